@@ -1,0 +1,1 @@
+//! Fast answers about Rust code.

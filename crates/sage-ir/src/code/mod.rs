@@ -1,0 +1,87 @@
+//! The code of one item: its signature and perhaps its body, in arenas, with cfgs applied and macros expanded.
+//!
+//! Nested items are not part of it. Nothing is desugared. Every span is relative.
+
+mod arena;
+mod expr;
+mod pat;
+mod shape;
+mod ty;
+
+pub use arena::{Arena, Id};
+pub use expr::*;
+pub use pat::*;
+use sage_syntax::{Edition, Mark, Symbol};
+use serde::{Deserialize, Serialize};
+pub use shape::*;
+pub use ty::*;
+
+use crate::diagnostic::Diagnostic;
+use crate::host::MacroKind;
+use crate::span::RelativeSpan;
+
+pub type ExprId = Id<Expr>;
+pub type PatId = Id<Pat>;
+pub type TypeId = Id<Type>;
+pub type PathId = Id<Path>;
+pub type MacroCallId = Id<MacroCall>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Code {
+    /// The name that the item declares.
+    pub name: Option<Name>,
+    /// From the visibility or first keyword to the end of the signature: what rustc marks for the item as a whole.
+    pub head: NodeSpan,
+    pub generics: Generics,
+    pub shape: Shape,
+    pub exprs: Arena<Expr>,
+    pub pats: Arena<Pat>,
+    pub types: Arena<Type>,
+    pub paths: Arena<Path>,
+    /// Every macro named in the item, its own attributes and derives included.
+    pub macro_calls: Arena<MacroCall>,
+    /// Parts that a cfg turned off, each with its condition as written.
+    pub inactive: Vec<(NodeSpan, String)>,
+    /// Syntax errors, and errors that macros reported.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Where a node is: relative to its item, or to the text of the expansion that it belongs to.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct NodeSpan {
+    /// The call whose output holds the node.
+    pub expansion: Option<MacroCallId>,
+    pub range: RelativeSpan,
+}
+
+/// An identifier, lifetime, label or tuple index, as written.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub symbol: Symbol,
+    pub mark: Mark,
+    pub edition: Edition,
+    pub span: NodeSpan,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MacroCall {
+    pub kind: MacroKind,
+    pub path: PathId,
+    pub span: NodeSpan,
+    /// Why there is no output, where there should be some.
+    pub failure: Option<String>,
+}
+
+macro_rules! index_by {
+    ($($node:ident in $field:ident),*) => {$(
+        impl std::ops::Index<Id<$node>> for Code {
+            type Output = $node;
+
+            fn index(&self, id: Id<$node>) -> &$node {
+                &self.$field[id]
+            }
+        }
+    )*};
+}
+
+index_by!(Expr in exprs, Pat in pats, Type in types, Path in paths, MacroCall in macro_calls);

@@ -1,0 +1,63 @@
+//! Patterns.
+
+use super::{ExprId, MacroCallId, Name, NodeSpan, PatId, PathId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pat {
+    pub kind: PatKind,
+    pub span: NodeSpan,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PatKind {
+    Error,
+    Wildcard,
+    /// `..`, in a tuple or a slice.
+    Rest,
+    /// A lone identifier: a new variable, unless it names a constant, a unit struct or a unit variant.
+    Ident {
+        name: Name,
+        by_reference: bool,
+        mutable: bool,
+        subpattern: Option<PatId>,
+    },
+    Path(PathId),
+    /// A literal, a negated one, or a `const` block.
+    Value(ExprId),
+    /// Each end is a literal, a negated one or a path.
+    Range {
+        start: Option<ExprId>,
+        end: Option<ExprId>,
+        inclusive: bool,
+    },
+    Paren(PatId),
+    Reference {
+        inner: PatId,
+        mutable: bool,
+    },
+    Box(PatId),
+    Tuple(Box<[PatId]>),
+    Slice(Box<[PatId]>),
+    Or(Box<[PatId]>),
+    TupleStruct {
+        path: PathId,
+        fields: Box<[PatId]>,
+    },
+    Record {
+        path: PathId,
+        fields: Box<[FieldPat]>,
+        has_rest: bool,
+    },
+    Macro {
+        call: MacroCallId,
+        output: Option<PatId>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldPat {
+    pub name: Name,
+    pub pattern: PatId,
+    pub shorthand: bool,
+    pub span: NodeSpan,
+}

@@ -1,0 +1,98 @@
+//! The crate graph: cargo's compilation units. A database keeps one graph for life.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use sage_syntax::{Edition, Symbol};
+use serde::{Deserialize, Serialize};
+
+use crate::cfg::CfgOption;
+use crate::id::CrateId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CrateGraph {
+    pub crates: BTreeMap<CrateId, Crate>,
+}
+
+/// One run of rustc. A library and the same library under `cfg(test)` are two crates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crate {
+    pub id: CrateId,
+    /// As code spells it, with underscores.
+    pub name: Symbol,
+    pub package: String,
+    pub version: String,
+    /// The target's name as cargo spells it, for `--bin` and `--test`.
+    pub target: String,
+    pub kind: TargetKind,
+    /// Whether it is compiled with `--test`.
+    pub is_test: bool,
+    pub origin: CrateOrigin,
+    pub edition: Edition,
+    /// The package's folder; for a crate of std, the `library` folder. Absolute.
+    pub folder: PathBuf,
+    /// Absolute.
+    pub root_file: PathBuf,
+    /// All that rustc would be given or would imply, but for what a build script adds. Sorted.
+    pub cfg: Vec<CfgOption>,
+    /// Every feature that the package declares, enabled or not.
+    pub declared_features: Vec<String>,
+    /// What cargo sets for rustc (`CARGO_PKG_NAME` and the like), but for what a build script adds.
+    pub env: BTreeMap<String, String>,
+    pub dependencies: Vec<Dependency>,
+    /// Why the list of dependencies may lack some, as when cargo could not resolve them.
+    pub incomplete: Option<String>,
+    pub has_build_script: bool,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum TargetKind {
+    Library,
+    ProcMacro,
+    Binary,
+    Test,
+    Example,
+    Bench,
+    BuildScript,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CrateOrigin {
+    /// A member of the workspace, or a lone file.
+    Member,
+    /// A path or path-patched dependency: editable, wherever it lies.
+    Path,
+    /// A registry, git or vendored crate. `content` stands for its sources: a checksum or a commit.
+    Published { content: String },
+    /// A crate of the standard library. `content` stands for its sources.
+    Std { content: String },
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dependency {
+    /// The name that the dependent crate knows it by.
+    pub name: Symbol,
+    pub krate: CrateId,
+    /// Whether paths can start with it without an `extern crate`. Of std's crates, `core` and (for a proc-macro crate)
+    /// `proc_macro` are; `std` is not, since name resolution adds it unless the crate says `no_std`.
+    pub in_prelude: bool,
+}
+
+impl Crate {
+    /// Whether its files can change while Sage runs.
+    pub fn is_editable(&self) -> bool {
+        matches!(self.origin, CrateOrigin::Member | CrateOrigin::Path)
+    }
+
+    pub fn dependency(&self, name: Symbol) -> Option<&Dependency> {
+        self.dependencies.iter().find(|dependency| dependency.name == name)
+    }
+}
+
+impl std::ops::Index<CrateId> for CrateGraph {
+    type Output = Crate;
+
+    fn index(&self, id: CrateId) -> &Crate {
+        &self.crates[&id]
+    }
+}

@@ -1,0 +1,60 @@
+//! Stable ids. Each is a hash of content, so it is the same in every process and worktree.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A compilation unit: a hash of its package's name, version and source kind, its target, and whether it is built for
+/// tests or for the host. No checkout path, feature or cfg goes into it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CrateId(#[serde(with = "fixed")] pub u32);
+
+/// An item among its siblings: a hash of its kind, its name, and a counter among equals.
+/// Only renaming the item, or adding an equal one before it, changes it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ItemKey(#[serde(with = "fixed")] pub u64);
+
+/// A definition in a crate: its owner's id hashed with its [`ItemKey`].
+/// Only an edit that changes the key of the item or of an owner changes it.
+#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct DefId {
+    pub krate: CrateId,
+    #[serde(with = "fixed")]
+    pub hash: u64,
+}
+
+impl DefId {
+    /// The crate's root module.
+    pub fn root(krate: CrateId) -> DefId {
+        DefId { krate, hash: 0 }
+    }
+
+    pub fn is_root(self) -> bool {
+        self.hash == 0
+    }
+
+    pub fn child(self, key: ItemKey) -> DefId {
+        DefId { krate: self.krate, hash: mix(self.hash, key.0) }
+    }
+}
+
+impl fmt::Debug for DefId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:08x}:{:016x}", self.krate.0, self.hash)
+    }
+}
+
+/// A hash of text that is the same on every machine.
+pub fn hash_text(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+/// Combines two stable hashes; their order matters.
+pub fn mix(first: u64, second: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(&second.to_le_bytes(), first)
+}
+
+/// Hashes are stored at full width: a variable-length encoding would only make them longer and slower to read.
+mod fixed {
+    pub use postcard::fixint::le::{deserialize, serialize};
+}

@@ -1,0 +1,158 @@
+//! Text to balanced tokens.
+
+use std::ops::Range;
+
+use ra_ap_rustc_lexer::{self as raw, DocStyle, FrontmatterAllowed};
+use rustc_hash::FxHashMap;
+
+use crate::{Delimiter, Edition, LiteralKind, Spacing, Symbol, Token, TokenKind, balance, sym};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lexed {
+    /// Balanced and linked, whatever the text. Offsets are bytes of the text, a byte order mark included.
+    pub tokens: Vec<Token>,
+    pub errors: Vec<LexError>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LexError {
+    pub range: Range<u32>,
+    /// The number of rustc's error code, where it has one.
+    pub code: Option<u16>,
+    pub message: &'static str,
+}
+
+pub fn lex(text: &str, edition: Edition) -> Lexed {
+    let mut lexer = Lexer { text, edition, lexed: Lexed::default(), recent: FxHashMap::default() };
+    lexer.lexed.tokens.reserve(text.len() / 8);
+    let mut offset = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+    offset += raw::strip_shebang(&text[offset..]).unwrap_or(0);
+    while let Some(token) = next_token(text, offset) {
+        offset = lexer.token(token.kind, offset..offset + token.len as usize);
+    }
+    let mut lexed = lexer.lexed;
+    balance::balance(text, &mut lexed);
+    lexed
+}
+
+fn next_token(text: &str, offset: usize) -> Option<raw::Token> {
+    raw::tokenize(&text[offset..], FrontmatterAllowed::No).next()
+}
+
+struct Lexer<'text> {
+    text: &'text str,
+    edition: Edition,
+    lexed: Lexed,
+    /// Spares the process-wide interner its locks: most words of a file occur many times.
+    recent: FxHashMap<&'text str, Symbol>,
+}
+
+impl Lexer<'_> {
+    /// Adds the token, and returns the offset at which lexing goes on.
+    fn token(&mut self, kind: raw::TokenKind, range: Range<usize>) -> usize {
+        use raw::TokenKind as Raw;
+        let (start, end) = (range.start, range.end);
+        match kind {
+            Raw::Whitespace | Raw::LineComment { doc_style: None } | Raw::Eof => {}
+            Raw::LineComment { doc_style: Some(style) } => return self.doc_run(style, range),
+            Raw::BlockComment { terminated: false, .. } => {
+                self.error(start..start + 2, Some(758), "unterminated block comment")
+            }
+            Raw::BlockComment { doc_style: None, .. } => {}
+            Raw::BlockComment { doc_style: Some(style), .. } => {
+                self.push(TokenKind::Doc { inner: style == DocStyle::Inner }, range);
+            }
+            Raw::Ident | Raw::UnknownPrefix => self.push(TokenKind::Ident, range),
+            Raw::RawIdent => self.push_as(TokenKind::RawIdent, Symbol::new(&self.text[start + 2..end]), start),
+            Raw::Lifetime { .. } | Raw::RawLifetime | Raw::UnknownPrefixLifetime => {
+                self.push(TokenKind::Lifetime, range)
+            }
+            Raw::Literal { kind, .. } => return self.literal(kind, range),
+            Raw::OpenParen => self.push_as(TokenKind::Open(Delimiter::Paren), sym::EMPTY, start),
+            Raw::OpenBracket => self.push_as(TokenKind::Open(Delimiter::Bracket), sym::EMPTY, start),
+            Raw::OpenBrace => self.push_as(TokenKind::Open(Delimiter::Brace), sym::EMPTY, start),
+            Raw::CloseParen => self.push_as(TokenKind::Close(Delimiter::Paren), sym::EMPTY, start),
+            Raw::CloseBracket => self.push_as(TokenKind::Close(Delimiter::Bracket), sym::EMPTY, start),
+            Raw::CloseBrace => self.push_as(TokenKind::Close(Delimiter::Brace), sym::EMPTY, start),
+            Raw::InvalidIdent | Raw::Unknown | Raw::Frontmatter { .. } => {
+                self.error(range.clone(), None, "unknown start of token");
+                self.push(TokenKind::Unknown, range);
+            }
+            // `#"` is reserved, and lexed as one; here it is punctuation like the rest.
+            _ => {
+                self.punct(start);
+                return start + 1;
+            }
+        }
+        end
+    }
+
+    fn punct(&mut self, start: usize) {
+        if let Some(previous) = self.lexed.tokens.last_mut()
+            && matches!(previous.kind, TokenKind::Punct(_))
+            && previous.start as usize + 1 == start
+        {
+            previous.spacing = Spacing::Joint;
+        }
+        self.push_as(TokenKind::Punct(self.text.as_bytes()[start]), sym::EMPTY, start);
+    }
+
+    /// One token for a whole run of doc lines: they are more than half of the bytes of std and of tokio.
+    fn doc_run(&mut self, style: DocStyle, first_line: Range<usize>) -> usize {
+        let opener = if style == DocStyle::Inner { "//!" } else { "///" };
+        let mut end = first_line.end;
+        loop {
+            let rest = self.text[end..].trim_ascii_start();
+            if !rest.starts_with(opener) || rest.starts_with("////") {
+                break;
+            }
+            end = self.text.len() - rest.len() + rest.find('\n').unwrap_or(rest.len());
+        }
+        let run = &self.text[first_line.start..end];
+        let symbol = Symbol::new(run.strip_suffix('\r').unwrap_or(run));
+        self.push_as(TokenKind::Doc { inner: style == DocStyle::Inner }, symbol, first_line.start);
+        end
+    }
+
+    fn literal(&mut self, kind: raw::LiteralKind, range: Range<usize>) -> usize {
+        use raw::LiteralKind as Raw;
+        let (kind, unterminated) = match kind {
+            Raw::CStr { .. } | Raw::RawCStr { .. } if self.edition < Edition::E2021 => {
+                self.push(TokenKind::Ident, range.start..range.start + 1);
+                return range.start + 1;
+            }
+            Raw::Int { .. } => (LiteralKind::Int, None),
+            Raw::Float { .. } => (LiteralKind::Float, None),
+            Raw::Char { terminated } => (LiteralKind::Char, (!terminated).then_some(762)),
+            Raw::Byte { terminated } => (LiteralKind::Byte, (!terminated).then_some(763)),
+            Raw::Str { terminated } => (LiteralKind::Str, (!terminated).then_some(765)),
+            Raw::ByteStr { terminated } => (LiteralKind::ByteStr, (!terminated).then_some(766)),
+            Raw::CStr { terminated } => (LiteralKind::CStr, (!terminated).then_some(765)),
+            Raw::RawStr { n_hashes } => (LiteralKind::Str, n_hashes.is_none().then_some(748)),
+            Raw::RawByteStr { n_hashes } => (LiteralKind::ByteStr, n_hashes.is_none().then_some(748)),
+            Raw::RawCStr { n_hashes } => (LiteralKind::CStr, n_hashes.is_none().then_some(748)),
+        };
+        let mut end = range.end;
+        if unterminated.is_some() {
+            // End it with its line, so that the rest of the file is still analysed.
+            end = range.start + self.text[range.clone()].find(['\r', '\n']).unwrap_or(range.len());
+            self.error(range.start..end, unterminated, "unterminated literal");
+        }
+        self.push(TokenKind::Literal(kind), range.start..end);
+        end
+    }
+
+    fn push(&mut self, kind: TokenKind, range: Range<usize>) {
+        let text = &self.text[range.clone()];
+        let symbol = *self.recent.entry(text).or_insert_with(|| Symbol::new(text));
+        self.push_as(kind, symbol, range.start);
+    }
+
+    fn push_as(&mut self, kind: TokenKind, symbol: Symbol, start: usize) {
+        self.lexed.tokens.push(Token::new(kind, symbol, self.edition, start as u32));
+    }
+
+    fn error(&mut self, range: Range<usize>, code: Option<u16>, message: &'static str) {
+        self.lexed.errors.push(LexError { range: range.start as u32..range.end as u32, code, message });
+    }
+}

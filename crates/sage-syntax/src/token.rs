@@ -1,0 +1,262 @@
+//! Tokens. A token tree is a flat slice in which each opening delimiter knows the distance to its partner.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Symbol;
+
+/// One token, in 16 bytes.
+///
+/// Every slice of tokens that crosses a function's boundary is balanced, and its opening delimiters are [`link`]ed.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub spacing: Spacing,
+    /// The edition of the crate in which the token was written.
+    pub edition: Edition,
+    /// A symbol, a distance to the closing delimiter or a crate's number, as `kind` says.
+    payload: u32,
+    /// Where the token starts, in bytes from the start of what holds the slice: a source or an item.
+    /// Between transcription and layout it holds the token's [`Origin`] instead.
+    pub start: u32,
+    pub mark: Mark,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TokenKind {
+    /// An identifier, a keyword or `_`.
+    Ident,
+    /// `r#name`; the symbol is `name`.
+    RawIdent,
+    /// The symbol includes the quote.
+    Lifetime,
+    /// One ASCII character: `::` is two tokens, the first of them [`Spacing::Joint`].
+    Punct(u8),
+    /// The symbol is the literal as written.
+    Literal(LiteralKind),
+    Open(Delimiter),
+    Close(Delimiter),
+    /// A block doc comment, or a run of line doc comments with only white space between them, as written.
+    Doc {
+        inner: bool,
+    },
+    /// What `$crate` is transcribed to.
+    DollarCrate,
+    /// Text that is no token of Rust, or a closing delimiter that closes nothing.
+    Unknown,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum LiteralKind {
+    Int,
+    Float,
+    Char,
+    Byte,
+    Str,
+    ByteStr,
+    CStr,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Delimiter {
+    Paren,
+    Bracket,
+    Brace,
+    /// Around a transcribed fragment. It has no width.
+    Invisible(Fragment),
+}
+
+/// What an invisible group holds. `ident`, `lifetime` and `tt` fragments get no group.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fragment {
+    Expr,
+    Type,
+    Pattern,
+    Path,
+    Block,
+    Statement,
+    Item,
+    Meta,
+    Visibility,
+    Literal,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Spacing {
+    Alone,
+    /// Punctuation that is directly followed by more punctuation.
+    Joint,
+    /// A closing delimiter that is not in the text. It has no width.
+    Missing,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Edition {
+    E2015,
+    E2018,
+    E2021,
+    E2024,
+}
+
+/// Hygiene: the sum of the marks of the expansions whose macro definitions a token came through.
+///
+/// An expansion's mark is a hash of its identity, so no edit beside it changes a mark. A sum needs no table to undo.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mark(pub u32);
+
+impl Mark {
+    /// The mark of what the user wrote.
+    pub const ROOT: Mark = Mark(0);
+
+    pub fn with(self, expansion: Mark) -> Mark {
+        Mark(self.0.wrapping_add(expansion.0))
+    }
+
+    pub fn without(self, expansion: Mark) -> Mark {
+        Mark(self.0.wrapping_sub(expansion.0))
+    }
+}
+
+/// Where a generated token was copied from.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The token with this index in the macro's input.
+    Input(u32),
+    /// The token with this index in the macro's definition.
+    Definition(u32),
+    /// The macro made it up.
+    Nowhere,
+}
+
+impl Origin {
+    const DEFINITION: u32 = 1 << 31;
+
+    /// The form in which [`Token::start`] holds it.
+    pub fn encode(self) -> u32 {
+        match self {
+            Origin::Input(index) => index,
+            Origin::Definition(index) => index | Origin::DEFINITION,
+            Origin::Nowhere => u32::MAX,
+        }
+    }
+
+    pub fn decode(bits: u32) -> Origin {
+        match bits {
+            u32::MAX => Origin::Nowhere,
+            _ if bits & Origin::DEFINITION != 0 => Origin::Definition(bits & !Origin::DEFINITION),
+            _ => Origin::Input(bits),
+        }
+    }
+}
+
+impl Token {
+    /// `symbol` is ignored by the kinds that have none.
+    pub fn new(kind: TokenKind, symbol: Symbol, edition: Edition, start: u32) -> Token {
+        let payload = if kind.has_symbol() { symbol.0 } else { 0 };
+        Token { kind, spacing: Spacing::Alone, edition, payload, start, mark: Mark::ROOT }
+    }
+
+    pub fn dollar_crate(crate_number: u32, edition: Edition, start: u32) -> Token {
+        Token { payload: crate_number, ..Token::new(TokenKind::DollarCrate, Symbol::default(), edition, start) }
+    }
+
+    /// The empty symbol for the kinds that have none.
+    pub fn symbol(&self) -> Symbol {
+        Symbol(if self.kind.has_symbol() { self.payload } else { 0 })
+    }
+
+    /// The crate that a `$crate` stands for.
+    pub fn crate_number(&self) -> Option<u32> {
+        (self.kind == TokenKind::DollarCrate).then_some(self.payload)
+    }
+
+    /// How many tokens the tree that starts here has, delimiters included.
+    pub fn tree_len(&self) -> usize {
+        if matches!(self.kind, TokenKind::Open(_)) { self.payload as usize + 1 } else { 1 }
+    }
+
+    /// Whether this is the given word, and not a raw identifier.
+    pub fn is_word(&self, word: Symbol) -> bool {
+        self.kind == TokenKind::Ident && self.payload == word.0
+    }
+
+    pub fn is_punct(&self, character: u8) -> bool {
+        self.kind == TokenKind::Punct(character)
+    }
+
+    pub fn is_joint(&self) -> bool {
+        self.spacing == Spacing::Joint
+    }
+
+    /// The name of an identifier or keyword, raw or not.
+    pub fn ident(&self) -> Option<Symbol> {
+        matches!(self.kind, TokenKind::Ident | TokenKind::RawIdent).then_some(Symbol(self.payload))
+    }
+
+    /// The token's width in its source's text, in bytes.
+    pub fn width(&self) -> u32 {
+        match self.kind {
+            TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(Delimiter::Invisible(_)) => 0,
+            TokenKind::Close(_) if self.spacing == Spacing::Missing => 0,
+            TokenKind::Punct(_) | TokenKind::Open(_) | TokenKind::Close(_) => 1,
+            TokenKind::DollarCrate => "$crate".len() as u32,
+            TokenKind::RawIdent => self.symbol().as_str().len() as u32 + 2,
+            _ => self.symbol().as_str().len() as u32,
+        }
+    }
+
+    pub fn end(&self) -> u32 {
+        self.start + self.width()
+    }
+}
+
+impl TokenKind {
+    fn has_symbol(self) -> bool {
+        !matches!(self, TokenKind::Punct(_) | TokenKind::Open(_) | TokenKind::Close(_) | TokenKind::DollarCrate)
+    }
+}
+
+/// Tells each opening delimiter of a balanced slice where its partner is.
+pub fn link(tokens: &mut [Token]) {
+    let mut open = Vec::new();
+    for index in 0..tokens.len() {
+        match tokens[index].kind {
+            TokenKind::Open(_) => open.push(index),
+            TokenKind::Close(_) => {
+                if let Some(partner) = open.pop() {
+                    tokens[partner].payload = (index - partner) as u32;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The top-level trees of a slice, each with the index of its first token.
+pub fn trees(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        next += tokens.get(start)?.tree_len();
+        Some((start, tokens.get(start..next)?))
+    })
+}
+
+/// A token without process-local numbers.
+#[derive(Serialize, Deserialize)]
+struct Portable(TokenKind, Spacing, Edition, Symbol, u32, u32, Mark);
+
+impl Serialize for Token {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let number = if self.kind.has_symbol() { 0 } else { self.payload };
+        Portable(self.kind, self.spacing, self.edition, self.symbol(), number, self.start, self.mark)
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Token {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Token, D::Error> {
+        let Portable(kind, spacing, edition, symbol, number, start, mark) = Portable::deserialize(deserializer)?;
+        let payload = if kind.has_symbol() { symbol.0 } else { number };
+        Ok(Token { kind, spacing, edition, payload, start, mark })
+    }
+}

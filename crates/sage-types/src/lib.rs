@@ -1,0 +1,1 @@
+//! Internal to Sage: signatures, trait solving and inference.

@@ -1,0 +1,1 @@
+//! Internal to Sage: cargo, the toolchain, files on disk and the proc-macro process.

@@ -1,0 +1,3 @@
+//! The `sage` command.
+
+fn main() {}
