@@ -187,6 +187,15 @@ impl Token {
         self.spacing == Spacing::Joint
     }
 
+    /// Whether this opens or closes an invisible group.
+    pub fn is_invisible(&self) -> bool {
+        matches!(self.kind, TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(Delimiter::Invisible(_)))
+    }
+
+    pub(crate) fn opens_block(&self) -> bool {
+        matches!(self.kind, TokenKind::Open(Delimiter::Brace | Delimiter::Invisible(Fragment::Block)))
+    }
+
     /// The name of an identifier or keyword, raw or not.
     pub fn ident(&self) -> Option<Symbol> {
         matches!(self.kind, TokenKind::Ident | TokenKind::RawIdent).then_some(Symbol(self.payload))
@@ -205,7 +214,7 @@ impl Token {
     }
 
     pub fn end(&self) -> u32 {
-        self.start + self.width()
+        self.start.saturating_add(self.width())
     }
 }
 
