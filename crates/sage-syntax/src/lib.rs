@@ -3,16 +3,28 @@
 //! This crate knows neither salsa nor files.
 
 mod balance;
+mod derive;
+mod format;
 mod keyword;
+mod layout;
 mod lexer;
+mod literal;
+mod mbe;
 mod parse;
+mod scan;
 mod symbol;
 mod token;
 mod tree;
 
+pub use derive::builtin_derive;
+pub use format::{FormatArgument, FormatUse, format_pieces};
+pub use layout::{display, lay_out, stringify, text_of};
 pub use lexer::{LexError, Lexed, lex};
+pub use literal::{doc_text, docs_to_attributes, literal_text, string_literal, string_value};
+pub use mbe::{ExpandOptions, MacroError, MacroErrorKind, MacroRules, OUTPUT_LIMIT};
 pub use parse::{Entry, NESTING_LIMIT, parse};
 pub use ra_ap_parser::SyntaxKind;
+pub use scan::item_len;
 pub use symbol::{Symbol, sym};
 pub use token::{Delimiter, Edition, Fragment, LiteralKind, Mark, Origin, Spacing, Token, TokenKind, link, trees};
 pub use tree::{Node, SyntaxError, Tree};

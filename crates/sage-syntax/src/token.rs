@@ -1,5 +1,7 @@
 //! Tokens. A token tree is a flat slice in which each opening delimiter knows the distance to its partner.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Symbol;
@@ -199,6 +201,28 @@ impl Token {
     /// The name of an identifier or keyword, raw or not.
     pub fn ident(&self) -> Option<Symbol> {
         matches!(self.kind, TokenKind::Ident | TokenKind::RawIdent).then_some(Symbol(self.payload))
+    }
+
+    pub fn with_mark(self, mark: Mark) -> Token {
+        Token { mark, ..self }
+    }
+
+    /// The token as it is written: [`Token::width`] bytes.
+    pub fn text(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self.kind {
+            TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(Delimiter::Invisible(_)) => "",
+            TokenKind::Close(_) if self.spacing == Spacing::Missing => "",
+            TokenKind::Open(Delimiter::Paren) => "(",
+            TokenKind::Open(Delimiter::Bracket) => "[",
+            TokenKind::Open(Delimiter::Brace) => "{",
+            TokenKind::Close(Delimiter::Paren) => ")",
+            TokenKind::Close(Delimiter::Bracket) => "]",
+            TokenKind::Close(Delimiter::Brace) => "}",
+            TokenKind::Punct(_) => crate::scan::operator(std::slice::from_ref(self)),
+            TokenKind::DollarCrate => "$crate",
+            TokenKind::RawIdent => return Cow::Owned(format!("r#{}", self.symbol())),
+            _ => self.symbol().as_str(),
+        })
     }
 
     /// The token's width in its source's text, in bytes.
