@@ -23,11 +23,14 @@ pub struct LexError {
 }
 
 pub fn lex(text: &str, edition: Edition) -> Lexed {
-    let mut lexer = Lexer { text, edition, lexed: Lexed::default(), recent: FxHashMap::default() };
+    let recent = FxHashMap::with_capacity_and_hasher((text.len() / 64).min(1024), Default::default());
+    let mut lexer = Lexer { text, edition, lexed: Lexed::default(), recent };
     lexer.lexed.tokens.reserve(text.len() / 8);
     let mut offset = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     offset += raw::strip_shebang(&text[offset..]).unwrap_or(0);
-    while let Some(token) = next_token(text, offset) {
+    loop {
+        offset = lexer.plain_tokens(offset);
+        let Some(token) = next_token(text, offset) else { break };
         offset = lexer.token(token.kind, offset..offset + token.len as usize);
     }
     let mut lexed = lexer.lexed;
@@ -47,14 +50,72 @@ struct Lexer<'text> {
     recent: FxHashMap<&'text str, Symbol>,
 }
 
+/// The bytes of ASCII identifiers.
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 impl Lexer<'_> {
+    /// Adds the ASCII words, punctuation and line comments that most text consists of, up to anything else.
+    fn plain_tokens(&mut self, mut offset: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(offset) {
+            match byte {
+                b' ' | b'\n' | b'\t' | b'\r' => {
+                    offset += bytes[offset + 1..].iter().take_while(|byte| **byte == b' ').count();
+                }
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
+                    let end =
+                        offset + bytes[offset..].iter().take_while(|byte| IS_IN_WORD[usize::from(**byte)]).count();
+                    // It may go on, or be the prefix of a literal.
+                    if matches!(bytes.get(end), Some(b'"' | b'\'' | b'#' | 0x80..)) {
+                        break;
+                    }
+                    self.push(TokenKind::Ident, offset..end);
+                    offset = end - 1;
+                }
+                b'(' => self.push_as(TokenKind::Open(Delimiter::Paren), sym::EMPTY, offset),
+                b'[' => self.push_as(TokenKind::Open(Delimiter::Bracket), sym::EMPTY, offset),
+                b'{' => self.push_as(TokenKind::Open(Delimiter::Brace), sym::EMPTY, offset),
+                b')' => self.push_as(TokenKind::Close(Delimiter::Paren), sym::EMPTY, offset),
+                b']' => self.push_as(TokenKind::Close(Delimiter::Bracket), sym::EMPTY, offset),
+                b'}' => self.push_as(TokenKind::Close(Delimiter::Brace), sym::EMPTY, offset),
+                b'/' if bytes.get(offset + 1) == Some(&b'/') => offset = self.line_comment(offset) - 1,
+                b'/' if bytes.get(offset + 1) == Some(&b'*') => break,
+                b'!' | b'#'..=b'&' | b'*'..=b'/' | b':'..=b'@' | b'^' | b'|' | b'~' => self.punct(offset),
+                _ => break,
+            }
+            offset += 1;
+        }
+        offset
+    }
+
+    /// Returns the offset after the comment.
+    fn line_comment(&mut self, start: usize) -> usize {
+        let line = start..self.line_end(start);
+        match self.text.as_bytes()[start + 2..] {
+            [b'/', b'/', ..] => line.end,
+            [b'/', ..] => self.doc_run(DocStyle::Outer, line),
+            [b'!', ..] => self.doc_run(DocStyle::Inner, line),
+            _ => line.end,
+        }
+    }
+
+    fn line_end(&self, offset: usize) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[offset..]).map_or(self.text.len(), |distance| offset + distance)
+    }
+
     /// Adds the token, and returns the offset at which lexing goes on.
     fn token(&mut self, kind: raw::TokenKind, range: Range<usize>) -> usize {
         use raw::TokenKind as Raw;
         let (start, end) = (range.start, range.end);
         match kind {
-            Raw::Whitespace | Raw::LineComment { doc_style: None } | Raw::Eof => {}
-            Raw::LineComment { doc_style: Some(style) } => return self.doc_run(style, range),
+            Raw::Whitespace | Raw::Eof => {}
             Raw::BlockComment { terminated: false, .. } => {
                 self.error(start..start + 2, Some(758), "unterminated block comment")
             }
@@ -68,21 +129,12 @@ impl Lexer<'_> {
                 self.push(TokenKind::Lifetime, range)
             }
             Raw::Literal { kind, .. } => return self.literal(kind, range),
-            Raw::OpenParen => self.push_as(TokenKind::Open(Delimiter::Paren), sym::EMPTY, start),
-            Raw::OpenBracket => self.push_as(TokenKind::Open(Delimiter::Bracket), sym::EMPTY, start),
-            Raw::OpenBrace => self.push_as(TokenKind::Open(Delimiter::Brace), sym::EMPTY, start),
-            Raw::CloseParen => self.push_as(TokenKind::Close(Delimiter::Paren), sym::EMPTY, start),
-            Raw::CloseBracket => self.push_as(TokenKind::Close(Delimiter::Bracket), sym::EMPTY, start),
-            Raw::CloseBrace => self.push_as(TokenKind::Close(Delimiter::Brace), sym::EMPTY, start),
             Raw::InvalidIdent | Raw::Unknown | Raw::Frontmatter { .. } => {
                 self.error(range.clone(), None, "unknown start of token");
                 self.push(TokenKind::Unknown, range);
             }
-            // `#"` is reserved, and lexed as one; here it is punctuation like the rest.
-            _ => {
-                self.punct(start);
-                return start + 1;
-            }
+            // `plain_tokens` has taken all punctuation, delimiters and line comments.
+            _ => {}
         }
         end
     }
@@ -106,7 +158,7 @@ impl Lexer<'_> {
             if !rest.starts_with(opener) || rest.starts_with("////") {
                 break;
             }
-            end = self.text.len() - rest.len() + rest.find('\n').unwrap_or(rest.len());
+            end = self.line_end(self.text.len() - rest.len());
         }
         let run = &self.text[first_line.start..end];
         let symbol = Symbol::new(run.strip_suffix('\r').unwrap_or(run));

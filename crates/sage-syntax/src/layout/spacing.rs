@@ -114,7 +114,7 @@ impl Spacer {
             TokenKind::Punct(character) if is_angle => self.angle(character),
             TokenKind::Punct(_) => self.operator(operator),
             TokenKind::Doc { .. } => (false, Role::LineEnd),
-            _ => (false, self.word(token)),
+            _ => (false, self.word(tokens)),
         };
         let gap = match std::mem::replace(&mut self.previous, role) {
             Role::Start => Gap::None,
@@ -220,8 +220,9 @@ impl Spacer {
         }
     }
 
-    fn word(&mut self, token: &Token) -> Role {
+    fn word(&mut self, tokens: &[Token]) -> Role {
         use sym::*;
+        let token = &tokens[0];
         match token.kind {
             TokenKind::Ident if token.is_keyword() => match token.symbol() {
                 SELF | SELF_TYPE | SUPER | CRATE | TRUE | FALSE | AWAIT | UNDERSCORE => OPERAND,
@@ -233,10 +234,8 @@ impl Spacer {
                 }
             },
             TokenKind::Ident | TokenKind::RawIdent => {
-                let name = token.symbol().as_str().as_bytes();
-                let is_type_name =
-                    name.first().is_some_and(u8::is_ascii_uppercase) && name.iter().any(u8::is_ascii_lowercase);
-                Role::Operand { takes_generics: is_type_name || self.previous == Role::Declares }
+                let is_declared = self.previous == Role::Declares;
+                Role::Operand { takes_generics: is_declared || looks_generic(token, &tokens[1..]) }
             }
             TokenKind::Lifetime => Role::Spaced,
             // `1. .abs()` must not become a range.
@@ -244,4 +243,17 @@ impl Spacer {
             _ => OPERAND,
         }
     }
+}
+
+/// Tells `Vec<` and `A<B>` from `a < b` and `MAX < b`.
+fn looks_generic(name: &Token, rest: &[Token]) -> bool {
+    const LOOKAHEAD: usize = 32;
+    let mut visible = rest.iter().take(LOOKAHEAD).filter(|token| !token.is_invisible());
+    if !visible.next().is_some_and(|next| next.is_punct(b'<')) {
+        return false;
+    }
+    let name = name.symbol().as_str().as_bytes();
+    let mut within_reach = visible.take_while(|token| !token.is_punct(b';') && !token.opens_block());
+    name.first().is_some_and(u8::is_ascii_uppercase)
+        && (name.iter().any(u8::is_ascii_lowercase) || within_reach.any(|token| token.is_punct(b'>')))
 }

@@ -6,7 +6,8 @@ use ra_ap_parser::Input;
 
 use crate::SyntaxKind::{self, *};
 use crate::keyword::{parser_edition, word_kinds};
-use crate::{Delimiter, Fragment, LiteralKind, Token, TokenKind, sym, trees};
+use crate::scan::Scanner;
+use crate::{Delimiter, Edition, Fragment, LiteralKind, Token, TokenKind, sym, trees};
 
 /// One token of the parser's input.
 #[derive(Copy, Clone)]
@@ -25,6 +26,7 @@ pub(super) fn feed(tokens: &[Token], range: Range<usize>) -> (Input, Vec<Fed>) {
         fed: Vec::with_capacity(capacity),
         in_attribute_path: false,
         unterminated: Vec::new(),
+        anonymous: Vec::new(),
     };
     let mut index = range.start;
     while index < range.end {
@@ -43,12 +45,20 @@ struct Feeder<'tokens> {
     in_attribute_path: bool,
     /// The closing delimiters of the statement fragments that need a `;` of ours, innermost last.
     unterminated: Vec<usize>,
+    /// Where the parameters start that need a `_:` of ours, the next one last.
+    anonymous: Vec<usize>,
 }
 
 impl Feeder<'_> {
     /// Returns the index of the next token to look at.
     fn token(&mut self, index: usize) -> usize {
         let token = &self.tokens[index];
+        if self.anonymous.pop_if(|start| *start == index).is_some() {
+            self.push(UNDERSCORE, index);
+            self.push(COLON, index);
+        } else if token.edition == Edition::E2015 && token.is_word(sym::FN) {
+            self.anonymous.extend(Scanner::new(self.tokens, index + 1).anonymous_parameters().into_iter().rev());
+        }
         match token.kind {
             TokenKind::Ident if !self.in_attribute_path => match word_kinds(token) {
                 (IDENT, contextual) => {

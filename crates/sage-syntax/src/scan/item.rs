@@ -97,6 +97,29 @@ impl Scanner<'_> {
         (self.eat_macro_arguments() && (is_braced || self.eat(TokenKind::Punct(b';')))).then_some(())
     }
 
+    /// At a function's name: where the parameters start that are only a type, as traits may have in edition 2015.
+    pub fn anonymous_parameters(mut self) -> Vec<usize> {
+        let mut starts = Vec::new();
+        let is_named = self.at_segment() && self.bump().is_some() && self.skip_generic_arguments().is_some();
+        if !is_named || !self.at(TokenKind::Open(Delimiter::Paren)) {
+            return starts;
+        }
+        self.position += 1;
+        loop {
+            let start = self;
+            let is_type = self.type_with_bounds().is_some() && (self.peek().is_none() || self.operator() == ",");
+            if is_type && !self.tokens[self.position - 1].is_word(sym::SELF) {
+                starts.push(start.position);
+            }
+            if self.eat_operator(":") {
+                self.type_with_bounds();
+            }
+            if !self.eat_operator(",") {
+                return starts;
+            }
+        }
+    }
+
     /// Passes a visibility, if there is one.
     pub fn visibility(&mut self) {
         if self.eat(TokenKind::Open(Delimiter::Invisible(Fragment::Visibility))) || !self.eat_word(sym::PUB) {
