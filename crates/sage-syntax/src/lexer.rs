@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use ra_ap_rustc_lexer::{self as raw, DocStyle, FrontmatterAllowed};
-use rustc_hash::FxHashMap;
 
 use crate::{Delimiter, Edition, LiteralKind, Spacing, Symbol, Token, TokenKind, balance, sym};
 
@@ -23,8 +22,7 @@ pub struct LexError {
 }
 
 pub fn lex(text: &str, edition: Edition) -> Lexed {
-    let recent = FxHashMap::with_capacity_and_hasher((text.len() / 64).min(1024), Default::default());
-    let mut lexer = Lexer { text, edition, lexed: Lexed::default(), recent };
+    let mut lexer = Lexer { text, edition, lexed: Lexed::default() };
     lexer.lexed.tokens.reserve(text.len() / 8);
     let mut offset = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     offset += raw::strip_shebang(&text[offset..]).unwrap_or(0);
@@ -46,8 +44,6 @@ struct Lexer<'text> {
     text: &'text str,
     edition: Edition,
     lexed: Lexed,
-    /// Spares the process-wide interner its locks: most words of a file occur many times.
-    recent: FxHashMap<&'text str, Symbol>,
 }
 
 /// The bytes of ASCII identifiers.
@@ -195,9 +191,7 @@ impl Lexer<'_> {
     }
 
     fn push(&mut self, kind: TokenKind, range: Range<usize>) {
-        let text = &self.text[range.clone()];
-        let symbol = *self.recent.entry(text).or_insert_with(|| Symbol::new(text));
-        self.push_as(kind, symbol, range.start);
+        self.push_as(kind, Symbol::new(&self.text[range.clone()]), range.start);
     }
 
     fn push_as(&mut self, kind: TokenKind, symbol: Symbol, start: usize) {

@@ -1,6 +1,8 @@
 //! Interned text: identifiers, literals and doc comments.
 
+use std::cell::Cell;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use dashmap::DashMap;
@@ -24,8 +26,43 @@ static INTERNER: LazyLock<Interner> = LazyLock::new(|| Interner {
     texts: sym::ALL.iter().copied().collect(),
 });
 
+thread_local! {
+    /// The short words that this thread met last, by [`short_key`]. A hit takes no lock and follows no pointer.
+    static RECENT: Box<[Cell<(ShortKey, Symbol)>]> = vec![Cell::default(); RECENT_LEN].into();
+}
+
+const RECENT_LEN: usize = 4096;
+
+/// The length and every byte of a text of at most 16 bytes.
+type ShortKey = (u64, u64, u32);
+
+/// Reads both ends, which may overlap, so that no copy of variable length is needed.
+fn short_key(text: &[u8]) -> Option<ShortKey> {
+    let (head, tail) = match text.len() {
+        0 => (0, 0),
+        1..4 => (u64::from(text[0]) << 8 | u64::from(text[text.len() / 2]), u64::from(text[text.len() - 1])),
+        4..8 => (u32::from_le_bytes(*text.first_chunk()?).into(), u32::from_le_bytes(*text.last_chunk()?).into()),
+        8..=16 => (u64::from_le_bytes(*text.first_chunk()?), u64::from_le_bytes(*text.last_chunk()?)),
+        _ => return None,
+    };
+    Some((head, tail, text.len() as u32))
+}
+
 impl Symbol {
     pub fn new(text: &str) -> Symbol {
+        let Some(key) = short_key(text.as_bytes()) else { return Symbol::intern(text) };
+        let slot = FxBuildHasher.hash_one(key) as usize % RECENT_LEN;
+        RECENT.with(|recent| match recent[slot].get() {
+            (known, symbol) if known == key => symbol,
+            _ => {
+                let symbol = Symbol::intern(text);
+                recent[slot].set((key, symbol));
+                symbol
+            }
+        })
+    }
+
+    fn intern(text: &str) -> Symbol {
         let interner = &*INTERNER;
         if let Some(number) = interner.numbers.get(text) {
             return Symbol(*number);
