@@ -1,7 +1,43 @@
-//! The options that `cfg` tests.
+//! The options that `cfg` tests, and its predicates.
 
-use sage_syntax::Symbol;
+use rustc_hash::FxHashSet;
+use sage_syntax::{Symbol, Token, string_value, sym};
 use serde::{Deserialize, Serialize};
+
+use crate::tokens::{inside, split_commas, visible};
+
+/// Predicates nested deeper than this are false.
+const DEPTH_LIMIT: u32 = 256;
+
+/// The options that are set in a crate.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CfgSet(pub FxHashSet<CfgOption>);
+
+impl CfgSet {
+    /// A malformed predicate does not hold.
+    pub fn holds(&self, predicate: &[Token]) -> bool {
+        split_commas(&visible(predicate)).all(|predicate| self.evaluate(predicate, 0))
+    }
+
+    fn evaluate(&self, predicate: &[Token], depth: u32) -> bool {
+        let Some((name, rest)) = predicate.split_first() else { return false };
+        let Some(name) = name.ident().filter(|_| depth < DEPTH_LIMIT) else { return false };
+        match rest {
+            [] => name == sym::TRUE || self.0.contains(&CfgOption { name, value: None }),
+            [equals, value] if equals.is_punct(b'=') => string_value(value)
+                .is_some_and(|value| self.0.contains(&CfgOption { name, value: Some(Symbol::new(&value)) })),
+            _ => {
+                let mut operands = split_commas(inside(rest)).map(|operand| self.evaluate(operand, depth + 1));
+                match name {
+                    sym::ALL_OF => operands.all(|holds| holds),
+                    sym::ANY_OF => operands.any(|holds| holds),
+                    sym::NOT => operands.next() == Some(false),
+                    _ => false,
+                }
+            }
+        }
+    }
+}
 
 /// `unix`, or `feature = "full"`.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -11,8 +11,30 @@ pub struct CrateId(#[serde(with = "fixed")] pub u32);
 
 /// An item among its siblings: a hash of its kind, its name, and a counter among equals.
 /// Only renaming the item, or adding an equal one before it, changes it.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, salsa::SalsaValue)]
 pub struct ItemKey(#[serde(with = "fixed")] pub u64);
+
+/// A macro call among those of one item: a hash of its kind, its path, the call that generated it, and a counter
+/// among equals. Only adding an equal call before it changes it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CallKey(#[serde(with = "fixed")] pub u64);
+
+impl CallKey {
+    /// The call that an item in the form of a macro call is.
+    pub const OWN: CallKey = CallKey(0);
+}
+
+/// Tells equal hashes apart by their order.
+#[derive(Default)]
+pub struct Counter(rustc_hash::FxHashMap<u64, u64>);
+
+impl Counter {
+    pub fn distinct(&mut self, hash: u64) -> u64 {
+        let seen = self.0.entry(hash).or_default();
+        *seen += 1;
+        if *seen == 1 { hash } else { mix(hash, *seen) }
+    }
+}
 
 /// A definition in a crate: its owner's id hashed with its [`ItemKey`].
 /// Only an edit that changes the key of the item or of an owner changes it.
@@ -35,6 +57,11 @@ impl DefId {
 
     pub fn child(self, key: ItemKey) -> DefId {
         DefId { krate: self.krate, hash: mix(self.hash, key.0) }
+    }
+
+    /// The owner of the items that one of this item's calls generates.
+    pub fn output(self, call: CallKey) -> DefId {
+        self.child(ItemKey(call.0))
     }
 }
 

@@ -97,6 +97,12 @@ bitflags::bitflags! {
         const LEGACY_CONST_GENERICS = 1 << 20;
         /// It came out of a macro.
         const GENERATED = 1 << 21;
+        /// An impl from a built-in derive.
+        const DERIVED = 1 << 22;
+        /// Its code, or a member's, may hold an impl for a type that is declared outside.
+        const MAY_HOLD_IMPL = 1 << 23;
+        /// `impl Trait for Type`.
+        const TRAIT_IMPL = 1 << 24;
     }
 }
 

@@ -2,8 +2,35 @@
 //!
 //! This crate knows nothing of types.
 
+mod body;
+mod collect;
+mod database;
 mod def;
+mod facts;
+mod impls;
+mod index;
+mod items;
+mod lookup;
+mod macros;
+mod map;
+mod position;
 mod resolved;
+pub mod testing;
 
+pub use body::{resolved_body, resolved_signature};
+pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
+pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
+pub use impls::{body_impls, crate_impls, derived_impl};
+pub use index::write_index;
+pub use items::item_of;
+pub use lookup::{
+    Binding, Lookup, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries, resolve_visibility,
+    std_item, traits_in_scope,
+};
+pub use map::Problem;
+pub use position::*;
 pub use resolved::*;
+pub use sage_ir::nodes::{Node, file_nodes};
+pub use sage_ir::source::{Expansion, SourceFile};
+pub use sage_ir::span::{AbsoluteSpan, ParseSource};

@@ -11,7 +11,7 @@ use crate::def::Primitive;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resolved {
-    pub code: Code,
+    pub code: std::sync::Arc<Code>,
     /// The module or block in which the item's names are looked up.
     pub scope: DefId,
     /// One for each of `code.paths`.

@@ -18,6 +18,7 @@ pub use ty::*;
 
 use crate::diagnostic::Diagnostic;
 use crate::host::MacroKind;
+use crate::id::CallKey;
 use crate::span::RelativeSpan;
 
 pub type ExprId = Id<Expr>;
@@ -65,6 +66,7 @@ pub struct Name {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MacroCall {
+    pub key: CallKey,
     pub kind: MacroKind,
     pub path: PathId,
     pub span: NodeSpan,

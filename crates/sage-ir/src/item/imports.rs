@@ -1,0 +1,63 @@
+//! The leaves of a `use` tree.
+
+use sage_syntax::{Delimiter, Edition, Token, TokenKind, sym};
+use smallvec::SmallVec;
+
+use super::outline::ImportOutline;
+use crate::tokens::{Anchor, SimplePath, inside, path_len, split_commas};
+
+/// Leaves nested deeper than this are dropped.
+const DEPTH_LIMIT: u32 = 64;
+
+#[derive(Clone)]
+pub struct ImportLeaf<'t> {
+    pub anchor: Anchor,
+    pub edition: Edition,
+    pub segments: SmallVec<[&'t Token; 4]>,
+    pub alias: Option<&'t Token>,
+    pub is_glob: bool,
+    /// The leaf alone.
+    pub tokens: &'t [Token],
+}
+
+impl ImportLeaf<'_> {
+    pub(super) fn outline(&self) -> ImportOutline {
+        let segments = self.segments.iter().map(|segment| segment.symbol()).collect();
+        let path = SimplePath { anchor: self.anchor, segments, edition: self.edition };
+        ImportOutline { path, alias: self.alias.map(Token::symbol), is_glob: self.is_glob }
+    }
+}
+
+/// `tokens` are a `use` or an `extern crate` from its first keyword on, without invisible groups.
+pub fn import_leaves(tokens: &[Token]) -> Vec<ImportLeaf<'_>> {
+    let Some(keyword) = tokens.first() else { return Vec::new() };
+    let tree = tokens.get(if keyword.is_word(sym::EXTERN) { 2 } else { 1 }..).unwrap_or_default();
+    let (anchor, edition) = (Anchor::Plain, keyword.edition);
+    let root = ImportLeaf { anchor, edition, segments: SmallVec::new(), alias: None, is_glob: false, tokens };
+    let mut leaves = Vec::new();
+    walk(tree, root, 0, &mut leaves);
+    leaves
+}
+
+fn walk<'t>(tree: &'t [Token], mut leaf: ImportLeaf<'t>, depth: u32, leaves: &mut Vec<ImportLeaf<'t>>) {
+    let (path, rest) = tree.split_at(path_len(tree));
+    if let Some(first) = path.first().filter(|_| leaf.segments.is_empty() && leaf.anchor == Anchor::Plain) {
+        (leaf.anchor, leaf.edition) = (Anchor::of(path), first.edition);
+    }
+    leaf.segments.extend(path.iter().filter(|token| token.ident().is_some()));
+    let mut length = path.len();
+    match rest {
+        [open, ..] if open.kind == TokenKind::Open(Delimiter::Brace) => {
+            let branches = split_commas(inside(rest)).filter(|_| depth < DEPTH_LIMIT);
+            return branches.for_each(|branch| walk(branch, leaf.clone(), depth + 1, leaves));
+        }
+        [star, ..] if star.is_punct(b'*') => (leaf.is_glob, length) = (true, length + 1),
+        [keyword, alias, ..] if keyword.is_word(sym::AS) && alias.ident().is_some() => {
+            (leaf.alias, length) = (Some(alias), length + 2);
+        }
+        _ => {}
+    }
+    if length > 0 {
+        leaves.push(ImportLeaf { tokens: &tree[..length], ..leaf });
+    }
+}

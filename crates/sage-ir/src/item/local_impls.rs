@@ -1,0 +1,39 @@
+//! Tells from tokens alone which bodies the crate's list of impls must look into.
+
+use sage_syntax::{Delimiter, Symbol, Token, TokenKind, sym, trees};
+
+use super::outline::{ItemKind, self_type_after_for};
+
+/// An impl for a type that the same body declares is found through that type, so it does not count.
+pub(super) fn may_hold_outer_impl(kind: ItemKind, body: &[Token]) -> bool {
+    if !kind.has_code() && !matches!(kind, ItemKind::Impl | ItemKind::Trait) {
+        return false;
+    }
+    let mut impls =
+        (1..body.len()).filter(|&at| body[at].is_word(sym::IMPL) && ends_statement(&body[at - 1])).peekable();
+    if impls.peek().is_none() {
+        return false;
+    }
+    let declarations = body.windows(2).filter(|pair| matches!(pair[0].symbol(), sym::STRUCT | sym::ENUM | sym::UNION));
+    let declared: rustc_hash::FxHashSet<Symbol> = declarations.filter_map(|pair| pair[1].ident()).collect();
+    impls.any(|at| {
+        let ends = |token: &Token| matches!(token.kind, TokenKind::Open(Delimiter::Brace) | TokenKind::Close(_));
+        let length = trees(&body[at..]).find(|(_, tree)| ends(&tree[0])).map_or(0, |(index, _)| index);
+        let header = &body[at..at + length];
+        match self_type_after_for(header) {
+            Some(self_type) => !self_type.first().is_some_and(|name| declared.contains(&name.symbol())),
+            None => !header.iter().any(|token| declared.contains(&token.symbol())),
+        }
+    })
+}
+
+fn ends_statement(token: &Token) -> bool {
+    token.is_word(sym::UNSAFE)
+        || matches!(
+            token.kind,
+            TokenKind::Punct(b';')
+                | TokenKind::Doc { .. }
+                | TokenKind::Open(Delimiter::Brace | Delimiter::Invisible(sage_syntax::Fragment::Item))
+                | TokenKind::Close(Delimiter::Brace | Delimiter::Bracket)
+        )
+}

@@ -1,0 +1,154 @@
+//! The built-in macros that have syntax of their own: `format_args!` and `asm!`.
+
+use sage_syntax::{
+    Delimiter, Entry, FormatArgument, FormatUse, LiteralKind, Node, Symbol, SyntaxKind, Token, TokenKind,
+    format_pieces, string_literal, string_value, sym, trees,
+};
+
+use super::Lowering;
+use super::expr::operands;
+use crate::code::*;
+use crate::diagnostic::Diagnostic;
+use crate::tokens::{inside, span_of, split_commas};
+
+/// The arguments so far, with their names.
+type Arguments = Vec<(Option<Symbol>, ExprId)>;
+
+impl Lowering<'_> {
+    /// `group` includes the call's delimiters.
+    pub(super) fn format_args(&mut self, group: &[Token]) -> ExprKind {
+        let tokens = as_array(group);
+        let tree = self.parse(&tokens, Entry::Expr);
+        let mut written = operands(tree.root());
+        let Some(template) = written.next() else { return ExprKind::Error };
+        let literal =
+            template.own_tokens().next().filter(|_| template.kind() == SyntaxKind::LITERAL).map(|(_, token)| *token);
+        let string = literal.or_else(|| self.computed_template(template));
+        let mut arguments: Arguments = written.map(|argument| self.format_argument(argument)).collect();
+        let mut placeholders = Vec::new();
+        match string.map(|string| string_value(&string).map(|_| format_pieces(&string))) {
+            Some(Some(Ok(uses))) => {
+                let count = arguments.len();
+                for piece in &uses {
+                    placeholders.extend(self.placeholder(piece, literal, self.span(template), &mut arguments));
+                }
+                self.report_unused(&arguments[..count], &placeholders, uses.len());
+            }
+            Some(Some(Err(message))) => self.error(self.span(template), format!("invalid format string: {message}")),
+            Some(None) => self.error(self.span(template), "format argument must be a string literal"),
+            None => {}
+        }
+        let arguments = arguments.into_iter().map(|(_, argument)| argument).collect();
+        ExprKind::FormatArgs(Box::new(FormatArgs { arguments, placeholders: placeholders.into() }))
+    }
+
+    fn error(&mut self, span: NodeSpan, message: impl Into<String>) {
+        self.code.diagnostics.push(Diagnostic::uncoded(span, message));
+    }
+
+    fn computed_template(&mut self, template: Node<'_>) -> Option<Token> {
+        let call = template.child(SyntaxKind::MACRO_CALL)?;
+        self.expand(call);
+        let text = self.expander.eager_string(call.tokens())?;
+        Some(Token::new(TokenKind::Literal(LiteralKind::Str), string_literal(&text), call.tokens().first()?.edition, 0))
+    }
+
+    fn format_argument(&mut self, node: Node<'_>) -> (Option<Symbol>, ExprId) {
+        let is_named = node.kind() == SyntaxKind::BIN_EXPR && node.has(SyntaxKind::EQ);
+        let mut sides = operands(node);
+        match (sides.next().map(|name| name.tokens()), sides.next()) {
+            (Some([name]), Some(value)) if is_named => (name.ident(), self.expr(value)),
+            _ => (None, self.expr(node)),
+        }
+    }
+
+    /// Only a `literal` can capture, and has places to point at.
+    fn placeholder(
+        &mut self,
+        piece: &FormatUse,
+        literal: Option<Token>,
+        whole: NodeSpan,
+        arguments: &mut Arguments,
+    ) -> Option<Placeholder> {
+        let within = |range: &std::ops::Range<u32>| {
+            literal.map_or(whole, |token| self.at(token.start + range.start..token.start + range.end))
+        };
+        let (span, name_span) = (within(&piece.placeholder), within(&piece.range));
+        let argument = match piece.argument {
+            FormatArgument::Index(index) => {
+                let Some((_, argument)) = arguments.get(index) else {
+                    self.error(span, format!("the format string needs argument {index}, which is not given"));
+                    return None;
+                };
+                *argument
+            }
+            FormatArgument::Name(symbol) => match arguments.iter().find(|(name, _)| *name == Some(symbol)) {
+                Some((_, argument)) => *argument,
+                None => {
+                    let name = Name { symbol, span: name_span, ..self.token_name(&literal?) };
+                    let kind = ExprKind::Path(self.lone_path(name));
+                    let capture = self.code.exprs.push(Expr { kind, span: name_span });
+                    arguments.push((None, capture));
+                    capture
+                }
+            },
+        };
+        Some(Placeholder { argument, format_trait: piece.format_trait.map(Symbol::new), span })
+    }
+
+    fn report_unused(&mut self, given: &[(Option<Symbol>, ExprId)], placeholders: &[Placeholder], uses: usize) {
+        let used: rustc_hash::FxHashSet<ExprId> = placeholders.iter().map(|placeholder| placeholder.argument).collect();
+        if let Some((_, unused)) =
+            given.iter().find(|(_, argument)| !used.contains(argument)).filter(|_| placeholders.len() == uses)
+        {
+            self.error(self.code[*unused].span, "argument never used");
+        }
+    }
+
+    /// The operands, as in `name = in(reg) value` and `inout(reg) value => place`.
+    pub(super) fn assembly(&mut self, input: &[Token]) -> ExprKind {
+        let mut operands = Vec::new();
+        for operand in split_commas(input) {
+            let operand =
+                if operand.get(1).is_some_and(|equals| equals.is_punct(b'=')) { &operand[2..] } else { operand };
+            let values = match operand.first().map(|first| first.symbol().as_str()) {
+                Some("in" | "out" | "lateout" | "inout" | "inlateout") => {
+                    operand.get(1).map(|register| &operand[1 + register.tree_len()..])
+                }
+                Some("const" | "sym" | "label") => Some(&operand[1..]),
+                _ => None,
+            };
+            let Some(values) = values else { continue };
+            let arrow = trees(values)
+                .map(|(index, _)| index)
+                .find(|&at| values[at].is_punct(b'=') && values.get(at + 1).is_some_and(|next| next.is_punct(b'>')));
+            let (first, second) = arrow.map_or((values, &[][..]), |at| (&values[..at], &values[at + 2..]));
+            for value in [first, second] {
+                if span_of(value).width() > 0 && !value[0].is_word(sym::UNDERSCORE) {
+                    operands.push(self.expr(sage_syntax::parse(value, Entry::Expr).root()));
+                }
+            }
+        }
+        ExprKind::Opaque(operands.into())
+    }
+}
+
+/// The arguments as an array expression, in which a named one is an assignment.
+fn as_array(group: &[Token]) -> Vec<Token> {
+    let mut tokens = group.to_vec();
+    if let [open, .., close] = &mut tokens[..] {
+        (open.kind, close.kind) = (TokenKind::Open(Delimiter::Bracket), TokenKind::Close(Delimiter::Bracket));
+    }
+    // An argument's name may be a keyword.
+    for (index, _) in trees(inside(group)) {
+        if let [comma, name, equals, next, ..] = &mut tokens[index + 1..]
+            && comma.is_punct(b',')
+            && name.kind == TokenKind::Ident
+            && equals.is_punct(b'=')
+            && !next.is_punct(b'=')
+        {
+            name.kind = TokenKind::RawIdent;
+        }
+    }
+    tokens
+}

@@ -1,0 +1,233 @@
+//! From an item's tokens to its [`Code`].
+
+mod block;
+mod expr;
+mod format;
+mod generics;
+mod item;
+mod macros;
+mod pat;
+mod ty;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use sage_syntax::{
+    Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, link, parse, sym,
+};
+
+use crate::attribute::Attributes;
+use crate::cfg::CfgSet;
+use crate::code::{Code, MacroCallId, Name, NodeSpan};
+use crate::diagnostic::Diagnostic;
+use crate::id::{CallKey, Counter, DefId};
+use crate::item::{ItemKind, Scanned};
+use crate::span::RelativeSpan;
+use crate::tokens::{SimplePath, is_invisible};
+
+/// How deep expressions, patterns and types may nest, through macros too. Every later pass recurses this far.
+pub const DEPTH_LIMIT: u32 = 10_000;
+
+/// What lowering needs from name resolution. It is told of blocks, items and calls in the order of the text.
+pub trait Expander {
+    fn expand(&mut self, call: &Call<'_>) -> MacroOutput;
+
+    /// The string that a literal, or a macro call that yields one, stands for.
+    fn eager_string(&mut self, tokens: &[Token]) -> Option<String>;
+
+    fn enter_block(&mut self);
+
+    /// The block's anonymous module, if it got any item.
+    fn leave_block(&mut self) -> Option<DefId>;
+
+    /// Declares an item in the current block. Its tokens count from the output of `within`, else from the owner.
+    fn declare(&mut self, item: &Scanned<'_>, within: Option<MacroCallId>) -> DefId;
+}
+
+pub struct Call<'a> {
+    pub id: MacroCallId,
+    pub key: CallKey,
+    pub path: SimplePath,
+    /// Between the delimiters.
+    pub input: &'a [Token],
+    pub span: NodeSpan,
+    /// The mark of its own tokens.
+    pub mark: Mark,
+    /// How many expansions it stands in.
+    pub depth: u32,
+}
+
+pub enum MacroOutput {
+    /// Laid out, so that they count from the start of the expansion's text.
+    Tokens { tokens: Arc<[Token]>, callee: DefId, mark: Mark },
+    /// `format_args!`, whose arguments are lowered where they stand.
+    FormatArgs,
+    /// `asm!`, likewise.
+    Assembly,
+    /// With an `error` only if rustc would certainly reject the call too.
+    Failed { reason: String, error: Option<Diagnostic> },
+}
+
+/// `body` is empty for an item whose signature alone is wanted.
+pub fn lower_item(kind: ItemKind, header: &[Token], body: &[Token], cfg: &CfgSet, expander: &mut dyn Expander) -> Code {
+    let mut lowering = Lowering {
+        code: Code::default(),
+        cfg,
+        expander,
+        expansion: None,
+        expansion_depth: 0,
+        depth: 0,
+        call_keys: Counter::default(),
+        marks_by_macro: FxHashMap::default(),
+    };
+    let tokens = if kind.has_members() || body.is_empty() {
+        parseable_header(kind, header, body)
+    } else {
+        [header, body].concat()
+    };
+    lowering.item(kind, &tokens);
+    let mut code = lowering.code;
+    code.exprs.shrink_to_fit();
+    code.pats.shrink_to_fit();
+    code.types.shrink_to_fit();
+    code.paths.shrink_to_fit();
+    code
+}
+
+/// The header with what the parser needs in place of the body: a body's own braces with nothing between them, or, where
+/// the body was left out, empty ones.
+pub(crate) fn parseable_header(kind: ItemKind, header: &[Token], body: &[Token]) -> Vec<Token> {
+    let mut tokens = header.to_vec();
+    let Some(last) = header.last().filter(|last| !last.is_punct(b';')) else { return tokens };
+    if let [open, .., close] = body {
+        tokens.extend([*open, *close]);
+    } else if kind == ItemKind::Function {
+        let mut close = Token::new(TokenKind::Close(Delimiter::Brace), sym::EMPTY, last.edition, last.end());
+        close.spacing = Spacing::Missing;
+        tokens.extend([Token::new(TokenKind::Open(Delimiter::Brace), sym::EMPTY, last.edition, last.end()), close]);
+    }
+    link(&mut tokens);
+    tokens
+}
+
+/// Macro calls are not among them: in a block they are expressions.
+pub(crate) fn is_item(kind: SyntaxKind) -> bool {
+    use SyntaxKind::*;
+    matches!(
+        kind,
+        FN | STRUCT
+            | ENUM
+            | UNION
+            | TRAIT
+            | IMPL
+            | TYPE_ALIAS
+            | CONST
+            | STATIC
+            | MODULE
+            | USE
+            | EXTERN_CRATE
+            | EXTERN_BLOCK
+            | MACRO_RULES
+            | MACRO_DEF
+    )
+}
+
+struct Lowering<'a> {
+    code: Code,
+    cfg: &'a CfgSet,
+    expander: &'a mut dyn Expander,
+    /// The call whose output is being lowered.
+    expansion: Option<MacroCallId>,
+    expansion_depth: u32,
+    depth: u32,
+    call_keys: Counter,
+    marks_by_macro: FxHashMap<DefId, Vec<Mark>>,
+}
+
+impl Lowering<'_> {
+    fn at(&self, range: impl Into<RelativeSpan>) -> NodeSpan {
+        NodeSpan { expansion: self.expansion, range: range.into() }
+    }
+
+    fn span(&self, node: Node<'_>) -> NodeSpan {
+        self.at(node.range())
+    }
+
+    /// The empty span where a child that `parent` lacks should have been.
+    fn gap(&self, parent: Node<'_>) -> NodeSpan {
+        self.at(parent.range().end..parent.range().end)
+    }
+
+    fn token_name(&self, token: &Token) -> Name {
+        Name {
+            symbol: token.symbol(),
+            mark: token.mark,
+            edition: token.edition,
+            span: self.at(token.start..token.end()),
+        }
+    }
+
+    /// The name that the first child of this kind spells.
+    fn child_name(&self, parent: Node<'_>, kind: SyntaxKind) -> Option<Name> {
+        Some(self.token_name(first_token(parent.child(kind)?)?))
+    }
+
+    /// A name that no token spells.
+    fn implied_name(&self, text: &str, span: NodeSpan) -> Name {
+        Name { symbol: text.into(), mark: Mark::ROOT, edition: Edition::E2024, span }
+    }
+
+    /// Parses, and reports the errors but those inside nested items, which are those items' own.
+    fn parse<'t>(&mut self, tokens: &'t [Token], entry: Entry) -> Tree<'t> {
+        let tree = parse(tokens, entry);
+        let nested = if tree.errors().is_empty() { Vec::new() } else { nested_items(&tree, self.expansion.is_none()) };
+        for error in tree.errors() {
+            if !nested.iter().any(|item| item.start < error.range.start && error.range.end <= item.end) {
+                self.code.diagnostics.push(Diagnostic::uncoded(self.at(error.range.clone()), &error.message));
+            }
+        }
+        tree
+    }
+
+    /// Whether the node's own `cfg` attributes hold. If not, that is recorded.
+    fn is_active(&mut self, node: Node<'_>) -> bool {
+        let conditions = node.children().take_while(|child| child.kind() == SyntaxKind::ATTR);
+        let mut unmet = conditions.filter_map(|attr| Attributes::of(attr.tokens(), self.cfg).unmet_condition(self.cfg));
+        let Some(condition) = unmet.next() else { return true };
+        self.code.inactive.push((self.span(node), condition));
+        false
+    }
+
+    /// Runs `lower` one level deeper, unless that is past the limit.
+    fn deeper<T>(&mut self, node: Node<'_>, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth >= DEPTH_LIMIT {
+            let message = format!("this is nested more than {DEPTH_LIMIT} levels deep, which is Sage's limit");
+            self.code.diagnostics.push(Diagnostic::uncoded(self.span(node), message));
+            return None;
+        }
+        self.depth += 1;
+        let lowered = lower(self);
+        self.depth -= 1;
+        Some(lowered)
+    }
+}
+
+fn first_token<'t>(node: Node<'t>) -> Option<&'t Token> {
+    node.tokens().iter().find(|token| !is_invisible(token))
+}
+
+fn children_of<'t>(parent: Option<Node<'t>>, kind: SyntaxKind) -> impl Iterator<Item = Node<'t>> {
+    parent.into_iter().flat_map(|parent| parent.children()).filter(move |child| child.kind() == kind)
+}
+
+fn nested_items(tree: &Tree<'_>, root_is_the_item: bool) -> Vec<std::ops::Range<u32>> {
+    let mut pending: Vec<Node<'_>> = tree.root().children().collect();
+    if root_is_the_item {
+        pending = pending.iter().flat_map(|item| item.children()).collect();
+    }
+    let mut found = Vec::new();
+    while let Some(node) = pending.pop() {
+        if is_item(node.kind()) { found.push(node.range()) } else { pending.extend(node.children()) }
+    }
+    found
+}

@@ -1,0 +1,108 @@
+//! Sources: files, and the identity of generated text.
+
+use std::path::PathBuf;
+
+use sage_syntax::{Edition, LexError, Mark, Token, lex};
+
+use crate::Db;
+use crate::attribute::{each_attribute, split_attributes};
+use crate::host::{FileError, MacroKind};
+use crate::id::{CallKey, DefId};
+use crate::item::{Item, root_items, significant_attributes};
+use crate::span::ParseSource;
+
+#[salsa::input(debug)]
+pub struct SourceFile {
+    #[returns(deref)]
+    pub path: PathBuf,
+    pub text: Result<String, FileError>,
+}
+
+/// The identity of one macro call's output. No move and no edit of the call's arguments changes it: the text and the
+/// origins of its tokens are queries on it.
+#[salsa::interned(debug, revisions = usize::MAX)]
+pub struct Expansion<'db> {
+    /// The item that is the call, bears the attribute, or holds the call in its code.
+    #[returns(copy)]
+    pub owner: DefId,
+    #[returns(copy)]
+    pub site: CallSite<'db>,
+    #[returns(copy)]
+    pub key: CallKey,
+    #[returns(copy)]
+    pub kind: MacroKind,
+    #[returns(copy)]
+    pub callee: Callee<'db>,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum CallSite<'db> {
+    /// The call is this item, or one of its attributes.
+    Item(Item<'db>),
+    /// In an expression, statement, pattern or type of the owner.
+    Code,
+}
+
+/// A resolved macro.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Callee<'db> {
+    pub def: DefId,
+    /// Its item, if it is in the caller's crate: macros expand while that crate's ids are still being handed out.
+    pub item: Option<Item<'db>>,
+}
+
+impl<'db> Expansion<'db> {
+    pub fn source(self, db: &'db dyn Db) -> ParseSource<'db> {
+        match self.kind(db) {
+            MacroKind::Bang => ParseSource::Bang(self),
+            MacroKind::Derive => ParseSource::Derive(self),
+            MacroKind::Attribute => ParseSource::Attribute(self),
+        }
+    }
+}
+
+/// The hygiene mark of a call.
+pub fn mark_of(owner: DefId, key: CallKey) -> Mark {
+    Mark(owner.output(key).hash as u32)
+}
+
+/// A file, read in the edition of a crate that holds it. Each part changes on its own.
+#[salsa::tracked(debug)]
+pub struct ParsedFile<'db> {
+    #[tracked]
+    pub items: Vec<Item<'db>>,
+    /// The inner attributes that can matter, without their places.
+    #[tracked]
+    pub attributes: Vec<Token>,
+    /// All inner attributes and doc comments.
+    #[tracked]
+    pub preamble: Vec<Token>,
+    #[tracked]
+    pub errors: Vec<LexError>,
+    #[tracked]
+    pub failure: Option<FileError>,
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+struct FileInEdition<'db> {
+    #[returns(copy)]
+    file: SourceFile,
+    #[returns(copy)]
+    edition: Edition,
+}
+
+impl SourceFile {
+    pub fn parsed(self, db: &dyn Db, edition: Edition) -> ParsedFile<'_> {
+        parse_file(db, FileInEdition::new(db, self, edition))
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn parse_file<'db>(db: &'db dyn Db, key: FileInEdition<'db>) -> ParsedFile<'db> {
+    let text = key.file(db).text(db);
+    let lexed = lex(text.as_deref().unwrap_or_default(), key.edition(db));
+    let (preamble, rest) = split_attributes(&lexed.tokens, true);
+    let items = root_items(db, ParseSource::File(key.file(db)), rest);
+    let attributes = significant_attributes(each_attribute(preamble));
+    ParsedFile::new(db, items, attributes, preamble.to_vec(), lexed.errors, text.as_ref().err().cloned())
+}

@@ -1,0 +1,231 @@
+//! Lowers one item's code, expanding the macros in it and collecting the items of its blocks as it goes.
+
+use std::sync::Arc;
+
+use sage_ir::code::{Code, MacroCallId, NodeSpan};
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::host::MacroKind;
+use sage_ir::id::{CallKey, Counter, DefId, ItemKey, mix};
+use sage_ir::item::{Item, Placement, Scanned};
+use sage_ir::lower::{Call, Expander, MacroOutput, lower_item};
+use sage_ir::source::{CallSite, Callee, Expansion, mark_of};
+use sage_ir::span::{ParseSource, RelativeSpan};
+use sage_ir::tokens::span_of;
+use sage_syntax::{Origin, Token, lex, string_literal, sym};
+
+use crate::Db;
+use crate::collect::{Collector, Link, Place, macro_or_failure};
+use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::facts::{crate_cfg, enclosing_scope, entry};
+use crate::lookup::Outcomes;
+use crate::macros::{BangCall, Failure, Generated, expand_bang, quote};
+use crate::map::{Container, DefMap, Home, Scope};
+
+/// How many tokens the macros of one item's code may generate in all.
+const TOKEN_LIMIT: usize = 8_000_000;
+
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Expanded<'db> {
+    pub code: Arc<Code>,
+    /// The definitions in its blocks, if it has any.
+    pub blocks: Option<Box<DefMap>>,
+    /// The items that stand directly in those blocks.
+    pub items: Vec<Item<'db>>,
+    /// The calls in its code, in order. The item's own call and attributes are not among them.
+    pub calls: Vec<Trace>,
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct Trace {
+    pub id: MacroCallId,
+    pub key: CallKey,
+    pub path: Outcomes,
+    /// In the coordinates of what holds the call.
+    pub input: Box<[Token]>,
+    pub output: Option<Generated>,
+}
+
+impl Trace {
+    pub fn callee(&self) -> Option<DefId> {
+        self.path.last()?.def()
+    }
+}
+
+pub(super) fn expand<'db>(db: &'db dyn Db, owner: DefId, item: Option<Item<'db>>, body: &[Token]) -> Expanded<'db> {
+    let Some(item) = item else {
+        return Expanded { code: Arc::default(), blocks: None, items: Vec::new(), calls: Vec::new() };
+    };
+    let mut expander = CodeExpander {
+        db,
+        owner,
+        item,
+        scope: enclosing_scope(db, owner),
+        collector: Collector::new(db, owner, Home::Code(owner), entry(db, owner).macro_scope),
+        link: Link::OUTER,
+        blocks: Vec::new(),
+        keys: Counter::default(),
+        items: Vec::new(),
+        calls: Vec::new(),
+        tokens_left: TOKEN_LIMIT,
+    };
+    let code = lower_item(item.outline(db).kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
+    let blocks = Some(expander.collector.finish()).filter(|map| !map.order.is_empty()).map(Box::new);
+    Expanded { code: Arc::new(code), blocks, items: expander.items, calls: expander.calls }
+}
+
+struct CodeExpander<'db> {
+    db: &'db dyn Db,
+    owner: DefId,
+    item: Item<'db>,
+    /// The one around the item.
+    scope: DefId,
+    collector: Collector<'db>,
+    link: Link,
+    /// Those that are open, outermost first.
+    blocks: Vec<OpenBlock>,
+    keys: Counter,
+    items: Vec<Item<'db>>,
+    calls: Vec<Trace>,
+    tokens_left: usize,
+}
+
+struct OpenBlock {
+    /// Made with its first item, and named after it.
+    def: Option<DefId>,
+    /// Blocks inside it that were made before it.
+    orphans: Vec<DefId>,
+    link_before: Link,
+}
+
+impl<'db> CodeExpander<'db> {
+    fn innermost_block(&self) -> Option<DefId> {
+        self.blocks.iter().rev().find_map(|block| block.def)
+    }
+
+    fn place(&self) -> Place {
+        Place::new(self.db, self.owner, self.innermost_block().unwrap_or(self.scope), Container::Code(self.owner))
+    }
+
+    fn make_block(&mut self, first_item: ItemKey) {
+        let parent = Some(self.innermost_block().unwrap_or(self.owner));
+        let Some(block) = self.blocks.last_mut().filter(|block| block.def.is_none()) else { return };
+        let def = *block.def.insert(self.owner.child(ItemKey(mix(first_item.0, 0))));
+        let (kind, flags) = (DefKind::Block, DefFlags::empty());
+        self.collector.add(
+            def,
+            DefInfo { kind, name: sym::EMPTY, parent, visibility: Visibility::Public, flags, lang: None },
+            None,
+            self.link,
+        );
+        self.collector.map.scopes.insert(def, Scope::default());
+        for orphan in std::mem::take(&mut block.orphans) {
+            self.collector.update(orphan, |info| info.parent = Some(def));
+        }
+    }
+
+    fn run(&mut self, call: &Call<'_>, callee: DefId) -> Result<Vec<Token>, Failure> {
+        self.collector.check_limits(call.depth)?;
+        let (definition, place) = (self.collector.definition(callee), self.place());
+        if let Some(value) = self.collector.string_macro(&place, self.link, definition.builtin(), call.input) {
+            // Where the value is not known, its type still is.
+            return Ok(quote(string_literal(&value.unwrap_or_default()).as_str()));
+        }
+        match definition.builtin() {
+            "compile_error" => Err(Failure::error(self.collector.eager_string(&place, self.link, call.input)?)),
+            "include" => {
+                let path = self.collector.eager_string(&place, self.link, call.input)?;
+                let text = self.db.file(&self.collector.beside(&place, &path)).text(self.db);
+                let text =
+                    text.as_ref().map_err(|error| Failure::unknown(format!("could not read {path}: {error}")))?;
+                let mut tokens = lex(text, call.path.edition).tokens;
+                tokens.iter_mut().for_each(|token| (token.start, token.mark) = (Origin::Nowhere.encode(), call.mark));
+                Ok(tokens)
+            }
+            _ => {
+                let (caller, mark) = (self.owner.krate, mark_of(self.owner, call.key));
+                expand_bang(
+                    self.db,
+                    definition,
+                    &BangCall { caller, callee, input: call.input, mark, site_mark: call.mark, path: &call.path },
+                )
+            }
+        }
+    }
+
+    fn generate(&mut self, call: &Call<'_>, callee: DefId) -> Result<Generated, Failure> {
+        let over_limit =
+            || Failure::unknown(format!("the macros here give more than {TOKEN_LIMIT} tokens, which is Sage's limit"));
+        if self.tokens_left == 0 {
+            return Err(over_limit());
+        }
+        let tokens = self.run(call, callee)?;
+        self.tokens_left = self.tokens_left.saturating_sub(tokens.len());
+        if self.tokens_left == 0 { Err(over_limit()) } else { Ok(Generated::new(tokens)) }
+    }
+}
+
+impl Expander for CodeExpander<'_> {
+    fn expand(&mut self, call: &Call<'_>) -> MacroOutput {
+        let scope = self.innermost_block().unwrap_or(self.scope);
+        let path = self.collector.macro_path(scope, self.link, &call.path, MacroKind::Bang);
+        let callee = macro_or_failure(&path, &call.path, MacroKind::Bang);
+        let mut trace = Trace { id: call.id, key: call.key, path, input: Box::default(), output: None };
+        let output = callee.and_then(|callee| match self.collector.definition(callee).builtin() {
+            "format_args" | "const_format_args" | "format_args_nl" => Ok(MacroOutput::FormatArgs),
+            "asm" | "naked_asm" => Ok(MacroOutput::Assembly),
+            _ => {
+                let tokens = Arc::clone(&trace.output.insert(self.generate(call, callee)?).tokens);
+                trace.input = call.input.into();
+                Ok(MacroOutput::Tokens { tokens, callee, mark: mark_of(self.owner, call.key) })
+            }
+        });
+        self.calls.push(trace);
+        output.unwrap_or_else(|failure| {
+            self.collector.map.is_degraded |= failure.is_transient;
+            let blamed = failure.token.and_then(|index| call.input.get(index as usize)).map(|token| span_of(&[*token]));
+            let span = NodeSpan { range: blamed.unwrap_or(call.span.range), ..call.span };
+            MacroOutput::Failed {
+                error: failure.is_error.then(|| Diagnostic::uncoded(span, &failure.reason)),
+                reason: failure.reason,
+            }
+        })
+    }
+
+    fn eager_string(&mut self, tokens: &[Token]) -> Option<String> {
+        self.collector.eager_string(&self.place(), self.link, tokens).ok()
+    }
+
+    fn enter_block(&mut self) {
+        self.blocks.push(OpenBlock { def: None, orphans: Vec::new(), link_before: self.link });
+    }
+
+    fn leave_block(&mut self) -> Option<DefId> {
+        let block = self.blocks.pop()?;
+        self.link = block.link_before;
+        if let Some(outer) = self.blocks.last_mut().filter(|outer| outer.def.is_none()) {
+            outer.orphans.extend(block.def.into_iter().chain(block.orphans));
+        }
+        block.def
+    }
+
+    fn declare(&mut self, scanned: &Scanned<'_>, within: Option<MacroCallId>) -> DefId {
+        let call = within.and_then(|id| self.calls.iter().rfind(|trace| trace.id == id));
+        let source = call.and_then(|call| Some(code_expansion(self.db, self.owner, call.key, call.callee()?)));
+        let key = ItemKey(self.keys.distinct(mix(call.map_or(0, |call| call.key.0), scanned.hash())));
+        let item = Item::from_scanned(self.db, scanned, key, |span: RelativeSpan| match source {
+            Some(source) => Placement::Root(source.start().resolve(span)),
+            None => Placement::Nested { owner: self.item, span },
+        });
+        self.items.push(item);
+        self.make_block(key);
+        let place = if source.is_some() { self.place().generated() } else { self.place() };
+        self.link = self.collector.item(&place, item, self.link);
+        self.collector.settle(false);
+        self.owner.child(key)
+    }
+}
+
+/// The source that a call in an item's code generates.
+pub(crate) fn code_expansion(db: &dyn Db, owner: DefId, key: CallKey, callee: DefId) -> ParseSource<'_> {
+    Expansion::new(db, owner, CallSite::Code, key, MacroKind::Bang, Callee { def: callee, item: None }).source(db)
+}

@@ -1,0 +1,97 @@
+//! An item's code, in two steps: first its macros are expanded and its blocks' items collected, then its names resolved.
+//!
+//! The first step is a query of its own because the items in a body look their names up in its blocks.
+
+mod errors;
+mod expand;
+mod names;
+mod paths;
+mod signature;
+
+use sage_ir::code::GenericParameterKind;
+use sage_ir::id::DefId;
+use sage_syntax::Symbol;
+
+pub(crate) use self::expand::{Expanded, code_expansion};
+use crate::def::DefKind;
+use crate::{Db, DefKey, Resolved, def_info, item_of};
+
+/// The item without its body; for a variant, its enum. It has spans, so other items read it through a query that has none.
+pub fn resolved_signature(db: &dyn Db, def: DefId) -> &Resolved {
+    resolve_signature(db, DefKey::new(db, code_owner(db, def)))
+}
+
+/// The whole item. For one without a body, the same as its signature.
+pub fn resolved_body(db: &dyn Db, def: DefId) -> &Resolved {
+    if has_code(db, def) { resolve_body(db, DefKey::new(db, def)) } else { resolved_signature(db, def) }
+}
+
+/// The first step for the whole item.
+pub(crate) fn expanded(db: &dyn Db, def: DefId) -> &Expanded<'_> {
+    let key = DefKey::new(db, code_owner(db, def));
+    if has_code(db, def) { lower_body(db, key) } else { lower_signature(db, key) }
+}
+
+/// The item whose code holds a definition's name.
+pub(crate) fn code_owner(db: &dyn Db, def: DefId) -> DefId {
+    let info = def_info(db, def);
+    info.parent
+        .filter(|parent| {
+            matches!(info.kind, DefKind::Variant(_))
+                || info.kind == DefKind::Inactive && def_info(db, *parent).kind == DefKind::Enum
+        })
+        .unwrap_or(def)
+}
+
+/// An item that an attribute macro replaced, or that a cfg turned off, is not looked into.
+fn has_code(db: &dyn Db, def: DefId) -> bool {
+    let info = def_info(db, def);
+    matches!(info.kind, DefKind::Function | DefKind::Const | DefKind::Static)
+        && info.flags.contains(crate::DefFlags::HAS_BODY)
+}
+
+#[salsa::tracked]
+fn lower_signature<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
+    let item = item_of(db, key.id(db));
+    // Only a macro call has a body that is part of its signature.
+    let body =
+        item.filter(|item| item.outline(db).kind == sage_ir::item::ItemKind::MacroCall).map(|item| item.body(db));
+    expand::expand(db, key.id(db), item, body.unwrap_or_default())
+}
+
+#[salsa::tracked]
+fn lower_body<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
+    let item = item_of(db, key.id(db));
+    expand::expand(db, key.id(db), item, item.map(|item| item.body(db)).unwrap_or_default())
+}
+
+#[salsa::tracked]
+fn resolve_signature<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Resolved {
+    names::resolve(db, key.id(db), lower_signature(db, key))
+}
+
+#[salsa::tracked]
+fn resolve_body<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Resolved {
+    names::resolve(db, key.id(db), lower_body(db, key))
+}
+
+/// The names of an impl's or a trait's generic parameters, which is all that its members need of its header.
+#[salsa::tracked(returns(deref))]
+fn generic_names<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Vec<GenericName> {
+    lower_signature(db, key).code.generics.parameters.iter().map(GenericName::of).collect()
+}
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+struct GenericName {
+    name: Symbol,
+    is_const: bool,
+}
+
+impl GenericName {
+    fn of(parameter: &sage_ir::code::GenericParameter) -> GenericName {
+        GenericName {
+            name: parameter.name.symbol,
+            is_const: matches!(parameter.kind, GenericParameterKind::Const { .. }),
+        }
+    }
+}

@@ -1,0 +1,349 @@
+//! Walks expressions and patterns, keeping track of the locals, labels and blocks that are in scope.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use sage_ir::code::*;
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_ir::source::mark_of;
+use sage_syntax::{Mark, Symbol};
+use smallvec::{SmallVec, smallvec};
+
+use super::paths::Usage;
+use super::{Expanded, GenericName, generic_names};
+use crate::def::{DefKind, Namespace};
+use crate::facts::enclosing_scope;
+use crate::lookup::{Outcome, name_from};
+use crate::{Db, DefKey, Meaning, PathResolution, Resolved, Tick, def_info};
+
+pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resolved {
+    let (code, scope) = (&*expanded.code, enclosing_scope(db, def));
+    let parent =
+        def_info(db, def).parent.filter(|parent| matches!(def_info(db, *parent).kind, DefKind::Impl | DefKind::Trait));
+    let resolved = Resolved {
+        code: Arc::clone(&expanded.code),
+        scope,
+        paths: vec![PathResolution::default(); code.paths.len()],
+        bindings: FxHashMap::default(),
+        jumps: FxHashMap::default(),
+        ticks: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    let parent = parent.map(|parent| (parent, generic_names(db, DefKey::new(db, parent))));
+    let mut names = Names { db, def, code, parent, scope, ribs: Vec::new(), doubt: None, resolved };
+    names.macro_paths(expanded);
+    names.item();
+    names.resolved
+}
+
+pub(super) struct Names<'a> {
+    pub db: &'a dyn Db,
+    pub def: DefId,
+    pub code: &'a Code,
+    /// The impl or trait around the item.
+    pub parent: Option<(DefId, &'a [GenericName])>,
+    /// The innermost module or block.
+    pub scope: DefId,
+    pub ribs: Vec<Rib<'a>>,
+    /// Why a name that is not found may exist all the same.
+    pub doubt: Option<Symbol>,
+    pub resolved: Resolved,
+}
+
+/// One thing that came into scope.
+#[derive(Copy, Clone)]
+pub(super) enum Rib<'a> {
+    Local(Symbol, Mark, PatId),
+    Block(DefId),
+    /// A macro was defined here; these are the marks of its expansions.
+    Macro(&'a [Mark]),
+    /// A loop, or a block with a label.
+    Target {
+        label: Option<&'a Name>,
+        expr: ExprId,
+        is_loop: bool,
+    },
+    /// No `break` leaves a closure or an `async` block.
+    Barrier,
+    Lifetimes(&'a [Name]),
+}
+
+/// The variables of one pattern.
+type Fresh = SmallVec<[(Symbol, Mark, PatId); 4]>;
+
+impl<'a> Names<'a> {
+    /// Runs `walk`, and then forgets what it brought into scope.
+    pub fn scoped(&mut self, rib: Option<Rib<'a>>, walk: impl FnOnce(&mut Self)) {
+        let (depth, scope) = (self.ribs.len(), self.scope);
+        self.ribs.extend(rib);
+        walk(self);
+        self.ribs.truncate(depth);
+        self.scope = scope;
+    }
+
+    /// The innermost rib for which `matches` gives something. It is told the marks that a declaration there may have to
+    /// be the one meant: outside a macro's definition, also the name's mark as it was before that macro's expansion.
+    pub fn find_rib<T>(&self, name: &Name, mut matches: impl FnMut(Rib<'a>, &[Mark]) -> Option<T>) -> Option<T> {
+        let mut marks: SmallVec<[Mark; 4]> = smallvec![name.mark];
+        for rib in self.ribs.iter().rev() {
+            if let Rib::Macro(expansions) = rib {
+                let calls = std::iter::successors(name.span.expansion, |call| self.code[*call].span.expansion);
+                let passed =
+                    calls.map(|call| mark_of(self.def, self.code[call].key)).filter(|mark| expansions.contains(mark));
+                let before: Vec<Mark> =
+                    passed.flat_map(|passed| marks.iter().take(64).map(move |mark| mark.without(passed))).collect();
+                marks.extend(before);
+            } else if let Some(found) = matches(*rib, &marks) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    fn exprs(&mut self, exprs: impl IntoIterator<Item = ExprId>) {
+        exprs.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    pub fn expr(&mut self, id: ExprId) {
+        let code = self.code;
+        match &code[id].kind {
+            ExprKind::Error | ExprKind::Literal(_) | ExprKind::Underscore => {}
+            ExprKind::Path(path) => self.path(*path, Usage::Value),
+            ExprKind::Paren(operand)
+            | ExprKind::Field { base: operand, .. }
+            | ExprKind::Unary { operand, .. }
+            | ExprKind::Reference { operand, .. }
+            | ExprKind::Try(operand)
+            | ExprKind::Await(operand) => self.expr(*operand),
+            ExprKind::Tuple(all) | ExprKind::Array(all) | ExprKind::Opaque(all) => self.exprs(all.iter().copied()),
+            ExprKind::Repeat { element: first, length: second }
+            | ExprKind::Index { base: first, index: second }
+            | ExprKind::Binary { left: first, right: second, .. }
+            | ExprKind::Assign { target: first, value: second, .. } => self.exprs([*first, *second]),
+            ExprKind::Range { start, end, .. } => self.exprs(start.iter().chain(end).copied()),
+            ExprKind::Return(value) | ExprKind::Macro { output: value, .. } => self.exprs(*value),
+            ExprKind::FormatArgs(format) => self.exprs(format.arguments.iter().copied()),
+            ExprKind::Call { callee, arguments } => self.exprs([*callee].into_iter().chain(arguments.iter().copied())),
+            ExprKind::MethodCall(call) => {
+                self.exprs([call.receiver].into_iter().chain(call.arguments.iter().copied()));
+                call.generic_args.iter().for_each(|args| self.generic_args(args));
+            }
+            ExprKind::Record(record) => {
+                self.path(record.path, Usage::Record);
+                self.exprs(record.fields.iter().map(|field| field.value).chain(record.base));
+            }
+            ExprKind::Cast { operand, ty } => {
+                self.expr(*operand);
+                self.ty(*ty);
+            }
+            ExprKind::OffsetOf(ty) => self.ty(*ty),
+            ExprKind::Block(block) => self.block(id, block),
+            ExprKind::Closure(closure) => self.closure(closure),
+            kind => self.control_flow(id, kind),
+        }
+    }
+
+    fn control_flow(&mut self, id: ExprId, kind: &'a ExprKind) {
+        let target =
+            |label: &'a Option<Box<Name>>| Some(Rib::Target { label: label.as_deref(), expr: id, is_loop: true });
+        match kind {
+            ExprKind::If { condition, then, otherwise } => {
+                self.scoped(None, |this| this.exprs([*condition, *then]));
+                self.exprs(*otherwise);
+            }
+            ExprKind::Let { pattern, value } => {
+                self.expr(*value);
+                self.bind(*pattern);
+            }
+            ExprKind::Match { scrutinee, arms } => {
+                self.expr(*scrutinee);
+                for arm in arms {
+                    self.scoped(None, |this| {
+                        this.bind(arm.pattern);
+                        this.exprs(arm.guard.into_iter().chain([arm.body]));
+                    });
+                }
+            }
+            ExprKind::Loop { label, body } => self.scoped(target(label), |this| this.expr(*body)),
+            ExprKind::While { label, condition, body } => {
+                self.scoped(target(label), |this| this.exprs([*condition, *body]))
+            }
+            ExprKind::For { label, pattern, iterable, body } => {
+                self.expr(*iterable);
+                self.scoped(target(label), |this| {
+                    this.bind(*pattern);
+                    this.expr(*body);
+                });
+            }
+            ExprKind::Break { label, value } => {
+                self.exprs(*value);
+                self.jump(id, label.as_deref());
+            }
+            ExprKind::Continue { label } => self.jump(id, label.as_deref()),
+            _ => {}
+        }
+    }
+
+    fn block(&mut self, id: ExprId, block: &'a Block) {
+        let barrier = matches!(block.kind, BlockKind::Async | BlockKind::Const).then_some(Rib::Barrier);
+        let target = block.label.as_ref().map(|label| Rib::Target { label: Some(label), expr: id, is_loop: false });
+        self.scoped(barrier.or(target), |this| {
+            this.scope = block.scope.unwrap_or(this.scope);
+            this.ribs.extend(block.scope.map(Rib::Block));
+            let doubt = this.doubt;
+            this.doubt = doubt.or_else(|| this.failed_statement(block));
+            block.statements.iter().for_each(|statement| this.statement(statement));
+            this.exprs(block.tail);
+            this.doubt = doubt;
+        });
+    }
+
+    /// A macro in statement position that could not be expanded may have declared anything.
+    fn failed_statement(&self, block: &Block) -> Option<Symbol> {
+        block.statements.iter().find_map(|statement| {
+            let StatementKind::Expr { mut expr, .. } = statement.kind else { return None };
+            loop {
+                match self.code[expr].kind {
+                    ExprKind::Macro { output: Some(output), .. } => expr = output,
+                    ExprKind::Macro { call, .. } => return self.code[call].failure.as_deref().map(Symbol::new),
+                    _ => return None,
+                }
+            }
+        })
+    }
+
+    fn statement(&mut self, statement: &'a Statement) {
+        match &statement.kind {
+            StatementKind::Let { pattern, ty, value, otherwise } => {
+                ty.iter().for_each(|ty| self.ty(*ty));
+                self.exprs(value.iter().chain(otherwise).copied());
+                self.bind(*pattern);
+            }
+            StatementKind::Expr { expr, .. } => self.expr(*expr),
+            StatementKind::Item { expansions } if expansions.is_empty() => {}
+            StatementKind::Item { expansions } => self.ribs.push(Rib::Macro(expansions)),
+        }
+    }
+
+    fn closure(&mut self, closure: &'a Closure) {
+        self.scoped(Some(Rib::Barrier), |this| {
+            this.ribs.push(Rib::Lifetimes(&closure.binder));
+            for parameter in &closure.parameters {
+                parameter.ty.iter().for_each(|ty| this.ty(*ty));
+                this.bind(parameter.pattern);
+            }
+            closure.output.iter().for_each(|ty| this.ty(*ty));
+            this.expr(closure.body);
+        });
+    }
+
+    fn jump(&mut self, id: ExprId, label: Option<&Name>) {
+        let span = self.code[id].span;
+        let Some(wanted) = label else {
+            let innermost =
+                self.ribs.iter().rfind(|rib| matches!(rib, Rib::Target { is_loop: true, .. } | Rib::Barrier));
+            return match innermost {
+                Some(Rib::Target { expr, .. }) => drop(self.resolved.jumps.insert(id, *expr)),
+                Some(_) => self.report(Diagnostic::new(
+                    267,
+                    span,
+                    "`break` or `continue` inside of a closure or an `async` block",
+                )),
+                None => self.report(Diagnostic::new(268, span, "`break` or `continue` outside of a loop")),
+            };
+        };
+        let found = self.find_rib(wanted, |rib, marks| match rib {
+            Rib::Target { label: Some(label), expr, .. }
+                if label.symbol == wanted.symbol && marks.contains(&label.mark) =>
+            {
+                Some((label.span, expr))
+            }
+            _ => None,
+        });
+        let Some((declaration, target)) = found else {
+            return self.report(Diagnostic::new(
+                426,
+                wanted.span,
+                format!("use of undeclared label `{}`", wanted.symbol),
+            ));
+        };
+        self.resolved.jumps.insert(id, target);
+        self.resolved.ticks.push((*wanted, Tick::Here(declaration)));
+    }
+
+    /// Resolves a pattern and brings its variables into scope.
+    pub fn bind(&mut self, pattern: PatId) {
+        let mut fresh = Fresh::new();
+        self.pat(pattern, &mut fresh);
+        self.ribs.extend(fresh.into_iter().map(|(symbol, mark, pattern)| Rib::Local(symbol, mark, pattern)));
+    }
+
+    fn pat(&mut self, id: PatId, fresh: &mut Fresh) {
+        match &self.code[id].kind {
+            PatKind::Error | PatKind::Wildcard | PatKind::Rest => {}
+            PatKind::Ident { name, by_reference, mutable, subpattern } => {
+                let is_plain = !by_reference && !mutable && subpattern.is_none();
+                let meaning = is_plain.then(|| self.constant_named(name)).flatten();
+                if !matches!(meaning, Some(Meaning::Def(_) | Meaning::Generic(_))) {
+                    let twin = fresh
+                        .iter()
+                        .find(|(symbol, mark, _)| (*symbol, *mark) == (name.symbol, name.mark))
+                        .map(|twin| twin.2);
+                    fresh.extend(twin.is_none().then_some((name.symbol, name.mark, id)));
+                    self.resolved.bindings.insert(id, Meaning::Local(twin.unwrap_or(id)));
+                }
+                self.resolved.bindings.extend(meaning.map(|meaning| (id, meaning)));
+                subpattern.iter().for_each(|inner| self.pat(*inner, fresh));
+            }
+            PatKind::Path(path) => self.path(*path, Usage::UnitPattern),
+            PatKind::Value(value) => self.expr(*value),
+            PatKind::Range { start, end, .. } => self.exprs(start.iter().chain(end).copied()),
+            PatKind::Paren(inner)
+            | PatKind::Reference { inner, .. }
+            | PatKind::Box(inner)
+            | PatKind::Macro { output: Some(inner), .. } => {
+                self.pat(*inner, fresh);
+            }
+            PatKind::Macro { call, output: None } => {
+                self.doubt = self.doubt.or(self.code[*call].failure.as_deref().map(Symbol::new))
+            }
+            PatKind::Tuple(all) | PatKind::Slice(all) | PatKind::Or(all) => {
+                all.iter().for_each(|inner| self.pat(*inner, fresh))
+            }
+            PatKind::TupleStruct { path, fields } => {
+                self.path(*path, Usage::TuplePattern);
+                fields.iter().for_each(|inner| self.pat(*inner, fresh));
+            }
+            PatKind::Record { path, fields, .. } => {
+                self.path(*path, Usage::Record);
+                fields.iter().for_each(|field| self.pat(field.pattern, fresh));
+            }
+        }
+    }
+
+    /// What a lone identifier in a pattern names, unless it is a new variable.
+    fn constant_named(&self, name: &Name) -> Option<Meaning> {
+        match name_from(self.db, self.scope, name.symbol, Namespace::Value) {
+            found @ Outcome::Found(_) => {
+                let kind = def_info(self.db, found.def()?).kind;
+                let is_constant = matches!(
+                    kind,
+                    DefKind::Const | DefKind::Struct(FieldStyle::Unit) | DefKind::Variant(FieldStyle::Unit)
+                );
+                is_constant.then(|| found.meaning())
+            }
+            // By convention only a constant or a variant starts with a capital.
+            Outcome::Perhaps(reason) | Outcome::Blocked(reason)
+                if name.symbol.as_str().starts_with(char::is_uppercase) =>
+            {
+                Some(Meaning::Unknown(reason))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.resolved.diagnostics.push(diagnostic);
+    }
+}

@@ -1,0 +1,249 @@
+//! Resolves the paths in an item's code, as far as that needs no types.
+
+use sage_ir::code::*;
+use sage_ir::host::MacroKind;
+use sage_ir::id::DefId;
+use sage_ir::tokens::{Anchor, SimplePath};
+use sage_syntax::{Edition, Symbol, sym};
+
+use super::names::{Names, Rib};
+use super::{Expanded, GenericName};
+use crate::def::{DefKind, Namespace, Primitive, Visibility};
+use crate::facts::entry;
+use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in, textual_macro};
+use crate::{GenericId, Meaning, def_info};
+
+/// What a path stands for where it is written.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(super) enum Usage {
+    Type,
+    /// A generic argument.
+    TypeOrConstant,
+    Trait,
+    Value,
+    /// Before the braces of a literal or a pattern.
+    Record,
+    TuplePattern,
+    UnitPattern,
+}
+
+impl Usage {
+    pub fn namespace(self) -> Namespace {
+        if matches!(self, Usage::Value | Usage::TuplePattern | Usage::UnitPattern) {
+            Namespace::Value
+        } else {
+            Namespace::Type
+        }
+    }
+}
+
+impl Names<'_> {
+    pub(super) fn path(&mut self, id: PathId, usage: Usage) {
+        let path = &self.code[id];
+        path.segments.iter().filter_map(|segment| segment.args.as_deref()).for_each(|args| self.generic_args(args));
+        if let PathRoot::Qualified { ty, as_trait } = path.root {
+            self.ty(ty);
+            return as_trait.iter().for_each(|path| self.path(*path, Usage::Trait));
+        }
+        let mut outcomes = self.segments(path, usage.namespace());
+        if usage == Usage::TypeOrConstant
+            && path.segments.len() == 1
+            && !matches!(outcomes.last(), Some(Outcome::Found(_)))
+        {
+            outcomes = Some(self.segments(path, Namespace::Value))
+                .filter(|value| matches!(value.last(), Some(Outcome::Found(_))))
+                .unwrap_or(outcomes);
+        }
+        self.check_path(path, usage, &outcomes);
+        self.store(id, &outcomes);
+    }
+
+    fn store(&mut self, id: PathId, outcomes: &Outcomes) {
+        self.resolved.paths[id.index()].segments = outcomes.iter().map(|outcome| outcome.meaning()).collect();
+    }
+
+    pub(super) fn segments(&self, path: &Path, namespace: Namespace) -> Outcomes {
+        let (mut outcomes, mut resolver) = (Outcomes::new(), Resolver::asking(self.db, self.def.krate));
+        let start = start_of(path);
+        let mut prefix = resolver.anchor(&start);
+        for (index, segment) in path.segments.iter().enumerate() {
+            let (name, is_last) = (&segment.name, index + 1 == path.segments.len());
+            let namespace = if is_last { namespace } else { Namespace::Type };
+            let container =
+                prefix.and_then(Outcome::def).filter(|def| !def.is_root()).map(|def| def_info(self.db, def).kind);
+            let outcome = match prefix {
+                None if path.root == PathRoot::Plain && !is_module_keyword(name.symbol, namespace) => {
+                    self.lone_name(name, namespace)
+                }
+                Some(prefix) if prefix.def().is_none() => break,
+                _ if container.is_some_and(|kind| !matches!(kind, DefKind::Module | DefKind::Enum)) => break,
+                _ => resolver.step(self.scope, &start, prefix, name.symbol, namespace, false),
+            };
+            let is_found = matches!(outcome, Outcome::Found(_));
+            if !is_found && container == Some(DefKind::Enum) {
+                break;
+            }
+            outcomes.push(outcome);
+            if !is_found {
+                break;
+            }
+            prefix = Some(outcome);
+        }
+        self.primitive_behind_module(path, namespace, &outcomes).unwrap_or(outcomes)
+    }
+
+    /// After `use std::u8`, `u8` is still the type, and `u8::from` still its function.
+    fn primitive_behind_module(&self, path: &Path, namespace: Namespace, outcomes: &Outcomes) -> Option<Outcomes> {
+        let is_stuck = match outcomes[..] {
+            [_] => namespace == Namespace::Type && path.segments.len() == 1,
+            [_, second] => !matches!(second, Outcome::Found(_)),
+            _ => false,
+        };
+        let module = outcomes.first()?.def().filter(|_| is_stuck && path.root == PathRoot::Plain)?;
+        let primitive = Primitive::from_name(path.segments[0].name.symbol.as_str())?;
+        (def_info(self.db, module).kind == DefKind::Module)
+            .then(|| Outcomes::from_elem(found(Meaning::Primitive(primitive)), 1))
+    }
+
+    fn lone_name(&self, name: &Name, namespace: Namespace) -> Outcome {
+        let inner = self.find_rib(name, |rib, marks| match rib {
+            Rib::Local(symbol, mark, pattern)
+                if namespace == Namespace::Value && symbol == name.symbol && marks.contains(&mark) =>
+            {
+                Some(found(Meaning::Local(pattern)))
+            }
+            Rib::Block(block) => Some(name_in(self.db, block, name.symbol, namespace))
+                .filter(|outcome| matches!(outcome, Outcome::Found(_) | Outcome::Blocked(_))),
+            _ => None,
+        });
+        let outcome = inner.unwrap_or_else(|| match name.symbol {
+            sym::SELF_TYPE => self.self_type().map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
+            sym::SELF => Outcome::Missing,
+            symbol => match self.generic_named(symbol, namespace == Namespace::Value) {
+                Some(generic) => found(Meaning::Generic(generic)),
+                None => name_from(self.db, self.scope, symbol, namespace),
+            },
+        });
+        outcome.or_else(|| self.doubt.map_or(Outcome::Missing, Outcome::Perhaps))
+    }
+
+    fn self_type(&self) -> Option<DefId> {
+        let kind = def_info(self.db, self.def).kind;
+        let is_own = matches!(
+            kind,
+            DefKind::Impl | DefKind::Trait | DefKind::TraitAlias | DefKind::Struct(_) | DefKind::Enum | DefKind::Union
+        );
+        if is_own { Some(self.def) } else { self.parent.map(|(parent, _)| parent) }
+    }
+
+    pub(super) fn generic_named(&self, name: Symbol, is_const: bool) -> Option<GenericId> {
+        let wanted = GenericName { name, is_const };
+        let own = self.code.generics.parameters.iter().position(|parameter| GenericName::of(parameter) == wanted);
+        let inherited =
+            || self.parent.and_then(|(parent, names)| Some((parent, names.iter().position(|name| *name == wanted)?)));
+        own.map(|index| (self.def, index))
+            .or_else(inherited)
+            .map(|(owner, index)| GenericId { owner, index: index as u32 })
+    }
+
+    pub(super) fn import(&mut self, import: &Import) {
+        let (path, mut resolver) = (simple(&self.code[import.path]), Resolver::asking(self.db, self.def.krate));
+        if def_info(self.db, self.def).kind == DefKind::ExternCrate {
+            return self.extern_crate(import, &path);
+        }
+        let mut outcomes = resolver.path(self.scope, &path, Namespace::Type, true);
+        let (count, only_type) = (path.segments.len(), import.is_glob || path.segments.last() == Some(&sym::SELF));
+        if outcomes.len() == count
+            && !only_type
+            && let Some(last) = outcomes.last_mut()
+        {
+            let mut others = [Namespace::Value, Namespace::Macro]
+                .map(|namespace| resolver.path(self.scope, &path, namespace, true)[count - 1]);
+            if let Some(def) = path.lone_name().and_then(|name| self.textual(name)) {
+                others[1] = Outcome::public(def);
+            }
+            let mut all: Vec<Binding> = [*last]
+                .into_iter()
+                .chain(others)
+                .filter_map(|outcome| if let Outcome::Found(binding) = outcome { Some(binding) } else { None })
+                .collect();
+            if all.iter().any(|binding| self.can_see(binding)) {
+                all.retain(|binding| self.can_see(binding));
+            }
+            all.dedup_by_key(|binding| binding.meaning);
+            *last =
+                all.first().map_or(others.into_iter().fold(*last, |so_far, other| so_far.or_else(|| other)), |first| {
+                    Outcome::Found(*first)
+                });
+            self.resolved.paths[import.path.index()].also =
+                all.iter().skip(1).filter_map(|binding| Outcome::Found(*binding).def()).collect();
+        }
+        self.check_import(import, &outcomes);
+        self.store(import.path, &outcomes);
+    }
+
+    pub(super) fn can_see(&self, binding: &Binding) -> bool {
+        crate::is_visible(self.db, binding.visibility, self.scope)
+    }
+
+    fn extern_crate(&mut self, import: &Import, path: &SimplePath) {
+        let krate = &self.db.graph()[self.def.krate];
+        let outcome = match path.lone_name().unwrap_or_default() {
+            sym::SELF => Outcome::public(DefId::root(krate.id)),
+            name => match krate.dependency(name) {
+                Some(dependency) => Outcome::public(DefId::root(dependency.krate)),
+                // It may be one of the compiler's own, or come from a `-L` flag.
+                None => Outcome::Perhaps(Symbol::new(&format!("cargo does not give this crate a dependency `{name}`"))),
+            },
+        };
+        self.store(import.path, &Outcomes::from_elem(outcome, 1));
+    }
+
+    fn textual(&self, name: Symbol) -> Option<DefId> {
+        textual_macro(self.db, entry(self.db, self.def).macro_scope?, name)
+    }
+
+    /// The calls in the code were resolved when they were expanded; the item's own are resolved here.
+    pub(super) fn macro_paths(&mut self, expanded: &Expanded<'_>) {
+        let mut traces = expanded.calls.iter().peekable();
+        for (id, call) in self.code.macro_calls.iter() {
+            if let Some(trace) = traces.next_if(|trace| trace.id == id) {
+                self.store(call.path, &trace.path);
+                continue;
+            }
+            let path = simple(&self.code[call.path]);
+            let outcomes =
+                match path.lone_name().filter(|_| call.kind == MacroKind::Bang).and_then(|name| self.textual(name)) {
+                    Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
+                    None => Resolver::asking(self.db, self.def.krate).macro_path(self.scope, &path, call.kind),
+                };
+            self.store(call.path, &outcomes);
+        }
+    }
+}
+
+fn found(meaning: Meaning) -> Outcome {
+    Outcome::Found(Binding { meaning, visibility: Visibility::Public })
+}
+
+fn is_module_keyword(name: Symbol, namespace: Namespace) -> bool {
+    matches!(name, sym::CRATE | sym::SUPER) || name == sym::SELF && namespace == Namespace::Type
+}
+
+/// The path's anchor and edition, without its segments.
+fn start_of(path: &Path) -> SimplePath {
+    let anchor = match path.root {
+        PathRoot::Global => Anchor::Global,
+        PathRoot::Crate(krate) => Anchor::Crate(krate),
+        _ => Anchor::Plain,
+    };
+    SimplePath {
+        anchor,
+        segments: Default::default(),
+        edition: path.segments.first().map_or(Edition::E2024, |first| first.name.edition),
+    }
+}
+
+fn simple(path: &Path) -> SimplePath {
+    SimplePath { segments: path.segments.iter().map(|segment| segment.name.symbol).collect(), ..start_of(path) }
+}

@@ -1,0 +1,267 @@
+//! Macro calls in item position, attribute macros and derives.
+
+use sage_ir::attribute::{AttributeCall, Attributes};
+use sage_ir::host::MacroKind;
+use sage_ir::id::{CallKey, DefId};
+use sage_ir::item::{Detail, Item, ItemKind};
+use sage_ir::source::{CallSite, Callee, Expansion};
+use sage_ir::tokens::{SimplePath, inside};
+use sage_syntax::sym;
+
+use super::{Collector, Link, Place, Waiting};
+use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::lookup::{Outcome, Outcomes, Resolver};
+use crate::macros::{Definition, Failure, Macro, derivable_trait_module, expansion_items, macro_of_callee};
+use crate::map::{Container, DERIVED_IMPL, Home, Output, Problem};
+
+/// How deep macro calls may nest. rustc's default is 128, and crates that raise it seldom come near this.
+pub(crate) const EXPANSION_DEPTH_LIMIT: u32 = 1024;
+/// How many expansions and modules one crate's items, or one body, may have.
+pub(super) const EXPANSION_COUNT_LIMIT: u32 = 200_000;
+
+impl<'db> Collector<'db> {
+    /// Expands at once a macro that the textual scope has; any other waits until all that is written has been seen.
+    pub(super) fn macro_call(&mut self, place: &Place, def: DefId, item: Item<'db>, link: Link) -> Link {
+        let waiting = Waiting { def, item, place: place.clone(), link, gap: None };
+        match call_path(item.outline(self.db)).and_then(|path| self.textual.find(self.db, link, path.lone_name()?)) {
+            Some(callee) => self.expand_call(&waiting, callee),
+            None => self.wait(waiting, true),
+        }
+    }
+
+    /// Returns the textual scope after the item, unless it must go on waiting.
+    pub(super) fn attempt(&mut self, waiting: &Waiting<'db>, is_last_chance: bool) -> Option<Link> {
+        let outline = waiting.item.outline(self.db);
+        let attributes = Attributes::of(&outline.attributes, self.cfg);
+        // A call may wait twice: for its attributes and, once it has been declared, for its own macro.
+        let is_declared = self.info(waiting.def).flags.contains(DefFlags::HAS_BODY);
+        match call_path(outline).filter(|_| is_declared) {
+            Some(path) => match self.find_macro(waiting.place.scope, waiting.link, path, MacroKind::Bang) {
+                Ok(callee) => Some(self.expand_call(waiting, callee)),
+                Err(failure) if is_last_chance => Some(self.fail_call(waiting, &failure)),
+                Err(_) => None,
+            },
+            None => self.attributed(waiting, &attributes, is_last_chance),
+        }
+    }
+
+    fn expand_call(&mut self, waiting: &Waiting<'db>, callee: DefId) -> Link {
+        let Waiting { def, item, ref place, link, .. } = *waiting;
+        let builtin = self.definition(callee).builtin();
+        let argument = |this: &mut Self| this.eager_string(place, link, inside(item.body(this.db)));
+        let expanded = match builtin {
+            "include" => argument(self).map(|path| self.include(place, def, &path, link)),
+            "compile_error" => argument(self).and_then(|message| Err(Failure::error(message))),
+            "global_asm" | "trace_macros" | "log_syntax" => Ok(link),
+            _ => self.output(waiting, Output { key: CallKey::OWN, kind: MacroKind::Bang, callee }),
+        };
+        expanded.unwrap_or_else(|failure| self.fail_call(waiting, &failure))
+    }
+
+    fn fail_call(&mut self, waiting: &Waiting<'db>, failure: &Failure) -> Link {
+        self.map.is_incomplete = true;
+        self.fail(waiting, CallKey::OWN, failure);
+        waiting.link
+    }
+
+    fn fail(&mut self, waiting: &Waiting<'db>, key: CallKey, failure: &Failure) {
+        self.map.is_degraded |= failure.is_transient;
+        self.doubt(&waiting.place, &failure.reason);
+        let problem = Problem::Call { key, reason: failure.reason.clone(), is_error: failure.is_error };
+        self.update_extras(waiting.def, |extras| extras.problems.push(problem));
+    }
+
+    /// Runs one macro and collects what it gives.
+    fn output(&mut self, waiting: &Waiting<'db>, output: Output) -> Result<Link, Failure> {
+        let Waiting { def, item, ref place, link, .. } = *waiting;
+        self.check_limits(place.depth)?;
+        let expansion =
+            Expansion::new(self.db, def, CallSite::Item(item), output.key, output.kind, self.callee(output.callee));
+        let items = expansion_items(self.db, expansion).as_ref().map_err(Failure::clone)?;
+        self.update_extras(def, |extras| extras.outputs.push(output));
+        let inner = Place { container: Container::Output(def, output.key), depth: place.depth + 1, ..place.clone() };
+        Ok(self.items(&inner.generated(), items, link))
+    }
+
+    pub(crate) fn check_limits(&mut self, depth: u32) -> Result<(), Failure> {
+        self.is_unwinding = depth >= EXPANSION_DEPTH_LIMIT || self.is_unwinding && depth > 0;
+        if self.is_unwinding {
+            Err(Failure::unknown(format!(
+                "macro calls are nested more than {EXPANSION_DEPTH_LIMIT} deep, which is Sage's limit"
+            )))
+        } else if !self.spend_fuel() {
+            Err(Failure::unknown(format!(
+                "there are more than {EXPANSION_COUNT_LIMIT} macro calls here, which is Sage's limit"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn spend_fuel(&mut self) -> bool {
+        self.fuel = self.fuel.saturating_sub(1);
+        self.fuel > 0
+    }
+
+    /// Runs the item's first attribute macro, which is handed the derives too. If it has none that runs, declares the
+    /// item as written and runs its derives.
+    fn attributed(
+        &mut self,
+        waiting: &Waiting<'db>,
+        attributes: &Attributes<'_>,
+        is_last_chance: bool,
+    ) -> Option<Link> {
+        let Waiting { def, item, ref place, link, .. } = *waiting;
+        let calls = attributes.calls();
+        let resolved = self.resolve_attributes(waiting, &calls);
+        if !is_last_chance && resolved.iter().any(|(_, callee)| callee.is_err()) {
+            return None;
+        }
+        let (macros, derives): (Vec<_>, Vec<_>) =
+            resolved.into_iter().partition(|(call, _)| call.kind == MacroKind::Attribute);
+        let mut failures = Vec::new();
+        for (call, callee) in macros {
+            match callee.map(|callee| (callee, self.definition(callee).builtin())) {
+                Ok((_, "test" | "bench" | "test_case")) if !self.krate.is_test => {
+                    self.deactivate(place, def, item.outline(self.db), attributes, "test".to_owned());
+                    return Some(link);
+                }
+                Ok((_, "test" | "bench" | "test_case")) => self.update(def, |info| info.flags |= DefFlags::TEST),
+                Ok((callee, "")) => match self.output(waiting, Output { key: call.key, kind: call.kind, callee }) {
+                    Ok(after) => return Some(after),
+                    Err(failure) => failures.push((call, failure)),
+                },
+                Ok(_) => {}
+                Err(failure) => failures.push((call, failure)),
+            }
+        }
+        let was_declared = calls.iter().all(|call| call.kind == MacroKind::Derive);
+        let after = if was_declared { link } else { self.declare(place, def, item, attributes, link) };
+        for (call, callee) in derives {
+            if let Err(failure) = callee.and_then(|callee| self.derive(waiting, call.key, callee)) {
+                failures.push((call, failure));
+            }
+        }
+        for (call, failure) in failures {
+            let flag = if call.kind == MacroKind::Derive {
+                DefFlags::UNEXPANDED_DERIVE
+            } else {
+                DefFlags::UNEXPANDED_ATTRIBUTE
+            };
+            self.update(def, |info| info.flags |= flag);
+            self.fail(waiting, call.key, &failure);
+        }
+        Some(after)
+    }
+
+    /// The macro of each call, leaving out the attributes that are helpers of the derives.
+    fn resolve_attributes<'t>(
+        &mut self,
+        waiting: &Waiting<'db>,
+        calls: &[AttributeCall<'t>],
+    ) -> Vec<(AttributeCall<'t>, Result<DefId, Failure>)> {
+        let find = |this: &mut Self, call: &AttributeCall<'t>| {
+            (*call, this.find_macro(waiting.place.scope, waiting.link, &SimplePath::of(call.meta.path), call.kind))
+        };
+        let mut resolved: Vec<_> =
+            calls.iter().filter(|call| call.kind == MacroKind::Derive).map(|call| find(self, call)).collect();
+        let derives: Vec<Option<&Macro>> =
+            resolved.iter().map(|(_, callee)| Some(self.definition(*callee.as_ref().ok()?))).collect();
+        for call in calls.iter().filter(|call| call.kind == MacroKind::Attribute) {
+            let name = call.meta.name();
+            if !derives.iter().flatten().any(|derive| derive.has_helper(name)) {
+                // It may be a helper of a derive that could not be found.
+                let may_be_helper = name != sym::EMPTY && derives.contains(&None);
+                resolved.extend(Some(find(self, call)).filter(|(_, callee)| callee.is_ok() || !may_be_helper));
+            }
+        }
+        resolved
+    }
+
+    fn derive(&mut self, waiting: &Waiting<'db>, key: CallKey, callee: DefId) -> Result<(), Failure> {
+        let output = Output { key, kind: MacroKind::Derive, callee };
+        if !matches!(waiting.item.outline(self.db).kind, ItemKind::Struct | ItemKind::Enum | ItemKind::Union) {
+            return Err(Failure::error("`derive` may only be applied to a struct, an enum or a union"));
+        }
+        let definition = self.definition(callee);
+        if !matches!(definition.definition, Definition::Builtin(_)) {
+            return self.output(waiting, output).map(drop);
+        }
+        if derivable_trait_module(definition.builtin()).is_some() {
+            self.update_extras(waiting.def, |extras| extras.outputs.push(output));
+            let flags = DefFlags::GENERATED | DefFlags::DERIVED | DefFlags::TRAIT_IMPL | DefFlags::HAS_BODY;
+            let (parent, container) = (Some(waiting.place.parent), Container::Output(waiting.def, key));
+            let info = DefInfo {
+                kind: DefKind::Impl,
+                name: sym::EMPTY,
+                parent,
+                visibility: Visibility::Public,
+                flags,
+                lang: None,
+            };
+            self.add(container.owner().child(DERIVED_IMPL), info, Some((container, DERIVED_IMPL)), waiting.link);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn callee(&self, def: DefId) -> Callee<'db> {
+        match self.macros.get(&def) {
+            Some(item) => Callee { def, item: Some(*item) },
+            None => crate::items::callee(self.db, self.krate.id, def),
+        }
+    }
+
+    pub(crate) fn definition(&self, def: DefId) -> &'db Macro {
+        macro_of_callee(self.db, self.callee(def))
+    }
+
+    /// What each segment of a macro's path means, as far as the collection has got.
+    pub(crate) fn macro_path(&self, scope: DefId, link: Link, path: &SimplePath, kind: MacroKind) -> Outcomes {
+        let textual = path
+            .lone_name()
+            .filter(|_| kind == MacroKind::Bang)
+            .and_then(|name| self.textual.find(self.db, link, name));
+        match textual {
+            Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
+            None => Resolver::collecting(self.db, self.krate.id, &self.map, self.home == Home::Crate)
+                .macro_path(scope, path, kind),
+        }
+    }
+
+    pub(super) fn find_macro(
+        &mut self,
+        scope: DefId,
+        link: Link,
+        path: &SimplePath,
+        kind: MacroKind,
+    ) -> Result<DefId, Failure> {
+        if kind == MacroKind::Bang {
+            return macro_or_failure(&self.macro_path(scope, link, path, kind), path, kind);
+        }
+        let key = (scope, path.clone(), kind);
+        if let Some(found) = self.found_macros.get(&key) {
+            return Ok(*found);
+        }
+        let found = macro_or_failure(&self.macro_path(scope, link, path, kind), path, kind)?;
+        self.found_macros.insert(key, found);
+        Ok(found)
+    }
+}
+
+pub(crate) fn macro_or_failure(outcomes: &Outcomes, path: &SimplePath, kind: MacroKind) -> Result<DefId, Failure> {
+    let noun = match kind {
+        MacroKind::Bang => "macro",
+        MacroKind::Derive => "derive macro",
+        MacroKind::Attribute => "attribute",
+    };
+    match outcomes.last().copied().unwrap_or(Outcome::Missing) {
+        Outcome::Perhaps(reason) | Outcome::Blocked(reason) => {
+            Err(Failure::unknown(format!("the {noun} `{path}` was not found: {reason}")))
+        }
+        outcome => outcome.def().ok_or_else(|| Failure::error(format!("cannot find {noun} `{path}` in this scope"))),
+    }
+}
+
+fn call_path(outline: &sage_ir::item::Outline) -> Option<&SimplePath> {
+    if let Detail::MacroCall(path) = &outline.detail { Some(path) } else { None }
+}

@@ -1,0 +1,274 @@
+//! Collects definitions: walks items in the order of the text, loads module files and expands macros.
+//!
+//! Imports, globs and macros depend on one another, and this is the one place that solves that cycle. A call whose macro
+//! is not yet known waits, and is tried again until nothing more changes. In code that rustc accepts a macro's path can
+//! never change its meaning once it has one, so a call is expanded as soon as its macro is found.
+//!
+//! It reads only the outlines of items, so no move and no edit of a body runs it again. It follows no import but those
+//! that the path of a macro needs.
+
+mod attributes;
+mod calls;
+mod declare;
+mod eager;
+mod modules;
+mod textual;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use sage_ir::attribute::Attributes;
+use sage_ir::cfg::CfgSet;
+use sage_ir::graph::Crate;
+use sage_ir::host::MacroKind;
+use sage_ir::id::DefId;
+use sage_ir::item::{Item, ItemKind};
+use sage_ir::tokens::SimplePath;
+use sage_syntax::Symbol;
+
+pub(crate) use self::calls::macro_or_failure;
+use self::modules::Directory;
+pub(crate) use self::textual::Link;
+use self::textual::TextualScopes;
+use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::facts::{crate_cfg, enclosing_scope, entry};
+use crate::map::{Container, Declared, DefEntry, DefMap, Extras, Home, Scope};
+use crate::{CrateKey, Db, DefKey, def_info, item_of};
+
+#[salsa::tracked]
+pub(crate) fn collect_crate<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> DefMap {
+    let mut collector = Collector::new(db, DefId::root(key.id(db)), Home::Crate, None);
+    collector.crate_root();
+    collector.finish()
+}
+
+#[salsa::tracked]
+pub(crate) fn collect_members<'db>(db: &'db dyn Db, key: DefKey<'db>) -> DefMap {
+    let owner = key.id(db);
+    let mut collector = Collector::new(db, owner, Home::Members(owner), entry(db, owner).macro_scope);
+    if let Some(item) = item_of(db, owner) {
+        let place =
+            Place { parent: owner, ..Place::new(db, owner, enclosing_scope(db, owner), Container::Inside(owner)) };
+        collector.items(&place, item.members(db), Link::OUTER);
+    }
+    collector.finish()
+}
+
+pub(crate) struct Collector<'db> {
+    db: &'db dyn Db,
+    krate: &'db Crate,
+    cfg: &'db CfgSet,
+    home: Home,
+    pub(crate) map: DefMap,
+    /// The macros declared so far, which no query can give yet.
+    macros: FxHashMap<DefId, Item<'db>>,
+    textual: TextualScopes,
+    /// Each entry's textual scope, until all calls are expanded and it can be named by its last macro.
+    links: Vec<Link>,
+    /// Imports of a lone name, which may be a `macro_rules!` that a waiting call has yet to declare.
+    lone_imports: Vec<(DefId, Symbol, Link)>,
+    waiting: VecDeque<Waiting<'db>>,
+    found_macros: FxHashMap<(DefId, SimplePath, MacroKind), DefId>,
+    /// How many more expansions are allowed.
+    fuel: u32,
+    /// Set from when a call nests too deep until the outermost one is left: its siblings would too, exponentially many.
+    is_unwinding: bool,
+}
+
+/// Where the items of one list go.
+#[derive(Clone)]
+pub(crate) struct Place {
+    parent: DefId,
+    /// The module or block in which they are looked up, and declared unless they are members.
+    scope: DefId,
+    container: Container,
+    /// None where it has not been needed yet.
+    directory: Option<Rc<Directory>>,
+    /// How many expansions it lies in.
+    depth: u32,
+    /// What all of them get.
+    flags: DefFlags,
+}
+
+impl Place {
+    /// For a list inside `owner`, which has been collected already.
+    pub(crate) fn new(db: &dyn Db, owner: DefId, scope: DefId, container: Container) -> Place {
+        let flags = def_info(db, owner).flags & DefFlags::GENERATED;
+        Place { parent: scope, scope, container, directory: None, depth: 0, flags }
+    }
+
+    pub(crate) fn generated(self) -> Place {
+        Place { flags: self.flags | DefFlags::GENERATED, ..self }
+    }
+}
+
+/// An item whose macros are not all known yet.
+#[derive(Clone)]
+struct Waiting<'db> {
+    def: DefId,
+    item: Item<'db>,
+    place: Place,
+    link: Link,
+    /// Where the macros that it declares will go in the textual scope.
+    gap: Option<Link>,
+}
+
+impl<'db> Collector<'db> {
+    /// `owner` is any definition of the crate.
+    pub(crate) fn new(db: &'db dyn Db, owner: DefId, home: Home, outer_macro: Option<DefId>) -> Collector<'db> {
+        Collector {
+            db,
+            krate: &db.graph()[owner.krate],
+            cfg: crate_cfg(db, owner.krate),
+            home,
+            map: DefMap::default(),
+            macros: FxHashMap::default(),
+            textual: TextualScopes::new(outer_macro),
+            links: Vec::new(),
+            lone_imports: Vec::new(),
+            waiting: VecDeque::new(),
+            found_macros: FxHashMap::default(),
+            fuel: calls::EXPANSION_COUNT_LIMIT,
+            is_unwinding: false,
+        }
+    }
+
+    /// Returns the textual scope after them.
+    fn items(&mut self, place: &Place, items: &[Item<'db>], link: Link) -> Link {
+        items.iter().fold(link, |link, item| self.item(place, *item, link))
+    }
+
+    pub(crate) fn item(&mut self, place: &Place, item: Item<'db>, link: Link) -> Link {
+        let outline = item.outline(self.db);
+        let def = place.container.owner().child(item.key(self.db));
+        let (kind, visibility) = (DefKind::MacroCall, Visibility::Public);
+        let info = DefInfo {
+            kind,
+            name: outline.name,
+            parent: Some(place.parent),
+            visibility,
+            flags: place.flags,
+            lang: None,
+        };
+        self.add(def, info, Some((place.container, item.key(self.db))), link);
+        let attributes = Attributes::of(&outline.attributes, self.cfg);
+        if let Some(condition) = attributes.unmet_condition(self.cfg) {
+            self.deactivate(place, def, outline, &attributes, condition);
+            return link;
+        }
+        let calls = attributes.calls();
+        let waiting = || Waiting { def, item, place: place.clone(), link, gap: None };
+        if calls.iter().any(|call| call.kind == MacroKind::Attribute) {
+            return self
+                .wait(waiting(), !matches!(outline.kind, ItemKind::Function | ItemKind::Struct | ItemKind::Enum));
+        }
+        if !calls.is_empty() && outline.kind != ItemKind::MacroCall {
+            self.wait(waiting(), false);
+        }
+        self.declare(place, def, item, &attributes, link)
+    }
+
+    fn wait(&mut self, mut waiting: Waiting<'db>, may_declare_macros: bool) -> Link {
+        waiting.gap = may_declare_macros.then(|| self.textual.gap(waiting.link));
+        let after = waiting.gap.unwrap_or(waiting.link);
+        self.waiting.push_back(waiting);
+        after
+    }
+
+    /// Expands the waiting calls whose macros can be found. With `give_up`, the rest then fail.
+    pub(crate) fn settle(&mut self, give_up: bool) {
+        while !self.waiting.is_empty() {
+            if !self.pass(|_| false) {
+                if !give_up {
+                    return;
+                }
+                // An item that is analysed as written may yet declare what a call needs, so attributes go first.
+                let db = self.db;
+                if !self.pass(|waiting| waiting.item.outline(db).kind != ItemKind::MacroCall) {
+                    self.pass(|_| true);
+                }
+            }
+        }
+    }
+
+    /// Tries each waiting item once, and what it generates right after it. Returns whether any got further.
+    fn pass(&mut self, must_finish: impl Fn(&Waiting<'db>) -> bool) -> bool {
+        let (mut queue, mut stuck) = (std::mem::take(&mut self.waiting), VecDeque::new());
+        let (mut progress, mut generated) = (false, 0_usize);
+        while let Some(waiting) = queue.pop_front() {
+            let is_last_chance = generated == 0 && must_finish(&waiting);
+            generated = generated.saturating_sub(1);
+            let Some(after) = self.attempt(&waiting, is_last_chance) else {
+                stuck.push_back(waiting);
+                continue;
+            };
+            progress = true;
+            if let Some(gap) = waiting.gap {
+                self.textual.fill(gap, after);
+            }
+            generated += self.waiting.len();
+            self.waiting.drain(..).rev().for_each(|inner| queue.push_front(inner));
+        }
+        self.waiting = stuck;
+        progress
+    }
+
+    pub(crate) fn finish(mut self) -> DefMap {
+        self.settle(true);
+        for (scope, name, link) in std::mem::take(&mut self.lone_imports) {
+            let declared = self.map.scopes.get_mut(&scope).and_then(|scope| scope.names.get_mut(&name));
+            for declared in declared.into_iter().flatten() {
+                if let Declared::Import(import) = declared
+                    && let (None, Some(name)) = (import.textual, import.path.lone_name())
+                {
+                    import.textual = self.textual.find(self.db, link, name);
+                }
+            }
+        }
+        for (def, link) in self.map.order.iter().zip(&self.links) {
+            self.map.entries.entry(*def).and_modify(|entry| entry.macro_scope = self.textual.last_macro(*link));
+            if self.home != Home::Crate {
+                self.db.homes().0.insert(*def, self.home);
+            }
+        }
+        self.map
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        def: DefId,
+        info: DefInfo,
+        item: Option<(Container, sage_ir::id::ItemKey)>,
+        link: Link,
+    ) {
+        self.map.entries.insert(def, DefEntry { info, item, macro_scope: None, extras: None });
+        self.map.order.push(def);
+        self.links.push(link);
+    }
+
+    fn info(&self, def: DefId) -> &DefInfo {
+        self.map.entries.get(&def).map_or_else(|| def_info(self.db, def), |entry| &entry.info)
+    }
+
+    /// `def` has been added.
+    pub(crate) fn update(&mut self, def: DefId, change: impl FnOnce(&mut DefInfo)) {
+        self.map.entries.entry(def).and_modify(|entry| change(&mut entry.info));
+    }
+
+    fn update_extras(&mut self, def: DefId, change: impl FnOnce(&mut Extras)) {
+        self.map.entries.entry(def).and_modify(|entry| change(entry.extras.get_or_insert_default()));
+    }
+
+    /// None for a list of members, which declares no names.
+    fn names_of(&mut self, place: &Place) -> Option<&mut Scope> {
+        self.map.scopes.get_mut(&place.scope)
+    }
+
+    /// Notes that something could have declared names here, but could not be worked out.
+    fn doubt(&mut self, place: &Place, reason: &str) {
+        if let Some(scope) = self.names_of(place) {
+            scope.incomplete.get_or_insert_with(|| Symbol::new(reason));
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Which impls exist. What they are for is a matter of types.
+
+use sage_ir::host::MacroKind;
+use sage_ir::id::{CrateId, DefId};
+use sage_syntax::sym;
+
+use crate::def::{DefFlags, DefKind, Known};
+use crate::facts::{crate_map, entry, members, stored};
+use crate::map::{Container, DefMap};
+use crate::{CrateKey, Db, DefKey, def_info, index, std_item};
+
+/// Every impl that matters outside a body: those of modules and of `const _`, and those that a body has for a type
+/// from outside it.
+pub fn crate_impls(db: &dyn Db, krate: CrateId) -> &Known<DefId> {
+    impls_of_crate(db, CrateKey::new(db, krate))
+}
+
+#[salsa::tracked]
+fn impls_of_crate<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Known<DefId> {
+    stored(db, index::IMPLS, DefId::root(key.id(db))).unwrap_or_else(|| {
+        let Declared { mut impls, mut holders } = Declared::of(crate_map(db, key.id(db)));
+        while let Some(holder) = holders.pop() {
+            if matches!(def_info(db, holder).kind, DefKind::Impl | DefKind::Trait) {
+                let members = members(db, holder).list.iter().map(|member| member.def);
+                holders.extend(members.filter(|member| def_info(db, *member).flags.contains(DefFlags::MAY_HOLD_IMPL)));
+                continue;
+            }
+            let inner = declared_in_code(db, DefKey::new(db, holder));
+            impls.list.extend(&inner.impls.list);
+            impls.complete &= inner.impls.complete;
+            holders.extend(&inner.holders);
+        }
+        // Reordering items must not look like a change.
+        impls.list.sort_unstable();
+        impls
+    })
+}
+
+/// The impls in the blocks of this item's code, derived and generated ones included.
+pub fn body_impls(db: &dyn Db, owner: DefId) -> &Known<DefId> {
+    impls_in_code(db, DefKey::new(db, owner))
+}
+
+#[salsa::tracked]
+fn impls_in_code<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<DefId> {
+    let Declared { mut impls, holders } = declared_in_code(db, key).clone();
+    for holder in holders.into_iter().filter(|holder| def_info(db, *holder).kind == DefKind::Const) {
+        let inner = body_impls(db, holder);
+        impls.list.extend(&inner.list);
+        impls.complete &= inner.complete;
+    }
+    impls
+}
+
+/// Stands between a body and the crate's impls, so that only an edit of its impls reaches them.
+#[salsa::tracked]
+fn declared_in_code<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Declared {
+    crate::body::expanded(db, key.id(db)).blocks.as_deref().map(Declared::of).unwrap_or_default()
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Declared {
+    impls: Known<DefId>,
+    /// Items that may hold more.
+    holders: Vec<DefId>,
+}
+
+impl Declared {
+    fn of(map: &DefMap) -> Declared {
+        let mut declared = Declared::default();
+        declared.impls.complete = !map.is_incomplete;
+        for def in &map.order {
+            let info = &map.entries[def].info;
+            if info.kind == DefKind::Impl {
+                declared.impls.list.push(*def);
+            }
+            if info.flags.contains(DefFlags::MAY_HOLD_IMPL)
+                || (info.kind, info.name) == (DefKind::Const, sym::UNDERSCORE)
+            {
+                declared.holders.push(*def);
+            }
+        }
+        declared
+    }
+}
+
+/// The trait and the type of an impl from a built-in derive, found without running the derive.
+pub fn derived_impl(db: &dyn Db, def: DefId) -> Option<(DefId, DefId)> {
+    let derived = Some(entry(db, def)).filter(|entry| entry.info.flags.contains(DefFlags::DERIVED))?;
+    let (Container::Output(adt, key), _) = derived.item? else { return None };
+    let outputs = &entry(db, adt).extras().outputs;
+    let output = outputs.iter().find(|output| output.key == key && output.kind == MacroKind::Derive)?;
+    let name = def_info(db, output.callee).name.as_str();
+    Some((std_item(db, def.krate, &["core", crate::macros::derivable_trait_module(name)?, name])?, adt))
+}

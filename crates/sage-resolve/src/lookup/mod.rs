@@ -1,0 +1,171 @@
+//! Looking names up. Bodies ask for one name in one scope, and depend on that answer alone, misses included.
+
+mod listing;
+mod resolver;
+mod visibility;
+
+use sage_ir::id::{CrateId, DefId};
+use sage_syntax::Symbol;
+use smallvec::SmallVec;
+
+pub use self::listing::{module_entries, traits_in_scope};
+pub(crate) use self::resolver::Resolver;
+pub use self::visibility::{is_visible, resolve_visibility};
+pub(crate) use self::visibility::{narrower, restricted_to};
+use crate::def::{Namespace, Visibility};
+use crate::facts::{entry, scope, std_crate};
+use crate::map::Declared;
+use crate::{Db, DefKey, Meaning, inactive_condition};
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Found(Binding),
+    /// There certainly is none.
+    Missing,
+    /// Could not tell, for this reason.
+    Unknown(Symbol),
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// A `Def` or a `Primitive`.
+    pub meaning: Meaning,
+    /// Of the name, which an import may make narrower than the definition's.
+    pub visibility: Visibility,
+}
+
+/// A [`Lookup`] that tells the two kinds of unknown apart.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Found(Binding),
+    Missing,
+    /// Not found, but the scope may have more names. The search goes on outside it.
+    Perhaps(Symbol),
+    /// The name is there, but what it stands for is not known. It hides whatever is outside.
+    Blocked(Symbol),
+}
+
+/// One for each segment of a path, up to the first that was not found.
+pub(crate) type Outcomes = SmallVec<[Outcome; 4]>;
+
+impl Outcome {
+    pub fn public(def: DefId) -> Outcome {
+        Outcome::Found(Binding { meaning: Meaning::Def(def), visibility: Visibility::Public })
+    }
+
+    pub fn def(self) -> Option<DefId> {
+        if let Outcome::Found(Binding { meaning: Meaning::Def(def), .. }) = self { Some(def) } else { None }
+    }
+
+    /// Goes on to `next` unless the search is over, and keeps a doubt if that finds nothing.
+    pub fn or_else(self, next: impl FnOnce() -> Outcome) -> Outcome {
+        match self {
+            Outcome::Found(_) | Outcome::Blocked(_) => self,
+            Outcome::Missing => next(),
+            Outcome::Perhaps(_) => {
+                Some(next()).filter(|next| matches!(next, Outcome::Found(_) | Outcome::Blocked(_))).unwrap_or(self)
+            }
+        }
+    }
+
+    pub fn meaning(self) -> Meaning {
+        match self {
+            Outcome::Found(binding) => binding.meaning,
+            Outcome::Missing => Meaning::Missing,
+            Outcome::Perhaps(reason) | Outcome::Blocked(reason) => Meaning::Unknown(reason),
+        }
+    }
+}
+
+impl From<Outcome> for Lookup {
+    fn from(outcome: Outcome) -> Lookup {
+        match outcome {
+            Outcome::Found(binding) => Lookup::Found(binding),
+            Outcome::Missing => Lookup::Missing,
+            Outcome::Perhaps(reason) | Outcome::Blocked(reason) => Lookup::Unknown(reason),
+        }
+    }
+}
+
+/// `module::name`, for a module, a block or an enum, through imports and globs, whatever its visibility.
+pub fn lookup_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Lookup {
+    name_in(db, module, name, namespace).into()
+}
+
+/// A lone name as code in a module or block sees it: through enclosing blocks, extern crates, preludes and primitives.
+pub fn lookup_lexical(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namespace) -> Lookup {
+    name_from(db, scope, name, namespace).into()
+}
+
+pub(crate) fn name_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    resolve_in_module(db, NameKey::new(db, module, name, namespace))
+}
+
+pub(crate) fn name_from(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    resolve_in_scope(db, NameKey::new(db, scope, name, namespace))
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+struct NameKey<'db> {
+    #[returns(copy)]
+    scope: DefId,
+    #[returns(copy)]
+    name: Symbol,
+    #[returns(copy)]
+    namespace: Namespace,
+}
+
+#[salsa::tracked(returns(copy))]
+fn resolve_in_module<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Outcome {
+    Resolver::finished(db, key.scope(db).krate).in_module(key.scope(db), key.name(db), key.namespace(db))
+}
+
+#[salsa::tracked(returns(copy))]
+fn resolve_in_scope<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Outcome {
+    Resolver::finished(db, key.scope(db).krate).lexical(key.scope(db), key.name(db), key.namespace(db), false)
+}
+
+/// What each glob of a module imports from. Every miss in the module needs them all.
+#[salsa::tracked(returns(deref))]
+fn glob_targets<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Vec<Outcome> {
+    let module = key.id(db);
+    let mut resolver = Resolver::finding_globs(db, module.krate);
+    (0..scope(db, module).globs.len()).map(|index| resolver.glob_target(module, index)).collect()
+}
+
+/// The `macro_rules!` of this name that is in scope right after the macro `last`.
+pub(crate) fn textual_macro(db: &dyn Db, last: DefId, name: Symbol) -> Option<DefId> {
+    resolve_textually(db, NameKey::new(db, last, name, Namespace::Macro))
+}
+
+#[salsa::tracked(returns(copy))]
+fn resolve_textually<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Option<DefId> {
+    textual_macros(db, DefKey::new(db, key.scope(db))).get(&key.name(db)).copied()
+}
+
+#[salsa::tracked]
+fn textual_macros<'db>(db: &'db dyn Db, last: DefKey<'db>) -> rustc_hash::FxHashMap<Symbol, DefId> {
+    let mut macros = rustc_hash::FxHashMap::default();
+    for def in std::iter::successors(Some(last.id(db)), |def| entry(db, *def).macro_scope) {
+        macros.entry(entry(db, def).info.name).or_insert(def);
+    }
+    macros
+}
+
+/// An item of std by its public path, for what no attribute marks: `["core", "fmt", "Display"]`.
+pub fn std_item(db: &dyn Db, from: CrateId, path: &[&str]) -> Option<DefId> {
+    let (krate, names) = path.split_first()?;
+    names.iter().try_fold(DefId::root(std_crate(db, from, Symbol::new(krate))?), |module, name| {
+        [Namespace::Type, Namespace::Value]
+            .into_iter()
+            .find_map(|namespace| name_in(db, module, Symbol::new(name), namespace).def())
+    })
+}
+
+/// The cfg condition under which a module, block or enum would have declared this name itself.
+pub fn inactive_name(db: &dyn Db, module: DefId, name: Symbol) -> Option<String> {
+    scope(db, module).names.get(&name)?.iter().find_map(|declared| match declared {
+        Declared::Inactive(def) => inactive_condition(db, *def),
+        _ => None,
+    })
+}

@@ -1,0 +1,180 @@
+//! Running macros: from a call's tokens to generated ones. Finding the macro is for `collect` and `lookup`.
+
+mod builtin;
+mod definition;
+mod input;
+
+use std::sync::Arc;
+
+use sage_ir::host::{MacroKind, ProcMacroCall};
+use sage_ir::id::{CrateId, DefId};
+use sage_ir::item::{Detail, Item, root_items};
+use sage_ir::source::{CallSite, Expansion, mark_of};
+use sage_ir::tokens::{SimplePath, inside};
+use sage_syntax::{
+    ExpandOptions, MacroErrorKind, Mark, Origin, Symbol, Token, builtin_derive, docs_to_attributes, lay_out,
+    string_value, sym,
+};
+
+pub(crate) use self::builtin::{builtin_kind, derivable_trait_module, quote};
+pub(crate) use self::definition::{Definition, Macro, macro_of, macro_of_callee, proc_macro_of};
+use crate::facts::{crate_cfg, std_crate};
+use crate::{Db, body};
+
+/// A macro's output, laid out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Generated {
+    pub tokens: Arc<[Token]>,
+    /// An encoded [`Origin`] for each token. For a call in item position, the input is all of the item's tokens.
+    pub origins: Arc<[u32]>,
+}
+
+impl Generated {
+    pub fn new(mut tokens: Vec<Token>) -> Generated {
+        Generated { origins: lay_out(&mut tokens).into(), tokens: tokens.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Failure {
+    pub reason: String,
+    /// Whether rustc would certainly reject the call too.
+    pub is_error: bool,
+    /// Whether the same call might succeed another time.
+    pub is_transient: bool,
+    /// The input token that is to blame.
+    pub token: Option<u32>,
+}
+
+impl Failure {
+    pub fn unknown(reason: impl Into<String>) -> Failure {
+        Failure { reason: reason.into(), is_error: false, is_transient: false, token: None }
+    }
+
+    pub fn error(reason: impl Into<String>) -> Failure {
+        Failure { is_error: true, ..Failure::unknown(reason) }
+    }
+}
+
+/// The items that a call in item position gives. Editing one of them leaves this list, and the others, equal.
+#[salsa::tracked]
+pub(crate) fn expansion_items<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<Vec<Item<'db>>, Failure> {
+    let generated = expand_macro(db, expansion).as_ref().map_err(Failure::clone)?;
+    Ok(root_items(db, expansion.source(db), &generated.tokens))
+}
+
+#[salsa::tracked]
+pub(crate) fn expand_macro<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<Generated, Failure> {
+    let (owner, key, kind, callee) = (expansion.owner(db), expansion.key(db), expansion.kind(db), expansion.callee(db));
+    let CallSite::Item(item) = expansion.site(db) else {
+        let trace = body::expanded(db, owner).calls.iter().find(|trace| trace.key == key);
+        return trace.and_then(|trace| trace.output.clone()).ok_or_else(|| Failure::unknown("the call is gone"));
+    };
+    let (definition, mark) = (macro_of_callee(db, callee), mark_of(owner, key));
+    if let (MacroKind::Bang, Detail::MacroCall(path)) = (kind, &item.outline(db).detail) {
+        let site_mark = item.header(db).last().map_or(Mark::ROOT, |bang| bang.mark);
+        let call =
+            BangCall { caller: owner.krate, callee: callee.def, input: inside(item.body(db)), mark, site_mark, path };
+        let first = item.header(db).len() as u32 + 1;
+        return Ok(Generated::new(renumber(expand_bang(db, definition, &call)?, |index| first + index)));
+    }
+    let input = input::attributed(&item.tokens(db), crate_cfg(db, owner.krate), key, kind);
+    let output = match &definition.definition {
+        Definition::Proc(exported) => {
+            let call = ProcCall {
+                caller: owner.krate,
+                provider: callee.def.krate,
+                name: exported.name,
+                kind,
+                site_mark: input.site_mark,
+            };
+            reject_lone_error(call.run(db, &input.tokens, input.argument_count)?)?
+        }
+        _ => std_crate(db, owner.krate, sym::CORE)
+            .and_then(|core| builtin_derive(definition.builtin(), &input.tokens, core.0, mark))
+            .ok_or_else(|| Failure::unknown("the item is not one that the derive understands"))?,
+    };
+    Ok(Generated::new(renumber(output, |index| input.tokens[index as usize].start)))
+}
+
+pub(crate) struct BangCall<'a> {
+    pub caller: CrateId,
+    pub callee: DefId,
+    pub input: &'a [Token],
+    /// The mark of this expansion.
+    pub mark: Mark,
+    /// The mark of the call's own tokens, which a proc macro's new tokens share.
+    pub site_mark: Mark,
+    pub path: &'a SimplePath,
+}
+
+/// The tokens hold their origins, and are not laid out yet.
+pub(crate) fn expand_bang(db: &dyn Db, callee: &Macro, call: &BangCall<'_>) -> Result<Vec<Token>, Failure> {
+    match (&callee.definition, &callee.rules) {
+        (Definition::Rules { local_inner_macros, .. }, Some(rules)) => {
+            let options = ExpandOptions {
+                mark: call.mark,
+                crate_number: call.callee.krate.0,
+                local_inner_macros: *local_inner_macros,
+            };
+            rules.expand(call.input, &options).map_err(|error| match error.kind {
+                MacroErrorKind::NoRule { token } => Failure { token, ..Failure::error(error.message) },
+                _ => Failure::unknown(error.message),
+            })
+        }
+        (Definition::Proc(exported), _) => {
+            let (caller, provider, site_mark) = (call.caller, call.callee.krate, call.site_mark);
+            ProcCall { caller, provider, name: exported.name, kind: MacroKind::Bang, site_mark }.run(db, call.input, 0)
+        }
+        _ => builtin::expand(db, callee.builtin(), call),
+    }
+}
+
+struct ProcCall {
+    caller: CrateId,
+    provider: CrateId,
+    name: Symbol,
+    kind: MacroKind,
+    site_mark: Mark,
+}
+
+impl ProcCall {
+    fn run(&self, db: &dyn Db, input: &[Token], argument_count: usize) -> Result<Vec<Token>, Failure> {
+        let (mut tokens, indices) = docs_to_attributes(input);
+        tokens.iter_mut().for_each(|token| token.start = 0);
+        let argument_count = indices.partition_point(|index| (*index as usize) < argument_count);
+        let (provider, caller) = (&db.graph()[self.provider], &db.graph()[self.caller]);
+        let call =
+            ProcMacroCall { provider, caller, name: self.name, kind: self.kind, tokens: &tokens, argument_count };
+        let mut output = db.host().expand(&call).map_err(|error| Failure {
+            is_transient: error.transient,
+            ..Failure::unknown(format!("the macro `{}` could not be run: {}", self.name, error.message))
+        })?;
+        for token in output.iter_mut().filter(|token| Origin::decode(token.start) == Origin::Nowhere) {
+            token.mark = self.site_mark;
+        }
+        Ok(renumber(output, |index| indices.get(index as usize).copied().unwrap_or_default()))
+    }
+}
+
+/// A proc macro that does not like its input answers with `compile_error!` in place of the item. While an item is half
+/// typed, the item as written is worth more.
+fn reject_lone_error(output: Vec<Token>) -> Result<Vec<Token>, Failure> {
+    let is_error = |item: &sage_ir::item::Scanned<'_>| {
+        item.kind == sage_ir::item::ItemKind::MacroCall
+            && item.header().iter().rev().find_map(Token::ident).is_some_and(|name| name.as_str() == "compile_error")
+    };
+    let message =
+        sage_ir::item::scan(&output).all(|item| is_error(&item)).then(|| output.iter().find_map(string_value));
+    message.flatten().map_or(Ok(output), |message| Err(Failure::error(message)))
+}
+
+/// Changes the indices of the tokens that came from the input.
+fn renumber(mut tokens: Vec<Token>, index_of: impl Fn(u32) -> u32) -> Vec<Token> {
+    for token in &mut tokens {
+        if let Origin::Input(index) = Origin::decode(token.start) {
+            token.start = Origin::Input(index_of(index)).encode();
+        }
+    }
+    tokens
+}

@@ -1,0 +1,213 @@
+//! What collecting items yields. All of it is plain data without spans, so an index can hold it as it is.
+
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use sage_ir::host::MacroKind;
+use sage_ir::id::{CallKey, CrateId, DefId, ItemKey};
+use sage_ir::tokens::SimplePath;
+use sage_syntax::Symbol;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::Db;
+use crate::def::{DefInfo, Namespace, Visibility};
+
+/// The definitions of one [`Home`]. Its readers are narrow queries, and everybody else reads those.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct DefMap {
+    pub entries: FxHashMap<DefId, DefEntry>,
+    /// The keys of `entries`, in the order of declaration.
+    pub order: Vec<DefId>,
+    pub scopes: FxHashMap<DefId, Scope>,
+    pub header: CrateHeader,
+    pub files: CrateFiles,
+    /// Whether a macro or a file that could have declared anything failed.
+    pub is_incomplete: bool,
+    /// Whether something failed that might succeed next time.
+    pub is_degraded: bool,
+}
+
+/// The three places where definitions are collected, each only when it is needed.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Home {
+    /// All modules of a crate.
+    Crate,
+    /// The members of this impl or trait.
+    Members(DefId),
+    /// The blocks in this item's code.
+    Code(DefId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct DefEntry {
+    pub info: DefInfo,
+    /// The list that holds its item, and its key there. A crate's root, a block and a variant have no item.
+    pub item: Option<(Container, ItemKey)>,
+    /// The last `macro_rules!` in scope before it. That one's own leads to the one before, and so on.
+    pub macro_scope: Option<DefId>,
+    /// Few definitions have any.
+    pub extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Extras {
+    /// What its own call, attribute or derives generated.
+    pub outputs: Vec<Output>,
+    /// The file that it loads, as a module or an `include!`.
+    pub file: Option<StoredPath>,
+    pub problems: Vec<Problem>,
+}
+
+impl DefEntry {
+    pub fn extras(&self) -> &Extras {
+        static NONE: Extras = Extras { outputs: Vec::new(), file: None, problems: Vec::new() };
+        self.extras.as_deref().unwrap_or(&NONE)
+    }
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Container {
+    /// The file that this definition loads.
+    File(DefId),
+    /// This item's braces.
+    Inside(DefId),
+    /// The output of one of this item's calls.
+    Output(DefId, CallKey),
+    /// The blocks in this item's code.
+    Code(DefId),
+}
+
+impl Container {
+    /// The id whose children the items are.
+    pub fn owner(self) -> DefId {
+        match self {
+            Container::Output(def, call) => def.output(call),
+            _ => self.holder(),
+        }
+    }
+
+    pub fn holder(self) -> DefId {
+        let (Container::File(def) | Container::Inside(def) | Container::Output(def, _) | Container::Code(def)) = self;
+        def
+    }
+}
+
+/// The key of the one impl that a built-in derive generates. Knowing it beforehand spares running the derive.
+pub(crate) const DERIVED_IMPL: ItemKey = ItemKey(1);
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Output {
+    pub key: CallKey,
+    pub kind: MacroKind,
+    pub callee: DefId,
+}
+
+/// Why an item does not mean all that it says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Problem {
+    /// This cfg condition does not hold.
+    Inactive(String),
+    /// One of its macro calls gave nothing. It `is_error` only if rustc would certainly reject the call too.
+    Call { key: CallKey, reason: String, is_error: bool },
+    /// The file of a module could not be loaded.
+    File { reason: String, is_missing: bool },
+}
+
+/// The names of a module, a block or an enum. Imports are kept as written, and followed when a name is asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    /// Imports `as _` are under `_`.
+    pub names: FxHashMap<Symbol, SmallVec<[Declared; 1]>>,
+    pub globs: Vec<ScopeImport>,
+    /// Why it may have more names.
+    pub incomplete: Option<Symbol>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Declared {
+    Def(Namespace, DefId, Visibility),
+    Import(Box<ScopeImport>),
+    /// By an item that a cfg turned off.
+    Inactive(DefId),
+    /// By something that could not be worked out, for this reason.
+    Doubtful(Symbol),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ScopeImport {
+    pub path: SimplePath,
+    pub visibility: Visibility,
+    /// `a::{self}`, which imports from the type namespace alone.
+    pub only_type: bool,
+    /// The `macro_rules!` that a lone name refers to.
+    pub textual: Option<DefId>,
+}
+
+/// What holds for every module of a crate.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CrateHeader {
+    pub no_std: bool,
+    pub no_core: bool,
+    /// The crates of std name their own preludes.
+    pub prelude: Option<SimplePath>,
+    /// What `extern crate` items at the root add to the extern prelude.
+    pub extern_crates: Vec<(Symbol, CrateId)>,
+    /// `#[macro_use] extern crate`, with its list of names if it has one.
+    pub macro_use: Vec<(CrateId, Vec<Symbol>)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct CrateFiles {
+    /// Each with the definition that loads it.
+    pub loaded: Vec<(StoredPath, DefId)>,
+    /// The files and folders that inactive modules would have loaded.
+    pub inactive: Vec<(StoredPath, DefId)>,
+}
+
+/// A path that is the same in every checkout.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum StoredPath {
+    /// Relative to the crate's folder.
+    Package(PathBuf),
+    /// Relative to the build script's `OUT_DIR`.
+    Generated(PathBuf),
+}
+
+impl StoredPath {
+    pub fn new(db: &dyn Db, krate: CrateId, path: &Path) -> StoredPath {
+        let folder = &db.graph()[krate].folder;
+        if let Some(generated) =
+            out_dir(db, krate).and_then(|out_dir| Some(path.strip_prefix(out_dir).ok()?.to_owned()))
+        {
+            return StoredPath::Generated(generated);
+        }
+        let shared = path.components().zip(folder.components()).take_while(|(ours, theirs)| ours == theirs).count();
+        let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+        StoredPath::Package(up.chain(path.components().skip(shared)).collect())
+    }
+
+    pub fn absolute(&self, db: &dyn Db, krate: CrateId) -> PathBuf {
+        match self {
+            StoredPath::Package(path) => join(&db.graph()[krate].folder, path),
+            StoredPath::Generated(path) => join(&out_dir(db, krate).unwrap_or_default(), path),
+        }
+    }
+}
+
+fn out_dir(db: &dyn Db, krate: CrateId) -> Option<PathBuf> {
+    crate::facts::build_output(db, krate).env.get("OUT_DIR").map(PathBuf::from)
+}
+
+/// Joins and takes out `.` and `..`, so that each file has one name.
+pub(crate) fn join(base: &Path, relative: &Path) -> PathBuf {
+    let mut joined = base.to_owned();
+    for component in relative.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(joined.pop()),
+            _ => joined.push(component),
+        }
+    }
+    joined
+}

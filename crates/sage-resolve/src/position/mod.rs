@@ -1,0 +1,15 @@
+//! Between definitions and places in text. Only this module reads placements, and no semantic query calls it.
+
+mod docs;
+mod locate;
+mod spans;
+mod structure;
+mod text;
+mod written;
+
+pub use docs::docs;
+pub use locate::{Located, locate};
+pub use spans::{call_output, item_span, name_span, node_span};
+pub use structure::{crate_files, file_defs, inactive_condition, inactive_file, nested_defs};
+pub use text::{fully_expanded, source_text};
+pub use written::{FileRange, Step, Written, written};

@@ -1,0 +1,99 @@
+//! The definitions of a crate as its text arranges them: by file, and one inside another.
+
+use std::path::{Path, PathBuf};
+
+use sage_ir::id::{CrateId, DefId};
+use sage_ir::item::{Detail, Item};
+use sage_ir::source::SourceFile;
+
+use crate::def::{DefFlags, DefKind};
+use crate::facts::{entry, stored_files};
+use crate::items::container_items;
+use crate::map::{Container, DERIVED_IMPL, Problem};
+use crate::{CrateKey, Db, def_info, item_of, module_of, problems};
+
+/// The files that the crate holds, each with its module; for an included file, the module that includes it.
+pub fn crate_files(db: &dyn Db, krate: CrateId) -> &[(PathBuf, DefId)] {
+    files_with_modules(db, CrateKey::new(db, krate))
+}
+
+#[salsa::tracked(returns(deref))]
+fn files_with_modules<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Vec<(PathBuf, DefId)> {
+    stored_files(db, key)
+        .loaded
+        .iter()
+        .map(|(path, loader)| (path.absolute(db, key.id(db)), module_of(db, *loader)))
+        .collect()
+}
+
+#[salsa::tracked]
+fn loaders_by_file<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> rustc_hash::FxHashMap<PathBuf, Vec<DefId>> {
+    let mut loaders = rustc_hash::FxHashMap::<PathBuf, Vec<DefId>>::default();
+    for (path, loader) in &stored_files(db, key).loaded {
+        loaders.entry(path.absolute(db, key.id(db))).or_default().push(*loader);
+    }
+    loaders
+}
+
+/// The modules and `include!`s that load the file.
+pub(super) fn loaders(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
+    loaders_by_file(db, CrateKey::new(db, krate)).get(file.path(db)).into_iter().flatten().copied()
+}
+
+/// The top-level items of a file in this crate, in order, of every kind.
+pub fn file_defs(db: &dyn Db, krate: CrateId, file: SourceFile) -> Vec<DefId> {
+    loaders(db, krate, file).flat_map(|loader| defs_in(db, Container::File(loader))).collect()
+}
+
+/// What is directly inside an item, in order: its members or variants, the items in its blocks, then what its own call,
+/// attribute or derives generated. A file module's items are not among them.
+pub fn nested_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
+    let Some(item) = item_of(db, def) else { return Vec::new() };
+    let mut defs = Vec::new();
+    if !matches!(def_info(db, def).kind, DefKind::Inactive | DefKind::MacroCall | DefKind::Macro(_) | DefKind::Use) {
+        if item.outline(db).kind.has_members() {
+            defs = defs_in(db, Container::Inside(def));
+        } else if let Detail::Enum(variants) = &item.outline(db).detail {
+            defs.extend(variants.iter().map(|variant| def.child(variant.key)));
+        }
+        defs.extend(defs_in(db, Container::Code(def)));
+    }
+    defs.extend(
+        entry(db, def).extras().outputs.iter().flat_map(|output| defs_in(db, Container::Output(def, output.key))),
+    );
+    defs
+}
+
+pub(super) fn defs_in(db: &dyn Db, container: Container) -> Vec<DefId> {
+    defs_of(db, container, container_items(db, container))
+}
+
+/// The ids of some of the container's items.
+pub(super) fn defs_of(db: &dyn Db, container: Container, items: &[Item<'_>]) -> Vec<DefId> {
+    let derived = container.owner().child(DERIVED_IMPL);
+    match container {
+        Container::Output(..) if def_info(db, derived).flags.contains(DefFlags::DERIVED) => return vec![derived],
+        // The ids mean nothing until the members have been collected.
+        Container::Inside(owner) if matches!(def_info(db, owner).kind, DefKind::Impl | DefKind::Trait) => {
+            drop(crate::members(db, owner))
+        }
+        _ => {}
+    }
+    items.iter().map(|item| container.owner().child(item.key(db))).collect()
+}
+
+/// The cfg condition that turned the item off. Those of its parts are in its code.
+pub fn inactive_condition(db: &dyn Db, def: DefId) -> Option<String> {
+    problems(db, def)
+        .iter()
+        .find_map(|problem| if let Problem::Inactive(condition) = problem { Some(condition.clone()) } else { None })
+}
+
+/// The cfg condition of the module that would have held this file.
+pub fn inactive_file(db: &dyn Db, krate: CrateId, path: &Path) -> Option<String> {
+    let inactive = &stored_files(db, CrateKey::new(db, krate)).inactive;
+    inactive
+        .iter()
+        .find(|(stored, _)| path.starts_with(stored.absolute(db, krate)))
+        .and_then(|(_, def)| inactive_condition(db, *def))
+}
