@@ -69,7 +69,11 @@ impl Nodes {
         for doc in each_attribute(header).filter(|attribute| attribute.len() == 1) {
             self.push(Some(owner), "doc".to_owned(), None, span_of(doc));
         }
-        let tokens = if kind.has_members() { parseable_header(kind, header, body) } else { [header, body].concat() };
+        let tokens = if kind.has_members() && !body.is_empty() {
+            parseable_header(kind, header)
+        } else {
+            [header, body].concat()
+        };
         let tree = parse(&tokens, Entry::Items);
         let mut pending: Vec<_> = tree.root().children().flat_map(|item| item.children()).collect();
         pending.reverse();

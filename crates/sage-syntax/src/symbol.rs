@@ -146,7 +146,7 @@ macro_rules! known_symbols {
 // Every word that the parser treats as a keyword, in any edition or context, must be here.
 known_symbols! {
     EMPTY "" UNDERSCORE "_" SELF_TYPE "Self" ABSTRACT "abstract" AS "as" ASYNC "async" AUTO "auto" AWAIT "await"
-    BECOME "become" BOX "box" BREAK "break" CONST "const" CONTINUE "continue" CRATE "crate" DEFAULT "default" DO "do"
+    BECOME "become" BOX "box" BREAK "break" BUILTIN "builtin" OFFSET_OF "offset_of" CONST "const" CONTINUE "continue" CRATE "crate" DEFAULT "default" DO "do"
     DYN "dyn" ELSE "else" ENUM "enum" EXTERN "extern" FALSE "false" FINAL "final" FN "fn" FOR "for" GEN "gen" IF "if"
     IMPL "impl" IN "in" LET "let" LOOP "loop" MACRO "macro" MACRO_RULES "macro_rules" MATCH "match" MOD "mod"
     MOVE "move" MUT "mut" OVERRIDE "override" PRIV "priv" PUB "pub" RAW "raw" REF "ref" RETURN "return" SAFE "safe"

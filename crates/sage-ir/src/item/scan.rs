@@ -205,7 +205,9 @@ fn until_braces(tokens: &[Token], from: usize) -> (usize, usize) {
             _ if is_braces(&tree[0]) => {
                 let before = tokens[index - 1].kind;
                 let is_const_argument = angles > 0 && matches!(before, TokenKind::Punct(b'<' | b',' | b'='));
-                let is_macro_input = before == TokenKind::Punct(b'!') && tokens[index - 2].ident().is_some();
+                let is_macro_input = before == TokenKind::Punct(b'!')
+                    && !tokens[index - 2].is_keyword()
+                    && tokens[index - 2].ident().is_some();
                 if !is_const_argument && !is_macro_input {
                     return (index, index + tree.len());
                 }

@@ -68,8 +68,14 @@ pub enum MacroOutput {
     Failed { reason: String, error: Option<Diagnostic> },
 }
 
-/// `body` is empty for an item whose signature alone is wanted.
-pub fn lower_item(kind: ItemKind, header: &[Token], body: &[Token], cfg: &CfgSet, expander: &mut dyn Expander) -> Code {
+/// `body` is none where the item has one that is not wanted.
+pub fn lower_item(
+    kind: ItemKind,
+    header: &[Token],
+    body: Option<&[Token]>,
+    cfg: &CfgSet,
+    expander: &mut dyn Expander,
+) -> Code {
     let mut lowering = Lowering {
         code: Code::default(),
         cfg,
@@ -80,11 +86,7 @@ pub fn lower_item(kind: ItemKind, header: &[Token], body: &[Token], cfg: &CfgSet
         call_keys: Counter::default(),
         marks_by_macro: FxHashMap::default(),
     };
-    let tokens = if kind.has_members() || body.is_empty() {
-        parseable_header(kind, header, body)
-    } else {
-        [header, body].concat()
-    };
+    let tokens = body.map_or_else(|| parseable_header(kind, header), |body| [header, body].concat());
     lowering.item(kind, &tokens);
     let mut code = lowering.code;
     code.exprs.shrink_to_fit();
@@ -94,19 +96,19 @@ pub fn lower_item(kind: ItemKind, header: &[Token], body: &[Token], cfg: &CfgSet
     code
 }
 
-/// The header with what the parser needs in place of the body: a body's own braces with nothing between them, or, where
-/// the body was left out, empty ones.
-pub(crate) fn parseable_header(kind: ItemKind, header: &[Token], body: &[Token]) -> Vec<Token> {
+/// The header, ended as the parser needs it to be when its body is left out.
+pub(crate) fn parseable_header(kind: ItemKind, header: &[Token]) -> Vec<Token> {
     let mut tokens = header.to_vec();
-    let Some(last) = header.last().filter(|last| !last.is_punct(b';')) else { return tokens };
-    if let [open, .., close] = body {
-        tokens.extend([*open, *close]);
-    } else if kind == ItemKind::Function {
-        let mut close = Token::new(TokenKind::Close(Delimiter::Brace), sym::EMPTY, last.edition, last.end());
+    let Some(last) = header.last() else { return tokens };
+    let stand_in = |kind| Token::new(kind, sym::EMPTY, last.edition, last.end());
+    if matches!(kind, ItemKind::Const | ItemKind::Static) {
+        tokens.push(stand_in(TokenKind::Punct(b';')));
+    } else {
+        let mut close = stand_in(TokenKind::Close(Delimiter::Brace));
         close.spacing = Spacing::Missing;
-        tokens.extend([Token::new(TokenKind::Open(Delimiter::Brace), sym::EMPTY, last.edition, last.end()), close]);
+        tokens.extend([stand_in(TokenKind::Open(Delimiter::Brace)), close]);
+        link(&mut tokens[header.len()..]);
     }
-    link(&mut tokens);
     tokens
 }
 

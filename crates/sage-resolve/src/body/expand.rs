@@ -6,7 +6,7 @@ use sage_ir::code::{Code, MacroCallId, NodeSpan};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CallKey, Counter, DefId, ItemKey, mix};
-use sage_ir::item::{Item, Placement, Scanned};
+use sage_ir::item::{Item, ItemKind, Placement, Scanned};
 use sage_ir::lower::{Call, Expander, MacroOutput, lower_item};
 use sage_ir::source::{CallSite, Callee, Expansion, mark_of};
 use sage_ir::span::{ParseSource, RelativeSpan};
@@ -51,8 +51,8 @@ impl Trace {
     }
 }
 
-pub(super) fn expand<'db>(db: &'db dyn Db, owner: DefId, item: Option<Item<'db>>, body: &[Token]) -> Expanded<'db> {
-    let Some(item) = item else {
+pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_> {
+    let Some(item) = crate::item_of(db, owner) else {
         return Expanded { code: Arc::default(), blocks: None, items: Vec::new(), calls: Vec::new() };
     };
     let mut expander = CodeExpander {
@@ -68,7 +68,14 @@ pub(super) fn expand<'db>(db: &'db dyn Db, owner: DefId, item: Option<Item<'db>>
         calls: Vec::new(),
         tokens_left: TOKEN_LIMIT,
     };
-    let code = lower_item(item.outline(db).kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
+    let outline = item.outline(db);
+    // Reading the body is what makes an edit of it run this again, so a signature does not even look.
+    let body = match outline.kind {
+        kind if with_body || kind == ItemKind::MacroCall => Some(item.body(db)),
+        kind if outline.has_body && (kind.has_code() || kind.has_members()) => None,
+        _ => Some(&[][..]),
+    };
+    let code = lower_item(outline.kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
     let blocks = Some(expander.collector.finish()).filter(|map| !map.order.is_empty()).map(Box::new);
     Expanded { code: Arc::new(code), blocks, items: expander.items, calls: expander.calls }
 }

@@ -14,7 +14,7 @@ use sage_syntax::Symbol;
 
 pub(crate) use self::expand::{Expanded, code_expansion};
 use crate::def::DefKind;
-use crate::{Db, DefKey, Resolved, def_info, item_of};
+use crate::{Db, DefKey, Resolved, def_info};
 
 /// The item without its body; for a variant, its enum. It has spans, so other items read it through a query that has none.
 pub fn resolved_signature(db: &dyn Db, def: DefId) -> &Resolved {
@@ -52,17 +52,12 @@ fn has_code(db: &dyn Db, def: DefId) -> bool {
 
 #[salsa::tracked]
 fn lower_signature<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
-    let item = item_of(db, key.id(db));
-    // Only a macro call has a body that is part of its signature.
-    let body =
-        item.filter(|item| item.outline(db).kind == sage_ir::item::ItemKind::MacroCall).map(|item| item.body(db));
-    expand::expand(db, key.id(db), item, body.unwrap_or_default())
+    expand::expand(db, key.id(db), false)
 }
 
 #[salsa::tracked]
 fn lower_body<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
-    let item = item_of(db, key.id(db));
-    expand::expand(db, key.id(db), item, item.map(|item| item.body(db)).unwrap_or_default())
+    expand::expand(db, key.id(db), true)
 }
 
 #[salsa::tracked]

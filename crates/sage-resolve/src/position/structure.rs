@@ -75,7 +75,7 @@ pub(super) fn defs_of(db: &dyn Db, container: Container, items: &[Item<'_>]) -> 
         Container::Output(..) if def_info(db, derived).flags.contains(DefFlags::DERIVED) => return vec![derived],
         // The ids mean nothing until the members have been collected.
         Container::Inside(owner) if matches!(def_info(db, owner).kind, DefKind::Impl | DefKind::Trait) => {
-            drop(crate::members(db, owner))
+            crate::members(db, owner);
         }
         _ => {}
     }

@@ -140,6 +140,7 @@ impl Parser<'_> {
         let mut pieces = self.sequence(repetition.body.clone(), depth + 1)?;
         if let [Piece::Variable(id, _)] = &pieces[..]
             && matches!(variable(id).specifier, Specifier::Rest { .. })
+            && repetition.lone_name(self.tokens).is_some()
         {
             return Ok(pieces.remove(0));
         }
