@@ -1,1 +1,27 @@
 //! Internal to Sage: cargo, the toolchain, files on disk and the proc-macro process.
+//!
+//! [`Workspace::load`] gives the crate graph, and [`DiskHost`] answers the lower layers' questions about the world.
+//! This crate does not know what code means.
+
+mod cargo;
+mod environment;
+mod host;
+mod inputs;
+mod load;
+mod locate;
+mod options;
+mod process;
+mod snapshot;
+mod std_sources;
+mod toolchain;
+mod units;
+mod workspace;
+
+pub use host::{DiskHost, FILE_SIZE_LIMIT, read_source};
+pub use locate::{canonical, find_manifest};
+pub use options::{Options, Progress};
+pub use toolchain::Toolchain;
+pub use workspace::{LoadError, Workspace};
+
+/// Names the code that writes graphs and build records. It is not all of Sage, so these outlive most upgrades.
+const BUILD: &str = env!("SAGE_WORKSPACE_BUILD");

@@ -1,0 +1,234 @@
+//! What a stored result was computed from, and whether all that is still so.
+
+use std::fs::{self, File, Metadata};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sage_index::{Key, KeyHasher};
+use serde::{Deserialize, Serialize};
+
+use crate::environment::Environment;
+
+/// A larger file is known by its time stamps: reading it would cost more than a whole warm start.
+const LARGEST_HASHED: u64 = 1 << 20;
+
+const TARGET_FILES: [&str; 3] = ["src/lib.rs", "src/main.rs", "build.rs"];
+pub(crate) const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Inputs(Vec<(Probe, Key)>);
+
+/// One fact about the world. Its state holds no checkout path, so it can hold in another worktree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Probe {
+    /// A file's content, or its absence.
+    File(PathBuf),
+    /// A file's size and time stamps.
+    Stamp(PathBuf),
+    Exists(PathBuf),
+    /// The files in which cargo would discover a package's targets.
+    Targets(PathBuf),
+    /// The packages that a pattern in `workspace.members` matches.
+    Members(PathBuf, String),
+    /// The stamps of all below a folder, but for hidden files and build output.
+    Tree(PathBuf),
+    /// The same without Rust sources.
+    Data(PathBuf),
+    /// The manifests in the folders above, any of which could claim a package for its workspace.
+    ManifestsAbove(PathBuf),
+    /// Cargo's configuration files for a folder.
+    Configuration(PathBuf),
+    /// All that chooses the toolchain for a folder.
+    Toolchain(PathBuf),
+    Variable(String),
+    /// Holds until that time.
+    Until(SystemTime),
+}
+
+impl Inputs {
+    pub fn add(&mut self, probe: Probe, environment: &Environment) {
+        // Its state is fixed, so that a time already past gives an input that does not hold.
+        let state = if let Probe::Until(_) = probe { hash(&true) } else { probe.state(environment) };
+        self.0.push((probe, state));
+    }
+
+    pub fn extend(&mut self, other: &Inputs) {
+        self.0.extend(other.0.iter().cloned());
+    }
+
+    pub fn hold(&self, environment: &Environment) -> bool {
+        let changed = self.0.iter().find(|(probe, state)| probe.state(environment) != *state);
+        changed.inspect(|(probe, _)| tracing::debug!("changed: {probe:?}")).is_none()
+    }
+
+    /// A hash of the states as they were recorded.
+    pub fn recorded(&self) -> Key {
+        hash(&self.0.iter().map(|(_, state)| state).collect::<Vec<_>>())
+    }
+
+    /// A hash of the states as they are now.
+    pub fn current(&self, environment: &Environment) -> Key {
+        hash(&self.0.iter().map(|(probe, _)| probe.state(environment)).collect::<Vec<_>>())
+    }
+
+    /// Whether a file was written after `start`. A tool that started then may have read it before the change.
+    pub fn written_since(&self, start: SystemTime) -> bool {
+        let window = start..=SystemTime::now();
+        let written =
+            |path: &Path| fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|at| window.contains(&at));
+        self.0.iter().any(|(probe, _)| match probe {
+            Probe::File(path) => written(path),
+            Probe::Targets(package) => TARGET_FOLDERS.iter().any(|folder| written(&package.join(folder))),
+            _ => false,
+        })
+    }
+
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.0.iter_mut().filter_map(|(probe, _)| match probe {
+            Probe::File(path)
+            | Probe::Stamp(path)
+            | Probe::Exists(path)
+            | Probe::Targets(path)
+            | Probe::Members(path, _)
+            | Probe::Tree(path)
+            | Probe::Data(path)
+            | Probe::ManifestsAbove(path)
+            | Probe::Configuration(path)
+            | Probe::Toolchain(path) => Some(path),
+            Probe::Variable(_) | Probe::Until(_) => None,
+        })
+    }
+}
+
+impl Probe {
+    pub fn state(&self, environment: &Environment) -> Key {
+        match self {
+            Probe::File(path) => hash(&content(path)),
+            Probe::Stamp(path) => hash(&stamp_of(path)),
+            Probe::Exists(path) => hash(&path.exists()),
+            Probe::Targets(package) => {
+                let listings = TARGET_FOLDERS.map(|folder| target_files(&package.join(folder)));
+                hash(&(TARGET_FILES.map(|file| package.join(file).exists()), listings))
+            }
+            Probe::Members(root, pattern) => {
+                hash(&members(root, pattern).iter().map(|found| found.strip_prefix(root).ok()).collect::<Vec<_>>())
+            }
+            Probe::Tree(folder) | Probe::Data(folder) => {
+                let counts = |file: &PathBuf| matches!(self, Probe::Tree(_)) || !is_rust(file);
+                let stamped = |file: PathBuf| (file.file_name().map(ToOwned::to_owned), stamp_of(&file));
+                hash(&files_below(folder).into_iter().filter(counts).map(stamped).collect::<Vec<_>>())
+            }
+            Probe::ManifestsAbove(folder) => contents(folder.ancestors().skip(1).map(|above| above.join("Cargo.toml"))),
+            Probe::Configuration(folder) => contents(configuration_files(folder, environment).into_iter()),
+            Probe::Toolchain(folder) => toolchain_choice(folder, environment),
+            Probe::Variable(name) => hash(&environment.get(name)),
+            Probe::Until(time) => hash(&(SystemTime::now() < *time)),
+        }
+    }
+}
+
+pub(crate) fn hash<T: Serialize + ?Sized>(value: &T) -> Key {
+    KeyHasher::default().with(value).finish()
+}
+
+/// The nearest first, which is the order of their precedence.
+pub(crate) fn configuration_files(folder: &Path, environment: &Environment) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = folder.ancestors().map(|above| above.join(".cargo")).collect();
+    let home = environment.cargo_home();
+    if !folders.contains(&home) {
+        folders.push(home);
+    }
+    let file =
+        |folder: &PathBuf| ["config", "config.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file());
+    folders.iter().filter(|folder| folder.is_dir()).filter_map(file).collect()
+}
+
+/// The root files of the targets in `tests` or its like, relative to it and sorted.
+pub(crate) fn target_files(folder: &Path) -> Vec<String> {
+    let root_file = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
+        if name.ends_with(".rs") {
+            Some(name)
+        } else {
+            entry.path().join("main.rs").exists().then(|| name + "/main.rs")
+        }
+    };
+    let mut files: Vec<String> = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(root_file).collect();
+    files.sort_unstable();
+    files
+}
+
+pub(crate) fn members(root: &Path, pattern: &str) -> Vec<PathBuf> {
+    let pattern = Path::new(&glob::Pattern::escape(&root.to_string_lossy())).join(pattern);
+    let matches = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
+    matches.filter(|folder| folder.join("Cargo.toml").exists()).collect()
+}
+
+/// Sorted. Links to folders are not followed, and hidden files, build output and other packages are left out.
+pub(crate) fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let (name, path) = (entry.file_name(), entry.path());
+            if name.as_encoded_bytes().starts_with(b".") || name == "node_modules" {
+                continue;
+            }
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                files.push(path);
+            } else if !path.join("CACHEDIR.TAG").exists() && !path.join("Cargo.toml").exists() {
+                pending.push(path);
+            }
+        }
+    }
+    files.sort_unstable();
+    files
+}
+
+pub(crate) fn is_rust(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "rs")
+}
+
+pub(crate) fn content(path: &Path) -> Option<Key> {
+    // Opening a pipe would block.
+    let metadata = fs::metadata(path).ok()?;
+    if !metadata.is_file() || metadata.len() > LARGEST_HASHED {
+        return Some(stamp(&metadata));
+    }
+    let mut bytes = vec![0; metadata.len() as usize];
+    File::open(path).ok()?.read_exact(&mut bytes).ok()?;
+    Some(Key::of(&bytes))
+}
+
+pub(crate) fn stamp_of(path: &Path) -> Option<Key> {
+    fs::metadata(path).ok().map(|metadata| stamp(&metadata))
+}
+
+pub(crate) fn stamp(metadata: &Metadata) -> Key {
+    // The time of a change of status cannot be set back, as that of a write can.
+    #[cfg(unix)]
+    let status = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let status = ();
+    let written = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    hash(&(metadata.len(), written, status))
+}
+
+/// A worktree inside its repository sees each file twice, its own and the repository's, to no further effect.
+fn contents(files: impl Iterator<Item = PathBuf>) -> Key {
+    let mut found: Vec<Key> = files.filter_map(|file| content(&file)).collect();
+    found.dedup();
+    hash(&found)
+}
+
+/// Asking rustup would start a process, so this reads what rustup reads.
+fn toolchain_choice(folder: &Path, environment: &Environment) -> Key {
+    let files = folder.ancestors().flat_map(|above| [above.join("rust-toolchain"), above.join("rust-toolchain.toml")]);
+    let settings = fs::read_to_string(environment.rustup_home().join("settings.toml")).unwrap_or_default();
+    let is_overridden = |above: &&Path| settings.contains(&format!("{}\" =", above.display()));
+    let programs = ["rustc", "cargo"].map(|name| environment.program(name).map(|found| (stamp_of(&found), found)));
+    hash(&(contents(files), folder.ancestors().find(is_overridden), &settings, programs))
+}

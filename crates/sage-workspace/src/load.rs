@@ -1,0 +1,275 @@
+//! Getting a snapshot: the stored one, another worktree's, a new one from cargo, or the best there is without cargo.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use sage_index::{Key, Store};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::cargo::configuration::Configuration;
+use crate::cargo::manifest::{RootManifest, at};
+use crate::cargo::package::{PackageIndex, Packages, Platform};
+use crate::cargo::{metadata, unaided};
+use crate::environment::Environment;
+use crate::inputs::{Inputs, Probe, configuration_files, content};
+use crate::locate::Subject;
+use crate::options::{Options, Settings};
+use crate::snapshot::Snapshot;
+use crate::std_sources;
+use crate::toolchain::Toolchain;
+use crate::units::Planner;
+
+/// A failure of cargo's that took longer than this, as one over the network does, is not repeated by every command.
+const SLOW_FAILURE: Duration = Duration::from_secs(1);
+
+/// When cargo is tried again after a failure, though no file has changed.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
+
+/// What loading without a stored snapshot works with.
+pub(crate) struct Context {
+    pub subject: Subject,
+    pub options: Options,
+    pub environment: Environment,
+    pub store: Store,
+    pub configuration: Configuration,
+    /// Where tools are run. Under `--no-build` it is outside the workspace, whose files then choose no program.
+    pub tool_folder: PathBuf,
+}
+
+pub(crate) fn load(subject: &Subject, options: &Options, store: &Store) -> Result<Snapshot, String> {
+    let (environment, store) = (Environment::new(&options.env), store.area("workspaces", crate::BUILD));
+    let hasher = |purpose| store.hasher(purpose).with(options).with(&environment.graph_variables());
+    let holds = |snapshot: &Snapshot| snapshot.inputs.hold(&environment);
+    let own_key = hasher("graph").with(subject).finish();
+    let last_good = match store.blob::<Snapshot>(own_key) {
+        Some(snapshot) if holds(&snapshot) => return Ok(snapshot),
+        outdated => outdated,
+    };
+
+    let root = root_of(subject);
+    let files = [subject.folder().join("Cargo.toml"), root.folder.join("Cargo.toml"), root.folder.join("Cargo.lock")];
+    let shared_key = || hasher("shared graph").with(&files.each_ref().map(|file| content(file))).finish();
+    let failed_key = hasher("failed graph").with(&(subject, options.offline, options.locked)).finish();
+    let _lock = store.lock(own_key);
+    if let Some(snapshot) = [own_key, failed_key].into_iter().find_map(|key| store.blob(key).filter(holds)) {
+        return Ok(snapshot);
+    }
+    if let Subject::Package(folder) = subject
+        && let Some(snapshot) = store.blob::<Snapshot>(shared_key()).and_then(|it| it.moved_to(folder)).filter(holds)
+    {
+        store.put_blob(own_key, &snapshot);
+        return Ok(snapshot);
+    }
+
+    let start = SystemTime::now();
+    let context = Context::new(subject, options, &store);
+    let snapshot = context.snapshot(&root, last_good)?;
+    if snapshot.failure.is_none() {
+        store.put_blob(own_key, &snapshot);
+        if context.is_movable(&snapshot) {
+            store.put_blob(shared_key(), &snapshot);
+        }
+    } else if start.elapsed().is_ok_and(|taken| taken > SLOW_FAILURE) {
+        store.put_blob(failed_key, &snapshot);
+    }
+    Ok(snapshot)
+}
+
+fn root_of(subject: &Subject) -> RootManifest {
+    match subject {
+        Subject::Package(folder) => RootManifest::find(folder),
+        Subject::Published(folder) => RootManifest::at(folder),
+        Subject::Lone(_) | Subject::Std(_) => {
+            RootManifest { folder: subject.folder().to_owned(), table: toml::Table::new() }
+        }
+    }
+}
+
+impl Context {
+    fn new(subject: &Subject, options: &Options, store: &Store) -> Context {
+        let mut options = options.clone();
+        // Code that was only downloaded chooses no program either.
+        options.no_build |= matches!(subject, Subject::Published(_) | Subject::Std(_));
+        if let Subject::Std(library) = subject {
+            options.env.insert("RUST_SRC_PATH".to_owned(), library.display().to_string());
+        }
+        let (environment, folder) = (Environment::new(&options.env), subject.folder());
+        let outside = folder.ancestors().last().unwrap_or(folder);
+        Context {
+            configuration: Configuration::read(folder, &environment, !options.no_build),
+            tool_folder: if options.no_build { outside } else { folder }.to_owned(),
+            subject: subject.clone(),
+            store: store.clone(),
+            options,
+            environment,
+        }
+    }
+
+    fn snapshot(&self, root: &RootManifest, last_good: Option<Snapshot>) -> Result<Snapshot, String> {
+        let (start, mut notes) = (SystemTime::now(), Vec::new());
+        let written = serde_json::to_value(at(&root.table, &["workspace", "metadata"])).unwrap_or_default();
+        let options = self.options.or(&settings(&written, "workspace", &mut notes).unwrap_or_default());
+        let (toolchain, mut inputs) = Toolchain::find(self)?;
+        let sources = std_sources::find(self, &toolchain, &mut inputs);
+        notes.extend(toolchain.note().into_iter().chain(sources.as_ref().err().cloned()));
+
+        let (packages, failure) = self.packages(&toolchain, root, &options)?;
+        self.add_inputs(root, &packages, start, &mut inputs);
+        if let Some(failure) = &failure {
+            inputs.add(Probe::Until(SystemTime::now() + RETRY_AFTER), &self.environment);
+            if let Some(mut snapshot) = last_good {
+                snapshot.notes.push(format!("using the last good crate graph, since {failure}"));
+                return Ok(Snapshot { inputs, failure: Some(failure.clone()), ..snapshot });
+            }
+            notes.push(format!("reading the manifests as they stand, since {failure}"));
+        }
+
+        let own = member_settings(&packages, &mut notes);
+        let units =
+            Planner::new(self, &toolchain, &sources, root, &packages, failure.as_deref()).plan(&options, &own)?;
+        let names = packages.members.iter().map(|&member| &packages[member]);
+        Ok(Snapshot {
+            inputs,
+            folder: self.subject.folder().to_owned(),
+            root: root.folder.clone(),
+            family: names
+                .min_by_key(|it| (it.folder() != root.folder, &it.name))
+                .map(|it| it.name.clone())
+                .unwrap_or_default(),
+            library: sources.map(|sources| sources.library),
+            wrapper: self.configuration.program("RUSTC_WRAPPER", "rustc-wrapper", &self.environment),
+            all_targets: options.all_targets && !self.options.all_targets,
+            no_build: options.no_build,
+            toolchain,
+            failure,
+            notes,
+            units,
+        })
+    }
+
+    /// With the reason why cargo did not give them, if it should have.
+    fn packages(
+        &self,
+        toolchain: &Toolchain,
+        root: &RootManifest,
+        options: &Options,
+    ) -> Result<(Packages, Option<String>), String> {
+        let read = || unaided::read(root, self.subject.folder(), &self.environment);
+        match &self.subject {
+            Subject::Lone(file) => return Ok((unaided::lone(file), None)),
+            Subject::Std(_) => return Ok((Packages::default(), None)),
+            Subject::Published(_) => return Ok((read(), None)),
+            Subject::Package(_) => {}
+        }
+        let (target, host) = self.platforms(toolchain, options)?;
+        let mut triples = BTreeSet::from([target.triple, host.triple]);
+        loop {
+            // Cargo's filter would drop the dependencies that only `--cfg` turns on.
+            let filter: Vec<String> = triples.iter().filter(|_| options.cfg.is_empty()).cloned().collect();
+            let packages = match metadata::ask(self, toolchain, root, &filter) {
+                Ok(packages) => packages,
+                Err(message) => return Ok((read(), Some(format!("cargo failed: {message}")))),
+            };
+            let known = triples.len();
+            triples.extend(member_settings(&packages, &mut Vec::new()).into_values().filter_map(|own| own.target));
+            if triples.len() == known {
+                return Ok((packages, None));
+            }
+        }
+    }
+
+    fn add_inputs(&self, root: &RootManifest, packages: &Packages, start: SystemTime, inputs: &mut Inputs) {
+        let folder = self.subject.folder();
+        let mut probes = vec![Probe::Toolchain(self.tool_folder.clone()), Probe::Configuration(folder.to_owned())];
+        let editable = || packages.all.iter().filter(|package| package.is_editable());
+        let between = folder.ancestors().take_while(|above| above.starts_with(&root.folder));
+        let folders: BTreeSet<&Path> = editable().map(|it| it.folder()).chain(between).chain([&*root.folder]).collect();
+        probes.extend(folders.into_iter().map(|folder| Probe::File(folder.join("Cargo.toml"))));
+        probes.extend(editable().map(|package| Probe::Targets(package.folder().to_owned())));
+        let patterns = root.list("members").into_iter().chain(root.list("default-members"));
+        probes.extend(patterns.map(|pattern| Probe::Members(root.folder.clone(), pattern)));
+        probes.extend((!root.declares_workspace()).then(|| Probe::ManifestsAbove(root.folder.clone())));
+        let declared = editable().flat_map(|package| &package.dependencies).filter(|it| it.resolved.is_none());
+        probes.extend(declared.filter_map(|declared| Some(Probe::Exists(declared.path.as_ref()?.join("Cargo.toml")))));
+        // Cargo deletes the unpacked packages that it has not used for some months.
+        let published = packages.all.iter().filter(|package| !package.is_editable());
+        probes.extend(published.map(|package| Probe::Exists(package.folder().to_owned())));
+        probes.into_iter().for_each(|probe| inputs.add(probe, &self.environment));
+        if inputs.written_since(start) {
+            inputs.add(Probe::Until(start), &self.environment);
+        }
+        // Last, since cargo may have just written it.
+        inputs.add(Probe::File(root.folder.join("Cargo.lock")), &self.environment);
+    }
+
+    /// Whether another worktree with equal files has the same graph under its own root.
+    fn is_movable(&self, snapshot: &Snapshot) -> bool {
+        let editable = || snapshot.units.graph.crates.values().filter(|krate| krate.is_editable());
+        let mut files: BTreeSet<PathBuf> = editable().map(|krate| krate.folder.join("Cargo.toml")).collect();
+        files.extend(configuration_files(&snapshot.folder, &self.environment));
+        files.insert(snapshot.root.join("Cargo.toml"));
+        let names_root =
+            |file| std::fs::read_to_string(file).is_ok_and(|text| text.contains(&*snapshot.root.to_string_lossy()));
+        let is_inside = |path: &Path| path.starts_with(&snapshot.root);
+        matches!(self.subject, Subject::Package(_))
+            && editable().all(|krate| is_inside(&krate.folder) && is_inside(&krate.root_file))
+            && !snapshot.library.as_deref().is_ok_and(is_inside)
+            && !is_inside(&snapshot.toolchain.sysroot)
+            && !files.iter().any(names_root)
+    }
+
+    /// The target, then the host. Rustflags reach the host's code only where no target is named.
+    pub fn platforms(&self, toolchain: &Toolchain, options: &Options) -> Result<(Platform, Platform), String> {
+        let named = options.target.clone().or_else(|| self.configuration.target(&self.environment));
+        let plain = |triple: &str| {
+            let cfg = toolchain.cfg(self, triple, &[], false)?;
+            Ok::<_, String>(Platform { triple: triple.to_owned(), cfg, rustflags: Vec::new() })
+        };
+        let mut target = plain(named.as_deref().filter(|name| *name != "host-tuple").unwrap_or(&toolchain.host))?;
+        // Flags can turn on the `cfg` tables that hold more flags. Cargo goes round twice, too.
+        for _ in 0..2 {
+            let mut rustflags = self.configuration.rustflags(&target, &self.environment);
+            rustflags.extend(options.cfg_flags());
+            target.cfg = toolchain.cfg(self, &target.triple, &rustflags, false)?;
+            target.rustflags = rustflags;
+        }
+        let host = if named.is_some() { plain(&toolchain.host)? } else { target.clone() };
+        Ok((target, host))
+    }
+
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = self.environment.command(program, &self.tool_folder);
+        if self.options.offline {
+            command.env("RUSTUP_AUTO_INSTALL", "0");
+        }
+        command
+    }
+
+    /// The stored value while its inputs hold; else `compute` gives a new one, and says what it rests on.
+    pub fn remember<T: Serialize + DeserializeOwned, E>(
+        &self,
+        key: Key,
+        compute: impl FnOnce(&mut Inputs) -> Result<T, E>,
+    ) -> Result<(T, Inputs), E> {
+        if let Some(stored) = self.store.blob::<(T, Inputs)>(key).filter(|(_, inputs)| inputs.hold(&self.environment)) {
+            return Ok(stored);
+        }
+        let mut inputs = Inputs::default();
+        let computed = (compute(&mut inputs)?, inputs);
+        self.store.put_blob(key, &computed);
+        Ok(computed)
+    }
+}
+
+fn member_settings(packages: &Packages, notes: &mut Vec<String>) -> BTreeMap<PackageIndex, Settings> {
+    let own = |&member: &PackageIndex| Some((member, settings(&packages[member].metadata, "package", notes)?));
+    packages.members.iter().filter_map(own).collect()
+}
+
+fn settings(metadata: &serde_json::Value, table: &str, notes: &mut Vec<String>) -> Option<Settings> {
+    let settings = Settings::deserialize(metadata.get("sage")?);
+    settings.map_err(|error| notes.push(format!("[{table}.metadata.sage] is ignored: {error}"))).ok()
+}

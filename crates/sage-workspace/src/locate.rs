@@ -1,0 +1,71 @@
+//! From a path that the user named to what must be loaded.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::environment::Environment;
+use crate::inputs::is_rust;
+use crate::std_sources::is_library;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) enum Subject {
+    /// The folder of a manifest. Cargo is run there.
+    Package(PathBuf),
+    /// The folder of a published package, in which cargo must not be run: it would write there.
+    Published(PathBuf),
+    /// A file that belongs to no package.
+    Lone(PathBuf),
+    /// Std's `library` folder, with no workspace around.
+    Std(PathBuf),
+}
+
+impl Subject {
+    /// `start` is canonical.
+    pub fn of(start: &Path, environment: &Environment) -> Option<Subject> {
+        if let Some(library) = start.ancestors().find(|folder| folder.ends_with("library") && is_library(folder)) {
+            return Some(Subject::Std(library.to_owned()));
+        }
+        let Some(folder) = find_manifest(start).and_then(|manifest| Some(manifest.parent()?.to_owned())) else {
+            return (is_rust(start) && !start.is_dir()).then(|| Subject::Lone(start.to_owned()));
+        };
+        let home = canonical(&environment.cargo_home());
+        let is_published = ["registry/src", "git/checkouts"].iter().any(|store| folder.starts_with(home.join(store)))
+            || folder.join(".cargo-checksum.json").exists();
+        Some(if is_published { Subject::Published(folder) } else { Subject::Package(folder) })
+    }
+
+    pub fn folder(&self) -> &Path {
+        match self {
+            Subject::Package(folder) | Subject::Published(folder) | Subject::Std(folder) => folder,
+            Subject::Lone(file) => file.parent().unwrap_or(file),
+        }
+    }
+}
+
+/// The nearest `Cargo.toml` at or above a file or folder.
+pub fn find_manifest(start: &Path) -> Option<PathBuf> {
+    start.ancestors().map(|folder| folder.join("Cargo.toml")).find(|manifest| manifest.is_file())
+}
+
+/// A path as the crate graph spells it: absolute, with links followed. The file need not exist.
+pub fn canonical(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = path
+        .ancestors()
+        .find_map(|above| Some(normalize(&dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?))));
+    resolved.unwrap_or(path)
+}
+
+/// Removes `.` and `..` without asking the disk, as cargo does.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

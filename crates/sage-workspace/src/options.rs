@@ -1,0 +1,122 @@
+//! What the user asked for, on the command line or in a manifest.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Cargo's flags mean what they mean to `cargo check`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Options {
+    #[serde(skip)]
+    pub manifest_path: Option<PathBuf>,
+    /// `-p`: names, `name@version` or glob patterns.
+    pub packages: Vec<String>,
+    pub workspace: bool,
+    pub exclude: Vec<String>,
+    /// Each may hold several, between commas or spaces.
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    /// It changes only [`Workspace::checked_crates`](crate::Workspace::checked_crates): the graph has every target.
+    #[serde(skip)]
+    pub all_targets: bool,
+    pub target: Option<String>,
+    /// `name` or `name="value"`, as if in `RUSTFLAGS`.
+    pub cfg: Vec<String>,
+    #[serde(skip)]
+    pub offline: bool,
+    #[serde(skip)]
+    pub locked: bool,
+    /// Run no build script, no proc macro, and no program that a file in the workspace names.
+    pub no_build: bool,
+    /// Variables that count as set, over those of the process.
+    #[serde(skip)]
+    pub env: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub progress: Progress,
+}
+
+/// Told `Some(what)` when slow work starts or moves on, and `None` when it ends.
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<Listener>>);
+
+type Listener = dyn Fn(Option<&str>) + Send + Sync + RefUnwindSafe;
+
+/// `[workspace.metadata.sage]` or `[package.metadata.sage]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    pub all_targets: bool,
+    pub target: Option<String>,
+    pub cfg: Vec<String>,
+    pub no_build: bool,
+}
+
+impl Options {
+    /// A flag wins over a setting. Any flag about features replaces every setting about them.
+    pub(crate) fn or(&self, settings: &Settings) -> Options {
+        let mut options = self.clone();
+        if self.features.is_empty() && !self.all_features && !self.no_default_features {
+            options.features.clone_from(&settings.features);
+            options.all_features = settings.all_features;
+            options.no_default_features = settings.no_default_features;
+        }
+        options.target = self.target.clone().or_else(|| settings.target.clone());
+        options.cfg.extend(settings.cfg.iter().cloned());
+        options.all_targets |= settings.all_targets;
+        options.no_build |= settings.no_build;
+        options
+    }
+
+    pub(crate) fn feature_names(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
+    }
+
+    /// As rustc takes them. A shell eats the quotes of `--cfg name="value"`, so they are put back.
+    pub(crate) fn cfg_flags(&self) -> impl Iterator<Item = String> {
+        self.cfg.iter().map(|option| match option.split_once('=') {
+            Some((name, value)) => format!("--cfg={}=\"{}\"", name.trim(), value.trim().trim_matches('"')),
+            None => format!("--cfg={option}"),
+        })
+    }
+
+    pub(crate) fn lock_flags(&self) -> impl Iterator<Item = &'static str> {
+        [(self.offline, "--offline"), (self.locked, "--locked")].into_iter().filter_map(|(on, flag)| on.then_some(flag))
+    }
+}
+
+impl Progress {
+    pub fn new(listener: impl Fn(Option<&str>) + Send + Sync + RefUnwindSafe + 'static) -> Progress {
+        Progress(Some(Arc::new(listener)))
+    }
+
+    pub(crate) fn during<T>(&self, what: &str, work: impl FnOnce() -> T) -> T {
+        tracing::info!("{what}");
+        self.0.iter().for_each(|listener| listener(Some(what)));
+        let result = work();
+        self.0.iter().for_each(|listener| listener(None));
+        result
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Progress")
+    }
+}
+
+/// Who listens changes no result.
+impl PartialEq for Progress {
+    fn eq(&self, _: &Progress) -> bool {
+        true
+    }
+}
+
+impl Eq for Progress {}

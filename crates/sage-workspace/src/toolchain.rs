@@ -1,0 +1,94 @@
+//! The workspace's own compiler, and what it says about a target.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use crate::inputs::{Inputs, Probe};
+use crate::load::Context;
+use crate::process::{self, Limits};
+
+/// The minor versions of Rust that Sage has been tried with.
+const TESTED: std::ops::RangeInclusive<u32> = 85..=95;
+
+/// Rustup may first install the toolchain that a workspace names.
+const LIMITS: Limits = Limits::seconds(300);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Toolchain {
+    /// The first line of `rustc -vV`.
+    pub version: String,
+    /// Such as `1.95.0`.
+    pub release: String,
+    pub host: String,
+    pub sysroot: PathBuf,
+    pub rustc: PathBuf,
+    pub cargo: PathBuf,
+}
+
+impl Toolchain {
+    pub(crate) fn find(context: &Context) -> Result<(Toolchain, Inputs), String> {
+        let Context { environment, tool_folder, .. } = context;
+        let missing = |name| format!("`{name}` is not on the PATH: install Rust from https://rustup.rs");
+        let named = context.configuration.program("RUSTC", "rustc", environment);
+        let rustc = named.or_else(|| environment.program("rustc")).ok_or_else(|| missing("rustc"))?;
+        let cargo = environment.program("cargo").ok_or_else(|| missing("cargo"))?;
+        let choice = Probe::Toolchain(tool_folder.clone()).state(environment);
+        let key = context.store.hasher("toolchain").with(&(&rustc, choice, environment.graph_variables())).finish();
+        context.remember(key, |inputs| {
+            let ask = |arguments: &[&str]| process::run(context.command(&rustc).args(arguments), LIMITS).into_result();
+            let description = ask(&["-vV"])?;
+            let field =
+                |name| description.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().to_owned();
+            let sysroot = PathBuf::from(ask(&["--print", "sysroot"])?.trim_end());
+            inputs.add(Probe::Stamp(executable(&sysroot, "bin/rustc")), environment);
+            let version = description.lines().next().unwrap_or_default().to_owned();
+            Ok(Toolchain { version, release: field("release: "), host: field("host: "), sysroot, rustc, cargo })
+        })
+    }
+
+    pub fn macro_server(&self) -> Option<PathBuf> {
+        let places = ["libexec/rust-analyzer-proc-macro-srv", "lib/rust-analyzer-proc-macro-srv"];
+        places.into_iter().map(|place| executable(&self.sysroot, place)).find(|server| server.is_file())
+    }
+
+    /// Whether Sage knows this version's syntax and built-ins.
+    pub fn is_tested(&self) -> bool {
+        let minor = self.release.split('.').nth(1).and_then(|minor| minor.parse().ok());
+        minor.is_some_and(|minor| TESTED.contains(&minor))
+    }
+
+    pub(crate) fn note(&self) -> Option<String> {
+        let (oldest, newest) = TESTED.into_inner();
+        (!self.is_tested())
+            .then(|| format!("Sage is tested with Rust 1.{oldest} to 1.{newest}, and this is {}", self.release))
+    }
+
+    /// What rustc sets for a target under these flags. Only std may test the unstable options.
+    pub(crate) fn cfg(
+        &self,
+        context: &Context,
+        target: &str,
+        flags: &[String],
+        unstable: bool,
+    ) -> Result<Vec<String>, String> {
+        let key = context.store.hasher("cfg").with(&(&self.version, target, flags, unstable)).finish();
+        let ask = |inputs: &mut Inputs| {
+            let mut command: Command = context.command(&self.rustc);
+            command.args(["--print", "cfg", "--target", target]).args(flags);
+            if unstable {
+                command.env("RUSTC_BOOTSTRAP", "1");
+            }
+            if target.ends_with(".json") {
+                inputs.add(Probe::File(target.into()), &context.environment);
+            }
+            Ok(process::run(&mut command, LIMITS).into_result()?.lines().map(str::to_owned).collect())
+        };
+        Ok(context.remember::<_, String>(key, ask)?.0)
+    }
+}
+
+fn executable(sysroot: &Path, place: &str) -> PathBuf {
+    sysroot.join(format!("{place}{}", std::env::consts::EXE_SUFFIX))
+}

@@ -1,0 +1,171 @@
+//! From packages to crates: one for each run of rustc.
+//!
+//! No single `cargo check` covers all that a user may ask about: it leaves out tests, and members that are not
+//! selected. So the graph is the union of several runs. Crates that come out equal in two of them are one crate.
+
+mod crates;
+mod jobs;
+mod profile;
+mod sysroot;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use sage_index::Key;
+use sage_ir::graph::{Crate, Dependency};
+use sage_ir::id::{CrateId, hash_text, mix};
+
+use crate::cargo::features::{Features, Request, Rules};
+use crate::cargo::manifest::RootManifest;
+use crate::cargo::package::{PackageIndex, Packages, Platform};
+use crate::cargo::selection;
+use crate::inputs::hash;
+use crate::load::Context;
+use crate::options::{Options, Settings};
+use crate::snapshot::{Invocation, Units};
+use crate::std_sources::StdSources;
+use crate::toolchain::Toolchain;
+
+pub(crate) struct Planner<'a> {
+    context: &'a Context,
+    toolchain: &'a Toolchain,
+    /// The error says why there are none.
+    sources: &'a Result<StdSources, String>,
+    root: &'a RootManifest,
+    packages: &'a Packages,
+    /// Why dependencies may be missing, if cargo failed.
+    failure: Option<&'a str>,
+    profiles: toml::Table,
+    variables: BTreeMap<String, String>,
+    units: Units,
+    by_content: FxHashMap<Key, CrateId>,
+    /// By target triple.
+    sysroots: FxHashMap<String, Vec<Dependency>>,
+}
+
+/// Members that one command would check together.
+struct Group {
+    members: Vec<PackageIndex>,
+    requests: Vec<Request>,
+    options: Options,
+    /// The flags that select them, and their features.
+    arguments: Vec<String>,
+    is_checked: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        context: &'a Context,
+        toolchain: &'a Toolchain,
+        sources: &'a Result<StdSources, String>,
+        root: &'a RootManifest,
+        packages: &'a Packages,
+        failure: Option<&'a str>,
+    ) -> Planner<'a> {
+        Planner {
+            context,
+            toolchain,
+            sources,
+            root,
+            packages,
+            failure,
+            profiles: context.configuration.profiles_over(&root.table),
+            variables: context.configuration.variables(&context.environment),
+            units: Units::default(),
+            by_content: FxHashMap::default(),
+            sysroots: FxHashMap::default(),
+        }
+    }
+
+    /// `options` has the workspace's settings applied; `own` are those of the members that have any.
+    pub fn plan(mut self, options: &Options, own: &BTreeMap<PackageIndex, Settings>) -> Result<Units, String> {
+        let selected = selection::members(self.packages, options)?;
+        let shared = |member: &PackageIndex| !own.contains_key(member);
+        let main = self.group(selected.iter().copied().filter(shared).collect(), options.clone(), true);
+        if self.failure.is_none() {
+            let everyone = self.group(selected.clone(), options.clone(), true);
+            selection::check_features(self.packages, &everyone.requests, options)?;
+        }
+        let mut groups = vec![main];
+        for (&member, settings) in own {
+            let mut options = self.context.options.or(settings);
+            options.target = options.target.or_else(|| groups[0].options.target.clone());
+            options.cfg.extend(groups[0].options.cfg.iter().cloned());
+            groups.push(self.group(vec![member], options, selected.contains(&member)));
+        }
+        let rest = self.packages.members.iter().copied().filter(|member| shared(member) && !selected.contains(member));
+        let defaults = Options { target: options.target.clone(), cfg: options.cfg.clone(), ..Options::default() };
+        groups.push(self.group(rest.collect(), defaults, false));
+
+        for group in groups.iter().filter(|group| !group.members.is_empty()) {
+            self.add_group(group)?;
+        }
+        if self.units.graph.crates.is_empty() {
+            self.sysroot(&self.toolchain.host)?;
+        }
+        Ok(self.units)
+    }
+
+    fn group(&self, members: Vec<PackageIndex>, options: Options, is_checked: bool) -> Group {
+        let requests = selection::requests(self.packages, &members, &options, self.root, self.context.subject.folder());
+        let select = |&member: &PackageIndex| {
+            format!("--package={}@{}", self.packages[member].name, self.packages[member].version)
+        };
+        let mut arguments: Vec<String> = members.iter().map(select).collect();
+        let is_known =
+            |name: &&str| requests.iter().any(|it| selection::feature_of(&self.packages[it.package], name).is_some());
+        arguments.extend(options.feature_names().filter(is_known).map(|name| format!("--features={name}")));
+        arguments.extend(options.all_features.then(|| "--all-features".to_owned()));
+        arguments.extend(options.no_default_features.then(|| "--no-default-features".to_owned()));
+        Group { members, requests, options, arguments, is_checked }
+    }
+
+    /// The run with tests comes first, so that the crates which most questions use get the plain ids.
+    fn add_group(&mut self, group: &Group) -> Result<(), String> {
+        let (target, host) = self.context.platforms(self.toolchain, &group.options)?;
+        for with_tests in [true, false].into_iter().filter(|&with_tests| with_tests || group.is_checked) {
+            let unifies_all = self.root.unifies_all_features();
+            let rules = Rules { packages: self.packages, target: &target, host: &host, unifies_all, with_tests };
+            self.add_invocation(group, &target, &host, with_tests);
+            let mut run = crates::Run::new(self, Features::resolve(rules, &group.requests))?;
+            for &member in &group.members {
+                run.add_member(member, group.is_checked);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_invocation(&mut self, group: &Group, target: &Platform, host: &Platform, with_tests: bool) {
+        let mut arguments = group.arguments.clone();
+        arguments.extend(with_tests.then(|| "--all-targets".to_owned()));
+        self.units.invocations.push(Invocation {
+            arguments,
+            triple: target.triple.clone(),
+            target_flags: target.rustflags.clone(),
+            host_flags: host.rustflags.clone(),
+        });
+    }
+
+    /// Gives the crate its id and key, or finds its equal. `extra` is whatever else decides what its code means.
+    fn intern(&mut self, mut krate: Crate, extra: impl serde::Serialize) -> CrateId {
+        let identity =
+            format!("{} {} {} {:?} {}", krate.package, krate.version, krate.target, krate.kind, krate.is_test);
+        let identity = mix(hash_text(&identity), krate.is_editable().into());
+        let dependencies: Vec<_> = krate.dependencies.iter().map(|it| (it, self.units.keys[&it.krate])).collect();
+        let pathless = |value: &&String| !value.contains(&*krate.folder.to_string_lossy());
+        let variables: Vec<_> = krate.env.iter().filter(|(_, value)| pathless(value)).collect();
+        let place = krate.root_file.strip_prefix(&krate.folder).ok();
+        let content = (identity, &krate.origin, krate.edition, place, &krate.cfg, variables, dependencies);
+        let content = hash(&(content, &krate.incomplete, &self.toolchain.version, extra));
+        if let Some(&equal) = self.by_content.get(&content) {
+            return equal;
+        }
+        let mut ids = (0..).map(|variant| CrateId(mix(identity, variant) as u32));
+        let id = ids.find(|id| !self.units.keys.contains_key(id)).unwrap_or(krate.id);
+        krate.id = id;
+        self.by_content.insert(content, id);
+        self.units.keys.insert(id, hash(&(content, id)));
+        self.units.graph.crates.insert(id, krate);
+        id
+    }
+}

@@ -1,0 +1,193 @@
+//! A loaded workspace: its crates, and which of them a command or a file means.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_index::{Key, Store};
+use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
+use sage_ir::id::CrateId;
+
+use crate::environment::Environment;
+use crate::host::DiskHost;
+use crate::locate::{Subject, canonical};
+use crate::options::Options;
+use crate::snapshot::Snapshot;
+use crate::toolchain::Toolchain;
+
+/// Fixed for its life. When it [is stale](Workspace::is_stale), load another.
+pub struct Workspace {
+    /// Its graph has been moved out.
+    snapshot: Arc<Snapshot>,
+    graph: Arc<CrateGraph>,
+    host: Arc<DiskHost>,
+    environment: Environment,
+    store: Store,
+    all_targets: bool,
+    /// The editable crates, and those that depend on one.
+    live: FxHashSet<CrateId>,
+}
+
+/// One line that says why there is no workspace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError(pub String);
+
+impl Workspace {
+    /// The workspace of a file or folder, as cargo would see it from there. The current folder's workspace is taken
+    /// instead where it holds the file too, as a member below it, a dependency or a part of std.
+    pub fn load(start: &Path, options: &Options, store: &Store) -> Result<Workspace, LoadError> {
+        if let Some(manifest) = &options.manifest_path {
+            if !manifest.is_file() || !manifest.ends_with("Cargo.toml") {
+                return Err(LoadError(format!(
+                    "--manifest-path must name a Cargo.toml, and {} is none",
+                    manifest.display()
+                )));
+            }
+            return Workspace::of(&Subject::Package(canonical(&manifest.with_file_name("."))), options, store);
+        }
+        let (start, environment) = (canonical(start), Environment::new(&options.env));
+        let subject = Subject::of(&start, &environment).ok_or_else(|| {
+            LoadError(format!("there is no Cargo.toml in {} or in any folder above it", start.display()))
+        })?;
+        let may_be_held = |around: &Subject| match &subject {
+            Subject::Package(folder) => {
+                folder != around.folder() && folder.starts_with(around.folder()) && !start.is_dir()
+            }
+            Subject::Published(_) | Subject::Std(_) => true,
+            Subject::Lone(_) => false,
+        };
+        let around = std::env::current_dir().ok().and_then(|folder| Subject::of(&folder, &environment));
+        let around = around.filter(|around| matches!(around, Subject::Package(_)) && may_be_held(around));
+        match around.and_then(|around| Workspace::of(&around, options, store).ok()) {
+            Some(around) if around.graph.crates.values().any(|krate| krate.folder == subject.folder()) => Ok(around),
+            _ => Workspace::of(&subject, options, store),
+        }
+    }
+
+    /// The file as a crate of its own, with std: for one that no target of its package includes.
+    pub fn lone(file: &Path, options: &Options, store: &Store) -> Result<Workspace, LoadError> {
+        Workspace::of(&Subject::Lone(canonical(file)), options, store)
+    }
+
+    fn of(subject: &Subject, options: &Options, store: &Store) -> Result<Workspace, LoadError> {
+        let mut snapshot = crate::load::load(subject, options, store).map_err(LoadError)?;
+        let graph = Arc::new(std::mem::take(&mut snapshot.units.graph));
+        let snapshot = Arc::new(snapshot);
+        Ok(Workspace {
+            host: Arc::new(DiskHost::new(snapshot.clone(), options, store)),
+            environment: Environment::new(&options.env),
+            store: store.clone(),
+            all_targets: options.all_targets || snapshot.all_targets,
+            live: live_crates(&graph),
+            snapshot,
+            graph,
+        })
+    }
+
+    pub fn graph(&self) -> &Arc<CrateGraph> {
+        &self.graph
+    }
+
+    pub fn host(&self) -> &Arc<DiskHost> {
+        &self.host
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.snapshot.root
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.snapshot.toolchain
+    }
+
+    /// Std's `library` folder; else what to run to get one.
+    pub fn std_sources(&self) -> Result<&Path, &str> {
+        self.snapshot.library.as_deref().map_err(String::as_str)
+    }
+
+    /// What the user should know about the graph, a line each. [`DiskHost::take_notes`] has those that come later.
+    pub fn notes(&self) -> &[String] {
+        &self.snapshot.notes
+    }
+
+    /// The crates that `cargo check` would compile for the same flags, dependencies aside.
+    pub fn checked_crates(&self) -> &[CrateId] {
+        if self.all_targets { &self.snapshot.units.checked_with_tests } else { &self.snapshot.units.checked }
+    }
+
+    /// Every target of every member, selected or not, with and without `cfg(test)`: what a search of the workspace
+    /// covers. The graph may hold more variants of them, with other features.
+    pub fn member_crates(&self) -> &[CrateId] {
+        &self.snapshot.units.members
+    }
+
+    /// The crates that may hold a [canonical] file, the likeliest first, and a test variant before the plain one.
+    /// Only their module trees tell which do: any editable crate can reach any file through `#[path]`.
+    pub fn candidates(&self, file: &Path) -> Vec<CrateId> {
+        let depth = |folder: &Path| if file.starts_with(folder) { folder.components().count() } else { 0 };
+        let nearest = self.graph.crates.values().map(|krate| depth(&krate.folder)).max().filter(|&depth| depth > 0);
+        let is_owner = |krate: &Crate| Some(depth(&krate.folder)) == nearest;
+        let is_fixed = self.graph.crates.values().any(|krate| is_owner(krate) && !krate.is_editable());
+        let members: FxHashSet<CrateId> = self.member_crates().iter().copied().collect();
+        let is_candidate = |krate: &&Crate| match is_fixed {
+            true => is_owner(krate),
+            false => krate.is_editable() || self.host.has_generated(krate, file),
+        };
+        let mut crates: Vec<&Crate> = self.graph.crates.values().filter(is_candidate).collect();
+        crates.sort_by_cached_key(|krate| {
+            let closeness = krate.root_file.parent().map_or(0, depth);
+            let is_likely = krate.root_file == file || is_owner(krate) || self.host.has_generated(krate, file);
+
+            let place = (krate.root_file != file, !is_likely, std::cmp::Reverse(closeness));
+            let is_spare = krate.origin == CrateOrigin::Member && !members.contains(&krate.id);
+            (is_spare, place, krate.kind, &krate.target, !krate.is_test, std::cmp::Reverse(krate.cfg.len()), krate.id)
+        });
+        crates.into_iter().map(|krate| krate.id).collect()
+    }
+
+    /// Whether the crate can change while Sage runs: it is editable, or depends on one that is.
+    pub fn is_live(&self, krate: CrateId) -> bool {
+        self.live.contains(&krate)
+    }
+
+    /// A hash of all that the meaning of a crate depends on, but for the sources of live crates: Sage's build, the
+    /// toolchain, the crate's configuration and its build script's output, and the same of its dependencies, whose
+    /// scripts count by what goes into them. It holds no path. It runs the crate's own script if need be, and no other.
+    pub fn configuration_key(&self, krate: CrateId) -> Key {
+        let script = self.host.script_key(&self.graph[krate]);
+        self.store.hasher("crate").with(&(self.snapshot.units.keys[&krate], script)).finish()
+    }
+
+    /// The key of a crate's index; `None` if it [is live](Workspace::is_live).
+    pub fn crate_key(&self, krate: CrateId) -> Option<Key> {
+        (!self.is_live(krate)).then(|| self.configuration_key(krate))
+    }
+
+    /// Whether a manifest, the lock file, the configuration, the toolchain, the set of targets, or an input of a
+    /// build script or proc macro that has been used has changed. It starts no process.
+    pub fn is_stale(&self) -> bool {
+        !self.snapshot.inputs.hold(&self.environment) || self.host.is_stale()
+    }
+}
+
+fn live_crates(graph: &CrateGraph) -> FxHashSet<CrateId> {
+    fn visit(graph: &CrateGraph, id: CrateId, known: &mut FxHashMap<CrateId, bool>) -> bool {
+        if let Some(&is_live) = known.get(&id) {
+            return is_live;
+        }
+        let is_live = graph[id].is_editable() || graph[id].dependencies.iter().any(|it| visit(graph, it.krate, known));
+        known.insert(id, is_live);
+        is_live
+    }
+    let mut known = FxHashMap::default();
+    graph.crates.keys().copied().filter(|&id| visit(graph, id, &mut known)).collect()
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for LoadError {}
