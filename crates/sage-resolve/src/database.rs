@@ -94,6 +94,15 @@ pub struct Execution {
     pub key: salsa::Id,
 }
 
+impl Execution {
+    /// Whether it works out meaning. The others parse, lower or find positions, and do run again when code moves.
+    pub fn is_semantic(&self) -> bool {
+        const SYNTACTIC: &str = "parse_file item_members exported_macros expand_macro expansion_items items_by_key \
+            find_item lower_signature lower_body generated_text files_with_modules loaders_by_file";
+        !SYNTACTIC.split(' ').any(|query| query == self.query)
+    }
+}
+
 impl Database {
     pub fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
         let log = Arc::<Log>::default();

@@ -43,6 +43,7 @@ pub(crate) fn container_items(db: &dyn Db, container: Container) -> &[Item<'_>] 
         Container::Output(owner, call) => {
             item_expansion(db, owner, call).and_then(|call| expansion_items(db, call).as_deref().ok())
         }
+        Container::Exports(owner) => item_of(db, owner).map(|owner| owner.exported_macros(db)),
         Container::Code(owner) => Some(&crate::body::expanded(db, owner).items[..]),
     };
     items.unwrap_or_default()

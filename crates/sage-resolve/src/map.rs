@@ -76,6 +76,8 @@ pub(crate) enum Container {
     Output(DefId, CallKey),
     /// The blocks in this item's code.
     Code(DefId),
+    /// The macros that this item's code exports.
+    Exports(DefId),
 }
 
 impl Container {
@@ -88,7 +90,11 @@ impl Container {
     }
 
     pub fn holder(self) -> DefId {
-        let (Container::File(def) | Container::Inside(def) | Container::Output(def, _) | Container::Code(def)) = self;
+        let (Container::File(def)
+        | Container::Inside(def)
+        | Container::Output(def, _)
+        | Container::Code(def)
+        | Container::Exports(def)) = self;
         def
     }
 }

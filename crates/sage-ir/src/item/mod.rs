@@ -1,7 +1,7 @@
 //! Items as written: found by scanning tokens, and parsed only when somebody asks what is inside.
 
+mod escaping;
 mod imports;
-mod local_impls;
 mod outline;
 mod scan;
 
@@ -76,6 +76,11 @@ impl<'db> Item<'db> {
         item_members(db, self)
     }
 
+    /// The `macro_rules!` in its code that have a `#[macro_export]`, found without lowering it.
+    pub fn exported_macros(self, db: &'db dyn Db) -> &'db [Item<'db>] {
+        exported_macros(db, self)
+    }
+
     /// `place` is given the item's span in the coordinates that its tokens had.
     pub fn from_scanned(
         db: &'db dyn Db,
@@ -101,6 +106,13 @@ pub fn root_items<'db>(db: &'db dyn Db, source: ParseSource<'db>, tokens: &[Toke
 #[salsa::tracked(returns(deref))]
 fn item_members<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
     split(db, split_attributes(inside(owner.body(db)), true).1, |span| Placement::Nested { owner, span })
+}
+
+#[salsa::tracked(returns(deref))]
+fn exported_macros<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
+    let tokens: Vec<Token> =
+        escaping::exported_macros(owner.body(db)).flat_map(|found| found.tokens).copied().collect();
+    split(db, &tokens, |span| Placement::Nested { owner, span })
 }
 
 fn split<'db>(db: &'db dyn Db, tokens: &[Token], place: impl Fn(RelativeSpan) -> Placement<'db>) -> Vec<Item<'db>> {

@@ -2,8 +2,8 @@
 
 use sage_syntax::{Delimiter, Fragment, Symbol, Token, TokenKind, sym, trees};
 
+use super::escaping::{exported_macros, may_hold_outer_impl};
 use super::imports::import_leaves;
-use super::local_impls::may_hold_outer_impl;
 use super::scan::Scanned;
 use crate::attribute::{each_attribute, is_meaningless, meta_of, split_attributes};
 use crate::code::{FieldStyle, WrittenVisibility};
@@ -23,6 +23,8 @@ pub struct Outline {
     pub has_body: bool,
     /// Whether an impl in its code, or in a member's, may be for a type declared outside.
     pub may_hold_impl: bool,
+    /// Whether its code has a `#[macro_export]`.
+    pub exports_macros: bool,
     pub detail: Detail,
 }
 
@@ -140,6 +142,7 @@ impl Outline {
             attributes: significant_attributes(attributes).into(),
             has_body: !scanned.body().is_empty() || has_type,
             may_hold_impl: may_hold_outer_impl(kind, scanned.body()),
+            exports_macros: kind.has_code() && exported_macros(scanned.body()).next().is_some(),
             detail: detail(scanned, signature),
         }
     }

@@ -25,7 +25,8 @@ impl Lowering<'_> {
             ItemKind::Error => self.code.diagnostics.push(Diagnostic::uncoded(self.code.head, "expected an item")),
             ItemKind::MacroCall => {
                 let path = &tokens[scanned.keyword..scanned.body.saturating_sub(1).max(scanned.keyword)];
-                self.record_call(CallKey::OWN, MacroKind::Bang, path, span_of(&tokens[scanned.head..]));
+                let end = scanned.body + scanned.body().first().map_or(0, Token::tree_len);
+                self.record_call(CallKey::OWN, MacroKind::Bang, path, span_of(&tokens[scanned.head..end]));
             }
             ItemKind::MacroRules | ItemKind::MacroItem => {}
             ItemKind::Use | ItemKind::ExternCrate => {

@@ -13,7 +13,7 @@ use crate::def::{DefFlags, DefInfo, DefKind, Namespace, Visibility};
 use crate::facts::build_output;
 use crate::lookup::{narrower, restricted_to};
 use crate::macros::{builtin_kind, proc_macro_of};
-use crate::map::{Container, Declared, Problem, Scope, ScopeImport};
+use crate::map::{Container, Declared, Home, Problem, Scope, ScopeImport};
 
 /// The key, under its function, of the macro that a proc-macro crate exports.
 const PROC_MACRO: ItemKey = ItemKey(2);
@@ -32,6 +32,10 @@ impl<'db> Collector<'db> {
         let (kind, visibility) = (kind_of(outline, attributes), self.item_visibility(place, outline));
         let (flags, lang) = (flags_of(outline, attributes, place.flags), lang_of(attributes));
         self.update(def, |info| *info = DefInfo { kind, visibility, flags: info.flags | flags, lang, ..*info });
+        if outline.exports_macros && self.home == Home::Crate {
+            let inner = Place { container: Container::Exports(def), ..place.clone() };
+            self.items(&inner, item.exported_macros(self.db), link);
+        }
         match outline.kind {
             ItemKind::Function if self.proc_macro(place, def, item, attributes, link) => {}
             ItemKind::Function | ItemKind::Const | ItemKind::Static => {

@@ -1,8 +1,15 @@
-//! Tells from tokens alone which bodies the crate's list of impls must look into.
+//! What a body declares for the whole crate, told from its tokens alone: impls and exported macros.
 
 use sage_syntax::{Delimiter, Symbol, Token, TokenKind, sym, trees};
 
 use super::outline::{ItemKind, self_type_after_for};
+use super::scan::{Scanned, scan};
+
+pub(super) fn exported_macros(body: &[Token]) -> impl Iterator<Item = Scanned<'_>> {
+    let is_export = |at: &usize| body[*at].is_word(sym::MACRO_EXPORT) && body[*at - 2].is_punct(b'#');
+    let items = (2..body.len()).filter(is_export).filter_map(|at| scan(&body[at - 2..]).next());
+    items.filter(|item| item.kind == ItemKind::MacroRules)
+}
 
 /// An impl for a type that the same body declares is found through that type, so it does not count.
 pub(super) fn may_hold_outer_impl(kind: ItemKind, body: &[Token]) -> bool {

@@ -1,0 +1,9 @@
+//! The span guarantees and the rules of name resolution, on crates in memory.
+
+mod generated_identity;
+mod incremental;
+mod limits;
+mod names;
+mod offset_reuse;
+mod relative_composition;
+mod support;
