@@ -1,1 +1,26 @@
-//! Internal to Sage: signatures, trait solving and inference.
+//! Internal to Sage: signatures as types, impl lookup, trait solving, inference and typed bodies.
+//!
+//! This crate knows nothing of absolute positions.
+
+mod body;
+mod display;
+mod infer;
+mod instance;
+mod item;
+mod literal;
+mod lookup;
+mod lower;
+mod solve;
+mod ty;
+mod words;
+
+pub use body::{Adjustment, AdjustmentKind, BindingMode, FieldTarget, Target, TypedBody};
+pub use display::{display, display_signature};
+pub use infer::infer;
+pub use instance::{Instance, field_type, implements};
+pub use item::{
+    Field, Fields, Generics, Parameter, Signature, declared_type, fields, generics, implemented_trait, impls_of_trait,
+    impls_of_type, signature, write_index,
+};
+pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
+pub use ty::{FunctionHeader, Head, Ty, VariableKind};

@@ -1,0 +1,188 @@
+//! Calls, and the arguments of calls and method calls.
+
+use sage_ir::code::{ExprId, ExprKind, NodeSpan};
+use sage_ir::diagnostic::Diagnostic;
+use sage_resolve::{DefFlags, def_info};
+
+use super::{Expected, Inferer, Reason};
+use crate::item::{member_named, signature};
+use crate::solve::Outcome;
+use crate::ty::{Arguments, Flags, Head, Ty};
+use crate::words::{counted, kind_of};
+
+/// What is being called.
+pub(super) struct Callee {
+    /// The inputs that the arguments go to, then the output.
+    pub parts: Arguments,
+    /// A function, a function pointer, a closure or another type that is called through a trait.
+    pub ty: Ty,
+    /// What rustc marks when the arguments as a whole are wrong.
+    pub span: NodeSpan,
+}
+
+impl Inferer<'_> {
+    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], expected: Expected) -> Ty {
+        let written = self.expr(callee, Expected::Nothing);
+        let (written, span) = (self.known(written), self.code[callee].span);
+        if let Some(parts) = self.solver.callable_parts(written) {
+            return self.arguments(Callee { parts, ty: written, span }, arguments, expected);
+        }
+        let steps = self.solver.autoderef(written);
+        let mut outcome = if steps.is_complete { Outcome::Fails } else { Outcome::Unknown };
+        for (index, step) in steps.list.iter().enumerate().filter(|(_, step)| !step.ty.is_reference()) {
+            let ty = self.known(step.ty);
+            match self.solver.callable_parts(ty).map_or_else(|| self.overloaded_call(callee, ty), Ok) {
+                Ok(parts) => {
+                    self.note_steps(callee, &steps.list[..=index]);
+                    return self.arguments(Callee { parts, ty, span }, arguments, expected);
+                }
+                Err(Outcome::Fails) => {}
+                Err(_) => outcome = Outcome::Unknown,
+            }
+        }
+        if outcome == Outcome::Fails {
+            let message = format!("expected function, found `{}`", self.show(written));
+            self.report_about(&[written], Diagnostic::new(618, span, message).with_label("this is not a function"));
+        }
+        self.unchecked(arguments);
+        Ty::UNKNOWN
+    }
+
+    /// Infers the arguments and gives the output.
+    pub(super) fn arguments(&mut self, callee: Callee, arguments: &[ExprId], expected: Expected) -> Ty {
+        let Some((&output, inputs)) = callee.parts.split_last() else { return Ty::UNKNOWN };
+        let (is_variadic, is_certain) = match callee.ty.head() {
+            Head::Function(def) => (signature(self.db, def).header.is_variadic, signature(self.db, def).is_certain),
+            Head::FunctionPointer(header) => (header.is_variadic, true),
+            _ => (false, true),
+        };
+        let is_right_count = arguments.len() == inputs.len() || is_variadic && arguments.len() > inputs.len();
+        if !is_certain || !is_right_count {
+            if is_certain {
+                self.report_count(&callee, arguments.len(), is_variadic);
+            }
+            self.unchecked(arguments);
+            callee.parts.iter().for_each(|&part| self.poison(part));
+            return if is_certain { output } else { Ty::UNKNOWN };
+        }
+        let wanted = self.expected_inputs(inputs, output, expected);
+        let mut mismatches = Vec::new();
+        // Closures come last, so that the other arguments can tell what they take.
+        for closures in [false, true] {
+            for (position, &argument) in arguments.iter().enumerate() {
+                if self.is_closure(argument) != closures {
+                    continue;
+                }
+                match inputs.get(position) {
+                    Some(&input) => {
+                        let wanted = wanted.get(position).copied().unwrap_or(input);
+                        mismatches.extend(self.argument(argument, input, wanted).err());
+                    }
+                    None => _ = self.expr(argument, Expected::Nothing),
+                }
+            }
+        }
+        self.report_arguments(&callee, &mismatches);
+        output
+    }
+
+    /// What the inputs would be if the output were as expected. Nothing is bound: the output may yet be coerced.
+    fn expected_inputs(&mut self, inputs: &[Ty], output: Ty, expected: Expected) -> Arguments {
+        let Some(expected) = expected.exact().filter(|_| output.has(Flags::VARIABLE) && !inputs.is_empty()) else {
+            return Arguments::new();
+        };
+        let (output, expected) = (self.settled(output), self.solver.table.resolve(expected));
+        if expected.is_open() || expected.has_unknown() {
+            return Arguments::new();
+        }
+        self.solver.probe(|solver| match solver.table.unify(expected, output) {
+            true => inputs.iter().map(|&input| solver.table.resolve(input)).collect(),
+            false => Arguments::new(),
+        })
+    }
+
+    /// The error is the argument, the type that was expected and the one that it has.
+    fn argument(&mut self, argument: ExprId, input: Ty, wanted: Ty) -> Result<(), (ExprId, Ty, Ty)> {
+        let expected = self.expect_unsizable(wanted);
+        let ty = self.expr(argument, expected);
+        let target = expected.exact().unwrap_or(input);
+        if !self.coerce(argument, ty, target) {
+            return Err((argument, target, ty));
+        }
+        if self.unify(input, target) { Ok(()) } else { Err((argument, input, ty)) }
+    }
+
+    fn is_closure(&self, expr: ExprId) -> bool {
+        match self.code[expr].kind {
+            ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.is_closure(inner),
+            ExprKind::Closure(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Through the first of the `Fn` traits that the type implements.
+    fn overloaded_call(&mut self, callee: ExprId, ty: Ty) -> Result<Arguments, Outcome> {
+        let lang = self.solver.lang;
+        let traits = [
+            (lang.call, "call", lang.call_output),
+            (lang.call_mut, "call_mut", lang.call_output),
+            (lang.call_once, "call_once", lang.call_output),
+            (lang.async_call, "async_call", lang.async_call_mut_future),
+            (lang.async_call_mut, "async_call_mut", lang.async_call_mut_future),
+            (lang.async_call_once, "async_call_once", lang.async_call_future),
+        ];
+        let inputs = self.fresh();
+        for (trait_, method, output) in traits {
+            let goal = Ty::implements(trait_, &[ty, inputs]);
+            match self.solver.evaluate(goal) {
+                Outcome::Fails => continue,
+                Outcome::Unknown => return Err(Outcome::Unknown),
+                Outcome::Holds | Outcome::Stuck => self.require(goal, self.code[callee].span, Reason::Other),
+            }
+            let inputs = self.settled(inputs);
+            if inputs.head() != Head::Tuple {
+                return Err(Outcome::Unknown);
+            }
+            self.note_call(callee, member_named(self.db, trait_, method), &[ty, inputs]);
+            let output = self.solver.associated(output, &[ty, inputs]);
+            return Ok(inputs.arguments().iter().copied().chain([output]).collect());
+        }
+        Err(Outcome::Fails)
+    }
+
+    fn callee_kind(&self, callee: &Callee) -> &'static str {
+        if let Head::Function(def) = callee.ty.head() { kind_of(self.db, def) } else { "function" }
+    }
+
+    fn report_count(&mut self, callee: &Callee, supplied: usize, is_variadic: bool) {
+        let code = match callee.ty.head() {
+            Head::Function(def) if def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) => return,
+            _ if is_variadic => 60,
+            Head::Function(_) | Head::FunctionPointer(_) => 61,
+            _ => 57,
+        };
+        let message = format!(
+            "this {} takes {}{} but {} {} supplied",
+            self.callee_kind(callee),
+            if is_variadic { "at least " } else { "" },
+            counted(callee.parts.len() - 1, "argument"),
+            counted(supplied, "argument"),
+            if supplied == 1 { "was" } else { "were" },
+        );
+        self.report(Diagnostic::new(code, callee.span, message));
+    }
+
+    fn report_arguments(&mut self, callee: &Callee, mismatches: &[(ExprId, Ty, Ty)]) {
+        match *mismatches {
+            [] => {}
+            [(argument, expected, found)] => self.report_mismatch(self.code[argument].span, expected, found),
+            _ => {
+                let types: Vec<Ty> = mismatches.iter().flat_map(|&(_, expected, found)| [expected, found]).collect();
+                let pairs: Vec<String> =
+                    types.chunks(2).map(|pair| self.expected_and_found(pair[0], pair[1])).collect();
+                let message = format!("arguments to this {} are incorrect", self.callee_kind(callee));
+                self.report_about(&types, Diagnostic::new(308, callee.span, message).with_label(pairs.join("; ")));
+            }
+        }
+    }
+}

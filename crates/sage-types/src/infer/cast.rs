@@ -1,0 +1,59 @@
+//! `as`.
+
+use sage_ir::code::{ExprId, ExprKind, TypeId};
+use sage_ir::diagnostic::Diagnostic;
+use sage_resolve::{DefKind, Primitive, def_info};
+
+use super::{Expected, Inferer};
+use crate::ty::{Flags, Head, Ty};
+
+impl Inferer<'_> {
+    pub(super) fn cast(&mut self, id: ExprId, operand: ExprId, target: TypeId) -> Ty {
+        let target = self.written_type(target);
+        let target = self.solver.table.resolve(target);
+        let is_coercion = matches!(target.head(), Head::Reference { .. } | Head::Adt(_) | Head::FunctionPointer(_));
+        let source = self.expr(operand, if is_coercion { Expected::Type(target) } else { Expected::Hint(target) });
+        // Where the target has a `_`, what follows the cast has the first say. So has the default type of a number.
+        let is_open = target.has(Flags::VARIABLE) || matches!(self.shallow(source).head(), Head::Variable(..));
+        if is_open || !self.coerce(operand, source, target) {
+            self.deferred.casts.push((id, source, target));
+        }
+        target
+    }
+
+    pub(super) fn check_casts(&mut self) {
+        for (id, source, target) in std::mem::take(&mut self.deferred.casts) {
+            let ExprKind::Cast { operand, .. } = self.code[id].kind else { continue };
+            if self.coerce(operand, source, target) {
+                continue;
+            }
+            let [source, target] = [source, target].map(|ty| self.solver.table.resolve(ty));
+            if let (Head::Reference { .. }, Head::Array, Head::Pointer { .. }) =
+                (source.head(), source.first().head(), target.head())
+            {
+                self.unify(source.first().first(), target.first());
+            }
+            let (code, fault) = match (source.head(), target.head()) {
+                _ if self.is_aggregate(source, false) || self.is_aggregate(target, true) => (605, "non-primitive cast"),
+                (Head::Reference { .. }, Head::Primitive(_)) => (606, "invalid cast"),
+                (Head::Primitive(_), Head::Primitive(Primitive::Bool)) if source.is_number() => (54, "invalid cast"),
+                (Head::Primitive(from), Head::Primitive(Primitive::Char)) if from != Primitive::U8 => {
+                    (604, "only `u8` can be cast as `char`")
+                }
+                _ => continue,
+            };
+            let message = format!("{fault}: `{}` as `{}`", self.show(source), self.show(target));
+            self.report_about(&[source, target], Diagnostic::new(code, self.code[id].span, message));
+        }
+    }
+
+    /// Whether no cast but a coercion starts, or ends, at this type.
+    fn is_aggregate(&self, ty: Ty, is_target: bool) -> bool {
+        match ty.head() {
+            Head::Adt(def) => is_target || def_info(self.db, def).kind != DefKind::Enum,
+            Head::Reference { .. } => is_target,
+            Head::Tuple | Head::Array | Head::Parameter { .. } => true,
+            _ => false,
+        }
+    }
+}

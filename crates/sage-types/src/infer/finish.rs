@@ -1,0 +1,69 @@
+//! The end of a body: fallback for what nothing settled, and types without variables.
+
+use sage_resolve::Primitive;
+use sage_syntax::Edition;
+
+use super::Inferer;
+use crate::body::{Target, TypedBody, span_order};
+use crate::ty::{Head, Ty, VariableKind};
+
+impl Inferer<'_> {
+    pub(super) fn fall_back(&mut self) {
+        self.select_obligations();
+        for goal in self.obligations.stuck() {
+            if self.solver.table.resolve(goal).has_unknown() {
+                self.solver.table.poison(goal);
+            }
+        }
+        // After an error, a default is as likely wrong as right.
+        self.is_in_doubt |= !self.notes.diagnostics.is_empty() || !self.resolved.diagnostics.is_empty();
+        for variable in self.solver.table.unbound() {
+            match variable.head() {
+                Head::Variable(VariableKind::Integer, _) => self.unify(variable, Ty::primitive(Primitive::I32)),
+                Head::Variable(VariableKind::Float, _) => self.unify(variable, Ty::primitive(Primitive::F64)),
+                _ => continue,
+            };
+        }
+        let is_2024 = self.db.graph()[self.def.krate].edition >= Edition::E2024;
+        self.select_obligations();
+        for variable in std::mem::take(&mut self.deferred.diverging) {
+            if self.shallow(variable).is_open() {
+                self.unify(variable, if is_2024 { Ty::NEVER } else { Ty::UNIT });
+            }
+        }
+        self.select_obligations();
+        self.check_casts();
+        self.select_obligations();
+    }
+
+    pub(super) fn finish(mut self) -> TypedBody {
+        let mut body = self.body;
+        body.types = vec![None; self.code.types.len()];
+        for &(id, ty) in &self.notes.types {
+            body.types[id.index()] = Some(ty);
+        }
+        body.targets = std::mem::take(&mut self.notes.targets);
+        body.targets.sort_by_key(|(span, _)| span_order(*span));
+        body.targets.dedup_by_key(|(span, _)| *span);
+        body.targets.shrink_to_fit();
+        body.adjustments.sort_by_key(|(expr, _)| expr.index());
+        body.adjustments.shrink_to_fit();
+        body.binding_modes.sort_by_key(|(pattern, _)| pattern.index());
+        body.peeled.sort_by_key(|(pattern, _)| pattern.index());
+        let instances = body.targets.iter_mut().filter_map(|(_, target)| match target {
+            Target::Item(instance) => Some(instance),
+            _ => None,
+        });
+        let types = (body.exprs.iter_mut().chain(&mut body.pats).chain(&mut body.types).flatten())
+            .chain(body.adjustments.iter_mut().map(|(_, adjustment)| &mut adjustment.ty))
+            .chain(body.peeled.iter_mut().map(|(_, ty)| ty))
+            .chain(instances.chain(body.implicit_calls.iter_mut().map(|(_, call)| call)).map(|it| &mut it.arguments));
+        types.for_each(|ty| *ty = self.solver.table.finish(*ty));
+        body.diagnostics = self.notes.diagnostics;
+        body.diagnostics.sort_by_key(|diagnostic| span_order(diagnostic.span));
+        body.diagnostics.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.code));
+        let has_unknown = body.exprs.iter().chain(&body.pats).flatten().any(|ty| ty.has_unknown());
+        body.is_fully_checked &= !has_unknown && !self.obligations.has_undecided;
+        body
+    }
+}

@@ -1,0 +1,87 @@
+//! Where inference starts, for each kind of item.
+
+use sage_ir::code::{Function, GenericParameterKind, Shape};
+
+use super::{Expected, Inferer, Reason};
+use crate::item::declared_type;
+use crate::ty::Ty;
+
+impl Inferer<'_> {
+    pub(super) fn item(&mut self) {
+        let code = self.code;
+        self.generic_parameters();
+        match &code.shape {
+            Shape::Function(function) => self.function(function),
+            Shape::Constant { ty, value } => {
+                let ty = ty.map_or(Ty::UNKNOWN, |ty| self.written_type(ty));
+                value.iter().for_each(|&value| self.coerced(value, ty));
+            }
+            Shape::Struct(fields) => {
+                fields.list.iter().for_each(|field| _ = self.lower(|lowerer| lowerer.ty(field.ty)))
+            }
+            Shape::Enum(variants) => {
+                for variant in variants {
+                    variant.fields.list.iter().for_each(|field| _ = self.lower(|lowerer| lowerer.ty(field.ty)));
+                    // Its type is the enum's `repr`, which is not kept, so any integer will do.
+                    variant.discriminant.iter().for_each(|&value| _ = self.expr(value, Expected::Nothing));
+                }
+            }
+            Shape::TypeAlias { ty, .. } => self.lower(|lowerer| {
+                lowerer.own_bounds();
+                ty.iter().for_each(|&ty| _ = lowerer.ty(ty));
+            }),
+            Shape::Trait { .. } => _ = self.lower(|lowerer| lowerer.own_bounds()),
+            Shape::Impl { trait_path, self_type, .. } => {
+                let subject = *declared_type(self.db, self.def);
+                self.lower(|lowerer| {
+                    lowerer.ty(*self_type);
+                    trait_path.map(|path| lowerer.trait_reference(path, subject))
+                });
+            }
+            Shape::Imports(_) | Shape::Other => {}
+        }
+        self.constants_in_types();
+    }
+
+    fn generic_parameters(&mut self) {
+        if !self.generics.has_predicates {
+            return;
+        }
+        let code = self.code;
+        self.lower(|lowerer| {
+            lowerer.predicates();
+            lowerer.defaults();
+            for parameter in &code.generics.parameters {
+                if let GenericParameterKind::Const { ty, .. } = parameter.kind {
+                    lowerer.ty(ty);
+                }
+            }
+        });
+    }
+
+    fn function(&mut self, function: &Function) {
+        for parameter in &function.parameters {
+            let ty = self.written_type(parameter.ty);
+            self.pattern(parameter.pattern, ty);
+        }
+        let (output, opaques) = self.lower(|lowerer| lowerer.written_output(function));
+        let Some(body) = function.body else { return };
+        let output = self.solver.normalise(output);
+        let output_span = function.output.map(|output| self.code[output].span);
+        for &predicate in opaques.iter().flatten() {
+            let goal = self.solver.normalise(predicate);
+            self.require(goal, output_span.unwrap_or_default(), Reason::Other);
+        }
+        self.flow.output = Some(output);
+        self.flow.written_output = output_span.map(|span| (body, span));
+        self.coerced(body, output);
+    }
+
+    fn constants_in_types(&mut self) {
+        while let Some((expr, ty)) = self.notes.constants.pop() {
+            if self.body.exprs[expr.index()].is_none() {
+                self.coerced(expr, ty);
+            }
+        }
+    }
+}

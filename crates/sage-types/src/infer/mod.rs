@@ -1,0 +1,215 @@
+//! Inference of one item's code, in the order in which rustc does it, since that order decides what is known when.
+
+mod assign;
+mod call;
+mod cast;
+mod closure;
+mod coerce;
+mod control;
+mod expr;
+mod finish;
+mod item;
+mod method;
+mod obligations;
+mod operator;
+mod path;
+mod pattern;
+mod place;
+mod record;
+mod report;
+mod sugar;
+mod unmet;
+
+use sage_ir::code::{Code, ExprId, NodeSpan, TypeId};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKey, Resolved, resolved_body};
+
+use self::control::Flow;
+use self::obligations::{Cause, Obligations, Reason};
+use crate::body::{Target, TypedBody};
+use crate::instance::Instance;
+use crate::item::{Generics, generics, is_as_written};
+use crate::lower::{Lowerer, Notes};
+use crate::solve::{Search, Solver, environment};
+use crate::ty::{Flags, Ty};
+
+/// The types in any item's code: a function's signature and body, a const's value, a struct's fields, an impl's header.
+pub fn infer(db: &dyn Db, def: DefId) -> &TypedBody {
+    #[salsa::tracked(returns(ref))]
+    fn infer<'db>(db: &'db dyn Db, key: DefKey<'db>) -> TypedBody {
+        let def = key.id(db);
+        // rustc infers a variable from the only impl that fits, among those of all crates. Opening them all is too
+        // slow for every body, so the likely ones are searched first, and all only if that may have led to an error.
+        let (body, has_guessed) = Inferer::new(db, def, Search::Named).run();
+        if has_guessed && !body.diagnostics.is_empty() {
+            Inferer::new(db, def, Search::Everywhere).run().0
+        } else {
+            body
+        }
+    }
+    infer(db, DefKey::new(db, def))
+}
+
+struct Inferer<'db> {
+    db: &'db dyn Db,
+    def: DefId,
+    resolved: &'db Resolved,
+    code: &'db Code,
+    generics: &'db Generics,
+    /// The innermost block with items, or else where the item stands.
+    scope: DefId,
+    solver: Solver<'db>,
+    obligations: Obligations,
+    flow: Flow,
+    deferred: Deferred,
+    notes: Notes,
+    /// Its types hold variables until the end.
+    body: TypedBody,
+    /// Once set, nothing more is reported: something that could not be seen may have led inference astray.
+    is_in_doubt: bool,
+}
+
+/// What waits for the end of the body.
+#[derive(Default)]
+struct Deferred {
+    /// Each with its operand's type and its target.
+    casts: Vec<(ExprId, Ty, Ty)>,
+    /// Variables that `!` was coerced to.
+    diverging: Vec<Ty>,
+}
+
+/// What the surroundings of an expression say of its type.
+#[derive(Copy, Clone)]
+enum Expected {
+    Nothing,
+    /// It will be coerced to this.
+    Type(Ty),
+    /// It will be cast or unsized to this, which it need not be like.
+    Hint(Ty),
+}
+
+impl Expected {
+    fn exact(self) -> Option<Ty> {
+        if let Expected::Type(ty) = self { Some(ty) } else { None }
+    }
+
+    fn any(self) -> Option<Ty> {
+        if let Expected::Type(ty) | Expected::Hint(ty) = self { Some(ty) } else { None }
+    }
+}
+
+impl<'db> Inferer<'db> {
+    fn new(db: &'db dyn Db, def: DefId, search: Search) -> Inferer<'db> {
+        let resolved = resolved_body(db, def);
+        let code = &resolved.code;
+        let mut solver = Solver::new(db, def.krate, environment(db, def));
+        solver.search = search;
+        solver.table.defining = Some(def);
+        let is_in_doubt = !code.diagnostics.is_empty() || !is_as_written(db, def);
+        let body = TypedBody {
+            exprs: vec![None; code.exprs.len()],
+            pats: vec![None; code.pats.len()],
+            is_fully_checked: !is_in_doubt,
+            ..TypedBody::default()
+        };
+        let (generics, scope) = (generics(db, def), resolved.scope);
+        let (obligations, flow, deferred, notes) = Default::default();
+        Inferer {
+            db,
+            def,
+            resolved,
+            code,
+            generics,
+            scope,
+            solver,
+            obligations,
+            flow,
+            deferred,
+            notes,
+            body,
+            is_in_doubt,
+        }
+    }
+
+    /// Also tells whether a wider search for impls could give another result.
+    fn run(mut self) -> (TypedBody, bool) {
+        self.item();
+        self.fall_back();
+        let has_guessed = self.solver.has_guessed;
+        (self.finish(), has_guessed)
+    }
+
+    fn lower<T>(&mut self, work: impl FnOnce(&mut Lowerer<'_, 'db>) -> T) -> T {
+        let reported = self.notes.diagnostics.len();
+        let lowerer = Lowerer::new(self.db, self.def, self.resolved, self.generics);
+        let result = work(&mut lowerer.in_body(&mut self.solver.table, &mut self.notes));
+        if self.is_in_doubt {
+            self.notes.diagnostics.truncate(reported);
+        }
+        result
+    }
+
+    fn written_type(&mut self, id: TypeId) -> Ty {
+        let ty = self.lower(|lowerer| lowerer.ty(id));
+        self.solver.normalise(ty)
+    }
+
+    fn fresh(&mut self) -> Ty {
+        self.solver.table.fresh()
+    }
+
+    fn shallow(&self, ty: Ty) -> Ty {
+        self.solver.table.shallow(ty)
+    }
+
+    fn unify(&mut self, left: Ty, right: Ty) -> bool {
+        self.solver.table.unify(left, right)
+    }
+
+    fn poison(&mut self, ty: Ty) {
+        self.solver.table.poison(ty);
+    }
+
+    /// The type with all that pending obligations can tell of it by now.
+    fn settled(&mut self, ty: Ty) -> Ty {
+        let ty = self.solver.table.resolve(ty);
+        if !ty.has(Flags::VARIABLE) {
+            return ty;
+        }
+        self.select_obligations();
+        self.solver.table.resolve(ty)
+    }
+
+    /// For where rustc demands that the type be known. If it is not, the fault may be ours, so nothing is reported.
+    fn known(&mut self, ty: Ty) -> Ty {
+        let ty = self.settled(ty);
+        if ty.is_open() {
+            self.poison(ty);
+            return Ty::UNKNOWN;
+        }
+        ty
+    }
+
+    fn note_target(&mut self, name: NodeSpan, target: Target) {
+        self.notes.targets.push((name, target));
+    }
+
+    fn note_call(&mut self, expr: ExprId, function: Option<DefId>, arguments: &[Ty]) {
+        self.body.implicit_calls.extend(function.map(|function| (expr, Instance::new(function, arguments))));
+    }
+
+    fn require(&mut self, goal: Ty, span: NodeSpan, reason: Reason) {
+        self.obligations.add(goal, Cause { span, reason });
+    }
+
+    fn select_obligations(&mut self) {
+        for failure in self.obligations.select(&mut self.solver) {
+            self.report_unmet(failure);
+        }
+    }
+
+    fn doubt(&mut self) {
+        self.is_in_doubt = true;
+        self.body.is_fully_checked = false;
+    }
+}

@@ -1,0 +1,156 @@
+//! Goals that must hold by the end of the body. One that is stuck sleeps until a variable in it is bound.
+
+use std::collections::VecDeque;
+
+use sage_ir::code::{BinaryOperator, ExprId, NodeSpan};
+use sage_ir::id::DefId;
+use smallvec::SmallVec;
+
+use crate::solve::{Outcome, Solver};
+use crate::ty::{Flags, Head, Ty};
+
+#[derive(Default)]
+pub(super) struct Obligations {
+    all: Vec<Obligation>,
+    /// Each goal that was added, with why. Those that it led to share its entry.
+    roots: Vec<(Ty, Cause)>,
+    ready: VecDeque<u32>,
+    /// For each variable, the obligations that were stuck on it.
+    sleepers: Vec<SmallVec<[u32; 4]>>,
+    /// How much of the table's trail has been used to wake them.
+    trail_seen: usize,
+    /// Whether a goal was dropped because it could not be decided.
+    pub has_undecided: bool,
+}
+
+#[derive(Copy, Clone)]
+pub(super) struct Cause {
+    pub span: NodeSpan,
+    pub reason: Reason,
+}
+
+#[derive(Copy, Clone)]
+pub(super) enum Reason {
+    /// It follows from a goal that is required elsewhere, so a failure is reported there.
+    Derived,
+    Other,
+    /// The bound `template` of the item `def`, which the path or method call `expr` names.
+    Bound {
+        expr: ExprId,
+        def: DefId,
+        template: Ty,
+    },
+    Operator(BinaryOperator),
+    TryOperand,
+    TryResidual,
+    Await,
+    For,
+    Index,
+    Format,
+}
+
+pub(super) struct Failure {
+    pub goal: Ty,
+    pub root: Ty,
+    pub cause: Cause,
+}
+
+struct Obligation {
+    goal: Ty,
+    root: u32,
+    is_asleep: bool,
+}
+
+impl Cause {
+    pub fn derived() -> Cause {
+        Cause { span: NodeSpan::default(), reason: Reason::Derived }
+    }
+}
+
+impl Obligations {
+    pub fn add(&mut self, goal: Ty, cause: Cause) {
+        self.roots.push((goal, cause));
+        self.push(goal, self.roots.len() as u32 - 1);
+    }
+
+    /// Takes over what the solver has queued.
+    pub fn adopt(&mut self, solver: &mut Solver<'_>, cause: Cause) {
+        solver.queue.drain(..).for_each(|goal| self.add(goal, cause));
+    }
+
+    /// Makes all the progress that can be made. It must not be called inside a snapshot.
+    pub fn select(&mut self, solver: &mut Solver<'_>) -> Vec<Failure> {
+        self.adopt(solver, Cause::derived());
+        let mut failures = Vec::new();
+        while let Some(index) = self.next(solver) {
+            let Obligation { goal, root, .. } = self.all[index as usize];
+            let goal = solver.table.resolve(goal);
+            match solver.step(goal) {
+                Outcome::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root)),
+                Outcome::Stuck => self.put_to_sleep(index, goal),
+                Outcome::Fails => {
+                    let (root, cause) = self.roots[root as usize];
+                    failures.push(Failure { goal, root: solver.table.resolve(root), cause });
+                    solver.table.poison(goal);
+                }
+                Outcome::Unknown => {
+                    self.has_undecided = true;
+                    solver.table.poison(goal);
+                }
+            }
+        }
+        failures
+    }
+
+    /// The stuck goals that are about this unbound variable, oldest first. Only right just after a selection.
+    pub fn about(&self, variable: Ty) -> impl Iterator<Item = Ty> {
+        let sleepers =
+            if let Head::Variable(_, index) = variable.head() { self.sleepers.get(index as usize) } else { None };
+        let sleepers = sleepers.into_iter().flatten().map(|&index| &self.all[index as usize]);
+        sleepers.filter(move |it| it.is_asleep && it.goal.subject() == variable).map(|obligation| obligation.goal)
+    }
+
+    pub fn stuck(&self) -> impl Iterator<Item = Ty> {
+        self.all.iter().filter(|obligation| obligation.is_asleep).map(|obligation| obligation.goal)
+    }
+
+    fn push(&mut self, goal: Ty, root: u32) {
+        self.ready.push_back(self.all.len() as u32);
+        self.all.push(Obligation { goal, root, is_asleep: false });
+    }
+
+    fn next(&mut self, solver: &Solver<'_>) -> Option<u32> {
+        if self.ready.is_empty() {
+            let trail = solver.table.trail();
+            for &variable in &trail[self.trail_seen..] {
+                for index in self.sleepers.get_mut(variable as usize).map(std::mem::take).unwrap_or_default() {
+                    if std::mem::take(&mut self.all[index as usize].is_asleep) {
+                        self.ready.push_back(index);
+                    }
+                }
+            }
+            self.trail_seen = trail.len();
+            self.ready.make_contiguous().sort_unstable();
+        }
+        self.ready.pop_front()
+    }
+
+    fn put_to_sleep(&mut self, index: u32, goal: Ty) {
+        let obligation = &mut self.all[index as usize];
+        (obligation.goal, obligation.is_asleep) = (goal, true);
+        // Nothing can be said of a goal until its subject is known.
+        let watched = if goal.subject().is_open() { goal.subject() } else { goal };
+        watched.any(Flags::VARIABLE, &mut |part| {
+            if let Head::Variable(_, variable) = part.head() {
+                if self.sleepers.len() <= variable as usize {
+                    self.sleepers.resize_with(variable as usize + 1, SmallVec::new);
+                }
+                let sleepers = &mut self.sleepers[variable as usize];
+                if sleepers.last() != Some(&index) {
+                    sleepers.push(index);
+                }
+            }
+            false
+        });
+    }
+}

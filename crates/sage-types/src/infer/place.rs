@@ -1,0 +1,179 @@
+//! Fields, indexing and `*`.
+
+use sage_ir::code::{ExprId, ExprKind, Name, NodeSpan, UnaryOperator};
+use sage_ir::diagnostic::Diagnostic;
+use sage_resolve::is_visible;
+
+use super::report::with_nearest;
+use super::{Expected, Inferer, Reason};
+use crate::body::{AdjustmentKind, FieldTarget, Target};
+use crate::item::fields;
+use crate::lookup::{Found, Probe, Steps};
+use crate::solve::Outcome;
+use crate::ty::{Head, Ty};
+use crate::words::kind_of;
+
+impl Inferer<'_> {
+    pub(super) fn is_place(&self, expr: ExprId) -> bool {
+        match self.code[expr].kind {
+            ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.is_place(inner),
+            ExprKind::Unary { operator, .. } => operator == UnaryOperator::Deref,
+            ExprKind::Path(_) | ExprKind::Field { .. } | ExprKind::Index { .. } => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn field(&mut self, base: ExprId, name: Name) -> Ty {
+        let ty = self.expr(base, Expected::Nothing);
+        let ty = self.known(ty);
+        let mut steps = Steps::new(ty);
+        let mut private = None;
+        loop {
+            let step = steps.last();
+            match self.own_field(step, name) {
+                Ok(Some((target, ty, true))) => {
+                    self.note_steps(base, &steps.list);
+                    self.note_target(name.span, target);
+                    return ty;
+                }
+                Ok(hidden) => private = private.or(hidden.map(|(target, ty, _)| (target, ty, step))),
+                Err(()) => return Ty::UNKNOWN,
+            }
+            if !self.solver.extend_steps(&mut steps) {
+                break;
+            }
+        }
+        match private {
+            _ if !steps.is_complete => {}
+            Some((target, ty, owner)) => {
+                self.note_target(name.span, target);
+                let kind = owner.definition().map_or("type", |def| kind_of(self.db, def));
+                let message = format!("field `{}` of {kind} `{}` is private", name.symbol, self.show(owner));
+                self.report_private(name, Diagnostic::new(616, name.span, message).with_label("private field"));
+                return ty;
+            }
+            None => self.report_no_field(ty, name, steps),
+        }
+        Ty::UNKNOWN
+    }
+
+    /// A field of this very type, its type, and whether it can be named here. The error is that it could not be told.
+    fn own_field(&mut self, ty: Ty, name: Name) -> Result<Option<(Target, Ty, bool)>, ()> {
+        match ty.head() {
+            Head::Adt(owner) => {
+                let fields = fields(self.db, owner);
+                let Some(index) = fields.list.iter().position(|field| field.name == name.symbol) else {
+                    return if fields.is_certain { Ok(None) } else { Err(()) };
+                };
+                if !fields.is_certain {
+                    self.doubt();
+                }
+                let (field, target) =
+                    (fields.list[index], FieldTarget { owner, index: index as u32, name: name.symbol });
+                let is_visible = is_visible(self.db, field.visibility, self.scope);
+                Ok(Some((Target::Field(target), self.solver.instantiate(field.ty, ty.arguments()), is_visible)))
+            }
+            Head::Tuple => {
+                let element = name.symbol.as_str().parse().ok().and_then(|index: usize| ty.arguments().get(index));
+                Ok(element.map(|&element| (Target::TupleField, element, true)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn report_no_field(&mut self, ty: Ty, name: Name, mut steps: Steps) {
+        let (shown, symbol, snapshot) = (self.show(ty), name.symbol, self.solver.snapshot());
+        let method = Probe::new(&mut self.solver, self.def, self.scope, name).method(&mut steps);
+        self.solver.rollback(snapshot);
+        let diagnostic = match (method, ty.head()) {
+            (Found::Pick(_) | Found::Private(_), _) => Diagnostic::new(
+                615,
+                name.span,
+                format!("attempted to take value of method `{symbol}` on type `{shown}`"),
+            )
+            .with_label("method, not a field")
+            .with_suggestion("use parentheses to call the method", name.span, format!("{symbol}()")),
+            (_, Head::Primitive(_) | Head::Variable(..)) => Diagnostic::new(
+                610,
+                name.span,
+                format!("`{shown}` is a primitive type and therefore doesn't have fields"),
+            ),
+            _ => {
+                let owners = steps.list.iter().filter_map(|step| step.ty.definition());
+                let all = owners.flat_map(|owner| &fields(self.db, owner).list);
+                let names =
+                    all.filter(|field| is_visible(self.db, field.visibility, self.scope)).map(|field| field.name);
+                let diagnostic = Diagnostic::new(609, name.span, format!("no field `{symbol}` on type `{shown}`"));
+                with_nearest(diagnostic.with_label("unknown field"), name, "a field", names)
+            }
+        };
+        if self.report_about(&[ty], diagnostic) {
+            self.note_target(name.span, Target::Missing);
+        }
+    }
+
+    pub(super) fn index(&mut self, id: ExprId, base: ExprId, index: ExprId) -> Ty {
+        let (lang, ty) = (self.solver.lang, self.expr(base, Expected::Nothing));
+        let index_type = self.expr(index, Expected::Nothing);
+        let (ty, index_type) = (self.known(ty), self.settled(index_type));
+        let mut steps = Steps::new(ty);
+        loop {
+            let step = steps.last();
+            if matches!(step.head(), Head::Array | Head::Slice)
+                && index_type.is_integer()
+                && self.unify(index_type, Ty::usize())
+            {
+                self.note_steps(base, &steps.list);
+                return step.first();
+            }
+            let wanted = self.fresh();
+            let goal = Ty::implements(lang.index, &[step, wanted]);
+            match self.solver.evaluate(goal) {
+                Outcome::Fails if self.solver.extend_steps(&mut steps) => continue,
+                Outcome::Fails if steps.is_complete => {
+                    let message = format!("cannot index into a value of type `{}`", self.show(ty));
+                    self.report_about(&[ty], Diagnostic::new(608, self.brackets(id, base), message));
+                }
+                Outcome::Holds | Outcome::Stuck if !step.is_open() => {
+                    self.note_steps(base, &steps.list);
+                    self.note_call(id, Some(lang.index_method), &[step, wanted]);
+                    self.require(goal, self.code[index].span, Reason::Index);
+                    if !self.coerce(index, index_type, wanted) {
+                        self.report_mismatch(self.code[index].span, wanted, index_type);
+                    }
+                    return self.solver.associated(lang.index_output, &[step, wanted]);
+                }
+                _ => {}
+            }
+            self.poison(index_type);
+            return Ty::UNKNOWN;
+        }
+    }
+
+    fn brackets(&self, id: ExprId, base: ExprId) -> NodeSpan {
+        let (mut whole, base) = (self.code[id].span, self.code[base].span);
+        if whole.expansion == base.expansion {
+            whole.range.start = base.range.end;
+        }
+        whole
+    }
+
+    pub(super) fn dereferenced(&mut self, id: ExprId, ty: Ty) -> Ty {
+        if let Head::Pointer { .. } = ty.head() {
+            return ty.first();
+        }
+        match self.solver.dereference(ty) {
+            Ok(step) => {
+                let is_overloaded = step.through == Some(AdjustmentKind::OverloadedDeref);
+                self.note_call(id, is_overloaded.then_some(self.solver.lang.deref_method), &[ty]);
+                return step.ty;
+            }
+            Err(Outcome::Fails) => {
+                let message = format!("type `{}` cannot be dereferenced", self.show(ty));
+                self.report_about(&[ty], Diagnostic::new(614, self.code[id].span, message));
+            }
+            Err(_) => {}
+        }
+        Ty::UNKNOWN
+    }
+}

@@ -1,0 +1,116 @@
+//! Deciding whether an error is certain, and wording the commonest ones.
+
+use sage_ir::code::{Name, NodeSpan};
+use sage_ir::diagnostic::Diagnostic;
+use sage_resolve::{DefKind, def_info, is_visible, members};
+use sage_syntax::Symbol;
+
+use super::Inferer;
+use crate::body::Target;
+use crate::display::display;
+use crate::item::{Bucket, inherent_members_named};
+use crate::lookup::members_of_type;
+use crate::ty::{Head, Ty};
+use crate::words::{kind_of, nearest};
+
+impl Inferer<'_> {
+    /// Tells whether it was certain enough to report.
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) -> bool {
+        if !self.is_in_doubt {
+            self.notes.diagnostics.push(diagnostic);
+        }
+        !self.is_in_doubt
+    }
+
+    /// Reports an error that rests on these types, unless part of one is unknown. Nothing more is concluded from them.
+    pub(super) fn report_about(&mut self, types: &[Ty], diagnostic: Diagnostic) -> bool {
+        let is_certain = types.iter().all(|&ty| !self.solver.table.resolve(ty).has_unknown());
+        types.iter().for_each(|&ty| self.poison(ty));
+        self.body.is_fully_checked &= is_certain;
+        is_certain && self.report(diagnostic)
+    }
+
+    /// A name from one of std's `macro`s is looked up where that is defined, which is not kept.
+    pub(super) fn report_private(&mut self, name: Name, diagnostic: Diagnostic) {
+        if name.span.expansion.is_none() || name.mark == Default::default() {
+            self.report(diagnostic);
+        }
+    }
+
+    /// The two must be equal, with no coercion.
+    pub(super) fn demand(&mut self, span: NodeSpan, expected: Ty, found: Ty) {
+        if !self.unify(expected, found) {
+            self.report_mismatch(span, expected, found);
+        }
+    }
+
+    pub(super) fn report_mismatch(&mut self, span: NodeSpan, expected: Ty, found: Ty) {
+        let diagnostic =
+            Diagnostic::new(308, span, "mismatched types").with_label(self.expected_and_found(expected, found));
+        self.report_about(&[expected, found], diagnostic);
+    }
+
+    pub(super) fn expected_and_found(&self, expected: Ty, found: Ty) -> String {
+        format!("expected `{}`, found `{}`", self.show(expected), self.show(found))
+    }
+
+    pub(super) fn show(&self, ty: Ty) -> String {
+        display(self.db, self.def, self.solver.table.resolve(ty))
+    }
+
+    pub(super) fn report_no_member(&mut self, ty: Ty, name: Name, is_method: bool, has_unmet_bounds: bool) -> bool {
+        let (db, symbol, shown) = (self.db, name.symbol, self.show(ty));
+        let enumeration = ty.definition().filter(|&def| !is_method && def_info(db, def).kind == DefKind::Enum);
+        if self.is_in_doubt || enumeration.is_some_and(|def| !members(db, def).complete) {
+            return false;
+        }
+        let sought = match enumeration {
+            _ if is_method => "method",
+            Some(_) => "variant or associated item",
+            None => "function or associated item",
+        };
+        let kind = match ty.head() {
+            Head::Adt(def) => kind_of(db, def),
+            Head::Reference { .. } => "reference",
+            Head::Parameter { .. } => "type parameter",
+            _ => "type",
+        };
+        if has_unmet_bounds && self.has_inherent_member(ty, symbol) {
+            let message =
+                format!("the {sought} `{symbol}` exists for {kind} `{shown}`, but its trait bounds were not satisfied");
+            return self.report_about(&[ty], Diagnostic::new(599, name.span, message));
+        }
+        let message = format!("no {sought} named `{symbol}` found for {kind} `{shown}` in the current scope");
+        let diagnostic =
+            Diagnostic::new(599, name.span, message).with_label(format!("{sought} not found in `{shown}`"));
+        let all = members_of_type(db, self.def, self.scope, self.solver.table.finish(ty)).list.into_iter();
+        let usable = all.filter(|member| {
+            matches!(member.target, Target::Item(_))
+                && (member.follows_dot || !is_method)
+                && is_visible(db, member.visibility, self.scope)
+        });
+        let variants = enumeration.into_iter().flat_map(|def| &members(db, def).list).map(|variant| variant.name);
+        let names: Vec<Symbol> = usable.map(|member| member.name).chain(variants).collect();
+        self.report_about(&[ty], with_nearest(diagnostic, name, if is_method { "a method" } else { "an item" }, names))
+    }
+
+    fn has_inherent_member(&self, ty: Ty, name: Symbol) -> bool {
+        let ty = ty.without_references();
+        let named = |krate| inherent_members_named(self.db, krate, Bucket::of(ty), name);
+        ty.definition().is_some_and(|def| !named(def.krate).list.is_empty())
+    }
+}
+
+pub(super) fn with_nearest(
+    diagnostic: Diagnostic,
+    name: Name,
+    what: &str,
+    names: impl IntoIterator<Item = Symbol>,
+) -> Diagnostic {
+    match nearest(name.symbol, names) {
+        Some(near) => {
+            diagnostic.with_suggestion(format!("there is {what} with a similar name"), name.span, near.to_string())
+        }
+        None => diagnostic,
+    }
+}

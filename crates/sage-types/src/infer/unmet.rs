@@ -1,0 +1,167 @@
+//! Reporting a trait bound that does not hold, where rustc would.
+
+use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_resolve::def_info;
+
+use super::obligations::Failure;
+use super::operator::unmet_operator;
+use super::{Inferer, Reason};
+use crate::display::{display, display_trait};
+use crate::item::{fields, generics, lang_name, signature};
+use crate::solve::Outcome;
+use crate::ty::{Flags, Head, Ty};
+use crate::words::counted;
+
+impl Inferer<'_> {
+    pub(super) fn report_unmet(&mut self, Failure { goal, root, cause }: Failure) {
+        if self.is_in_doubt || goal.has_unknown() || root.has_unknown() || matches!(cause.reason, Reason::Derived) {
+            self.body.is_fully_checked = false;
+            return;
+        }
+        let span = match cause.reason {
+            Reason::Bound { expr, def, template } => self.blame(expr, def, template).unwrap_or(cause.span),
+            _ => cause.span,
+        };
+        // One argument often fails several bounds, such as a trait's and that of its associated type.
+        if self.notes.diagnostics.iter().any(|earlier| earlier.span == span) {
+            return;
+        }
+        let culprit = if goal.has(Flags::VARIABLE) { goal } else { self.solver.culprit(goal) };
+        let (code, message) = self.describe(culprit, root, cause.reason);
+        let shown = |ty| display(self.db, self.def, ty);
+        let mut diagnostic = Diagnostic::new(code, span, message);
+        if culprit.head() != Head::Equals {
+            let trait_ = display_trait(self.db, self.def, culprit);
+            diagnostic = diagnostic
+                .with_label(format!("the trait `{trait_}` is not implemented for `{}`", shown(culprit.first())));
+        }
+        self.report(diagnostic);
+    }
+
+    fn describe(&mut self, culprit: Ty, root: Ty, reason: Reason) -> (u16, String) {
+        let db = self.db;
+        let shown = |ty| display(db, self.def, ty);
+        let (subject, argument) = (shown(root.subject()), shown(root.argument(1)));
+        if culprit.head() == Head::Equals {
+            let unmet = self.solver.trait_of(culprit.first());
+            if self.solver.evaluate(unmet) == Outcome::Fails {
+                return self.describe(unmet, root, reason);
+            }
+            return (271, format!("type mismatch resolving `{}`", shown(culprit)));
+        }
+        let name = culprit.definition().map_or("", |trait_| lang_name(db, trait_));
+        let is_callable =
+            matches!(culprit.first().head(), Head::Closure(_) | Head::Function(_) | Head::FunctionPointer(_));
+        if matches!(name, "fn" | "fn_mut" | "fn_once") && is_callable {
+            let taken =
+                self.solver.probe(|solver| solver.callable_parts(culprit.first()).map_or(0, |parts| parts.len() - 1));
+            let wanted = culprit.argument(1).arguments().len();
+            return match taken == wanted {
+                true => {
+                    (631, format!("type mismatch in function arguments: expected `{}`", shown(culprit.argument(1))))
+                }
+                false => {
+                    (593, format!("function is expected to take {}, but it takes {taken}", counted(wanted, "argument")))
+                }
+            };
+        }
+        let message = match reason {
+            Reason::Operator(operator) => unmet_operator(operator, &subject, &argument),
+            Reason::TryOperand => "the `?` operator can only be applied to values that implement `Try`".into(),
+            Reason::TryResidual if culprit.head() != root.head() => {
+                format!("`?` couldn't convert the error to `{}`", shown(culprit.first()))
+            }
+            Reason::TryResidual => {
+                format!("the `?` operator cannot be used on this value in a function that returns `{subject}`")
+            }
+            Reason::Await => format!("`{subject}` is not a future"),
+            Reason::For => format!("`{subject}` is not an iterator"),
+            Reason::Index => format!("the type `{subject}` cannot be indexed by `{argument}`"),
+            Reason::Format => {
+                let trait_ = root.definition().map(|trait_| def_info(db, trait_).name).unwrap_or_default();
+                format!("`{subject}` doesn't implement `{trait_}`")
+            }
+            _ if name == "sized" => {
+                format!("the size for values of type `{}` cannot be known at compilation time", shown(culprit.first()))
+            }
+            _ => format!("the trait bound `{}` is not satisfied", shown(culprit)),
+        };
+        (277, message)
+    }
+
+    /// The one argument, or else the generic argument, that gave a parameter of the bound its type.
+    fn blame(&self, expr: ExprId, def: DefId, template: Ty) -> Option<NodeSpan> {
+        let own = generics(self.db, def);
+        let mut parameters = Vec::new();
+        let subject = if template.head() == Head::Equals { template.first() } else { template };
+        subject.any(Flags::PARAMETER, &mut |part| {
+            if let Head::Parameter { index, .. } = part.head() {
+                parameters.push((index, part));
+            }
+            false
+        });
+        // The item's own come first, and a trait's `Self` last.
+        parameters.sort_by_key(|&(index, _)| (index < own.parent_count, own.in_trait && index == 0));
+        let (given, written) = self.given(expr, def);
+        for (index, parameter) in parameters {
+            let position = index.checked_sub(own.parent_count).map(|position| position as usize);
+            let types =
+                written.iter().flat_map(|written| &written.args).filter(|it| !matches!(it, GenericArg::Lifetime(_)));
+            if let Some(GenericArg::Type(ty)) = position.and_then(|position| types.clone().nth(position)) {
+                return Some(self.code[*ty].span);
+            }
+            let mut mentions =
+                given.iter().filter(|(input, _)| input.any(Flags::PARAMETER, &mut |part| part == parameter));
+            match (mentions.next(), mentions.next()) {
+                (Some((_, argument)), None) if Some(*argument) != self.receiver_of(expr) => {
+                    return Some(self.code[*argument].span);
+                }
+                (Some(_), _) => return None,
+                _ => {}
+            }
+        }
+        match self.code[expr].kind {
+            ExprKind::Path(path) => match self.code[path].root {
+                PathRoot::Qualified { ty, .. } => Some(self.code[ty].span),
+                _ => Some(self.code[path].span),
+            },
+            _ => None,
+        }
+    }
+
+    fn receiver_of(&self, expr: ExprId) -> Option<ExprId> {
+        if let ExprKind::MethodCall(call) = &self.code[expr].kind { Some(call.receiver) } else { None }
+    }
+
+    /// Each expression that is passed to the item that `expr` names, with the declared type that it goes to, and the
+    /// generic arguments that are written.
+    fn given(&self, expr: ExprId, def: DefId) -> (Vec<(Ty, ExprId)>, Option<&GenericArgs>) {
+        let code = self.code;
+        let inputs = || signature(self.db, def).inputs.iter().copied();
+        match &code[expr].kind {
+            ExprKind::MethodCall(call) => {
+                let passed = std::iter::once(call.receiver).chain(call.arguments.iter().copied());
+                (inputs().zip(passed).collect(), call.generic_args.as_ref())
+            }
+            ExprKind::Path(path) => {
+                let passed = code.exprs.iter().find_map(|(_, other)| match &other.kind {
+                    ExprKind::Call { callee, arguments } if *callee == expr => {
+                        Some(inputs().zip(arguments.iter().copied()))
+                    }
+                    _ => None,
+                });
+                (
+                    passed.into_iter().flatten().collect(),
+                    code[*path].segments.last().and_then(|last| last.args.as_deref()),
+                )
+            }
+            ExprKind::Record(record) => {
+                let declared = |name| fields(self.db, def).list.iter().find(|field| field.name == name);
+                (record.fields.iter().filter_map(|it| Some((declared(it.name.symbol)?.ty, it.value))).collect(), None)
+            }
+            _ => (Vec::new(), None),
+        }
+    }
+}

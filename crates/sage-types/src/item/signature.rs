@@ -1,0 +1,179 @@
+//! The types that items declare: of functions, fields, constants, aliases and impls.
+
+use sage_ir::code::{FieldStyle, PatKind, Shape};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefFlags, DefKind, Visibility, def_info, resolve_visibility, resolved_signature};
+use sage_syntax::{Symbol, sym};
+use serde::{Deserialize, Serialize};
+
+use super::index::{FIELDS, SIGNATURES, TYPES, stored};
+use super::{generics, query};
+use crate::lower::{Lowerer, abi_of};
+use crate::ty::{FunctionHeader, Head, Ty};
+
+/// Of a function or a constructor, in terms of its generics, with nothing normalised.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub inputs: Box<[Ty]>,
+    /// One for each input; `_` where that is a pattern.
+    pub names: Box<[Symbol]>,
+    /// For an `async fn`, its future.
+    pub output: Ty,
+    pub header: FunctionHeader,
+    pub has_self: bool,
+    pub is_async: bool,
+    /// The predicates about each opaque type in the output.
+    pub(crate) opaques: Box<[Box<[Ty]>]>,
+    /// False if a macro that could not be run, or a syntax error, may make it differ.
+    pub(crate) is_certain: bool,
+}
+
+/// Of a struct, a union or a variant.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fields {
+    pub list: Box<[Field]>,
+    /// False if a macro that could not be run, or a syntax error, may make them differ.
+    pub is_certain: bool,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: Symbol,
+    pub ty: Ty,
+    pub visibility: Visibility,
+}
+
+query! {
+    pub fn signature(db, def) -> Signature {
+        match def_info(db, def).kind {
+            DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple) => constructor(db, def),
+            _ => stored(db, SIGNATURES, def).unwrap_or_else(|| lower_signature(db, def)),
+        }
+    }
+}
+
+query! {
+    pub fn fields(db, def) -> Fields {
+        match def_info(db, def).kind {
+            DefKind::Enum => Fields { list: Box::default(), is_certain: true },
+            _ => stored(db, FIELDS, def).unwrap_or_else(|| lower_fields(db, def)),
+        }
+    }
+}
+
+query! {
+    /// The type of a const or static, the value of an alias, the `Self` of an impl, or a struct, union or enum itself.
+    pub fn declared_type(db, def) -> Ty {
+        let info = def_info(db, def);
+        match (info.kind, info.parent) {
+            (DefKind::Struct(_) | DefKind::Union | DefKind::Enum, _) => {
+                Ty::new(Head::Adt(def), &generics(db, def).identity(db))
+            }
+            (DefKind::Variant(_), Some(parent)) => *self::declared_type(db, parent),
+            _ => stored(db, TYPES, def).unwrap_or_else(|| lower_declared_type(db, def)),
+        }
+    }
+}
+
+query! {
+    /// What an impl implements, as a predicate.
+    pub fn implemented_trait(db, def) -> Option<Ty> {
+        let mut lowerer = Lowerer::of_signature(db, def);
+        let Shape::Impl { trait_path: Some(path), .. } = lowerer.code.shape else { return None };
+        Some(lowerer.trait_reference(path, *declared_type(db, def)))
+    }
+}
+
+query! {
+    /// The type, in terms of a struct's generics, that is unsized exactly when the struct is. None if it never is.
+    pub(crate) fn unsized_tail(db, def) -> Option<Ty> {
+        let DefKind::Struct(_) = def_info(db, def).kind else { return None };
+        let mut tail = fields(db, def).list.last()?.ty;
+        loop {
+            tail = match tail.head() {
+                Head::Adt(inner) => self::unsized_tail(db, inner).as_ref()?.substitute(tail.arguments()),
+                Head::Tuple => *tail.arguments().last()?,
+                Head::Parameter { .. } if super::is_declared_sized(db, def, tail) => return None,
+                Head::Parameter { .. } | Head::Projection(_) | Head::Slice | Head::Dyn => return Some(tail),
+                Head::Primitive(sage_resolve::Primitive::Str) => return Some(tail),
+                _ => return None,
+            };
+        }
+    }
+}
+
+/// Whether the item is what it seems: no attribute macro on it or its owner is left unexpanded.
+pub(crate) fn is_as_written(db: &dyn Db, def: DefId) -> bool {
+    let info = def_info(db, def);
+    let unexpanded = |flags: DefFlags| flags.contains(DefFlags::UNEXPANDED_ATTRIBUTE);
+    !unexpanded(info.flags) && !info.parent.is_some_and(|parent| unexpanded(def_info(db, parent).flags))
+}
+
+fn constructor(db: &dyn Db, def: DefId) -> Signature {
+    let fields = fields(db, def);
+    Signature {
+        inputs: fields.list.iter().map(|field| field.ty).collect(),
+        names: fields.list.iter().map(|_| sym::UNDERSCORE).collect(),
+        output: *declared_type(db, def),
+        is_certain: fields.is_certain,
+        ..Signature::default()
+    }
+}
+
+fn lower_signature(db: &dyn Db, def: DefId) -> Signature {
+    let mut lowerer = Lowerer::of_signature(db, def);
+    let code = lowerer.code;
+    let Shape::Function(function) = &code.shape else { return Signature::default() };
+    let inputs = function.parameters.iter().map(|parameter| lowerer.ty(parameter.ty)).collect();
+    let names = function.parameters.iter().map(|parameter| match code[parameter.pattern].kind {
+        PatKind::Ident { name, .. } => name.symbol,
+        _ => sym::UNDERSCORE,
+    });
+    let (output, opaques) = lowerer.opaque_output(function);
+    let flags = def_info(db, def).flags;
+    let header = FunctionHeader {
+        is_unsafe: flags.contains(DefFlags::UNSAFE),
+        is_variadic: function.is_variadic,
+        abi: abi_of(function.abi.or_else(|| flags.contains(DefFlags::FOREIGN).then(|| Symbol::new("C")))),
+    };
+    Signature {
+        inputs,
+        names: names.collect(),
+        output,
+        header,
+        has_self: function.has_self,
+        is_async: function.is_async,
+        opaques,
+        is_certain: code.diagnostics.is_empty() && is_as_written(db, def),
+    }
+}
+
+fn lower_fields(db: &dyn Db, def: DefId) -> Fields {
+    let info = def_info(db, def);
+    let owner = if let DefKind::Variant(_) = info.kind { info.parent.unwrap_or(def) } else { def };
+    let mut lowerer = Lowerer::of_signature(db, owner);
+    let code = lowerer.code;
+    let written = match &code.shape {
+        Shape::Struct(fields) => Some(fields),
+        Shape::Enum(variants) => {
+            variants.iter().find(|variant| owner.child(variant.key) == def).map(|found| &found.fields)
+        }
+        _ => None,
+    };
+    let Some(written) = written else { return Fields::default() };
+    let list = written.list.iter().map(|field| Field {
+        name: field.name.symbol,
+        ty: lowerer.ty(field.ty),
+        visibility: if owner == def { resolve_visibility(db, def, &field.visibility) } else { Visibility::Public },
+    });
+    Fields { list: list.collect(), is_certain: code.diagnostics.is_empty() && is_as_written(db, def) }
+}
+
+fn lower_declared_type(db: &dyn Db, def: DefId) -> Ty {
+    match resolved_signature(db, def).code.shape {
+        Shape::Constant { ty: Some(ty), .. }
+        | Shape::TypeAlias { ty: Some(ty), .. }
+        | Shape::Impl { self_type: ty, .. } => Lowerer::of_signature(db, def).ty(ty),
+        _ => Ty::UNKNOWN,
+    }
+}

@@ -1,0 +1,360 @@
+//! Which method or associated item a name means.
+//!
+//! As in rustc: for each type that the receiver dereferences to, by value, then by `&`, then by `&mut`; and for each
+//! of those, inherent members and those of bounds before the members of traits in scope.
+
+use sage_ir::code::Name;
+use sage_ir::graph::CrateOrigin;
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, Known, def_info, is_visible};
+use sage_syntax::Edition;
+use smallvec::SmallVec;
+
+use super::{Step, Steps};
+use crate::body::AdjustmentKind;
+use crate::item::{
+    Bucket, Named, add_members_named, declared_type, generics, implemented_trait, inherent_crates,
+    inherent_members_named, is_unresolved_bound, lang_name, predicates, signature, trait_members_named,
+};
+use crate::solve::{Outcome, Solver, may_match};
+use crate::ty::{Arguments, Flags, Head, Ty};
+
+pub(crate) enum Found {
+    Pick(Pick),
+    /// It would have been picked, but cannot be named from here.
+    Private(Pick),
+    /// Certainly nothing. `has_unmet_bounds` if something of that name was there, but its bounds did not hold.
+    Missing {
+        has_unmet_bounds: bool,
+    },
+    Unknown,
+}
+
+/// The variables in it are bound: picking is not undone.
+pub(crate) struct Pick {
+    pub def: DefId,
+    /// Those of its impl or trait.
+    pub arguments: Arguments,
+    /// The index of the step that was used.
+    pub step: usize,
+    pub receiver: Receiver,
+    /// False if a member that could not be seen might have come first.
+    pub is_certain: bool,
+}
+
+/// How the step's type is passed.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Receiver {
+    Value,
+    Borrowed { mutable: bool },
+    ConstPointer,
+}
+
+pub(crate) struct Probe<'a, 'db> {
+    solver: &'a mut Solver<'db>,
+    /// The item whose code it is, and the block or module around the name.
+    owner: DefId,
+    scope: DefId,
+    name: Name,
+    is_method: bool,
+    inherent: SmallVec<[Candidate; 2]>,
+    extension: SmallVec<[Candidate; 2]>,
+    private: SmallVec<[Candidate; 2]>,
+    doubts: Doubts,
+}
+
+#[derive(Default)]
+struct Doubts {
+    /// The first step whose type may have inherent members that could not be seen.
+    unseen_inherent: Option<usize>,
+    unseen_traits: bool,
+    /// A trait's member of which it could not be told whether it applies.
+    undecided: bool,
+    has_unmet_bounds: bool,
+}
+
+#[derive(Copy, Clone)]
+struct Candidate {
+    named: Named,
+    origin: Origin,
+    /// The receiver's type, or for a path `Self`, in terms of the owner's generics.
+    template: Ty,
+    is_unstable: bool,
+}
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Origin {
+    Impl,
+    /// This where-clause, or bound of a `dyn`.
+    Bound(Ty),
+    Trait,
+}
+
+impl Receiver {
+    pub fn apply(self, ty: Ty) -> Ty {
+        match self {
+            Receiver::Value => ty,
+            Receiver::Borrowed { mutable } => ty.reference(mutable),
+            Receiver::ConstPointer => Ty::new(Head::Pointer { mutable: false }, ty.arguments()),
+        }
+    }
+}
+
+impl<'a, 'db> Probe<'a, 'db> {
+    pub fn new(solver: &'a mut Solver<'db>, owner: DefId, scope: DefId, name: Name) -> Probe<'a, 'db> {
+        let (inherent, extension, private, doubts) = Default::default();
+        Probe { solver, owner, scope, name, is_method: false, inherent, extension, private, doubts }
+    }
+
+    /// Adds to `steps` the slice that a last array unsizes to.
+    pub fn method(mut self, steps: &mut Steps) -> Found {
+        if let Some(last) = steps.list.last().filter(|last| last.ty.head() == Head::Array) {
+            let ty = Ty::new(Head::Slice, &[last.ty.first()]);
+            steps.list.push(Step { ty, through: Some(AdjustmentKind::Unsize) });
+        }
+        self.is_method = true;
+        self.run(steps)
+    }
+
+    /// A function or a const of the resolved type `ty`.
+    pub fn path(self, ty: Ty) -> Found {
+        self.run(&Steps::new(ty))
+    }
+
+    fn run(mut self, steps: &Steps) -> Found {
+        for (index, step) in steps.list.iter().enumerate() {
+            self.add_inherent(index, step.ty);
+        }
+        // Most calls end at an inherent method that takes the receiver as it is, and need no trait looked up.
+        let first = steps.list[0].ty;
+        let inherent = self.inherent.clone();
+        if !self.is_obscure(first)
+            && let Ok(Some(candidate)) = self.choose(&inherent, first, false)
+        {
+            return self.confirm(candidate, 0, Receiver::Value, first).map_or(Found::Unknown, Found::Pick);
+        }
+        self.add_extensions();
+        let (extension, private) = (self.extension.clone(), self.private.clone());
+        let has_unstable = inherent.iter().chain(&extension).any(|candidate| candidate.is_unstable);
+        for allow_unstable in [false, true].into_iter().take(1 + usize::from(has_unstable)) {
+            match self.search(steps, [&inherent, &extension], allow_unstable) {
+                Ok(Some(pick)) => return Found::Pick(pick),
+                Ok(None) => {}
+                Err(()) => return Found::Unknown,
+            }
+        }
+        let doubts = &self.doubts;
+        let is_certain = steps.is_complete
+            && doubts.unseen_inherent.is_none()
+            && !(doubts.unseen_traits || doubts.undecided)
+            && !steps.list.iter().any(|step| step.ty.has_unknown());
+        match self.search(steps, [&private, &[]], true) {
+            Ok(Some(pick)) if is_certain => Found::Private(pick),
+            Ok(None) if is_certain => Found::Missing { has_unmet_bounds: self.doubts.has_unmet_bounds },
+            _ => Found::Unknown,
+        }
+    }
+
+    /// Whether any method at all might take this type as its receiver.
+    fn is_obscure(&self, ty: Ty) -> bool {
+        let referent = ty.without_references();
+        referent.is_unknown() || self.is_method && referent.is_open()
+    }
+
+    /// The error is that it could not be told.
+    fn search(&mut self, steps: &Steps, tiers: [&[Candidate]; 2], allow_unstable: bool) -> Result<Option<Pick>, ()> {
+        use Receiver::{Borrowed, ConstPointer, Value};
+        for (index, step) in steps.list.iter().enumerate() {
+            if self.is_obscure(step.ty) {
+                return Err(());
+            }
+            let receivers: &[Receiver] = match (step.ty.head(), step.through) {
+                _ if !self.is_method => &[Value],
+                (_, Some(AdjustmentKind::Unsize)) => &[Borrowed { mutable: false }, Borrowed { mutable: true }],
+                (Head::Pointer { mutable: true }, _) => {
+                    &[Value, Borrowed { mutable: false }, Borrowed { mutable: true }, ConstPointer]
+                }
+                _ => &[Value, Borrowed { mutable: false }, Borrowed { mutable: true }],
+            };
+            for &receiver in receivers {
+                let ty = receiver.apply(step.ty);
+                for tier in tiers {
+                    let Some(candidate) = self.choose(tier, ty, allow_unstable)? else { continue };
+                    // An inherent member is taken over a trait's that may not apply; another trait's is not. Nor is
+                    // a member of what a type dereferences to, where that type's own may not all be known.
+                    let is_passed_over = self.doubts.unseen_inherent.is_some_and(|unseen| unseen < index);
+                    if is_passed_over || self.doubts.undecided && candidate.origin == Origin::Trait {
+                        return Err(());
+                    }
+                    return self.confirm(candidate, index, receiver, ty).map(Some).ok_or(());
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The one candidate that applies to `ty`, if any does.
+    fn choose(&mut self, candidates: &[Candidate], ty: Ty, allow_unstable: bool) -> Result<Option<Candidate>, ()> {
+        let mut applicable: SmallVec<[(Candidate, Outcome); 2]> = SmallVec::new();
+        let mut undecided = false;
+        for &candidate in candidates {
+            if (candidate.is_unstable && !allow_unstable)
+                || !may_match(candidate.template, ty)
+                || self.is_skipped(candidate, ty)
+            {
+                continue;
+            }
+            match self.solver.probe(|solver| applies(solver, candidate, ty)) {
+                None => {}
+                Some(Outcome::Fails) => self.doubts.has_unmet_bounds = true,
+                Some(Outcome::Unknown) if candidate.origin == Origin::Trait => undecided = true,
+                Some(outcome) => applicable.push((candidate, outcome)),
+            }
+        }
+        let Some(&(first, _)) = applicable.first() else {
+            self.doubts.undecided |= undecided;
+            return Ok(None);
+        };
+        if applicable.len() == 1 {
+            return Ok(Some(first));
+        }
+        if applicable.iter().all(|(other, _)| other.named == first.named) {
+            return Ok(Some(Candidate { origin: Origin::Trait, ..first }));
+        }
+        applicable.retain(|(_, outcome)| *outcome == Outcome::Holds);
+        if let [(only, _)] = applicable[..] { Ok(Some(only)) } else { Err(()) }
+    }
+
+    fn confirm(&mut self, candidate: Candidate, step: usize, receiver: Receiver, ty: Ty) -> Option<Pick> {
+        let arguments = self.solver.attempt(|solver| owner_arguments(solver, candidate, ty).ok_or(())).ok()?;
+        let doubts = &self.doubts;
+        let is_certain = candidate.origin != Origin::Trait || doubts.unseen_inherent.is_none();
+        Some(Pick { def: candidate.named.def, arguments, step, receiver, is_certain })
+    }
+
+    /// Older editions do not find `into_iter` on an array or a boxed slice by value.
+    fn is_skipped(&self, candidate: Candidate, ty: Ty) -> bool {
+        let db = self.solver.db;
+        let flag = match ty.head() {
+            _ if !self.is_method || candidate.origin != Origin::Trait => return false,
+            Head::Array if self.name.edition < Edition::E2021 => DefFlags::SKIP_ARRAY_DISPATCH,
+            Head::Adt(def)
+                if self.name.edition < Edition::E2024
+                    && ty.first().head() == Head::Slice
+                    && lang_name(db, def) == "owned_box" =>
+            {
+                DefFlags::SKIP_BOXED_SLICE_DISPATCH
+            }
+            _ => return false,
+        };
+        def_info(db, candidate.named.owner).flags.contains(flag)
+    }
+
+    fn add_inherent(&mut self, index: usize, ty: Ty) {
+        let (db, name, environment) = (self.solver.db, self.name.symbol, self.solver.environment);
+        let (bucket, mut local) = (Bucket::of(ty), Known::default());
+        for (_, owner) in environment.inherent_impls.iter().filter(|(other, _)| *other == bucket) {
+            add_members_named(db, *owner, name, &mut local);
+        }
+        let mut is_complete = true;
+        let crates = inherent_crates(db, self.owner.krate, ty);
+        for known in crates.iter().map(|&krate| inherent_members_named(db, krate, bucket, name)).chain([&local]) {
+            is_complete &= known.complete;
+            known.list.iter().for_each(|&named| self.add(named, Origin::Impl));
+        }
+        if let Head::Adt(def) = ty.head() {
+            let unexpanded = DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE;
+            is_complete &= !def_info(db, def).flags.intersects(unexpanded);
+            is_complete &= !(environment.lacks_impls && def.krate == self.owner.krate);
+        }
+        let is_trait = |bound: Ty| matches!(bound.head(), Head::Implements(_));
+        let bounds = match ty.head() {
+            Head::Parameter { .. } => {
+                let list = environment.predicates.iter().copied().filter(|&it| is_trait(it) && it.first() == ty);
+                Known { list: list.collect(), complete: true }
+            }
+            Head::Dyn => self.solver.bounds_of(ty, is_trait),
+            Head::Projection(_) | Head::Opaque { .. } => self.solver.bounds_of(ty, |_| false),
+            _ => Known::default(),
+        };
+        is_complete &= bounds.complete;
+        for bound in bounds.list {
+            let mut found = Known { list: Vec::new(), complete: !is_unresolved_bound(bound) };
+            if let Some(trait_) = bound.definition().filter(|_| found.complete) {
+                add_members_named(db, trait_, name, &mut found);
+            }
+            is_complete &= found.complete;
+            found.list.into_iter().for_each(|named| self.add(named, Origin::Bound(bound)));
+        }
+        self.doubts.unseen_traits |= environment.lacks_bounds && ty.has(Flags::PARAMETER);
+        if !is_complete {
+            self.doubts.unseen_inherent.get_or_insert(index);
+        }
+    }
+
+    fn add_extensions(&mut self) {
+        let (db, name) = (self.solver.db, self.name.symbol);
+        let mut enclosing = Known::default();
+        for trait_ in traits_being_implemented(db, self.owner) {
+            match trait_.is_root() {
+                true => enclosing.complete = false,
+                false => add_members_named(db, *trait_, name, &mut enclosing),
+            }
+        }
+        for known in [trait_members_named(db, self.scope, name), &enclosing] {
+            self.doubts.unseen_traits |= !known.complete;
+            known.list.iter().for_each(|&named| self.add(named, Origin::Trait));
+        }
+    }
+
+    fn add(&mut self, named: Named, origin: Origin) {
+        let db = self.solver.db;
+        let info = def_info(db, named.def);
+        let template = match origin {
+            _ if self.is_method && !info.flags.contains(DefFlags::HAS_SELF) => return,
+            _ if self.is_method => signature(db, named.def).inputs.first().copied().unwrap_or_default(),
+            Origin::Impl => *declared_type(db, named.owner),
+            Origin::Bound(_) | Origin::Trait => generics(db, named.owner).own(0),
+        };
+        let is_unstable = info.flags.contains(DefFlags::UNSTABLE)
+            && !matches!(db.graph()[self.owner.krate].origin, CrateOrigin::Std { .. });
+        let list = match origin {
+            Origin::Trait => &mut self.extension,
+            _ if is_visible(db, info.visibility, self.scope) => &mut self.inherent,
+            _ => &mut self.private,
+        };
+        if !list.iter().any(|other| other.named == named && other.origin == origin) {
+            list.push(Candidate { named, origin, template, is_unstable });
+        }
+    }
+}
+
+/// Whether the candidate takes `ty`, and if so whether its owner's bounds hold.
+fn applies(solver: &mut Solver<'_>, candidate: Candidate, ty: Ty) -> Option<Outcome> {
+    let (db, owner, start) = (solver.db, candidate.named.owner, solver.queue.len());
+    let arguments = owner_arguments(solver, candidate, ty)?;
+    match candidate.origin {
+        Origin::Impl => solver.require(predicates(db, owner, generics(db, owner)), &arguments),
+        Origin::Trait => solver.queue.push(Ty::implements(owner, &arguments)),
+        Origin::Bound(_) => {}
+    }
+    Some(solver.settle(start))
+}
+
+fn owner_arguments(solver: &mut Solver<'_>, candidate: Candidate, ty: Ty) -> Option<Arguments> {
+    let Origin::Bound(bound) = candidate.origin else {
+        return solver.match_template(candidate.template, ty, generics(solver.db, candidate.named.owner).count());
+    };
+    let expected = solver.instantiate(candidate.template, bound.arguments());
+    solver.table.unify(expected, ty).then(|| bound.arguments().into())
+}
+
+crate::item::query! {
+    /// Inside an impl its trait is in scope, however the header names it.
+    fn traits_being_implemented(db, def) -> Vec<DefId> {
+        let ancestors = std::iter::successors(Some(def), |&def| def_info(db, def).parent);
+        let inside_module = ancestors.take_while(|&def| def_info(db, def).kind != DefKind::Module);
+        let impls = inside_module.filter(|&def| def_info(db, def).kind == DefKind::Impl);
+        impls.filter_map(|def| implemented_trait(db, def).and_then(Ty::definition)).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! Bounds, where-clauses and `dyn` types, to predicates.
+
+use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Shape, TypeKind};
+use sage_ir::diagnostic::Diagnostic;
+use sage_resolve::{DefFlags, Meaning, def_info};
+
+use super::{Lowerer, Omitted, named_trait, whole_meaning};
+use crate::item::{
+    associated_type_named, generics, impl_trait_arguments, is_unresolved_bound, lang, lang_name, predicates,
+    unresolved_bound, upcast,
+};
+use crate::ty::{Head, Ty};
+
+impl<'db> Lowerer<'_, 'db> {
+    /// All that the item's own generics require.
+    pub fn predicates(&mut self) -> Vec<Ty> {
+        let (code, mut all) = (self.code, Vec::new());
+        for (position, parameter) in self.generics.parameters.iter().enumerate() {
+            let Some(written) = parameter.written.and_then(|index| code.generics.parameters.get(index as usize)) else {
+                continue;
+            };
+            if parameter.constant.is_none() {
+                let subject = self.generics.own(position);
+                self.sized_unless_relaxed(subject, self.bounds_on(subject).into_iter(), &mut all);
+                self.bounds(subject, &written.bounds, &mut all);
+            }
+        }
+        for id in impl_trait_arguments(code) {
+            if let TypeKind::Impl(bounds) = &code[id].kind {
+                let subject = self.ty(id);
+                self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
+                self.bounds(subject, bounds, &mut all);
+            }
+        }
+        for predicate in &code.generics.predicates {
+            if let GenericArg::Type(subject) = predicate.subject {
+                let subject = self.ty(subject);
+                self.bounds(subject, &predicate.bounds, &mut all);
+            }
+        }
+        all
+    }
+
+    /// What a trait says of `Self`, or an associated type of itself.
+    pub fn own_bounds(&mut self) -> Vec<Ty> {
+        let (db, code, mut all) = (self.db, self.code, Vec::new());
+        match (&code.shape, self.generics.parent) {
+            (Shape::Trait { supertraits }, _) => {
+                let subject = self.generics.own(0);
+                self.bounds(subject, supertraits, &mut all);
+                for bound in self.bounds_on(subject) {
+                    self.bounds(subject, std::slice::from_ref(bound), &mut all);
+                }
+            }
+            (Shape::TypeAlias { bounds, .. }, Some(trait_)) if self.generics.in_trait => {
+                let subject = Ty::new(Head::Projection(self.def), &self.generics.identity(db));
+                self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
+                self.bounds(subject, bounds, &mut all);
+                let of_trait = predicates(db, trait_, generics(db, trait_));
+                all.extend(of_trait.iter().filter(|predicate| predicate.subject() == subject));
+            }
+            _ => {}
+        }
+        all
+    }
+
+    pub fn defaults(&mut self) -> Box<[Ty]> {
+        let (code, parameters) = (self.code, &self.generics.parameters);
+        let written =
+            parameters.iter().map(|it| (it, it.written.and_then(|at| code.generics.parameters.get(at as usize))));
+        written
+            .map(|(parameter, written)| match written.map(|written| &written.kind) {
+                Some(GenericParameterKind::Type { default: Some(ty) }) => self.ty(*ty),
+                Some(GenericParameterKind::Const { default: Some(value), .. }) => {
+                    self.constant(*value, parameter.constant.unwrap_or_default())
+                }
+                _ => Ty::UNKNOWN,
+            })
+            .collect()
+    }
+
+    pub(super) fn bounds(&mut self, subject: Ty, bounds: &[Bound], all: &mut Vec<Ty>) {
+        for bound in bounds {
+            let Bound::Trait { path, relaxed: false, .. } = *bound else { continue };
+            let reference = self.trait_reference(path, subject);
+            let Some(trait_) = reference.definition() else { continue };
+            // Every type that stable code can name meets these.
+            if !trait_.is_root() && matches!(lang_name(self.db, trait_), "meta_sized" | "pointee_sized" | "destruct") {
+                continue;
+            }
+            all.push(reference);
+            let written = self.code[path].segments.last().and_then(|segment| segment.args.as_deref());
+            for constraint in written.iter().flat_map(|written| &written.constraints) {
+                self.constraint(reference, constraint, all);
+            }
+        }
+    }
+
+    /// The bounds of a parameter that are written beside it or in this item's where-clause.
+    pub(super) fn bounds_on(&self, parameter: Ty) -> Vec<&'db Bound> {
+        let (code, mut bounds) = (self.code, Vec::new());
+        if let Head::Parameter { index, .. } = parameter.head()
+            && let Some(position) = index.checked_sub(self.generics.parent_count)
+            && let Some(written) = self.generics.parameters.get(position as usize).and_then(|it| it.written)
+            && let Some(written) = code.generics.parameters.get(written as usize)
+        {
+            bounds.extend(&written.bounds);
+        }
+        for predicate in &code.generics.predicates {
+            let GenericArg::Type(subject) = predicate.subject else { continue };
+            let TypeKind::Path(path) = code[subject].kind else { continue };
+            let subject = match whole_meaning(self.resolved, path) {
+                Some(Meaning::Generic(generic)) => self.parameter(generic),
+                Some(Meaning::SelfType(owner)) => self.self_type(owner),
+                _ => continue,
+            };
+            if subject == parameter {
+                bounds.extend(&predicate.bounds);
+            }
+        }
+        bounds
+    }
+
+    pub(super) fn sized_unless_relaxed<'b>(
+        &self,
+        subject: Ty,
+        mut bounds: impl Iterator<Item = &'b Bound>,
+        all: &mut Vec<Ty>,
+    ) {
+        let sized = lang(self.db, self.def.krate).sized;
+        let is_weaker = |trait_| matches!(lang_name(self.db, trait_), "meta_sized" | "pointee_sized");
+        let is_relaxed = bounds.any(|bound| match bound {
+            Bound::Trait { relaxed, path, .. } => {
+                *relaxed || named_trait(self.db, self.resolved, *path).is_some_and(is_weaker)
+            }
+            Bound::Lifetime(_) => false,
+        });
+        if !is_relaxed && !sized.is_root() {
+            all.push(Ty::implements(sized, &[subject]));
+        }
+    }
+
+    pub(super) fn dyn_type(&mut self, bounds: &[Bound]) -> Ty {
+        let (db, erased, mut all) = (self.db, Ty::new(Head::Erased, &[]), Vec::new());
+        self.bounds(erased, bounds, &mut all);
+        if all.is_empty() || all.iter().any(|&predicate| is_unresolved_bound(predicate)) {
+            return Ty::UNKNOWN;
+        }
+        all.retain(|predicate| predicate.subject() == erased);
+        all.sort_by_key(|predicate| match (predicate.head(), predicate.first().head()) {
+            (Head::Implements(trait_), _) if def_info(db, trait_).flags.contains(DefFlags::AUTO) => (2, Some(trait_)),
+            (_, Head::Projection(associated)) => (1, Some(associated)),
+            _ => (0, None),
+        });
+        all.dedup();
+        Ty::new(Head::Dyn, &all)
+    }
+
+    /// `Item = T` or `Item: Bound`.
+    fn constraint(&mut self, reference: Ty, constraint: &Constraint, all: &mut Vec<Ty>) {
+        let (db, name) = (self.db, constraint.name);
+        let trait_ = reference.definition().filter(|trait_| !trait_.is_root());
+        let found = trait_.ok_or(false).and_then(|trait_| associated_type_named(db, trait_, name.symbol));
+        let owned = found.ok().and_then(|(owner, associated)| Some((upcast(db, reference, owner)?, associated)));
+        let value = constraint.equals.map(|value| self.ty(value));
+        let Some((reference, associated)) = owned else {
+            if let (Err(true), Some(trait_)) = (found, trait_) {
+                let message =
+                    format!("associated type `{}` not found for `{}`", name.symbol, def_info(db, trait_).name);
+                self.report(|| Diagnostic::new(220, name.span, message));
+            }
+            return all.push(unresolved_bound(self.def, reference.first()));
+        };
+        let projection = self.projection(associated, reference, name, constraint.args.as_ref(), Omitted::Default);
+        all.extend(value.map(|value| projection.equals(value)));
+        self.bounds(projection, &constraint.bounds, all);
+    }
+}

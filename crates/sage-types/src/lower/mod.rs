@@ -1,0 +1,209 @@
+//! Types as written, to terms. Nothing is normalised here.
+
+mod bounds;
+mod path;
+
+pub(crate) use path::{Omitted, named_trait, whole_meaning};
+use sage_ir::code::{Bound, Code, ExprId, ExprKind, Function, FunctionType, NodeSpan, TypeId, TypeKind};
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKind, GenericId, Meaning, Resolved, def_info, resolved_signature};
+use sage_syntax::{Symbol, sym};
+
+use crate::body::Target;
+use crate::instance::Instance;
+use crate::item::{Generics, declared_type, evaluate, evaluate_path, generics, impl_trait_arguments, lang};
+use crate::solve::Table;
+use crate::ty::{Arguments, FunctionHeader, Head, Ty};
+
+pub(crate) struct Lowerer<'a, 'db> {
+    db: &'db dyn Db,
+    def: DefId,
+    resolved: &'db Resolved,
+    pub code: &'db Code,
+    generics: &'db Generics,
+    /// In a body, where `_` and omitted arguments are inferred.
+    table: Option<&'a mut Table>,
+    notes: Option<&'a mut Notes>,
+    /// While a function's output is lowered, the predicates about each `impl Trait` in it.
+    opaques: Option<Vec<Box<[Ty]>>>,
+    /// The `T::Name` that are being looked up, since a bound of `T` may mention one again.
+    shorthands: Vec<(Ty, Symbol)>,
+}
+
+/// What lowering finds beside the type, which only a typed body keeps.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub targets: Vec<(NodeSpan, Target)>,
+    pub types: Vec<(TypeId, Ty)>,
+    /// Expressions inside types, each with the type that it must have.
+    pub constants: Vec<(ExprId, Ty)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn abi_of(written: Option<Symbol>) -> Symbol {
+    written.filter(|abi| abi.as_str() != "Rust").unwrap_or(sym::EMPTY)
+}
+
+impl<'a, 'db> Lowerer<'a, 'db> {
+    pub fn of_signature(db: &'db dyn Db, def: DefId) -> Lowerer<'a, 'db> {
+        Lowerer::new(db, def, resolved_signature(db, def), generics(db, def))
+    }
+
+    pub fn new(db: &'db dyn Db, def: DefId, resolved: &'db Resolved, generics: &'db Generics) -> Lowerer<'a, 'db> {
+        let code = &resolved.code;
+        Lowerer { db, def, resolved, code, generics, table: None, notes: None, opaques: None, shorthands: Vec::new() }
+    }
+
+    pub fn in_body(self, table: &'a mut Table, notes: &'a mut Notes) -> Lowerer<'a, 'db> {
+        Lowerer { table: Some(table), notes: Some(notes), ..self }
+    }
+
+    pub fn ty(&mut self, id: TypeId) -> Ty {
+        let ty = match &self.code[id].kind {
+            TypeKind::Error | TypeKind::Macro { output: None, .. } => Ty::UNKNOWN,
+            TypeKind::Infer => self.inferred(),
+            TypeKind::Never => Ty::NEVER,
+            TypeKind::Path(path) => self.path_type(*path, self.code[*path].segments.len(), Omitted::Default),
+            TypeKind::ImplicitSelf => self.generics.parent.map_or(Ty::UNKNOWN, |owner| self.self_type(owner)),
+            TypeKind::Tuple(elements) => Ty::tuple(&elements.iter().map(|&it| self.ty(it)).collect::<Arguments>()),
+            TypeKind::Reference { mutable, inner, .. } => self.ty(*inner).reference(*mutable),
+            TypeKind::Pointer { mutable, inner } => Ty::new(Head::Pointer { mutable: *mutable }, &[self.ty(*inner)]),
+            TypeKind::Slice(element) => Ty::new(Head::Slice, &[self.ty(*element)]),
+            TypeKind::Array { element, length } => {
+                Ty::new(Head::Array, &[self.ty(*element), self.constant(*length, Ty::usize())])
+            }
+            TypeKind::Function(function) => self.function_pointer(function),
+            TypeKind::Dyn(bounds) => self.dyn_type(bounds),
+            TypeKind::Impl(bounds) => self.impl_trait(id, bounds),
+            TypeKind::Macro { output: Some(output), .. } => self.ty(*output),
+        };
+        if let Some(notes) = &mut self.notes {
+            notes.types.push((id, ty));
+        }
+        ty
+    }
+
+    /// A function's output as its callers see it, and the predicates about each opaque type in it.
+    pub fn opaque_output(&mut self, function: &Function) -> (Ty, Box<[Box<[Ty]>]>) {
+        let (mut output, mut opaques) = self.written_output(function);
+        if function.is_async {
+            let (future, lang) = (self.opaque(opaques.len()), lang(self.db, self.def.krate));
+            let resolves_to = Ty::new(Head::Projection(lang.future_output), &[future]).equals(output);
+            let sized = Ty::implements(lang.sized, &[future]);
+            opaques.push([Ty::implements(lang.future, &[future]), resolves_to, sized].into());
+            output = future;
+        }
+        (output, opaques.into())
+    }
+
+    /// In a body each `impl Trait` is a variable, which the predicates constrain.
+    pub fn written_output(&mut self, function: &Function) -> (Ty, Vec<Box<[Ty]>>) {
+        self.opaques = Some(Vec::new());
+        let output = function.output.map_or(Ty::UNIT, |output| self.ty(output));
+        (output, self.opaques.take().unwrap_or_default())
+    }
+
+    /// An array's length or a const argument.
+    pub fn constant(&mut self, id: ExprId, ty: Ty) -> Ty {
+        let mut inner = id;
+        loop {
+            inner = match &self.code[inner].kind {
+                ExprKind::Underscore => return self.inferred(),
+                ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => *inner,
+                ExprKind::Block(block) if block.statements.is_empty() && block.tail.is_some() => {
+                    block.tail.unwrap_or(inner)
+                }
+                _ => break,
+            };
+        }
+        if let Some(notes) = &mut self.notes {
+            notes.constants.push((id, ty));
+        }
+        if let ExprKind::Path(path) = self.code[inner].kind
+            && let Some(Meaning::Generic(generic)) = whole_meaning(self.resolved, path)
+        {
+            return self.parameter(generic);
+        }
+        Ty::new(evaluate(self.db, self.def, self.resolved, inner).unwrap_or(Head::Unevaluated), &[])
+    }
+
+    /// A const argument that was parsed as a type, as a lone name is.
+    fn constant_written_as_type(&mut self, id: TypeId) -> Ty {
+        match self.code[id].kind {
+            TypeKind::Infer => self.inferred(),
+            TypeKind::Macro { output: Some(output), .. } => self.constant_written_as_type(output),
+            TypeKind::Path(path) => match whole_meaning(self.resolved, path) {
+                Some(Meaning::Generic(generic)) => self.parameter(generic),
+                _ => Ty::new(evaluate_path(self.db, self.def, self.resolved, path).unwrap_or(Head::Unevaluated), &[]),
+            },
+            _ => Ty::unevaluated(),
+        }
+    }
+
+    pub fn parameter(&self, generic: GenericId) -> Ty {
+        let owner = match generic.owner {
+            owner if owner == self.def => self.generics,
+            owner if Some(owner) == self.generics.parent => generics(self.db, owner),
+            _ => return Ty::UNKNOWN,
+        };
+        owner.position_of_written(generic.index).map_or(Ty::UNKNOWN, |position| owner.own(position))
+    }
+
+    pub fn self_type(&self, owner: DefId) -> Ty {
+        match def_info(self.db, owner).kind {
+            DefKind::Trait | DefKind::TraitAlias => Ty::new(Head::Parameter { index: 0, name: sym::SELF_TYPE }, &[]),
+            _ => *declared_type(self.db, owner),
+        }
+    }
+
+    fn inferred(&mut self) -> Ty {
+        self.table.as_mut().map_or(Ty::UNKNOWN, |table| table.fresh())
+    }
+
+    fn function_pointer(&mut self, function: &FunctionType) -> Ty {
+        let mut parts: Arguments = function.parameters.iter().map(|&parameter| self.ty(parameter)).collect();
+        parts.push(function.output.map_or(Ty::UNIT, |output| self.ty(output)));
+        let header = FunctionHeader {
+            is_unsafe: function.is_unsafe,
+            is_variadic: function.is_variadic,
+            abi: abi_of(function.abi),
+        };
+        Ty::new(Head::FunctionPointer(header), &parts)
+    }
+
+    fn impl_trait(&mut self, id: TypeId, bounds: &[Bound]) -> Ty {
+        let Some(opaques) = &mut self.opaques else {
+            let all = impl_trait_arguments(self.code);
+            let first = self.generics.parameters.len().saturating_sub(all.len());
+            return all.iter().position(|&it| it == id).map_or(Ty::UNKNOWN, |index| self.generics.own(first + index));
+        };
+        let index = opaques.len();
+        opaques.push(Box::default());
+        let ty = if self.table.is_some() { self.inferred() } else { self.opaque(index) };
+        let mut predicates = Vec::new();
+        self.sized_unless_relaxed(ty, bounds.iter(), &mut predicates);
+        self.bounds(ty, bounds, &mut predicates);
+        if let Some(opaques) = &mut self.opaques {
+            opaques[index] = predicates.into();
+        }
+        ty
+    }
+
+    fn opaque(&self, index: usize) -> Ty {
+        let head = Head::Opaque { function: self.def, index: index as u16, in_trait: self.generics.in_trait };
+        Ty::new(head, &self.generics.identity(self.db))
+    }
+
+    fn note_item(&mut self, span: NodeSpan, def: DefId, arguments: &[Ty]) {
+        if let Some(notes) = &mut self.notes {
+            notes.targets.push((span, Target::Item(Instance::new(def, arguments))));
+        }
+    }
+
+    fn report(&mut self, diagnostic: impl FnOnce() -> Diagnostic) {
+        if let Some(notes) = &mut self.notes {
+            notes.diagnostics.push(diagnostic());
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! Paths in types: generic arguments, aliases, and the segments that only types can resolve.
+
+use sage_ir::code::{Bound, GenericArg, GenericArgs, Name, PathId, PathRoot, Segment, Shape, TypeId, TypeKind};
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, members};
+
+use super::Lowerer;
+use crate::item::{
+    associated_type_named, declared_type, defaults, generics, implemented_trait, is_as_written, predicates,
+    unresolved_bound, upcast,
+};
+use crate::ty::{Arguments, Head, Ty};
+use crate::words::counted;
+
+/// What a segment without arguments means.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Omitted {
+    /// In a type.
+    Default,
+    /// In an expression or a pattern.
+    Inferred,
+}
+
+/// What a path means, if name resolution got to its end.
+pub(crate) fn whole_meaning(resolved: &Resolved, path: PathId) -> Option<Meaning> {
+    let meanings = &resolved.path(path).segments;
+    meanings.last().copied().filter(|_| meanings.len() == resolved.code[path].segments.len())
+}
+
+pub(crate) fn named_trait(db: &dyn Db, resolved: &Resolved, path: PathId) -> Option<DefId> {
+    let Meaning::Def(def) = whole_meaning(resolved, path)? else { return None };
+    matches!(def_info(db, def).kind, DefKind::Trait | DefKind::TraitAlias).then_some(def)
+}
+
+impl Lowerer<'_, '_> {
+    /// The type that the first `end` segments of a path name.
+    pub fn path_type(&mut self, id: PathId, end: usize, omitted: Omitted) -> Ty {
+        let (path, meanings) = (&self.code[id], &self.resolved.path(id).segments);
+        let segments = &path.segments[..end];
+        let (mut ty, mut impl_of_self, rest) = match path.root {
+            PathRoot::Qualified { ty, as_trait: Some(trait_path) } => {
+                let subject = self.ty(ty);
+                let reference = self.trait_reference(trait_path, subject);
+                let Some((first, rest)) = segments.split_first() else { return Ty::UNKNOWN };
+                (self.qualified_type(reference, first), None, rest)
+            }
+            PathRoot::Qualified { ty, as_trait: None } => (self.ty(ty), self.impl_of_self(ty), segments),
+            _ => {
+                let count = meanings.len().min(end);
+                let Some(last) = count.checked_sub(1) else { return Ty::UNKNOWN };
+                let owner = if let Meaning::SelfType(owner) = meanings[last] { Some(owner) } else { None };
+                (self.meant_type(id, meanings[last], &segments[last], omitted), owner, &segments[count..])
+            }
+        };
+        for segment in rest {
+            ty = self.associated_type(ty, impl_of_self.take(), segment, omitted);
+        }
+        ty
+    }
+
+    /// The predicate that `subject` implements the trait at `path`, without its constraints.
+    pub fn trait_reference(&mut self, path: PathId, subject: Ty) -> Ty {
+        self.trait_path(path, subject, Omitted::Default)
+    }
+
+    pub fn trait_path(&mut self, path: PathId, subject: Ty, omitted: Omitted) -> Ty {
+        match (named_trait(self.db, self.resolved, path), self.code[path].segments.last()) {
+            (Some(trait_), Some(segment)) => {
+                Ty::implements(trait_, &self.segment_arguments(trait_, segment, &[subject], omitted))
+            }
+            (_, segment) => {
+                self.visit_arguments(segment.and_then(|segment| segment.args.as_deref()));
+                unresolved_bound(self.def, subject)
+            }
+        }
+    }
+
+    pub fn segment_arguments(&mut self, def: DefId, segment: &Segment, given: &[Ty], omitted: Omitted) -> Arguments {
+        self.arguments(def, segment.name, segment.args.as_deref(), given, omitted)
+    }
+
+    /// All the generics of `def`: those `given` for its parent or its `Self`, then those written or left out.
+    pub fn arguments(
+        &mut self,
+        def: DefId,
+        name: Name,
+        written: Option<&GenericArgs>,
+        given: &[Ty],
+        omitted: Omitted,
+    ) -> Arguments {
+        let generics = generics(self.db, def);
+        let mut all = Arguments::from_slice(given);
+        let is_not_lifetime = |argument: &&GenericArg| !matches!(argument, GenericArg::Lifetime(_));
+        let mut supplied = written.map_or(&[][..], |written| &written.args).iter().filter(is_not_lifetime);
+        let supplied_count = supplied.clone().count();
+        let is_inferred = omitted == Omitted::Inferred && supplied_count == 0;
+        let nameable = generics.parameters.iter().filter(|parameter| parameter.written.is_some());
+        let (most, least) = (nameable.clone().count(), nameable.filter(|it| !it.has_default).count());
+        let is_wrong = !is_inferred && !(least..=most).contains(&supplied_count);
+        if is_wrong && is_as_written(self.db, def) {
+            let db = self.db;
+            self.report(|| wrong_argument_count(db, def, name, (least, most), supplied_count));
+        }
+        let skipped = given.len().saturating_sub(generics.parent_count as usize);
+        for (position, parameter) in generics.parameters.iter().enumerate().skip(skipped) {
+            let argument = match (parameter.written.and_then(|_| supplied.next()), parameter.constant) {
+                (Some(GenericArg::Type(ty)), None) => self.ty(*ty),
+                (Some(GenericArg::Type(ty)), Some(_)) => self.constant_written_as_type(*ty),
+                (Some(GenericArg::Const(value)), Some(ty)) => self.constant(*value, ty),
+                (Some(_), _) => Ty::UNKNOWN,
+                (None, _) if is_inferred || parameter.written.is_none() => self.inferred(),
+                (None, _) if parameter.has_default => self.default_argument(def, position).substitute(&all),
+                (None, _) => Ty::UNKNOWN,
+            };
+            all.push(if is_wrong { Ty::UNKNOWN } else { argument });
+        }
+        all
+    }
+
+    fn default_argument(&mut self, def: DefId, position: usize) -> Ty {
+        defaults(self.db, def).get(position).copied().unwrap_or_default()
+    }
+
+    /// Lowers arguments that belong to nothing known, for the names inside them.
+    pub fn visit_arguments(&mut self, written: Option<&GenericArgs>) {
+        for argument in written.iter().flat_map(|written| &written.args) {
+            if let GenericArg::Type(ty) = argument {
+                self.ty(*ty);
+            }
+        }
+    }
+
+    fn meant_type(&mut self, path: PathId, meaning: Meaning, segment: &Segment, omitted: Omitted) -> Ty {
+        match meaning {
+            Meaning::Primitive(primitive) => Ty::primitive(primitive),
+            Meaning::Generic(generic) => self.parameter(generic),
+            Meaning::SelfType(owner) => self.self_type(owner),
+            Meaning::Def(def) => match def_info(self.db, def).kind {
+                DefKind::Struct(_) | DefKind::Enum | DefKind::Union => {
+                    Ty::new(Head::Adt(def), &self.segment_arguments(def, segment, &[], omitted))
+                }
+                DefKind::TypeAlias => {
+                    declared_type(self.db, def).substitute(&self.segment_arguments(def, segment, &[], omitted))
+                }
+                // Before the 2021 edition `dyn` may be left out.
+                DefKind::Trait if whole_meaning(self.resolved, path).is_some() => {
+                    self.dyn_type(&[Bound::Trait { binder: Box::default(), path, relaxed: false }])
+                }
+                _ => Ty::UNKNOWN,
+            },
+            Meaning::Local(_) | Meaning::Missing | Meaning::Unknown(_) => {
+                self.visit_arguments(segment.args.as_deref());
+                Ty::UNKNOWN
+            }
+        }
+    }
+
+    /// The owner of `Self`, if that is all that the type says.
+    fn impl_of_self(&self, ty: TypeId) -> Option<DefId> {
+        let TypeKind::Path(path) = self.code[ty].kind else { return None };
+        if let Meaning::SelfType(owner) = whole_meaning(self.resolved, path)? { Some(owner) } else { None }
+    }
+
+    /// `<T as Trait>::Name`
+    fn qualified_type(&mut self, reference: Ty, segment: &Segment) -> Ty {
+        let Some(trait_) = reference.definition().filter(|trait_| !trait_.is_root()) else { return Ty::UNKNOWN };
+        let (db, name) = (self.db, segment.name);
+        let members = members(db, trait_);
+        match members.list.iter().find(|member| member.name == name.symbol && member.kind == DefKind::TypeAlias) {
+            Some(member) => self.projection(member.def, reference, name, segment.args.as_deref(), Omitted::Default),
+            None => {
+                if members.complete && members.list.iter().all(|member| member.name != name.symbol) {
+                    let trait_ = def_info(db, trait_).name;
+                    let message = format!("cannot find associated type `{}` in trait `{trait_}`", name.symbol);
+                    self.report(|| Diagnostic::new(576, name.span, message));
+                }
+                Ty::UNKNOWN
+            }
+        }
+    }
+
+    pub(super) fn projection(
+        &mut self,
+        associated: DefId,
+        reference: Ty,
+        name: Name,
+        written: Option<&GenericArgs>,
+        omitted: Omitted,
+    ) -> Ty {
+        let arguments = self.arguments(associated, name, written, reference.arguments(), omitted);
+        self.note_item(name.span, associated, &arguments);
+        Ty::new(Head::Projection(associated), &arguments)
+    }
+
+    /// `T::Name` and `Self::Name`, which are found among the bounds as they are written.
+    fn associated_type(&mut self, base: Ty, self_of: Option<DefId>, segment: &Segment, omitted: Omitted) -> Ty {
+        let (db, name) = (self.db, segment.name);
+        if self.shorthands.contains(&(base, name.symbol)) {
+            return Ty::UNKNOWN;
+        }
+        let implemented = self_of.filter(|&owner| def_info(db, owner).kind == DefKind::Impl);
+        let implemented = implemented.and_then(|owner| *implemented_trait(db, owner));
+        let is_parameter = matches!(base.head(), Head::Parameter { .. });
+        let mut is_certain = implemented.is_some() || is_parameter;
+        let mut declaring = |trait_: Option<DefId>| {
+            let found = trait_.filter(|it| !it.is_root()).ok_or(false);
+            let found = found.and_then(|trait_| associated_type_named(db, trait_, name.symbol));
+            is_certain &= found != Err(false);
+            found.ok()
+        };
+        let mut lowered: Vec<Ty> = implemented.into_iter().collect();
+        if is_parameter {
+            lowered.extend(self.inherited_bounds(base));
+        }
+        let mut found = lowered.into_iter().find_map(|bound| Some((bound, declaring(bound.definition())?)));
+        // Within a trait's header its supertraits are still being lowered, so only its own members are asked for.
+        if let (None, Shape::Trait { .. }, Some(_)) = (found, &self.code.shape, self_of) {
+            let own =
+                members(db, self.def).list.iter().find(|it| it.name == name.symbol && it.kind == DefKind::TypeAlias);
+            found = own.map(|own| (Ty::implements(self.def, &self.generics.identity(db)), (self.def, own.def)));
+        }
+        if found.is_none() && is_parameter {
+            let mut paths = self.written_bounds(base).into_iter();
+            if let Some((path, member)) =
+                paths.find_map(|it| Some((it, declaring(named_trait(db, self.resolved, it))?)))
+            {
+                self.shorthands.push((base, name.symbol));
+                let notes = self.notes.take();
+                found = Some((self.trait_reference(path, base), member));
+                self.notes = notes;
+                self.shorthands.pop();
+            }
+        }
+        let Some((bound, (owner, associated))) = found else {
+            if is_certain && !base.has_unknown() {
+                let base = if let (None, Head::Parameter { name, .. }) = (self_of, base.head()) {
+                    name.as_str()
+                } else {
+                    "Self"
+                };
+                let message = format!("associated type `{}` not found for `{base}`", name.symbol);
+                self.report(|| Diagnostic::new(220, name.span, message));
+            }
+            return Ty::UNKNOWN;
+        };
+        let Some(reference) = upcast(db, bound, owner) else { return Ty::UNKNOWN };
+        self.projection(associated, reference, name, segment.args.as_deref(), omitted)
+    }
+
+    /// What the enclosing trait or impl says of a parameter. Those bounds cannot depend on the item being lowered.
+    fn inherited_bounds(&self, parameter: Ty) -> Vec<Ty> {
+        let db = self.db;
+        let mut bounds = Vec::new();
+        if let Some(parent) = self.generics.parent {
+            let parent_generics = generics(db, parent);
+            if self.generics.in_trait {
+                bounds.push(Ty::implements(parent, &parent_generics.identity(db)));
+            }
+            bounds.extend(predicates(db, parent, parent_generics));
+        }
+        bounds.retain(|bound| bound.head() != Head::Equals && (bound.first() == parameter || bound.is_unknown()));
+        bounds
+    }
+
+    /// The paths of the traits that this item's own generics put on a parameter.
+    fn written_bounds(&mut self, parameter: Ty) -> Vec<PathId> {
+        let mut bounds: Vec<&Bound> = Vec::new();
+        if let (Shape::Trait { supertraits }, Head::Parameter { index: 0, .. }) = (&self.code.shape, parameter.head()) {
+            bounds.extend(supertraits);
+        }
+        bounds.extend(self.bounds_on(parameter));
+        let path =
+            |bound: &Bound| if let Bound::Trait { path, relaxed: false, .. } = bound { Some(*path) } else { None };
+        bounds.into_iter().filter_map(path).collect()
+    }
+}
+
+fn wrong_argument_count(
+    db: &dyn Db,
+    def: DefId,
+    name: Name,
+    (least, most): (usize, usize),
+    supplied: usize,
+) -> Diagnostic {
+    let kind = crate::words::kind_of(db, def);
+    let (limit, expected) = if supplied > most { ("at most ", most) } else { ("at least ", least) };
+    let limit = if least == most { "" } else { limit };
+    let message = match supplied {
+        0 => format!("missing generics for {kind} `{}`", name.symbol),
+        _ => format!(
+            "{kind} takes {limit}{} but {} {} supplied",
+            counted(expected, "generic argument"),
+            counted(supplied, "generic argument"),
+            if supplied == 1 { "was" } else { "were" },
+        ),
+    };
+    Diagnostic::new(107, name.span, message)
+        .with_label(format!("expected {limit}{}", counted(expected, "generic argument")))
+}

@@ -1,0 +1,182 @@
+//! The traits that the language implements.
+//!
+//! What a closure captures is not worked out, so a closure is taken to be `Fn`, `Copy`, `Send` and so on. The same
+//! goes for the auto traits of futures and opaque types. That can hide an error, and never makes one.
+
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, Primitive, def_info, members};
+
+use super::{Outcome, Solver};
+use crate::item::{elaborate, fields, implied_bounds, lang_name, signature, unsized_tail};
+use crate::ty::{Arguments, Flags, Head, Ty, VariableKind};
+
+/// Whether a type's head alone makes it `Sized`. What is unknown gets the benefit of the doubt.
+pub(super) fn is_plainly_sized(ty: Ty) -> bool {
+    match ty.head() {
+        Head::Tuple => ty.arguments().last().is_none_or(|&last| is_plainly_sized(last)),
+        Head::Primitive(Primitive::Str) | Head::Slice | Head::Dyn | Head::Adt(_) | Head::Parameter { .. } => false,
+        Head::Projection(_) | Head::Opaque { .. } | Head::Variable(VariableKind::General, _) => false,
+        _ => true,
+    }
+}
+
+fn holds_if(condition: bool) -> Result<(), Outcome> {
+    if condition { Ok(()) } else { Err(Outcome::Fails) }
+}
+
+impl Solver<'_> {
+    /// The inputs and then the output of a function, a function pointer or a closure.
+    pub fn callable_parts(&mut self, callee: Ty) -> Option<Arguments> {
+        match callee.head() {
+            Head::Closure(_) | Head::FunctionPointer(_) => Some(callee.arguments().into()),
+            Head::Function(def) => {
+                let signature = signature(self.db, def);
+                let parts = signature.inputs.iter().chain([&signature.output]);
+                Some(parts.map(|&part| self.instantiate(part, callee.arguments())).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// None leaves the goal to impls.
+    pub(super) fn builtin(&mut self, goal: Ty, trait_: DefId) -> Option<Result<(), Outcome>> {
+        let (info, subject) = (def_info(self.db, trait_), goal.first());
+        if info.kind == DefKind::TraitAlias {
+            self.require(implied_bounds(self.db, trait_), goal.arguments());
+            return Some(Ok(()));
+        }
+        if info.flags.contains(DefFlags::AUTO) {
+            // An auto trait never tells what a variable is, and waiting keeps recursive types finite.
+            return goal.has(Flags::VARIABLE).then_some(Err(Outcome::Stuck));
+        }
+        Some(match (info.lang?.as_str(), subject.head()) {
+            ("sized", _) => self.sized(goal),
+            ("copy" | "clone", Head::Tuple) => self.require_of_each(goal, subject.arguments()),
+            ("copy" | "clone", Head::Function(_) | Head::FunctionPointer(_) | Head::Closure(_)) => Ok(()),
+            ("copy" | "clone", Head::Variable(..)) => Ok(()),
+            ("fn" | "fn_mut" | "fn_once", _) => self.call(goal)?.map(|_| ()),
+            ("async_fn" | "async_fn_mut" | "async_fn_once", _) => {
+                self.call(goal)?.map(|output| self.queue.push(Ty::implements(self.lang.future, &[output])))
+            }
+            ("future_trait", Head::Future(_)) => Ok(()),
+            ("unsize", _) => self.unsize(subject, goal.argument(1)),
+            ("tuple_trait", head) => holds_if(head == Head::Tuple),
+            ("fn_ptr_trait", head) => holds_if(matches!(head, Head::FunctionPointer(_))),
+            ("meta_sized" | "pointee_sized" | "destruct" | "discriminant_kind" | "pointee_trait", _) => Ok(()),
+            ("transmute_trait" | "coroutine" | "trivial_clone" | "structural_peq", _) => Err(Outcome::Unknown),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn builtin_projection(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+        let (lang, subject) = (self.lang, alias.first());
+        let Head::Projection(associated) = alias.head() else { return Err(Outcome::Unknown) };
+        if associated == lang.future_output {
+            return Ok(subject.first());
+        }
+        if lang_name(self.db, associated) == "metadata_type" {
+            return match subject.head() {
+                Head::Slice | Head::Primitive(Primitive::Str) => Ok(Ty::usize()),
+                _ if self.evaluate(Ty::implements(lang.sized, &[subject])) == Outcome::Holds => Ok(Ty::UNIT),
+                _ if subject.has(Flags::VARIABLE) => Err(Outcome::Stuck),
+                Head::Parameter { .. } => Ok(alias),
+                _ => Err(Outcome::Unknown),
+            };
+        }
+        let output = self.callable_parts(subject).and_then(|parts| parts.last().copied()).ok_or(Outcome::Unknown)?;
+        if associated == lang.async_call_output {
+            return Ok(self.associated(lang.future_output, &[output]));
+        }
+        let is_output = [lang.call_output, lang.async_call_future, lang.async_call_mut_future].contains(&associated);
+        if is_output { Ok(output) } else { Err(Outcome::Unknown) }
+    }
+
+    pub(super) fn is_auto_trait(&self, goal: Ty) -> bool {
+        goal.definition().is_some_and(|trait_| def_info(self.db, trait_).flags.contains(DefFlags::AUTO))
+    }
+
+    /// No impl fits: an auto trait then holds if it does for all that the type is made of.
+    pub(super) fn without_impl<'db>(&mut self, goal: Ty, trait_: DefId) -> Result<super::Source<'db>, Outcome> {
+        let (db, subject) = (self.db, goal.first());
+        holds_if(def_info(db, trait_).flags.contains(DefFlags::AUTO))?;
+        let parts: Arguments = match subject.head() {
+            Head::Parameter { .. } | Head::Projection(_) | Head::Dyn => return Err(Outcome::Fails),
+            Head::Adt(def) if lang_name(db, def) == "phantom_data" => subject.arguments().into(),
+            Head::Adt(def) => {
+                let is_enum = def_info(db, def).kind == DefKind::Enum;
+                let owners = if is_enum { members(db, def).list.iter().map(|it| it.def).collect() } else { vec![def] };
+                let all = owners.into_iter().flat_map(|owner| &fields(db, owner).list);
+                all.map(|field| self.instantiate(field.ty, subject.arguments())).collect()
+            }
+            Head::Tuple => subject.arguments().into(),
+            Head::Reference { .. } | Head::Pointer { .. } | Head::Slice | Head::Array => [subject.first()][..].into(),
+            _ => Arguments::new(),
+        };
+        // Std's private fields have types from crates that are not loaded.
+        let known: Arguments = parts.into_iter().filter(|part| !part.has_unknown()).collect();
+        self.require_of_each(goal, &known).map(|()| super::Source::Builtin)
+    }
+
+    fn require_of_each(&mut self, goal: Ty, parts: &[Ty]) -> Result<(), Outcome> {
+        self.queue.extend(parts.iter().map(|&part| goal.with_subject(part)));
+        Ok(())
+    }
+
+    fn sized(&mut self, goal: Ty) -> Result<(), Outcome> {
+        let subject = goal.first();
+        let tail = match subject.head() {
+            Head::Tuple => subject.arguments().last().copied(),
+            Head::Adt(def) => unsized_tail(self.db, def).map(|tail| self.instantiate(tail, subject.arguments())),
+            _ => return holds_if(is_plainly_sized(subject)),
+        };
+        self.require_of_each(goal, tail.as_slice())
+    }
+
+    /// Unifies the goal's tuple of arguments with the callee's inputs, and gives its output.
+    fn call(&mut self, goal: Ty) -> Option<Result<Ty, Outcome>> {
+        if matches!(goal.first().head(), Head::Function(def) if !signature(self.db, def).is_certain) {
+            return Some(Err(Outcome::Unknown));
+        }
+        let parts = self.callable_parts(goal.first())?;
+        let (&output, inputs) = parts.split_last()?;
+        Some(holds_if(self.table.unify(Ty::tuple(inputs), goal.argument(1))).map(|()| output))
+    }
+
+    fn unsize(&mut self, source: Ty, target: Ty) -> Result<(), Outcome> {
+        match (source.head(), target.head()) {
+            _ if target.is_open() => Err(Outcome::Stuck),
+            (_, Head::Unknown) => Err(Outcome::Unknown),
+            (Head::Array, Head::Slice) => holds_if(self.table.unify(source.first(), target.first())),
+            (Head::Dyn, Head::Dyn) => {
+                let offered = elaborate(self.db, source.arguments().iter().map(|bound| bound.with_subject(source)));
+                for wanted in target.arguments().iter().map(|bound| bound.with_subject(source)) {
+                    holds_if(offered.iter().any(|&bound| {
+                        bound.head() == wanted.head() && {
+                            let bound = self.normalise(bound);
+                            self.table.unify(bound, wanted)
+                        }
+                    }))?;
+                }
+                Ok(())
+            }
+            (_, Head::Dyn) => {
+                self.queue.extend(target.arguments().iter().map(|bound| bound.with_subject(source)));
+                self.queue.push(Ty::implements(self.lang.sized, &[source]));
+                Ok(())
+            }
+            (Head::Adt(def), Head::Adt(other)) if def == other && unsized_tail(self.db, def).is_some() => {
+                let last = fields(self.db, def).list.last().ok_or(Outcome::Fails)?.ty;
+                let tail = unsized_tail(self.db, def).unwrap_or_default();
+                for (position, (&left, &right)) in source.arguments().iter().zip(target.arguments()).enumerate() {
+                    let mut is_it =
+                        |part: Ty| matches!(part.head(), Head::Parameter { index, .. } if index as usize == position);
+                    holds_if(tail.any(Flags::PARAMETER, &mut is_it) || self.table.unify(left, right))?;
+                }
+                let ends = [self.instantiate(last, source.arguments()), self.instantiate(last, target.arguments())];
+                self.queue.push(Ty::implements(self.lang.unsize, &ends));
+                Ok(())
+            }
+            _ => Err(Outcome::Fails),
+        }
+    }
+}

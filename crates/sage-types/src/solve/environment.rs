@@ -1,0 +1,92 @@
+//! What the code of an item may take for granted.
+
+use sage_ir::id::{CrateId, DefId};
+use sage_resolve::{Db, DefKind, body_impls, def_info};
+
+use super::Solver;
+use crate::item::{
+    Bucket, TraitImpl, declared_type, elaborate, generics, implemented_trait, inherent_impls, is_unresolved_bound,
+    predicates, query, trait_impl, trait_impls,
+};
+use crate::ty::{Flags, Ty};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Environment {
+    /// The item's where-clauses and its parent's, with all that they imply, normalised.
+    pub predicates: Vec<Ty>,
+    /// Whether a bound could not be resolved.
+    pub lacks_bounds: bool,
+    /// Impls that macros made in the enclosing bodies, which the crate's table lacks.
+    pub trait_impls: Vec<TraitImpl>,
+    pub inherent_impls: Vec<(Bucket, DefId)>,
+    pub lacks_impls: bool,
+    /// Whether it may change the answer to a goal without parameters.
+    pub is_peculiar: bool,
+    pub(super) is_being_normalised: bool,
+}
+
+query! {
+    pub(crate) fn environment(db, def) -> Environment {
+        let mut environment = Environment { predicates: elaborate(db, assumptions(db, def)), ..Environment::default() };
+        environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
+        for owner in enclosing_bodies(db, def) {
+            let impls = body_impls(db, owner);
+            environment.lacks_impls |= !impls.complete;
+            impls.list.iter().for_each(|&local| environment.add_impl(db, local));
+        }
+        environment.is_peculiar = environment.lacks_impls
+            || !environment.trait_impls.is_empty()
+            || environment.predicates.iter().any(|predicate| !predicate.has(Flags::PARAMETER));
+        if environment.predicates.iter().any(|predicate| predicate.has(Flags::ALIAS)) {
+            environment.normalise(db, def.krate);
+        }
+        environment
+    }
+}
+
+impl Environment {
+    fn add_impl(&mut self, db: &dyn Db, def: DefId) {
+        let bucket = Bucket::of(*declared_type(db, def));
+        match implemented_trait(db, def).map(Ty::definition) {
+            None if inherent_impls(db, def.krate, bucket).list.contains(&def) => {}
+            None => self.inherent_impls.push((bucket, def)),
+            Some(Some(trait_)) if !trait_.is_root() => {
+                let mut known = trait_impls(db, def.krate, trait_, bucket).list.iter().chain(&self.trait_impls);
+                if known.all(|known| known.def != def) {
+                    self.trait_impls.extend(trait_impl(db, def));
+                }
+            }
+            Some(_) => self.lacks_impls = true,
+        }
+    }
+
+    fn normalise(&mut self, db: &dyn Db, krate: CrateId) {
+        self.is_being_normalised = true;
+        let mut solver = Solver::new(db, krate, self);
+        let mut normalised = Vec::new();
+        for &predicate in &self.predicates {
+            let predicate = Some(solver.normalise_fully(predicate)).filter(|it| !it.has_unknown()).unwrap_or(predicate);
+            if !normalised.contains(&predicate) {
+                normalised.push(predicate);
+            }
+        }
+        self.predicates = normalised;
+        self.is_being_normalised = false;
+    }
+}
+
+fn assumptions(db: &dyn Db, def: DefId) -> Vec<Ty> {
+    let generics = generics(db, def);
+    let mut all = generics.parent.map(|parent| assumptions(db, parent)).unwrap_or_default();
+    if def_info(db, def).kind == DefKind::Trait {
+        all.push(Ty::implements(def, &generics.identity(db)));
+    }
+    all.extend(predicates(db, def, generics));
+    all
+}
+
+/// The item itself, and each item whose body holds it.
+fn enclosing_bodies(db: &dyn Db, def: DefId) -> impl Iterator<Item = DefId> {
+    let ancestors = std::iter::successors(Some(def), move |&def| def_info(db, def).parent);
+    ancestors.filter(move |&def| matches!(def_info(db, def).kind, DefKind::Function | DefKind::Const | DefKind::Static))
+}

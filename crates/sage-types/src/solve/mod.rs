@@ -1,0 +1,288 @@
+//! The trait solver: whether a predicate holds, and what a projection stands for.
+//!
+//! A goal with variables is taken one step at a time, and what it leads to is queued. One without is solved to the end
+//! and remembered: for the body if it mentions the body's parameters or closures, else for all bodies.
+
+mod builtin;
+mod environment;
+mod matching;
+mod project;
+mod select;
+mod table;
+
+pub(crate) use environment::{Environment, environment};
+pub(crate) use matching::may_match;
+use rustc_hash::FxHashMap;
+use sage_ir::id::CrateId;
+use sage_resolve::Db;
+pub(crate) use select::Source;
+pub(crate) use table::Table;
+
+use crate::item::{Lang, lang};
+use crate::ty::{Flags, Head, Ty};
+
+/// rustc's default recursion limit.
+const DEPTH_LIMIT: usize = 128;
+/// Steps for one body. The largest real bodies take some tens of thousands.
+const FUEL: u32 = 1_000_000;
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Holds,
+    Fails,
+    /// It depends on variables that are not yet bound.
+    Stuck,
+    /// Could not tell, and waiting will not help.
+    Unknown,
+}
+
+/// Which crates are searched for impls when a variable leaves the orphan rule nothing to go on.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Search {
+    /// Those that the goal names, and the current one.
+    Named,
+    Everywhere,
+}
+
+pub(crate) struct Solver<'db> {
+    pub db: &'db dyn Db,
+    pub krate: CrateId,
+    pub lang: &'db Lang,
+    pub environment: &'db Environment,
+    pub table: Table,
+    /// Goals that earlier steps led to, for the caller to take up.
+    pub queue: Vec<Ty>,
+    pub search: Search,
+    /// Whether an impl in a crate that was not searched could have changed a conclusion.
+    pub has_guessed: bool,
+    memory: Memory,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// For goals and projections without variables.
+    answers: FxHashMap<Ty, Result<Ty, Outcome>>,
+    /// Goals and projections with variables whose consequences are already queued. Without it a chain of iterator
+    /// adapters takes time exponential in its length.
+    taken: FxHashMap<Ty, Ty>,
+    taken_order: Vec<Ty>,
+    stack: Vec<Ty>,
+    steps: u32,
+    /// Set within a shared answer, which must not ask for another: that could be a cycle of queries.
+    is_sharing: bool,
+}
+
+#[derive(Copy, Clone)]
+pub(crate) struct Snapshot {
+    mark: table::Mark,
+    queue: usize,
+    taken: usize,
+}
+
+#[salsa::tracked(returns(copy))]
+fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> Result<Ty, Outcome> {
+    let environment = Environment::default();
+    let mut solver = Solver::new(db, core, &environment);
+    solver.memory.is_sharing = true;
+    solver.answer(goal)
+}
+
+impl<'db> Solver<'db> {
+    pub fn new(db: &'db dyn Db, krate: CrateId, environment: &'db Environment) -> Solver<'db> {
+        Solver {
+            db,
+            krate,
+            lang: lang(db, krate),
+            environment,
+            table: Table::default(),
+            queue: Vec::new(),
+            search: Search::Named,
+            has_guessed: false,
+            memory: Memory::default(),
+        }
+    }
+
+    /// Takes one step with a resolved goal. Only if it holds are variables bound and further goals queued.
+    pub fn step(&mut self, goal: Ty) -> Outcome {
+        self.memory.steps += 1;
+        if self.memory.steps > FUEL {
+            return Outcome::Unknown;
+        }
+        match goal.head() {
+            Head::Implements(_) if goal.first().is_open() => Outcome::Stuck,
+            Head::Implements(trait_) if trait_ == self.lang.sized && builtin::is_plainly_sized(goal.first()) => {
+                Outcome::Holds
+            }
+            Head::Implements(_) if !goal.has(Flags::VARIABLE) => self.answer(goal).err().unwrap_or(Outcome::Holds),
+            Head::Implements(_) if self.memory.taken.contains_key(&goal) => Outcome::Holds,
+            Head::Implements(_) | Head::Equals => {
+                let outcome = self.attempt(|solver| solver.expand(goal));
+                outcome.err().unwrap_or(Outcome::Holds)
+            }
+            _ => Outcome::Unknown,
+        }
+    }
+
+    /// Whether a goal and all that it leads to could hold. Changes nothing.
+    pub fn evaluate(&mut self, goal: Ty) -> Outcome {
+        self.probe(|solver| {
+            let start = solver.queue.len();
+            solver.queue.push(goal);
+            solver.settle(start)
+        })
+    }
+
+    /// Works through the queue from `start` on, and leaves there only what is stuck.
+    pub fn settle(&mut self, start: usize) -> Outcome {
+        let mut outcome = Outcome::Holds;
+        loop {
+            let bound = self.table.trail().len();
+            let (mut next, mut kept) = (start, start);
+            while let Some(&goal) = self.queue.get(next) {
+                next += 1;
+                let goal = self.table.resolve(goal);
+                match self.step(goal) {
+                    Outcome::Holds => {}
+                    Outcome::Fails => return Outcome::Fails,
+                    Outcome::Stuck => {
+                        self.queue[kept] = goal;
+                        kept += 1;
+                    }
+                    Outcome::Unknown => {
+                        self.table.poison(goal);
+                        outcome = Outcome::Unknown;
+                    }
+                }
+            }
+            self.queue.truncate(kept);
+            if kept == start || self.table.trail().len() == bound {
+                return if kept > start && outcome == Outcome::Holds { Outcome::Stuck } else { outcome };
+            }
+        }
+    }
+
+    /// The innermost goal that makes this one fail.
+    pub fn culprit(&mut self, mut goal: Ty) -> Ty {
+        for _ in 0..DEPTH_LIMIT {
+            let inner = self.probe(|solver| {
+                let start = solver.queue.len();
+                solver.expand(goal).ok()?;
+                let nested = solver.queue.split_off(start);
+                let inner = nested.into_iter().find(|&inner| {
+                    solver.queue.push(inner);
+                    solver.settle(start) == Outcome::Fails
+                });
+                inner.map(|inner| solver.table.resolve(inner)).filter(|inner| !inner.has(Flags::VARIABLE))
+            });
+            match inner {
+                Some(inner) => goal = inner,
+                None => break,
+            }
+        }
+        goal
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { mark: self.table.mark(), queue: self.queue.len(), taken: self.memory.taken_order.len() }
+    }
+
+    pub fn rollback(&mut self, snapshot: Snapshot) {
+        self.table.rewind(snapshot.mark);
+        self.queue.truncate(snapshot.queue);
+        for goal in self.memory.taken_order.drain(snapshot.taken..) {
+            self.memory.taken.remove(&goal);
+        }
+    }
+
+    /// Runs `work` and undoes it. Its result must not hold variables that it made.
+    pub fn probe<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let snapshot = self.snapshot();
+        let result = work(self);
+        self.rollback(snapshot);
+        result
+    }
+
+    /// Runs `work`, and undoes it if it fails.
+    pub fn attempt<T, E>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let snapshot = self.snapshot();
+        work(self).inspect_err(|_| self.rollback(snapshot))
+    }
+
+    /// One step without any memory. On an error the caller must roll back.
+    pub fn expand(&mut self, goal: Ty) -> Result<(), Outcome> {
+        if goal.head() == Head::Equals {
+            let value = self.project(goal.first())?;
+            return if self.table.unify(value, goal.argument(1)) { Ok(()) } else { Err(Outcome::Fails) };
+        }
+        if let Source::Impl(found, arguments) = self.select(goal)? {
+            self.require(&found.predicates, &arguments);
+        }
+        if goal.has(Flags::VARIABLE) {
+            self.note_taken(goal, goal);
+        }
+        Ok(())
+    }
+
+    pub fn require(&mut self, predicates: &[Ty], arguments: &[Ty]) {
+        for &predicate in predicates {
+            if !self.is_trivial(predicate, arguments) {
+                let goal = self.instantiate(predicate, arguments);
+                self.queue.push(goal);
+            }
+        }
+    }
+
+    /// Whether a predicate only says that a plainly sized argument is `Sized`, as about half of all do.
+    pub fn is_trivial(&self, predicate: Ty, arguments: &[Ty]) -> bool {
+        predicate.head() == Head::Implements(self.lang.sized)
+            && matches!(predicate.first().head(), Head::Parameter { index, .. }
+                if arguments.get(index as usize).is_some_and(|&it| builtin::is_plainly_sized(self.table.shallow(it))))
+    }
+
+    fn note_taken(&mut self, goal: Ty, value: Ty) {
+        if self.memory.taken.insert(goal, value).is_none() {
+            self.memory.taken_order.push(goal);
+        }
+    }
+
+    /// Solves a goal, or finds the value of a projection, that has no variables.
+    fn answer(&mut self, goal: Ty) -> Result<Ty, Outcome> {
+        if let Some(&answer) = self.memory.answers.get(&goal) {
+            return answer;
+        }
+        if self.memory.stack.contains(&goal) {
+            return if goal.is_alias() || self.is_auto_trait(goal) { Ok(goal) } else { Err(Outcome::Unknown) };
+        }
+        let is_shared =
+            !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
+        let answer = if is_shared {
+            shared_answer(self.db, self.lang.sized.krate, goal)
+        } else {
+            self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal)))
+        };
+        self.memory.answers.insert(goal, answer);
+        answer
+    }
+
+    fn solve_to_the_end(&mut self, goal: Ty) -> Result<Ty, Outcome> {
+        let start = self.queue.len();
+        let value = if goal.is_alias() { self.project_afresh(goal) } else { self.expand(goal).map(|()| goal) };
+        let value = value.map_err(|outcome| if outcome == Outcome::Fails { outcome } else { Outcome::Unknown })?;
+        match self.settle(start) {
+            Outcome::Fails => Err(Outcome::Fails),
+            Outcome::Stuck | Outcome::Unknown if !goal.is_alias() => Err(Outcome::Unknown),
+            _ => Ok(self.table.finish(value)),
+        }
+    }
+
+    fn nested<T>(&mut self, goal: Ty, work: impl FnOnce(&mut Self) -> Result<T, Outcome>) -> Result<T, Outcome> {
+        self.memory.steps += 1;
+        if self.memory.stack.len() >= DEPTH_LIMIT || self.memory.steps > FUEL {
+            return Err(Outcome::Unknown);
+        }
+        self.memory.stack.push(goal);
+        let result = work(self);
+        self.memory.stack.pop();
+        result
+    }
+}

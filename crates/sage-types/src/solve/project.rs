@@ -1,0 +1,177 @@
+//! Normalisation: replacing associated types by what they stand for.
+
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, def_info};
+
+use super::{Outcome, Solver, Source};
+use crate::item::{TraitImpl, declared_type, generics, member_named, signature};
+use crate::ty::{Arguments, Flags, Head, Ty};
+
+impl Solver<'_> {
+    /// Substitutes and normalises in one walk. The arguments are taken to be normal already.
+    pub fn instantiate(&mut self, template: Ty, arguments: &[Ty]) -> Ty {
+        self.fold(template, Some(arguments))
+    }
+
+    /// A projection that is stuck becomes a variable, and a goal in the queue.
+    pub fn normalise(&mut self, ty: Ty) -> Ty {
+        self.fold(ty, None)
+    }
+
+    /// For a type without variables. What cannot be normalised is unknown.
+    pub fn normalise_fully(&mut self, ty: Ty) -> Ty {
+        self.probe(|solver| {
+            let start = solver.queue.len();
+            let ty = solver.normalise(ty);
+            solver.settle(start);
+            solver.table.finish(ty)
+        })
+    }
+
+    /// The associated type `associated` for arguments that are normal.
+    pub fn associated(&mut self, associated: DefId, arguments: &[Ty]) -> Ty {
+        self.replace_alias(Ty::new(Head::Projection(associated), arguments))
+    }
+
+    fn fold(&mut self, ty: Ty, arguments: Option<&[Ty]>) -> Ty {
+        match (ty.head(), arguments) {
+            (Head::Parameter { index, .. }, Some(arguments)) => {
+                arguments.get(index as usize).copied().unwrap_or_default()
+            }
+            (_, Some(arguments)) if !ty.has(Flags::ALIAS) => ty.substitute(arguments),
+            _ if !ty.has(Flags::ALIAS) => ty,
+            (Head::Equals, _) => {
+                let projection = ty.first().map(|part| self.fold(part, arguments));
+                projection.equals(self.fold(ty.argument(1), arguments))
+            }
+            _ => {
+                let ty = ty.map(|part| self.fold(part, arguments));
+                if ty.is_alias() { self.replace_alias(ty) } else { ty }
+            }
+        }
+    }
+
+    fn replace_alias(&mut self, alias: Ty) -> Ty {
+        let alias = self.table.resolve(alias);
+        match self.attempt(|solver| solver.project(alias)) {
+            Ok(value) => value,
+            Err(Outcome::Unknown) => Ty::UNKNOWN,
+            // A failure is queued too, so that whoever takes up the queue learns of it.
+            Err(_) => {
+                let value = self.table.fresh();
+                self.queue.push(alias.equals(value));
+                value
+            }
+        }
+    }
+
+    /// What a resolved alias stands for: itself, if it is rigid. On an error the caller must roll back.
+    pub fn project(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+        if !alias.is_alias() || alias.first().is_unknown() {
+            return Err(Outcome::Unknown);
+        }
+        if alias.first().is_open() {
+            return Err(Outcome::Stuck);
+        }
+        if !alias.has(Flags::VARIABLE) {
+            return self.answer(alias);
+        }
+        if let Some(&value) = self.memory.taken.get(&alias) {
+            return Ok(value);
+        }
+        let value = self.nested(alias, |solver| solver.project_afresh(alias))?;
+        self.note_taken(alias, value);
+        Ok(value)
+    }
+
+    /// The predicate that must hold for an alias to mean anything.
+    pub fn trait_of(&self, alias: Ty) -> Ty {
+        let (Head::Projection(member) | Head::Opaque { function: member, .. }) = alias.head() else {
+            return Ty::UNKNOWN;
+        };
+        if member.is_root() {
+            return Ty::UNKNOWN;
+        }
+        let generics = generics(self.db, member);
+        match (generics.parent, alias.arguments().get(..generics.parent_count as usize)) {
+            (Some(trait_), Some(arguments)) => Ty::implements(trait_, arguments),
+            _ => Ty::UNKNOWN,
+        }
+    }
+
+    pub(super) fn project_afresh(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+        let is_about_alias =
+            |predicate: Ty| predicate.head() == Head::Equals && predicate.first().head() == alias.head();
+        let clauses = self.environment.predicates.iter().copied().filter(|&clause| is_about_alias(clause));
+        if let Some(clause) = self.assume(alias, clauses)? {
+            let value = clause.argument(1);
+            return Ok(if self.environment.is_being_normalised { self.normalise(value) } else { value });
+        }
+        let bounds = self.bounds_of(alias.first(), is_about_alias);
+        if let Some(bound) = self.assume(alias, bounds.list.into_iter())? {
+            return Ok(bound.argument(1));
+        }
+        let goal = self.trait_of(alias);
+        match self.select(goal)? {
+            Source::Bound if !bounds.complete => Err(Outcome::Unknown),
+            Source::Bound => Ok(self.table.resolve(alias)),
+            Source::Builtin => self.builtin_projection(alias),
+            Source::Impl(found, mut arguments) => {
+                self.require(&found.predicates, &arguments);
+                arguments.extend_from_slice(&alias.arguments()[goal.arguments().len()..]);
+                match alias.head() {
+                    Head::Projection(associated) => self.value_in_impl(alias, associated, found, &arguments),
+                    _ => self.refined_output(alias, found, &arguments),
+                }
+            }
+        }
+    }
+
+    fn value_in_impl(
+        &mut self,
+        alias: Ty,
+        associated: DefId,
+        found: &TraitImpl,
+        arguments: &[Ty],
+    ) -> Result<Ty, Outcome> {
+        let info = def_info(self.db, associated);
+        match found.types.iter().find(|(name, _)| *name == info.name) {
+            Some(&(_, value)) => Ok(self.instantiate(value, arguments)),
+            None if info.flags.contains(DefFlags::HAS_BODY) => {
+                Ok(self.instantiate(*declared_type(self.db, associated), alias.arguments()))
+            }
+            None => Err(Outcome::Unknown),
+        }
+    }
+
+    /// What an impl's function returns where the trait's returns the opaque type `alias`.
+    fn refined_output(&mut self, alias: Ty, found: &TraitImpl, arguments: &Arguments) -> Result<Ty, Outcome> {
+        let db = self.db;
+        let Head::Opaque { function, .. } = alias.head() else { return Err(Outcome::Unknown) };
+        let Some(overriding) = member_named(db, found.def, def_info(db, function).name.as_str()) else {
+            return Ok(self.table.resolve(alias));
+        };
+        let mut pairs = vec![(signature(db, function).output, signature(db, overriding).output)];
+        while let Some((declared, actual)) = pairs.pop() {
+            match (declared.head(), actual.head()) {
+                (head, _) if head == alias.head() => return Ok(self.instantiate(actual, arguments)),
+                // The opaque type is inside another, as in `async fn f() -> impl Trait`.
+                (Head::Opaque { function, index, .. }, Head::Opaque { function: other, index: other_index, .. }) => {
+                    let values = |function, index: u16| {
+                        let bounds = signature(db, function).opaques.get(index as usize).into_iter().flatten();
+                        bounds.filter(|bound| bound.head() == Head::Equals)
+                    };
+                    for bound in values(function, index) {
+                        let twin = values(other, other_index).find(|twin| twin.first().head() == bound.first().head());
+                        pairs.extend(twin.map(|twin| (bound.argument(1), twin.argument(1))));
+                    }
+                }
+                (left, right) if left == right => {
+                    pairs.extend(declared.arguments().iter().copied().zip(actual.arguments().iter().copied()));
+                }
+                _ => {}
+            }
+        }
+        Err(Outcome::Unknown)
+    }
+}

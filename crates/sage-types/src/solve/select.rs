@@ -1,0 +1,252 @@
+//! Choosing why a trait is implemented, in rustc's order: a where-clause, a bound of the type, the language, an impl.
+
+use sage_ir::graph::CrateOrigin;
+use sage_ir::id::{CrateId, DefId};
+use sage_resolve::{Db, DefFlags, Known, def_info};
+use smallvec::SmallVec;
+
+use super::{Outcome, Search, Solver, may_match};
+use crate::item::{
+    Bucket, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, reachable_crates, signature, standard_crates,
+    trait_impls,
+};
+use crate::ty::{Arguments, Flags, Head, Ty};
+
+pub(crate) enum Source<'db> {
+    /// A where-clause, or a bound of a projection, an opaque type or a `dyn`.
+    Bound,
+    Builtin,
+    /// With the impl's arguments. Its predicates are the caller's to require.
+    Impl(&'db TraitImpl, Arguments),
+}
+
+type Impls<'db> = SmallVec<[&'db TraitImpl; 4]>;
+
+impl<'db> Solver<'db> {
+    /// Takes a resolved goal. On an error the caller must roll back.
+    pub fn select(&mut self, goal: Ty) -> Result<Source<'db>, Outcome> {
+        let (Head::Implements(trait_), subject) = (goal.head(), goal.first()) else { return Err(Outcome::Unknown) };
+        if subject.is_open() {
+            return Err(Outcome::Stuck);
+        }
+        if trait_.is_root() || subject.is_unknown() {
+            return Err(Outcome::Unknown);
+        }
+        let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
+        if self.assume(goal, clauses.clone().filter(|clause| clause.has(Flags::PARAMETER)))?.is_some() {
+            return Ok(Source::Bound);
+        }
+        let bounds = self.bounds_of(subject, |bound| bound.head() == goal.head());
+        if self.assume(goal, bounds.list.iter().copied())?.is_some() {
+            return Ok(Source::Bound);
+        }
+        let found = match self.builtin(goal, trait_) {
+            Some(result) => result.map(|()| Source::Builtin),
+            None => self.select_impl(goal, trait_),
+        };
+        match found {
+            Err(Outcome::Fails) if self.assume(goal, clauses)?.is_some() => Ok(Source::Bound),
+            Err(Outcome::Fails) if !bounds.complete => Err(Outcome::Unknown),
+            Err(Outcome::Fails) if self.environment.lacks_bounds && goal.has(Flags::PARAMETER) => Err(Outcome::Unknown),
+            Err(Outcome::Stuck) if goal.has_unknown() => Err(Outcome::Unknown),
+            found => found,
+        }
+    }
+
+    /// The one predicate that fits, now unified. For a projection, `goal` is compared with each left-hand side.
+    pub(super) fn assume(&mut self, goal: Ty, predicates: impl Iterator<Item = Ty>) -> Result<Option<Ty>, Outcome> {
+        let key = |predicate: Ty| if predicate.head() == Head::Equals { predicate.first() } else { predicate };
+        let mut chosen = None;
+        for predicate in predicates {
+            if key(predicate) == goal {
+                return Ok(Some(predicate));
+            }
+            if chosen != Some(predicate)
+                && self.table.can_unify(key(predicate), goal)
+                && chosen.replace(predicate).is_some()
+            {
+                return Err(if goal.has(Flags::VARIABLE) { Outcome::Stuck } else { Outcome::Unknown });
+            }
+        }
+        Ok(chosen.filter(|&predicate| self.table.unify(key(predicate), goal)))
+    }
+
+    /// The wanted predicates that a projection, an opaque type or a `dyn` meets by its declaration.
+    pub fn bounds_of(&mut self, subject: Ty, is_wanted: impl Fn(Ty) -> bool) -> Known<Ty> {
+        let (db, mut known) = (self.db, Known::default());
+        if subject.head() == Head::Dyn {
+            for bound in elaborate(db, subject.arguments().iter().map(|bound| bound.with_subject(subject))) {
+                known.complete &= !is_unresolved_bound(bound);
+                if is_wanted(bound) {
+                    known.list.push(self.normalise(bound));
+                }
+            }
+            return known;
+        }
+        // In `type A: Iterator<Item: Clone>`, a bound of `A` is about a projection of it.
+        let mut owner = subject;
+        loop {
+            let declared = match owner.head() {
+                Head::Projection(associated) if !associated.is_root() => implied_bounds(db, associated),
+                Head::Opaque { function, index, .. } => opaque_bounds(db, function, index),
+                _ => return known,
+            };
+            for &bound in declared {
+                known.complete &= !is_unresolved_bound(bound);
+                if is_wanted(bound) && bound.subject().head() == subject.head() {
+                    let is_direct = owner == subject && bound.subject().substitute(owner.arguments()) == subject;
+                    known.list.push(match is_direct {
+                        true => self.instantiate(bound.with_subject(Ty::UNIT), owner.arguments()).with_subject(subject),
+                        false => self.instantiate(bound, owner.arguments()),
+                    });
+                }
+            }
+            if !owner.is_alias() {
+                return known;
+            }
+            owner = owner.first();
+        }
+    }
+
+    fn select_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Outcome> {
+        let (mut impls, is_complete, is_narrow) = self.impls_for(goal, trait_);
+        if impls.len() > 1 || !is_complete {
+            if goal.has(Flags::VARIABLE) && self.memory.stack.iter().any(|&outer| is_alike(outer, goal)) {
+                return Err(Outcome::Stuck);
+            }
+            impls = self.nested(goal, |solver| solver.winnow(goal, &impls))?;
+        }
+        self.has_guessed |= is_narrow;
+        let Some(&only) = impls.first() else {
+            return if is_complete { self.without_impl(goal, trait_) } else { Err(Outcome::Unknown) };
+        };
+        let mark = self.table.mark();
+        let arguments = self.match_template(only.header, goal, only.parameter_count as usize);
+        match arguments {
+            // An impl that could not be seen might have fitted as well.
+            _ if !is_complete && self.table.has_learnt_since(mark) => Err(Outcome::Unknown),
+            Some(arguments) if !only.is_negative => Ok(Source::Impl(only, arguments)),
+            _ => Err(Outcome::Fails),
+        }
+    }
+
+    /// The one impl whose predicates could hold, or none.
+    fn winnow(&mut self, goal: Ty, impls: &[&'db TraitImpl]) -> Result<Impls<'db>, Outcome> {
+        // Where the goal is exact, coherence lets no second impl apply.
+        let is_exact = !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED);
+        let (mut fitting, mut matching) = (Impls::new(), Impls::new());
+        for &candidate in impls {
+            let outcome = self.probe(|solver| {
+                let start = solver.queue.len();
+                let arguments = solver.match_template(candidate.header, goal, candidate.parameter_count as usize)?;
+                solver.require(&candidate.predicates, &arguments);
+                Some(solver.settle(start))
+            });
+            match outcome {
+                None => {}
+                Some(Outcome::Fails) => matching.push(candidate),
+                Some(Outcome::Holds) if is_exact => return Ok([candidate][..].into()),
+                Some(_) if !is_exact && !fitting.is_empty() => return Err(Outcome::Stuck),
+                Some(_) => fitting.push(candidate),
+            }
+        }
+        match fitting.len() {
+            0 if !matching.is_empty() && self.is_auto_trait(goal) => Err(Outcome::Fails),
+            0 | 1 => Ok(fitting),
+            _ => Err(Outcome::Stuck),
+        }
+    }
+
+    /// The impls whose headers might fit, whether those are all, and whether only some crates were searched.
+    fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Impls<'db>, bool, bool) {
+        let (db, environment) = (self.db, self.environment);
+        let mut holders =
+            Holders { crates: [trait_.krate][..].into(), is_open: false, is_complete: !environment.lacks_impls };
+        goal.arguments().iter().for_each(|&argument| holders.add_type(db, argument));
+        // No crate that this one depends on can name its traits or types.
+        let is_narrow = holders.is_open && !holders.crates.contains(&self.krate);
+        if is_narrow {
+            holders.add(self.krate);
+        }
+        if is_narrow && self.search == Search::Everywhere {
+            let outside_std = |krate: &CrateId| !matches!(db.graph()[*krate].origin, CrateOrigin::Std { .. });
+            for &krate in reachable_crates(db, self.krate) {
+                let is_used = outside_std(&krate) || matches!(db.graph()[krate].name.as_str(), "alloc" | "std");
+                if is_used && reachable_crates(db, krate).contains(&trait_.krate) {
+                    holders.add(krate);
+                }
+            }
+        } else if is_narrow {
+            // Std's crates implement `core`'s traits for one another's types, as in `str: PartialEq<String>`.
+            standard_crates(db, self.krate).iter().for_each(|&krate| holders.add(krate));
+        }
+        let (bucket, mut impls, mut is_complete) = (Bucket::of(goal.first()), Impls::new(), holders.is_complete);
+        let mut consider = |candidate: &'db TraitImpl| match may_match(candidate.header, goal) {
+            true if candidate.header.has_unknown() => false,
+            true => {
+                impls.push(candidate);
+                true
+            }
+            false => true,
+        };
+        for candidate in &environment.trait_impls {
+            is_complete &= consider(candidate);
+        }
+        for &krate in &holders.crates {
+            let known = trait_impls(db, krate, trait_, bucket);
+            is_complete &= known.complete;
+            for candidate in &known.list {
+                is_complete &= consider(candidate);
+            }
+        }
+        (impls, is_complete, is_narrow)
+    }
+}
+
+/// The crates in which the orphan rule allows an impl for a goal.
+struct Holders {
+    crates: SmallVec<[CrateId; 4]>,
+    /// Whether a variable could yet become a type of any crate.
+    is_open: bool,
+    is_complete: bool,
+}
+
+impl Holders {
+    fn add(&mut self, krate: CrateId) {
+        if !self.crates.contains(&krate) {
+            self.crates.push(krate);
+        }
+    }
+
+    fn add_type(&mut self, db: &dyn Db, ty: Ty) {
+        let ty = ty.without_references();
+        self.is_open |= ty.is_open();
+        self.is_complete &= !ty.is_unknown();
+        let Some(def) = ty.definition() else { return };
+        self.add(def.krate);
+        let flags = def_info(db, def).flags;
+        self.is_complete &= !flags.intersects(DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE);
+        if flags.contains(DefFlags::FUNDAMENTAL) && ty.head() != Head::Dyn {
+            self.add_type(db, ty.first());
+        }
+    }
+}
+
+#[salsa::tracked(returns(deref))]
+fn opaque_bounds(db: &dyn Db, function: DefId, index: u16) -> Box<[Ty]> {
+    let declared = signature(db, function).opaques.get(index as usize);
+    declared.map_or([Ty::UNKNOWN].into(), |bounds| elaborate(db, bounds.iter().copied()).into())
+}
+
+/// Whether two goals differ only in their variables: solving one inside the other would never end.
+fn is_alike(left: Ty, right: Ty) -> bool {
+    match (left.head(), right.head()) {
+        (Head::Variable(..), Head::Variable(..)) => true,
+        (left_head, right_head) => {
+            left == right
+                || left_head == right_head
+                    && left.arguments().len() == right.arguments().len()
+                    && left.arguments().iter().zip(right.arguments()).all(|(&left, &right)| is_alike(left, right))
+        }
+    }
+}

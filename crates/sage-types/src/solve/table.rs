@@ -1,0 +1,174 @@
+//! Inference variables and unification.
+
+use sage_ir::id::DefId;
+
+use crate::ty::{Flags, Head, Ty, VariableKind};
+
+#[derive(Default)]
+pub(crate) struct Table {
+    variables: Vec<Variable>,
+    /// Every variable that has been bound, in order: what a rollback undoes, and what wakes obligations.
+    trail: Vec<u32>,
+    /// The function being inferred. A recursive call gives its own opaque types, which are whatever it returns.
+    pub defining: Option<DefId>,
+}
+
+struct Variable {
+    itself: Ty,
+    value: Option<Ty>,
+}
+
+#[derive(Copy, Clone)]
+pub(super) struct Mark {
+    variables: usize,
+    trail: usize,
+}
+
+impl Table {
+    pub fn fresh(&mut self) -> Ty {
+        self.fresh_of(VariableKind::General)
+    }
+
+    pub fn fresh_of(&mut self, kind: VariableKind) -> Ty {
+        let itself = Ty::new(Head::Variable(kind, self.variables.len() as u32), &[]);
+        self.variables.push(Variable { itself, value: None });
+        itself
+    }
+
+    pub fn trail(&self) -> &[u32] {
+        &self.trail
+    }
+
+    pub fn unbound(&self) -> Vec<Ty> {
+        self.variables.iter().filter(|variable| variable.value.is_none()).map(|variable| variable.itself).collect()
+    }
+
+    /// Follows variables until the head is known, or is that of an unbound variable.
+    pub fn shallow(&self, mut ty: Ty) -> Ty {
+        while let Head::Variable(_, index) = ty.head() {
+            match self.variables.get(index as usize) {
+                Some(Variable { value: Some(value), .. }) => ty = *value,
+                Some(_) => break,
+                None => return Ty::UNKNOWN,
+            }
+        }
+        ty
+    }
+
+    /// Replaces every bound variable.
+    pub fn resolve(&self, ty: Ty) -> Ty {
+        if !ty.has(Flags::VARIABLE) {
+            return ty;
+        }
+        let ty = self.shallow(ty);
+        if ty.has(Flags::VARIABLE) && !ty.arguments().is_empty() { ty.map(|part| self.resolve(part)) } else { ty }
+    }
+
+    /// Replaces every variable; one that is unbound is unknown.
+    pub fn finish(&self, ty: Ty) -> Ty {
+        if !ty.has(Flags::VARIABLE) {
+            return ty;
+        }
+        let ty = self.shallow(ty);
+        if let Head::Variable(..) = ty.head() { Ty::UNKNOWN } else { ty.map(|part| self.finish(part)) }
+    }
+
+    /// Makes the two equal, or changes nothing.
+    pub fn unify(&mut self, left: Ty, right: Ty) -> bool {
+        let mark = self.mark();
+        let unified = self.unify_parts(left, right);
+        if !unified {
+            self.rewind(mark);
+        }
+        unified
+    }
+
+    pub fn can_unify(&mut self, left: Ty, right: Ty) -> bool {
+        let mark = self.mark();
+        let unified = self.unify_parts(left, right);
+        self.rewind(mark);
+        unified
+    }
+
+    /// Makes each variable in a type unknown. Something that could not be seen may have settled them, and a guess from
+    /// what comes later could give a false error.
+    pub fn poison(&mut self, ty: Ty) {
+        if ty.has(Flags::VARIABLE) {
+            let ty = self.shallow(ty);
+            match ty.head() {
+                Head::Variable(_, index) => self.bind(index, Ty::UNKNOWN),
+                _ => ty.arguments().iter().for_each(|&part| self.poison(part)),
+            }
+        }
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark { variables: self.variables.len(), trail: self.trail.len() }
+    }
+
+    pub(super) fn rewind(&mut self, mark: Mark) {
+        for index in self.trail.drain(mark.trail..) {
+            self.variables[index as usize].value = None;
+        }
+        self.variables.truncate(mark.variables);
+    }
+
+    /// Whether a variable that existed at the mark has been bound since.
+    pub(super) fn has_learnt_since(&self, mark: Mark) -> bool {
+        self.trail[mark.trail..].iter().any(|&index| (index as usize) < mark.variables)
+    }
+
+    fn unify_parts(&mut self, left: Ty, right: Ty) -> bool {
+        if left == right {
+            return true;
+        }
+        let (left, right) = (self.shallow(left), self.shallow(right));
+        match (left.head(), right.head()) {
+            _ if left == right => true,
+            (Head::Variable(left_kind, left_index), Head::Variable(right_kind, right_index)) => {
+                match (left_kind, right_kind) {
+                    _ if left_kind == right_kind && left_index < right_index => self.bind(right_index, left),
+                    _ if left_kind == right_kind => self.bind(left_index, right),
+                    (VariableKind::General, _) => self.bind(left_index, right),
+                    (_, VariableKind::General) => self.bind(right_index, left),
+                    _ => return false,
+                }
+                true
+            }
+            (Head::Unknown, _) | (_, Head::Unknown) => {
+                self.poison(left);
+                self.poison(right);
+                true
+            }
+            (Head::Variable(kind, index), _) => self.assign(kind, index, left, right),
+            (_, Head::Variable(kind, index)) => self.assign(kind, index, right, left),
+            (Head::Unevaluated, _) | (_, Head::Unevaluated) => true,
+            (left_head, right_head) if left_head == right_head && left.arguments().len() == right.arguments().len() => {
+                left.arguments().iter().zip(right.arguments()).all(|(&left, &right)| self.unify_parts(left, right))
+            }
+            _ => self.is_being_defined(left) || self.is_being_defined(right),
+        }
+    }
+
+    fn assign(&mut self, kind: VariableKind, index: u32, variable: Ty, value: Ty) -> bool {
+        let value = self.resolve(value);
+        let fits = match kind {
+            VariableKind::General => !value.any(Flags::VARIABLE, &mut |part| part == variable),
+            VariableKind::Integer => value.is_integer(),
+            VariableKind::Float => value.is_float(),
+        };
+        if fits {
+            self.bind(index, value);
+        }
+        fits || self.is_being_defined(value)
+    }
+
+    fn is_being_defined(&self, ty: Ty) -> bool {
+        matches!(ty.head(), Head::Opaque { function, .. } if Some(function) == self.defining)
+    }
+
+    fn bind(&mut self, index: u32, value: Ty) {
+        self.variables[index as usize].value = Some(value);
+        self.trail.push(index);
+    }
+}
