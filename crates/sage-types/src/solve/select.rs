@@ -165,38 +165,29 @@ impl<'db> Solver<'db> {
         goal.arguments().iter().for_each(|&argument| holders.add_type(db, argument));
         // No crate that this one depends on can name its traits or types.
         let is_narrow = holders.is_open && !holders.crates.contains(&self.krate);
+        let is_std = |krate: CrateId| matches!(db.graph()[krate].origin, CrateOrigin::Std { .. });
+        if is_narrow && self.search == Search::Everywhere {
+            let others = reachable_crates(db, self.krate).iter().filter(|&&krate| !is_std(krate));
+            others.filter(|&&it| reachable_crates(db, it).contains(&trait_.krate)).for_each(|&it| holders.add(it));
+        }
+        // A gap in the crates after these only adds to the guess, which an error puts to the test.
+        let must_be_complete = holders.crates.len();
         if is_narrow {
             holders.add(self.krate);
-        }
-        if is_narrow && self.search == Search::Everywhere {
-            let outside_std = |krate: &CrateId| !matches!(db.graph()[*krate].origin, CrateOrigin::Std { .. });
-            for &krate in reachable_crates(db, self.krate) {
-                let is_used = outside_std(&krate) || matches!(db.graph()[krate].name.as_str(), "alloc" | "std");
-                if is_used && reachable_crates(db, krate).contains(&trait_.krate) {
-                    holders.add(krate);
-                }
-            }
-        } else if is_narrow {
             // Std's crates implement `core`'s traits for one another's types, as in `str: PartialEq<String>`.
-            standard_crates(db, self.krate).iter().for_each(|&krate| holders.add(krate));
+            standard_crates(db, self.krate).iter().filter(|_| is_std(trait_.krate)).for_each(|&it| holders.add(it));
         }
         let (bucket, mut impls, mut is_complete) = (Bucket::of(goal.first()), Impls::new(), holders.is_complete);
-        let mut consider = |candidate: &'db TraitImpl| match may_match(candidate.header, goal) {
-            true if candidate.header.has_unknown() => false,
-            true => {
-                impls.push(candidate);
-                true
-            }
-            false => true,
-        };
-        for candidate in &environment.trait_impls {
-            is_complete &= consider(candidate);
-        }
-        for &krate in &holders.crates {
-            let known = trait_impls(db, krate, trait_, bucket);
-            is_complete &= known.complete;
-            for candidate in &known.list {
-                is_complete &= consider(candidate);
+        let tables = holders.crates.iter().map(|&krate| trait_impls(db, krate, trait_, bucket)).enumerate();
+        let lists = tables.map(|(position, known)| (&known.list, known.complete || position >= must_be_complete));
+        for (list, is_whole) in lists.chain([(&environment.trait_impls, true)]) {
+            is_complete &= is_whole;
+            for candidate in list.iter().filter(|candidate| may_match(candidate.header, goal)) {
+                match candidate.header.has_unknown() {
+                    // What std cannot resolve comes from its own dependencies, whose types no user can name.
+                    true => is_complete &= is_std(candidate.def.krate),
+                    false => impls.push(candidate),
+                }
             }
         }
         (impls, is_complete, is_narrow)
