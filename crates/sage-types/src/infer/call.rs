@@ -5,7 +5,7 @@ use sage_ir::diagnostic::Diagnostic;
 use sage_resolve::{DefFlags, def_info};
 
 use super::{Expected, Inferer, Reason};
-use crate::item::{member_named, signature};
+use crate::item::{generics, member_named, signature};
 use crate::solve::Outcome;
 use crate::ty::{Arguments, Flags, Head, Ty};
 use crate::words::{counted, kind_of};
@@ -56,6 +56,7 @@ impl Inferer<'_> {
             Head::FunctionPointer(header) => (header.is_variadic, true),
             _ => (false, true),
         };
+        let arguments = self.without_legacy_constants(callee.ty, arguments, inputs.len());
         let is_right_count = arguments.len() == inputs.len() || is_variadic && arguments.len() > inputs.len();
         if !is_certain || !is_right_count {
             if is_certain {
@@ -84,6 +85,23 @@ impl Inferer<'_> {
         }
         self.report_arguments(&callee, &mismatches);
         output
+    }
+
+    /// Processor intrinsics may be given their const arguments after the others, as before there were const generics.
+    fn without_legacy_constants<'a>(&mut self, callee: Ty, arguments: &'a [ExprId], inputs: usize) -> &'a [ExprId] {
+        let (Head::Function(def), Some((ordinary, constants @ [_, ..]))) = (callee.head(), arguments.split_at_checked(inputs)) else {
+            return arguments;
+        };
+        if !def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) {
+            return arguments;
+        }
+        // A few take them in the middle.
+        self.doubt();
+        for ((&constant, parameter), &variable) in constants.iter().zip(&generics(self.db, def).parameters).zip(callee.arguments()) {
+            let value = self.lower(|lowerer| lowerer.constant(constant, parameter.constant.unwrap_or_default()));
+            self.unify(variable, value);
+        }
+        ordinary
     }
 
     /// What the inputs would be if the output were as expected. Nothing is bound: the output may yet be coerced.
@@ -156,7 +174,6 @@ impl Inferer<'_> {
 
     fn report_count(&mut self, callee: &Callee, supplied: usize, is_variadic: bool) {
         let code = match callee.ty.head() {
-            Head::Function(def) if def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) => return,
             _ if is_variadic => 60,
             Head::Function(_) | Head::FunctionPointer(_) => 61,
             _ => 57,

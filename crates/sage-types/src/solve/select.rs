@@ -33,7 +33,9 @@ impl<'db> Solver<'db> {
             return Err(Outcome::Unknown);
         }
         let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
-        if self.assume(goal, clauses.clone().filter(|clause| clause.has(Flags::PARAMETER)))?.is_some() {
+        // A clause without parameters alone gives way to impls.
+        let is_assumed = clauses.clone().any(|clause| clause.has(Flags::PARAMETER) && self.table.can_unify(clause, goal));
+        if is_assumed && self.assume(goal, clauses.clone())?.is_some() {
             return Ok(Source::Bound);
         }
         let bounds = self.bounds_of(subject, |bound| bound.head() == goal.head());
