@@ -89,7 +89,9 @@ impl Inferer<'_> {
 
     /// Processor intrinsics may be given their const arguments after the others, as before there were const generics.
     fn without_legacy_constants<'a>(&mut self, callee: Ty, arguments: &'a [ExprId], inputs: usize) -> &'a [ExprId] {
-        let (Head::Function(def), Some((ordinary, constants @ [_, ..]))) = (callee.head(), arguments.split_at_checked(inputs)) else {
+        let (Head::Function(def), Some((ordinary, constants @ [_, ..]))) =
+            (callee.head(), arguments.split_at_checked(inputs))
+        else {
             return arguments;
         };
         if !def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) {
@@ -97,7 +99,9 @@ impl Inferer<'_> {
         }
         // A few take them in the middle.
         self.doubt();
-        for ((&constant, parameter), &variable) in constants.iter().zip(&generics(self.db, def).parameters).zip(callee.arguments()) {
+        for ((&constant, parameter), &variable) in
+            constants.iter().zip(&generics(self.db, def).parameters).zip(callee.arguments())
+        {
             let value = self.lower(|lowerer| lowerer.constant(constant, parameter.constant.unwrap_or_default()));
             self.unify(variable, value);
         }

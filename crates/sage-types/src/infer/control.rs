@@ -38,8 +38,12 @@ impl Inferer<'_> {
                 inferer.coerce(id, ty, output);
             }),
             BlockKind::Try => {
-                self.in_own_flow(Ty::UNKNOWN, |inferer| _ = inferer.block_contents(id, block, Expected::Nothing));
-                Ty::UNKNOWN
+                let ty = expected.exact().unwrap_or_else(|| self.fresh());
+                let (outer, diverges) = (self.flow.output.replace(ty), self.flow.diverges);
+                let output = self.solver.associated(self.solver.lang.try_output, &[ty]);
+                self.block_contents(id, block, Expected::Type(output));
+                (self.flow.output, self.flow.diverges) = (outer, diverges);
+                ty
             }
             _ => self.block_contents(id, block, expected),
         };

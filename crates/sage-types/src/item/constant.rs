@@ -30,13 +30,11 @@ pub(crate) fn evaluate_path(db: &dyn Db, def: DefId, resolved: &Resolved, path: 
     Evaluator { db, def, resolved }.path(path)
 }
 
-pub(super) fn primitive_named(db: &dyn Db, resolved: &Resolved, ty: TypeId) -> Option<Primitive> {
+/// A type that is a name without arguments, which can be told without lowering the generics around it.
+pub(super) fn plain_type(db: &dyn Db, resolved: &Resolved, ty: TypeId) -> Option<Ty> {
     match resolved.code[ty].kind {
-        TypeKind::Macro { output, .. } => primitive_named(db, resolved, output?),
-        TypeKind::Path(path) => match type_meant(db, whole_meaning(resolved, path)?)?.head() {
-            Head::Primitive(primitive) => Some(primitive),
-            _ => None,
-        },
+        TypeKind::Macro { output, .. } => plain_type(db, resolved, output?),
+        TypeKind::Path(path) => type_meant(db, whole_meaning(resolved, path)?).filter(|ty| ty.arguments().is_empty()),
         _ => None,
     }
 }
@@ -87,7 +85,8 @@ impl Evaluator<'_> {
                     Head::Char(value) => u32::from(value).into(),
                     _ => return None,
                 };
-                let (least, most) = portable_range(primitive_named(self.db, self.resolved, *ty)?)?;
+                let Head::Primitive(target) = plain_type(self.db, self.resolved, *ty)?.head() else { return None };
+                let (least, most) = portable_range(target)?;
                 (least..=most).contains(&value).then_some(Head::Integer(value))
             }
             _ => None,

@@ -8,6 +8,7 @@ use sage_resolve::{Db, DefKind, def_info, resolved_signature};
 use sage_syntax::{Symbol, sym};
 use serde::{Deserialize, Serialize};
 
+use super::constant::plain_type;
 use super::index::{DEFAULTS, GENERICS, stored};
 use super::query;
 use crate::lower::Lowerer;
@@ -31,7 +32,7 @@ pub struct Parameter {
     pub name: Symbol,
     /// Its index among those written, lifetimes included. `Self` and `impl Trait` have none.
     pub written: Option<u32>,
-    /// The type of a const parameter, where that is primitive.
+    /// The type of a const parameter, where that is a plain name.
     pub constant: Option<Ty>,
     pub has_default: bool,
 }
@@ -101,8 +102,7 @@ fn lower_generics(db: &dyn Db, def: DefId) -> Generics {
             }
             GenericParameterKind::Type { default } => (None, default.is_some()),
             GenericParameterKind::Const { ty, default } => {
-                let primitive = super::constant::primitive_named(db, resolved, ty);
-                (Some(primitive.map_or(Ty::UNKNOWN, Ty::primitive)), default.is_some())
+                (Some(plain_type(db, resolved, ty).unwrap_or_default()), default.is_some())
             }
         };
         parameters.push(Parameter { name: parameter.name.symbol, written: Some(index as u32), constant, has_default });

@@ -28,7 +28,6 @@ pub(crate) struct Environment {
 query! {
     pub(crate) fn environment(db, def) -> Environment {
         let mut environment = Environment { predicates: elaborate(db, assumptions(db, def)), ..Environment::default() };
-        environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
         for owner in enclosing_bodies(db, def) {
             let impls = body_impls(db, owner);
             environment.lacks_impls |= !impls.complete;
@@ -40,6 +39,7 @@ query! {
         if environment.predicates.iter().any(|predicate| predicate.has(Flags::ALIAS)) {
             environment.normalise(db, def.krate);
         }
+        environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
         environment
     }
 }
@@ -65,7 +65,7 @@ impl Environment {
         let mut solver = Solver::new(db, krate, self);
         let mut normalised = Vec::new();
         for &predicate in &self.predicates {
-            let predicate = Some(solver.normalise_fully(predicate)).filter(|it| !it.has_unknown()).unwrap_or(predicate);
+            let predicate = solver.normalise_fully(predicate);
             if !normalised.contains(&predicate) {
                 normalised.push(predicate);
             }

@@ -102,7 +102,16 @@ impl Solver<'_> {
     pub(super) fn project_afresh(&mut self, alias: Ty) -> Result<Ty, Outcome> {
         let is_about_alias =
             |predicate: Ty| predicate.head() == Head::Equals && predicate.first().head() == alias.head();
+        let goal = self.trait_of(alias);
         let clauses = self.environment.predicates.iter().copied().filter(|&clause| is_about_alias(clause));
+        // A clause may settle variables only if it is the only way to meet the trait, and never those of the
+        // associated type's own generics.
+        if alias.has(Flags::VARIABLE) && clauses.clone().any(|clause| self.table.can_unify(clause.first(), alias)) {
+            let is_own_open = alias.arguments().iter().skip(goal.arguments().len()).any(|own| own.has(Flags::VARIABLE));
+            if is_own_open || self.probe(|solver| solver.select(goal).err()) == Some(Outcome::Stuck) {
+                return Err(Outcome::Stuck);
+            }
+        }
         if let Some(clause) = self.assume(alias, clauses)? {
             let value = clause.argument(1);
             return Ok(if self.environment.is_being_normalised { self.normalise(value) } else { value });
@@ -111,7 +120,6 @@ impl Solver<'_> {
         if let Some(bound) = self.assume(alias, bounds.list.into_iter())? {
             return Ok(bound.argument(1));
         }
-        let goal = self.trait_of(alias);
         match self.select(goal)? {
             Source::Bound if !bounds.complete => Err(Outcome::Unknown),
             Source::Bound => Ok(self.table.resolve(alias)),

@@ -34,7 +34,8 @@ impl<'db> Solver<'db> {
         }
         let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
         // A clause without parameters alone gives way to impls.
-        let is_assumed = clauses.clone().any(|clause| clause.has(Flags::PARAMETER) && self.table.can_unify(clause, goal));
+        let is_assumed =
+            clauses.clone().any(|clause| clause.has(Flags::PARAMETER) && self.table.can_unify(clause, goal));
         if is_assumed && self.assume(goal, clauses.clone())?.is_some() {
             return Ok(Source::Bound);
         }
