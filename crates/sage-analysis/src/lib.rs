@@ -1,1 +1,44 @@
 //! Fast answers about Rust code.
+//!
+//! Open a [`Session`] on a Cargo workspace or a lone file, and ask it about a [`Target`]. Every [`Answer`] is owned and
+//! serialisable, and tells "there is none" from "could not tell".
+//!
+//! ```no_run
+//! use sage_analysis::{Options, Session};
+//!
+//! let mut session = Session::open("examples/shop".as_ref(), &Options::default())?;
+//! for definition in session.definition(&"Cart::total".parse()?).results {
+//!     println!("{}: {} {}", definition.location, definition.kind, definition.path);
+//! }
+//! // After files may have changed:
+//! session.refresh();
+//! # Ok::<(), sage_analysis::Error>(())
+//! ```
+
+mod answer;
+mod context;
+mod lines;
+mod location;
+mod names;
+mod questions;
+mod session;
+mod target;
+mod upkeep;
+
+pub use answer::{Answer, Error, Status};
+pub use location::{ExpansionKind, Generated, Location};
+pub use names::entity::Kind;
+pub use questions::definition::Definition;
+pub use questions::expand::Expansion;
+pub use questions::hover::Hover;
+pub use questions::members::{Member, MemberGroup, Members};
+pub use questions::outline::OutlineItem;
+pub use questions::show::Source;
+pub use questions::spans::Node;
+pub use session::Session;
+pub use session::options::Options;
+pub use session::progress::{Progress, ProgressListener};
+pub use session::stats::Stats;
+pub use session::threads::with_large_stack;
+pub use target::Target;
+pub use upkeep::{CacheArea, CacheInfo, Finding, cache_info, clear_cache, doctor};

@@ -1,3 +1,13 @@
-//! The `sage` command.
+//! The `sage` program: thin fronts over [`sage_analysis`].
 
-fn main() {}
+mod cli;
+
+use std::process::ExitCode;
+
+/// Analysis makes millions of small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    cli::run()
+}

@@ -1,0 +1,61 @@
+//! What a question has to work with.
+
+use std::path::{Component, Path, PathBuf};
+
+use sage_ir::graph::{Crate, CrateGraph};
+use sage_ir::source::SourceFile;
+use sage_resolve::{Database, Db};
+use sage_workspace::Workspace;
+
+use crate::answer::{Miss, Outcome};
+
+#[derive(Copy, Clone)]
+pub(crate) struct Context<'db> {
+    pub db: &'db dyn Db,
+    /// The same, to be cloned for other threads.
+    pub database: &'db Database,
+    pub workspace: &'db Workspace,
+    /// What relative paths count from, in questions and in answers.
+    pub folder: &'db Path,
+}
+
+impl<'db> Context<'db> {
+    pub fn crates(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {
+        self.db.graph().crates.values()
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {
+        let graph = self.db.graph();
+        self.workspace.member_crates().iter().map(|id| &graph[*id])
+    }
+
+    /// A readable file, by the path that a user gave.
+    pub fn file(&self, path: &Path) -> Outcome<SourceFile> {
+        let file = self.db.file(&known_path(self.db.graph(), &self.folder.join(path)));
+        match file.text(self.db) {
+            Ok(_) => Ok(file),
+            Err(error) => Err(Miss::unknown(format!("cannot read {}: {error}", path.display()))),
+        }
+    }
+
+    /// A path as answers give it.
+    pub fn shown(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(self.folder).unwrap_or(path).to_owned()
+    }
+}
+
+/// The spelling by which the crates know a file. Links are followed only if it lies in none of them as it is spelled,
+/// since a crate may itself hold a link to a file elsewhere.
+pub(crate) fn known_path(graph: &CrateGraph, absolute: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in absolute.components() {
+        match component {
+            Component::ParentDir => _ = plain.pop(),
+            _ => plain.push(component),
+        }
+    }
+    if graph.crates.values().any(|krate| plain.starts_with(&krate.folder)) {
+        return plain;
+    }
+    sage_workspace::canonical(absolute)
+}

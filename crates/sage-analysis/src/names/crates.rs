@@ -1,0 +1,59 @@
+//! Which crate a question about a file is asked in.
+
+use std::path::Path;
+
+use sage_ir::graph::{Crate, TargetKind};
+use sage_ir::source::SourceFile;
+use sage_resolve::inactive_file;
+
+use super::inactive;
+use crate::answer::{Miss, Outcome};
+use crate::context::Context;
+
+/// What one crate makes of a file, or of a place in it.
+pub(crate) enum Held<T> {
+    Active(T),
+    /// Turned off by this condition.
+    Inactive(String),
+    Absent,
+}
+
+impl<'db> Context<'db> {
+    /// Asks the crates that may hold the file, the likeliest first, until one has it as active code.
+    pub(crate) fn in_some_crate<T>(&self, file: SourceFile, ask: impl Fn(&'db Crate) -> Held<T>) -> Outcome<T> {
+        let path = file.path(self.db);
+        let mut turned_off = None;
+        for krate in self.crates_near(path) {
+            if turned_off.is_some() && !self.may_reach(krate, path) {
+                continue;
+            }
+            let condition = match ask(krate) {
+                Held::Active(found) => return Ok(found),
+                Held::Inactive(condition) => Some(condition),
+                Held::Absent => inactive_file(self.db, krate.id, path),
+            };
+            turned_off = turned_off.or(condition.map(|condition| (krate, condition)));
+        }
+        Err(Miss::unknown(match turned_off {
+            Some((krate, condition)) => inactive::explain(krate, &condition),
+            None => format!("no crate of this workspace includes {}: is a `mod` missing?", self.shown(path).display()),
+        }))
+    }
+
+    /// The crates that may hold a file, the likeliest first.
+    pub(crate) fn crates_near(&self, path: &Path) -> Vec<&'db Crate> {
+        self.workspace.candidates(path).into_iter().map(|id| &self.db.graph()[id]).collect()
+    }
+
+    /// Whether a crate is worth opening for a file that another has already turned off. tokio has over a hundred test
+    /// crates, and opening them all to learn nothing would cost far more than the question.
+    fn may_reach(&self, krate: &Crate, path: &Path) -> bool {
+        let text = || self.db.file(&krate.root_file).text(self.db).as_deref().unwrap_or_default();
+        let is_beside = krate.root_file.parent().is_some_and(|folder| path.starts_with(folder));
+        let is_library = matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro | TargetKind::Binary);
+        krate.root_file == path
+            || (is_beside && is_library)
+            || text().contains("path = \"")
+            || text().contains("include!")
+    }
+}

@@ -1,0 +1,15 @@
+//! Names and what they mean: the blocks that every question is built from.
+//!
+//! From a place in a file, [`position`] finds the [`occurrence`]s of a name there, [`meaning`] says which [`entity`]
+//! each stands for, and an entity knows where it is declared and its public [`path`].
+
+pub(crate) mod crates;
+pub(crate) mod entity;
+pub(crate) mod impls;
+pub(crate) mod inactive;
+pub(crate) mod meaning;
+pub(crate) mod occurrence;
+pub(crate) mod path;
+pub(crate) mod position;
+pub(crate) mod text;
+pub(crate) mod typed;

@@ -1,0 +1,189 @@
+//! Every name in an item's code, and the part that it plays there. Listing them infers no types.
+
+use sage_ir::code::{Bound, Code, ExprId, ExprKind, GenericArg, Name, PatId, PatKind, PathId, Shape, TypeKind};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKind, GenericId, Resolved, Tick, def_info, resolved_body};
+use sage_syntax::sym;
+
+use super::entity::Entity;
+
+/// A name in `resolved_body(body)`.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Occurrence {
+    pub body: DefId,
+    pub name: Name,
+    pub role: Role,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Of an item, variant, field, generic parameter or label. A variable's is a `Binding`.
+    Declaration(Entity),
+    /// A use of a lifetime or a label.
+    Tick(Tick),
+    /// An identifier pattern: a new variable, or a constant.
+    Binding(PatId),
+    Segment {
+        path: PathId,
+        index: usize,
+    },
+    /// The name after `as`, in an import of this path.
+    Alias(PathId),
+    /// The `Item` of `Iterator<Item = T>`, among the arguments of this path's last segment.
+    Constraint(PathId),
+    /// The name in this method call.
+    Method(ExprId),
+    /// The name in this field access.
+    Field(ExprId),
+    /// A field's name in this record expression.
+    FieldInit(ExprId),
+    /// A field's name in this record pattern.
+    FieldPattern(PatId),
+}
+
+/// In no order of position, but a shorthand field comes before the variable that shares its span.
+pub(crate) fn occurrences(db: &dyn Db, body: DefId) -> Vec<Occurrence> {
+    let resolved = resolved_body(db, body);
+    let mut list = List { body, found: Vec::new() };
+    if !matches!(def_info(db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall | DefKind::Inactive)
+    {
+        list.declarations(&resolved.code);
+    }
+    list.expressions(&resolved.code);
+    list.patterns(&resolved.code);
+    list.paths(&resolved.code);
+    list.ticks(resolved);
+    list.found
+}
+
+/// The labels that the code declares.
+pub(crate) fn labels(code: &Code) -> impl Iterator<Item = Name> {
+    code.exprs.iter().filter_map(|(_, expr)| match &expr.kind {
+        ExprKind::Loop { label, .. } | ExprKind::While { label, .. } | ExprKind::For { label, .. } => {
+            label.as_deref().copied()
+        }
+        ExprKind::Block(block) => block.label,
+        _ => None,
+    })
+}
+
+struct List {
+    body: DefId,
+    found: Vec<Occurrence>,
+}
+
+impl List {
+    fn push(&mut self, name: Name, role: Role) {
+        self.found.push(Occurrence { body: self.body, name, role });
+    }
+
+    fn declarations(&mut self, code: &Code) {
+        let owner = self.body;
+        if let Some(name) = code.name {
+            self.push(name, Role::Declaration(Entity::Def(owner)));
+        }
+        for (parameter, index) in code.generics.parameters.iter().zip(0..) {
+            self.push(parameter.name, Role::Declaration(Entity::Generic(GenericId { owner, index })));
+        }
+        match &code.shape {
+            Shape::Struct(fields) => self.fields(owner, fields),
+            Shape::Enum(variants) => {
+                for variant in variants {
+                    self.push(variant.name, Role::Declaration(Entity::Def(owner.child(variant.key))));
+                    self.fields(owner.child(variant.key), &variant.fields);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A tuple's fields have no names in the text.
+    fn fields(&mut self, owner: DefId, fields: &sage_ir::code::Fields) {
+        for field in fields.list.iter().filter(|_| fields.style == sage_ir::code::FieldStyle::Record) {
+            self.push(field.name, Role::Declaration(Entity::Field { owner, name: field.name.symbol }));
+        }
+    }
+
+    fn expressions(&mut self, code: &Code) {
+        for (id, expr) in code.exprs.iter() {
+            match &expr.kind {
+                ExprKind::MethodCall(call) => self.push(call.name, Role::Method(id)),
+                ExprKind::Field { name, .. } => self.push(*name, Role::Field(id)),
+                ExprKind::Record(record) => {
+                    record.fields.iter().for_each(|field| self.push(field.name, Role::FieldInit(id)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn patterns(&mut self, code: &Code) {
+        for (id, pattern) in code.pats.iter() {
+            if let PatKind::Record { fields, .. } = &pattern.kind {
+                fields.iter().for_each(|field| self.push(field.name, Role::FieldPattern(id)));
+            }
+        }
+        for (id, pattern) in code.pats.iter() {
+            if let PatKind::Ident { name, .. } = pattern.kind {
+                self.push(name, Role::Binding(id));
+            }
+        }
+    }
+
+    fn paths(&mut self, code: &Code) {
+        for (path, data) in code.paths.iter() {
+            for (index, segment) in data.segments.iter().enumerate() {
+                self.push(segment.name, Role::Segment { path, index });
+                for args in segment.args.iter().filter(|args| !args.parenthesized) {
+                    args.constraints.iter().for_each(|constraint| self.push(constraint.name, Role::Constraint(path)));
+                }
+            }
+        }
+        if let Shape::Imports(imports) = &code.shape {
+            for import in imports {
+                if let Some(alias) = import.alias.filter(|alias| alias.symbol != sym::UNDERSCORE) {
+                    self.push(alias, Role::Alias(import.path));
+                }
+            }
+        }
+    }
+
+    fn ticks(&mut self, resolved: &Resolved) {
+        let code = &resolved.code;
+        for name in labels(code).chain(binders(code)) {
+            self.push(name, Role::Declaration(Entity::Tick { body: self.body, name: name.symbol, span: name.span }));
+        }
+        resolved.ticks.iter().for_each(|(name, tick)| self.push(*name, Role::Tick(*tick)));
+    }
+}
+
+/// The lifetimes that a `for<…>` declares.
+fn binders(code: &Code) -> Vec<Name> {
+    let mut names = Vec::new();
+    let mut bounds: Vec<&Bound> = code.generics.parameters.iter().flat_map(|parameter| &parameter.bounds).collect();
+    for predicate in code.generics.predicates.iter().filter(|each| matches!(each.subject, GenericArg::Type(_))) {
+        names.extend(&predicate.binder);
+        bounds.extend(&predicate.bounds);
+    }
+    if let Shape::Trait { supertraits: own } | Shape::TypeAlias { bounds: own, .. } = &code.shape {
+        bounds.extend(own);
+    }
+    for (_, ty) in code.types.iter() {
+        match &ty.kind {
+            TypeKind::Function(function) => names.extend(&function.binder),
+            TypeKind::Dyn(own) | TypeKind::Impl(own) => bounds.extend(own),
+            _ => {}
+        }
+    }
+    for (_, expr) in code.exprs.iter() {
+        if let ExprKind::Closure(closure) = &expr.kind {
+            names.extend(&closure.binder);
+        }
+    }
+    for bound in bounds {
+        if let Bound::Trait { binder, .. } = bound {
+            names.extend(binder);
+        }
+    }
+    names
+}

@@ -1,0 +1,197 @@
+//! The path by which people know a definition: `std::sync::Mutex::lock`, and not that of the private module it is in.
+//!
+//! Every path made here is also a target that needs no shell quoting.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+use sage_ir::code::{Bound, PathId, Shape, TypeId, TypeKind};
+use sage_ir::graph::CrateOrigin;
+use sage_ir::id::DefId;
+use sage_resolve::{
+    Db, DefFlags, DefKind, Lookup, Meaning, Namespace, Resolved, Visibility, def_info, lookup_in, module_entries,
+    resolved_signature,
+};
+use sage_syntax::{Symbol, sym};
+
+use super::entity::Entity;
+
+/// The name alone, for what no path leads to: a variable, a generic parameter, a label.
+pub(crate) fn path_of(db: &dyn Db, entity: Entity) -> String {
+    let segments = match entity {
+        Entity::Def(def) => segments(db, def),
+        Entity::Field { owner, name } => [segments(db, owner), vec![name]].concat(),
+        _ => vec![entity.name(db)],
+    };
+    segments.iter().map(|segment| segment.as_str()).collect::<Vec<_>>().join("::")
+}
+
+/// What an impl is for, as far as names alone can tell.
+pub(crate) struct ImplHead {
+    /// The outermost named type, through references; for a `dyn`, its trait.
+    pub self_type: Option<Entity>,
+    /// Its name, or a word for a type that has none.
+    pub self_name: Symbol,
+    pub of_trait: Option<DefId>,
+    pub trait_name: Option<Symbol>,
+}
+
+pub(crate) fn impl_head(db: &dyn Db, def: DefId) -> Option<ImplHead> {
+    let signature = resolved_signature(db, def);
+    let Shape::Impl { trait_path, self_type, .. } = signature.code.shape else { return None };
+    let (self_type, self_name) = type_head(signature, self_type);
+    let (of_trait, trait_name) = trait_path.map(|path| path_head(signature, path)).unzip();
+    Some(ImplHead { self_type, self_name, of_trait: of_trait.flatten().and_then(Entity::item), trait_name })
+}
+
+fn type_head(resolved: &Resolved, ty: TypeId) -> (Option<Entity>, Symbol) {
+    let word = match &resolved.code[ty].kind {
+        TypeKind::Path(path) => return path_head(resolved, *path),
+        TypeKind::Reference { inner, .. } | TypeKind::Macro { output: Some(inner), .. } => {
+            return type_head(resolved, *inner);
+        }
+        TypeKind::Dyn(bounds) => match bounds.first() {
+            Some(Bound::Trait { path, .. }) => return path_head(resolved, *path),
+            _ => "dyn",
+        },
+        TypeKind::Slice(_) => "slice",
+        TypeKind::Array { .. } => "array",
+        TypeKind::Pointer { .. } => "pointer",
+        TypeKind::Tuple(_) => "tuple",
+        TypeKind::Function(_) => "fn",
+        TypeKind::Never => "never",
+        _ => "_",
+    };
+    (None, Symbol::new(word))
+}
+
+fn path_head(resolved: &Resolved, path: PathId) -> (Option<Entity>, Symbol) {
+    let written = &resolved.code[path].segments;
+    let entity = match written.len().checked_sub(1).and_then(|last| resolved.path(path).segments.get(last)) {
+        Some(Meaning::Def(def)) => Some(Entity::Def(*def)),
+        Some(Meaning::Primitive(primitive)) => Some(Entity::Primitive(*primitive)),
+        _ => None,
+    };
+    (entity, written.last().map_or(sym::UNDERSCORE, |segment| segment.name.symbol))
+}
+
+fn segments(db: &dyn Db, def: DefId) -> Vec<Symbol> {
+    let info = def_info(db, def);
+    let Some(parent) = info.parent else { return vec![db.graph()[def.krate].name] };
+    if info.kind == DefKind::Impl {
+        return impl_segments(db, def, parent);
+    }
+    if def_info(db, parent).kind == DefKind::Module
+        && let Some(public) = public_segments(db, def)
+    {
+        return public;
+    }
+    let mut segments = match def_info(db, parent).kind {
+        DefKind::Module => declared_segments(db, parent),
+        _ => segments(db, parent),
+    };
+    segments.extend(Some(info.name).filter(|name| ![sym::EMPTY, sym::UNDERSCORE].contains(name)));
+    segments
+}
+
+fn declared_segments(db: &dyn Db, module: DefId) -> Vec<Symbol> {
+    let info = def_info(db, module);
+    match info.parent {
+        Some(parent) if info.kind == DefKind::Module => [declared_segments(db, parent), vec![info.name]].concat(),
+        _ => segments(db, module),
+    }
+}
+
+fn impl_segments(db: &dyn Db, def: DefId, parent: DefId) -> Vec<Symbol> {
+    let Some(head) = impl_head(db, def) else { return segments(db, parent) };
+    let mut segments = match head.self_type {
+        Some(Entity::Def(ty)) => segments(db, ty),
+        _ => vec![head.self_name],
+    };
+    segments.extend(head.of_trait.map(|of_trait| def_info(db, of_trait).name).or(head.trait_name));
+    segments
+}
+
+/// A path that other crates can write. What core and alloc define goes by its name in std, where std has it.
+fn public_segments(db: &dyn Db, def: DefId) -> Option<Vec<Symbol>> {
+    let info = def_info(db, def);
+    if info.visibility != Visibility::Public {
+        return None;
+    }
+    let namespace = match info.kind {
+        DefKind::Function | DefKind::Const | DefKind::Static => Namespace::Value,
+        DefKind::Macro(_) => Namespace::Macro,
+        _ => Namespace::Type,
+    };
+    let export = Export { db, def, name: info.name, namespace };
+    let declared = declared_segments(db, info.parent?);
+    let mut roots = standard_facade(db, def).into_iter().chain([DefId::root(def.krate)]);
+    roots
+        .find_map(|root| export.along(root, &declared[1..]).or_else(|| export.anywhere(root, declared.get(1).copied())))
+}
+
+/// std's root, for a definition of core or alloc.
+fn standard_facade(db: &dyn Db, def: DefId) -> Option<DefId> {
+    let is_standard = |krate: &&sage_ir::graph::Crate| matches!(krate.origin, CrateOrigin::Std { .. });
+    Some(&db.graph()[def.krate]).filter(is_standard).filter(|krate| [sym::CORE, sym::ALLOC].contains(&krate.name))?;
+    db.graph().crates.values().filter(is_standard).find(|krate| krate.name == sym::STD).map(|std| DefId::root(std.id))
+}
+
+/// The search for a module that exports a definition.
+struct Export<'db> {
+    db: &'db dyn Db,
+    def: DefId,
+    name: Symbol,
+    namespace: Namespace,
+}
+
+impl Export<'_> {
+    /// Nearly always, one of the modules around the definition exports it. The outermost wins.
+    fn along(&self, root: DefId, modules: &[Symbol]) -> Option<Vec<Symbol>> {
+        let (mut module, mut path, mut modules) = (root, vec![self.db.graph()[root.krate].name], modules.iter());
+        while self.public(module, self.name, self.namespace) != Some(self.def) {
+            let next = *modules.next()?;
+            module = self.public(module, next, Namespace::Type)?;
+            path.push(next);
+        }
+        path.push(self.name);
+        Some(path)
+    }
+
+    /// Breadth first. In std, which is large, only below the top-level module that declares the definition.
+    fn anywhere(&self, root: DefId, top: Option<Symbol>) -> Option<Vec<Symbol>> {
+        let krate = &self.db.graph()[root.krate];
+        let start = match krate.origin {
+            CrateOrigin::Std { .. } => (self.public(root, top?, Namespace::Type)?, vec![krate.name, top?]),
+            _ => (root, vec![krate.name]),
+        };
+        let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([start]));
+        while let Some((module, path)) = queue.pop_front() {
+            for (name, namespace, binding) in module_entries(self.db, module).list {
+                let (Meaning::Def(def), Visibility::Public) = (binding.meaning, binding.visibility) else { continue };
+                if def == self.def {
+                    return Some([path, vec![name]].concat());
+                }
+                let is_near = [root.krate, self.def.krate].contains(&def.krate) && namespace == Namespace::Type;
+                if is_near && name.as_str() != "prelude" && self.is_open_module(def) && seen.insert(def) {
+                    queue.push_back((def, [&path[..], &[name]].concat()));
+                }
+            }
+        }
+        None
+    }
+
+    fn is_open_module(&self, def: DefId) -> bool {
+        let info = def_info(self.db, def);
+        info.kind == DefKind::Module && !info.flags.contains(DefFlags::DOC_HIDDEN)
+    }
+
+    fn public(&self, module: DefId, name: Symbol, namespace: Namespace) -> Option<DefId> {
+        match lookup_in(self.db, module, name, namespace) {
+            Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), visibility: Visibility::Public }) => {
+                Some(def)
+            }
+            _ => None,
+        }
+    }
+}

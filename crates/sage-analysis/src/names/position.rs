@@ -1,0 +1,111 @@
+//! From a byte of a file to the code and the names that stand there.
+
+use sage_ir::code::{ExprId, NodeSpan};
+use sage_ir::id::DefId;
+use sage_ir::source::SourceFile;
+use sage_resolve::{Db, DefKind, Located, def_info, inactive_condition, locate, resolved_body};
+use sage_syntax::{Edition, TokenKind, lex};
+
+use super::crates::Held;
+use super::meaning::{Named, named};
+use super::occurrence::{Occurrence, occurrences};
+use crate::answer::{Miss, Outcome, gather};
+use crate::context::Context;
+use crate::lines::{Lines, word_at};
+
+/// Words that are never the name of anything. `self`, `Self`, `super` and `crate` are names.
+const KEYWORDS: &str = "_ as async await break const continue dyn else enum extern false fn for if impl in let loop \
+    macro_rules match mod move mut pub ref return static struct trait true type union unsafe use where while";
+
+impl Context<'_> {
+    /// The places that a byte takes in the first crate where it is active: as written, then its copies in macro output.
+    /// The list is never empty.
+    pub(crate) fn places(&self, file: SourceFile, offset: u32) -> Outcome<Vec<Located>> {
+        self.in_some_crate(file, |krate| {
+            let places = locate(self.db, krate.id, file, offset);
+            let conditions: Vec<_> = places.iter().map(|place| condition_at(self.db, *place)).collect();
+            // A macro may copy its input under both a condition and its opposite.
+            let has_active_copy = || {
+                let mut copies = places.iter().zip(&conditions).skip(1);
+                copies.any(|(place, condition)| condition.is_none() && !is_macro_input(self.db, *place))
+            };
+            match conditions.iter().flatten().next() {
+                _ if places.is_empty() => Held::Absent,
+                Some(condition) if !has_active_copy() => Held::Inactive(condition.clone()),
+                _ => Held::Active(places),
+            }
+        })
+    }
+
+    /// What the word at a byte means. A name that macros copy to several places may have a meaning in each.
+    pub(crate) fn names_at(&self, file: SourceFile, offset: u32) -> Outcome<Vec<Named>> {
+        let lines = Lines::of(self.db, file);
+        let range = word_at(lines.text, offset).ok_or_else(|| Miss::none("there is no name here"))?;
+        let word = lines.slice(range.clone());
+        let places = self.places(file, range.start)?;
+        let mut found = occurrences_at(self.db, places[0], word);
+        if found.is_empty() {
+            found.extend(places[1..].iter().flat_map(|place| occurrences_at(self.db, *place, word)));
+        }
+        if found.is_empty() {
+            return Err(self.why_no_name(&places, lines.text, range.start, word));
+        }
+        gather(found.into_iter().map(|occurrence| named(self.db, occurrence)))
+    }
+
+    /// The innermost expression around a byte, in the first of its places that is not just a macro's input.
+    pub(crate) fn expression_at(&self, file: SourceFile, offset: u32) -> Outcome<Option<(DefId, ExprId)>> {
+        let places = self.places(file, offset)?;
+        let place = places.iter().find(|place| !is_macro_input(self.db, **place)).unwrap_or(&places[0]);
+        let around = resolved_body(self.db, place.def).code.exprs.iter().filter(|(_, expr)| holds(expr.span, *place));
+        Ok(around.min_by_key(|(_, expr)| expr.span.range.width()).map(|(id, _)| (place.def, id)))
+    }
+
+    fn why_no_name(&self, places: &[Located], text: &str, offset: u32, word: &str) -> Miss {
+        let tokens = lex(text, Edition::E2021).tokens;
+        let token = tokens.iter().find(|token| token.start <= offset && offset < token.end());
+        let is_name = token.is_some_and(|token| token.ident().is_some() || token.kind == TokenKind::Lifetime);
+        let failure = places.iter().find_map(|place| {
+            let mut calls = resolved_body(self.db, place.def).code.macro_calls.iter();
+            let whole_item = def_info(self.db, place.def).kind == DefKind::MacroCall;
+            calls.find_map(|(_, call)| call.failure.as_ref().filter(|_| whole_item || holds(call.span, *place)))
+        });
+        if token.is_none() || KEYWORDS.split(' ').any(|keyword| keyword == word) {
+            Miss::none("there is no name here")
+        } else if let Some(failure) = failure {
+            Miss::unknown(format!("`{word}` is in a macro call that could not be expanded: {failure}"))
+        } else if !is_name {
+            Miss::none("there is no name here")
+        } else if places.iter().any(|place| matches!(def_info(self.db, place.def).kind, DefKind::Macro(_))) {
+            Miss::unknown(format!("`{word}` is in a macro's definition, so its meaning depends on the call"))
+        } else if is_macro_input(self.db, places[0]) {
+            Miss::unknown(format!("the macro does not use `{word}` as a name"))
+        } else {
+            Miss::unknown(format!("`{word}` is not part of an item, type, pattern or expression"))
+        }
+    }
+}
+
+pub(crate) fn holds(span: NodeSpan, place: Located) -> bool {
+    span.expansion == place.expansion && span.range.contains(place.offset)
+}
+
+/// The text must match too: a proc macro gives names of its own the spans of the user's tokens, to steer error messages.
+fn occurrences_at(db: &dyn Db, place: Located, word: &str) -> Vec<Occurrence> {
+    let mut found = occurrences(db, place.def);
+    found.retain(|each| holds(each.name.span, place) && each.name.symbol.as_str().trim_start_matches('\'') == word);
+    found
+}
+
+fn condition_at(db: &dyn Db, place: Located) -> Option<String> {
+    if def_info(db, place.def).kind == DefKind::Inactive {
+        return inactive_condition(db, place.def);
+    }
+    let mut parts = resolved_body(db, place.def).code.inactive.iter();
+    parts.find(|(span, _)| holds(*span, place)).map(|(_, condition)| condition.clone())
+}
+
+fn is_macro_input(db: &dyn Db, place: Located) -> bool {
+    def_info(db, place.def).kind == DefKind::MacroCall
+        || resolved_body(db, place.def).code.macro_calls.iter().any(|(_, call)| holds(call.span, place))
+}

@@ -1,0 +1,150 @@
+//! The text of a declaration: its signature, its docs and its source.
+
+use sage_ir::code::{NodeSpan, Shape};
+use sage_ir::id::DefId;
+use sage_ir::span::{AbsoluteSpan, ParseSource};
+use sage_resolve::{
+    Db, DefKind, FileRange, def_info, docs, item_span, name_span, node_span, resolved_signature, source_text, written,
+};
+use sage_syntax::{Edition, Token, TokenKind, lex, trees};
+
+use super::entity::{Entity, field, generic, variant};
+use crate::lines::{excerpt, one_line};
+
+/// A constant's value is part of its signature up to this many bytes.
+const LONGEST_SHOWN_VALUE: u32 = 120;
+
+/// The declaration without attributes, docs or body, as it is written. Variables and labels have none.
+pub(crate) fn signature(db: &dyn Db, entity: Entity) -> Option<String> {
+    match entity {
+        Entity::Def(def) if def.is_root() => Some(format!("crate {}", entity.name(db))),
+        Entity::Def(def) if variant(db, def).is_none() => item_signature(db, def),
+        Entity::Def(_) | Entity::Field { .. } => Some(without_attributes(&text(db, whole_span(db, entity)?))),
+        Entity::Generic(id) => Some(text(db, node_span(db, id.owner, generic(db, id)?.span)?)),
+        _ => None,
+    }
+}
+
+/// For a list, where an entry has one line.
+pub(crate) fn short_signature(db: &dyn Db, entity: Entity) -> String {
+    one_line(&signature(db, entity).unwrap_or_else(|| entity.name(db).to_string()))
+}
+
+fn item_signature(db: &dyn Db, def: DefId) -> Option<String> {
+    let code = &resolved_signature(db, def).code;
+    let mut head = node_span(db, def, code.head).filter(|head| head.start < head.end)?;
+    let is_value = matches!(code.shape, Shape::Constant { .. } | Shape::TypeAlias { .. });
+    let is_tuple = def_info(db, def).kind == DefKind::Struct(sage_ir::code::FieldStyle::Tuple);
+    if let Some(item) =
+        item_span(db, def).filter(|item| (is_value || is_tuple) && item.end <= head.end + LONGEST_SHOWN_VALUE)
+    {
+        head.end = item.end;
+    }
+    Some(text(db, head).trim_end().trim_end_matches([';', ',']).to_owned())
+}
+
+pub(crate) fn documentation(db: &dyn Db, entity: Entity) -> String {
+    match entity {
+        Entity::Def(def) => docs(db, def),
+        Entity::Field { .. } => whole_span(db, entity).map(|span| leading_docs(&text(db, span))).unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+/// A field, a variant or an item, from its first attribute. For what a body declares, the item that holds it.
+pub(crate) fn whole_span(db: &dyn Db, entity: Entity) -> Option<AbsoluteSpan<'_>> {
+    let within = |holder: DefId, span: NodeSpan| node_span(db, holder, span);
+    match entity {
+        Entity::Field { owner, name } => field(db, owner, name).and_then(|(holder, field)| within(holder, field.span)),
+        Entity::Def(def) => {
+            variant(db, def).map_or_else(|| item_span(db, def), |(holder, variant)| within(holder, variant.span))
+        }
+        _ => item_span(db, entity.item()?),
+    }
+}
+
+/// The stretch of a file in which somebody wrote the whole of a declaration, be it as a macro's input.
+pub(crate) fn written_whole(db: &dyn Db, entity: Entity) -> Option<FileRange> {
+    let span = whole_span(db, entity)?;
+    if let ParseSource::File(file) = span.source {
+        return Some(FileRange { file, start: span.start, end: span.end });
+    }
+    let def = entity.item()?;
+    let anchor = match entity {
+        Entity::Field { .. } => entity.name_span(db),
+        _ => name_span(db, def),
+    };
+    let name = written(db, anchor?).filter(|name| !name.in_definition)?.range;
+    let keyword = keyword_of(def_info(db, def).kind).filter(|_| !matches!(entity, Entity::Field { .. }))?;
+    declaration_around(db, name, keyword)
+}
+
+fn keyword_of(kind: DefKind) -> Option<&'static str> {
+    Some(match kind {
+        DefKind::Module => "mod",
+        DefKind::Struct(_) => "struct",
+        DefKind::Union => "union",
+        DefKind::Enum => "enum",
+        DefKind::Trait => "trait",
+        DefKind::Impl => "impl",
+        DefKind::Function => "fn",
+        DefKind::Const => "const",
+        DefKind::Static => "static",
+        DefKind::TypeAlias => "type",
+        _ => return None,
+    })
+}
+
+/// A macro's input is only tokens, and macros rearrange them freely. So the declaration is found among the tokens
+/// themselves: from the end of what precedes it to the `;` or the braces that end it, with `keyword` before its name.
+fn declaration_around(db: &dyn Db, name: FileRange, keyword: &str) -> Option<FileRange> {
+    let tokens = lex(name.file.text(db).as_deref().ok()?, Edition::E2021).tokens;
+    let mut level = &tokens[..];
+    loop {
+        let siblings: Vec<&[Token]> = trees(level).map(|(_, tree)| tree).collect();
+        let at = siblings.iter().position(|tree| tree.last().is_some_and(|last| last.end() > name.start))?;
+        if let [_, inside @ .., _] = siblings[at] {
+            level = inside;
+            continue;
+        }
+        let ends_item =
+            |tree: &&[Token]| tree[0].is_punct(b';') || tree[0].kind == TokenKind::Open(sage_syntax::Delimiter::Brace);
+        let first = siblings[..at].iter().rposition(ends_item).map_or(0, |end| end + 1);
+        let last = at + siblings[at..].iter().position(ends_item)?;
+        siblings[first..=at].iter().find(|tree| tree[0].symbol().as_str() == keyword)?;
+        return Some(FileRange { start: siblings[first][0].start, end: siblings[last].last()?.end(), ..name });
+    }
+}
+
+pub(crate) fn text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {
+    excerpt(source_text(db, span.source), span.start..span.end)
+}
+
+/// The text without its doc comments and attributes, those of a variant's fields included.
+pub(crate) fn without_attributes(text: &str) -> String {
+    let tokens = lex(text, Edition::E2021).tokens;
+    let (mut kept, mut from, mut index) = (String::new(), 0, 0);
+    while let Some(token) = tokens.get(index) {
+        let skipped = match token.kind {
+            TokenKind::Doc { .. } => 1,
+            TokenKind::Punct(b'#') => 1 + tokens.get(index + 1).map_or(0, Token::tree_len),
+            _ => 0,
+        };
+        index += skipped.max(1);
+        if skipped > 0 {
+            kept.push_str(&text[from..token.start as usize]);
+            from = tokens.get(index).map_or(text.len(), |next| next.start as usize);
+        }
+    }
+    (kept + &text[from..]).replace("\n\n", "\n")
+}
+
+fn leading_docs(text: &str) -> String {
+    let tokens = lex(text, Edition::E2021).tokens;
+    let comments = tokens.iter().filter(|token| token.kind == TokenKind::Doc { inner: false });
+    let lines = comments.flat_map(|token| token.symbol().as_str().trim_end_matches("*/").lines()).map(|line| {
+        let line = line.trim().trim_start_matches("///").trim_start_matches("/**");
+        line.strip_prefix(' ').unwrap_or(line)
+    });
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}

@@ -1,0 +1,131 @@
+//! What a name or an expression is.
+
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, def_info, module_of, node_span, resolved_body};
+use serde::Serialize;
+
+use crate::answer::Answer;
+use crate::context::Context;
+use crate::lines::{Lines, one_line, word_at};
+use crate::location::{Generated, Location};
+use crate::names::entity::{Entity, Kind};
+use crate::names::meaning::Named;
+use crate::names::path::path_of;
+use crate::names::text::{documentation, signature, text};
+use crate::names::typed;
+use crate::target::{Form, Spot};
+use crate::{Session, Target};
+
+/// An expression's text stands for its name up to this many characters.
+const LONGEST_EXPRESSION: usize = 60;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Hover {
+    /// The definition, or the expression itself. A primitive type has none.
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    /// For an expression, the start of its text.
+    pub name: String,
+    pub kind: Kind,
+    pub path: String,
+    /// The declaration as it is written, without its body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    /// Of a variable, an expression, or a field or constant where it is used. What is not known is `{unknown}`.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub ty: Option<String>,
+    /// A generic function's signature where it is used, with its generic arguments filled in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
+    /// Markdown, in full.
+    pub docs: String,
+    /// The module around the place that was asked about; for a path, around the definition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    /// Likewise the item around it, if it is not directly in the module.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<String>,
+    /// The expansions that it came out of, innermost first.
+    pub generated: Vec<Generated>,
+}
+
+impl Session {
+    /// The kind, path, signature or type, and docs of the target. At a position that holds no name, the type of the
+    /// innermost expression around it.
+    pub fn hover(&self, target: &Target) -> Answer<Hover> {
+        self.answer(|context| {
+            let names = context.resolve(target);
+            let expression = match &target.form {
+                Form::InFile(path, spot @ Spot::Position { .. }) => {
+                    let file = context.file(path)?;
+                    let offset = context.offsets(file, spot)?[0];
+                    let lacks_name = names.as_ref().is_err_and(|miss| miss.status == crate::Status::None);
+                    let is_punctuation = word_at(Lines::of(context.db, file).text, offset).is_none();
+                    if lacks_name || is_punctuation { context.expression_at(file, offset)? } else { None }
+                }
+                _ => None,
+            };
+            match expression.and_then(|(body, expr)| context.hover_expression(body, expr)) {
+                Some(hover) => Ok(vec![hover]),
+                None => Ok(names?.into_iter().map(|named| context.hover_name(named)).collect()),
+            }
+        })
+    }
+}
+
+impl Context<'_> {
+    fn hover_name(&self, named: Named) -> Hover {
+        let (db, entity) = (self.db, named.entity);
+        let (location, generated) = entity.name_span(db).and_then(|span| self.provenance(span)).unzip();
+        let around = match (named.occurrence.map(|occurrence| occurrence.body).or(entity.item()), entity) {
+            (Some(item), Entity::Def(def)) if item == def => def_info(db, def).parent,
+            (item, _) => item,
+        };
+        let (module, item) = around.map(|def| self.surroundings(def)).unzip();
+        Hover {
+            location,
+            name: entity.name(db).to_string(),
+            kind: entity.kind(db),
+            path: path_of(db, entity),
+            signature: signature(db, entity),
+            ty: typed::type_of_name(db, named),
+            instance: typed::instance(db, named),
+            docs: documentation(db, entity),
+            module,
+            item: item.flatten(),
+            generated: generated.unwrap_or_default(),
+        }
+    }
+
+    fn hover_expression(&self, body: DefId, expr: sage_ir::code::ExprId) -> Option<Hover> {
+        let span = node_span(self.db, body, resolved_body(self.db, body).code[expr].span)?;
+        let mut name = one_line(&text(self.db, span));
+        if let Some((cut, _)) = name.char_indices().nth(LONGEST_EXPRESSION) {
+            name.replace_range(cut.., "…");
+        }
+        let (module, item) = self.surroundings(body);
+        Some(Hover {
+            location: self.provenance(span).map(|(location, _)| location),
+            path: name.clone(),
+            name,
+            kind: Kind::Expression,
+            signature: None,
+            ty: Some(typed::type_of_expression(self.db, body, expr)?),
+            instance: None,
+            docs: String::new(),
+            module: Some(module),
+            item,
+            generated: Vec::new(),
+        })
+    }
+
+    fn surroundings(&self, def: DefId) -> (String, Option<String>) {
+        let path = |def| path_of(self.db, Entity::Def(def));
+        let has_path = !matches!(
+            def_info(self.db, def).kind,
+            DefKind::Module | DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall
+        );
+        (path(module_of(self.db, def)), has_path.then(|| path(def)))
+    }
+}

@@ -1,0 +1,193 @@
+//! What a type, a trait or a module offers.
+
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, Meaning, Visibility, def_info, members, module_entries};
+use serde::Serialize;
+
+use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
+use crate::context::Context;
+use crate::names::entity::{Entity, fields};
+use crate::names::impls::{Implementation, deref_chain, impls_of, type_definition};
+use crate::names::path::path_of;
+use crate::names::text::short_signature;
+use crate::{Definition, Kind, Session, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Members {
+    /// The path of the type, trait or module.
+    pub path: String,
+    pub kind: Kind,
+    /// Its own fields and inherent members come first, then its traits, then the same for each `Deref` target.
+    pub groups: Vec<MemberGroup>,
+    /// False if a macro that could have added members was not expanded.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MemberGroup {
+    /// `fields`, `variants`, `members`, `exports`, or an impl's header.
+    pub heading: String,
+    /// The impl, if the group is one.
+    #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
+    pub implementation: Option<Definition>,
+    /// The path of the trait that it implements.
+    #[serde(rename = "trait", skip_serializing_if = "Option::is_none")]
+    pub of_trait: Option<String>,
+    /// The type to which `Deref` leads, if that is how these members are reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through_deref: Option<String>,
+    /// Whether the impl is written for every type that meets its bounds.
+    pub blanket: bool,
+    /// For a trait's impl, the trait's defaults are among them.
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its `name` is the one that it has here, which an import may have changed.
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// On one line.
+    pub signature: String,
+}
+
+impl Session {
+    /// The fields, methods and impls of a type, through `Deref` and traits too; the members of a trait or an impl; or
+    /// the exports of a module. For a variable or a field, those of its type. What a dependency keeps private is left out.
+    pub fn members(&self, target: &Target) -> Answer<Members> {
+        self.answer(|context| {
+            let subjects = context.resolve(target)?.into_iter().map(|named| type_definition(context.db, named));
+            let subjects = distinct_by(subjects.collect(), |entity| *entity);
+            gather(subjects.into_iter().map(|entity| Ok(vec![context.members_of(entity)?])))
+        })
+    }
+}
+
+impl Context<'_> {
+    fn members_of(&self, entity: Entity) -> Outcome<Members> {
+        let (db, kind) = (self.db, entity.kind(self.db));
+        let path = path_of(db, entity);
+        let (groups, complete) = match (entity, kind) {
+            (Entity::Def(def), Kind::Crate | Kind::Module) => self.exports(def),
+            (Entity::Def(def), Kind::Trait | Kind::Impl) => {
+                let list = members(db, def);
+                (vec![self.group("members", list.list.iter().map(|member| Entity::Def(member.def)))], list.complete)
+            }
+            (_, Kind::Struct | Kind::Union | Kind::Enum | Kind::Variant | Kind::TypeAlias | Kind::Primitive) => {
+                let unexpanded = DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE;
+                (
+                    self.type_groups(entity),
+                    entity.item().is_none_or(|def| !def_info(db, def).flags.intersects(unexpanded)),
+                )
+            }
+            _ => return Err(Miss::none(format!("`{path}` is a {kind}, which has no members"))),
+        };
+        let groups = groups.into_iter().filter(|group| group.of_trait.is_some() || !group.members.is_empty()).collect();
+        Ok(Members { path, kind, groups, complete })
+    }
+
+    /// What it declares, and what it imports for others to use.
+    fn exports(&self, module: DefId) -> (Vec<MemberGroup>, bool) {
+        let entries = module_entries(self.db, module);
+        let is_editable = self.db.graph()[module.krate].is_editable();
+        let export = |(name, _, binding): &(sage_syntax::Symbol, _, sage_resolve::Binding)| {
+            let Meaning::Def(def) = binding.meaning else { return None };
+            let is_own =
+                def_info(self.db, def).parent == Some(module) || binding.visibility != Visibility::Within(module);
+            (binding.visibility == Visibility::Public || (is_editable && is_own)).then_some((*name, def))
+        };
+        let exports = distinct_by(entries.list.iter().filter_map(export).collect(), |export| *export);
+        let members = exports.into_iter().filter(|(_, def)| !self.is_hidden(*def)).filter_map(|(name, def)| {
+            let mut member = self.member(Entity::Def(def))?;
+            member.definition.name = name.to_string();
+            Some(member)
+        });
+        (vec![MemberGroup { members: members.collect(), ..self.group("exports", []) }], entries.complete)
+    }
+
+    fn type_groups(&self, ty: Entity) -> Vec<MemberGroup> {
+        let mut groups = self.own_groups(ty, impls_of(*self, ty), false);
+        for target in deref_chain(*self, ty) {
+            let mut reached = self.own_groups(target.definition, target.impls, true);
+            reached.retain(|group| !group.blanket && !group.members.is_empty());
+            // A trait that the outer type implements hides the same trait of the inner one.
+            reached.retain(|group| {
+                group.of_trait.is_none() || groups.iter().all(|outer| outer.of_trait != group.of_trait)
+            });
+            groups.extend(
+                reached.into_iter().map(|group| MemberGroup { through_deref: Some(target.shown.clone()), ..group }),
+            );
+        }
+        groups
+    }
+
+    fn own_groups(&self, ty: Entity, mut impls: Vec<Implementation>, methods_only: bool) -> Vec<MemberGroup> {
+        let db = self.db;
+        let mut groups = Vec::new();
+        if let Entity::Def(owner) = ty {
+            let is_editable = db.graph()[owner.krate].is_editable();
+            let is_variant = ty.kind(db) == Kind::Variant;
+            let visible = fields(db, owner).1.iter().filter(|field| {
+                is_editable || is_variant || field.visibility == sage_ir::code::WrittenVisibility::Public
+            });
+            groups.push(self.group("fields", visible.map(|field| Entity::Field { owner, name: field.name.symbol })));
+            if def_info(db, owner).kind == DefKind::Enum && !methods_only {
+                groups.push(
+                    self.group("variants", members(db, owner).list.iter().map(|variant| Entity::Def(variant.def))),
+                );
+            }
+        }
+        impls.retain(|each| each.of_trait.is_none_or(|of_trait| self.is_offered(of_trait)));
+        impls.sort_by_key(|each| (each.is_blanket, each.of_trait.map(|of_trait| def_info(db, of_trait).name)));
+        let impls =
+            distinct_by(impls, |each| (Entity::Def(each.def).place(db), short_signature(db, Entity::Def(each.def))));
+        groups.extend(impls.into_iter().map(|each| self.impl_group(each, methods_only)));
+        groups
+    }
+
+    fn impl_group(&self, implementation: Implementation, methods_only: bool) -> MemberGroup {
+        let (db, entity) = (self.db, Entity::Def(implementation.def));
+        let own = &members(db, implementation.def).list;
+        let declared = implementation.of_trait.iter().flat_map(|of_trait| &members(db, *of_trait).list);
+        let inherited =
+            declared.filter(|member| own.iter().all(|each| each.name != member.name) && self.is_offered(member.def));
+        let offered = own
+            .iter()
+            .filter(|member| self.is_offered(member.def))
+            .chain(inherited)
+            .map(|member| Entity::Def(member.def));
+        MemberGroup {
+            implementation: self.definition(entity).ok(),
+            of_trait: implementation.of_trait.map(|of_trait| path_of(db, Entity::Def(of_trait))),
+            blanket: implementation.is_blanket,
+            ..self.group(
+                &short_signature(db, entity),
+                offered.filter(|member| !methods_only || member.kind(db) == Kind::Method),
+            )
+        }
+    }
+
+    fn group(&self, heading: &str, entities: impl IntoIterator<Item = Entity>) -> MemberGroup {
+        let members = entities.into_iter().filter_map(|entity| self.member(entity)).collect();
+        let heading = heading.to_owned();
+        MemberGroup { heading, implementation: None, of_trait: None, through_deref: None, blanket: false, members }
+    }
+
+    fn member(&self, entity: Entity) -> Option<Member> {
+        Some(Member { definition: self.definition(entity).ok()?, signature: short_signature(self.db, entity) })
+    }
+
+    /// Whether the workspace could use it.
+    fn is_offered(&self, def: DefId) -> bool {
+        let is_public = def_info(self.db, def).visibility == Visibility::Public && !self.is_hidden(def);
+        is_public || self.db.graph()[def.krate].is_editable()
+    }
+
+    fn is_hidden(&self, def: DefId) -> bool {
+        let flags = def_info(self.db, def).flags;
+        !self.db.graph()[def.krate].is_editable() && flags.intersects(DefFlags::DOC_HIDDEN | DefFlags::UNSTABLE)
+    }
+}

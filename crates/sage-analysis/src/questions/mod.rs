@@ -1,0 +1,9 @@
+//! One file for each question: its method of [`crate::Session`], its answer's types, and how it is worked out.
+
+pub(crate) mod definition;
+pub(crate) mod expand;
+pub(crate) mod hover;
+pub(crate) mod members;
+pub(crate) mod outline;
+pub(crate) mod show;
+pub(crate) mod spans;

@@ -1,0 +1,136 @@
+//! The indexes of std and of dependencies: opened from the store, or built when a question first reaches them.
+
+use std::sync::{Arc, Once, OnceLock, Weak};
+
+use rustc_hash::FxHashMap;
+use sage_index::{IndexFile, IndexWriter, Key, Store};
+use sage_ir::graph::{Crate, CrateOrigin};
+use sage_ir::id::CrateId;
+use sage_resolve::{Database, IndexPart, IndexProvider};
+use sage_workspace::Workspace;
+
+use super::progress::Tracker;
+use super::threads::{cores, in_background, on_new_thread};
+
+pub(crate) const PARTS: [IndexPart; 2] = [IndexPart::Names, IndexPart::Types];
+
+pub(crate) struct Indexes {
+    this: Weak<Indexes>,
+    workspace: Arc<Workspace>,
+    store: Store,
+    tracker: Arc<Tracker>,
+    /// A thread that finds one being built waits. Builds only ever wait for dependencies, so none waits for itself.
+    slots: FxHashMap<(CrateId, IndexPart), OnceLock<Option<Arc<IndexFile>>>>,
+    head_start: Once,
+}
+
+/// What a scratch database sees: the part being built is live, and so is all that is built from it.
+struct Building {
+    indexes: Arc<Indexes>,
+    krate: CrateId,
+    part: IndexPart,
+}
+
+impl std::panic::RefUnwindSafe for Indexes {}
+
+impl Indexes {
+    pub fn new(workspace: Arc<Workspace>, store: Store, tracker: Arc<Tracker>) -> Arc<Indexes> {
+        let indexed = workspace.graph().crates.values().filter(|krate| !workspace.is_live(krate.id));
+        let slots = indexed.flat_map(|krate| PARTS.map(|part| ((krate.id, part), OnceLock::new()))).collect();
+        Arc::new_cyclic(|this| Indexes {
+            this: this.clone(),
+            workspace,
+            store,
+            tracker,
+            slots,
+            head_start: Once::new(),
+        })
+    }
+
+    /// Whether a record has failed its checksum. All that was computed from these indexes must then be thrown away.
+    pub fn met_damage(&self) -> bool {
+        self.opened().any(IndexFile::is_damaged)
+    }
+
+    /// Whether every mapped file can still be read.
+    pub fn are_intact(&self) -> bool {
+        self.opened().all(IndexFile::is_intact)
+    }
+
+    fn opened(&self) -> impl Iterator<Item = &IndexFile> {
+        self.slots.values().filter_map(|slot| slot.get()?.as_deref())
+    }
+
+    fn open(&self, krate: &Crate, part: IndexPart) -> Option<IndexFile> {
+        let key = self.key(krate, part)?;
+        let mut is_whole = true;
+        let file = self.store.file_or_build(key, |writer| {
+            let built = self.build(krate, part, writer);
+            is_whole = built.is_some();
+            built == Some(true) && !self.met_damage()
+        });
+        // After a panic the crate is served live, where the panic costs only the questions that meet it.
+        file.filter(|_| is_whole)
+    }
+
+    fn key(&self, krate: &Crate, part: IndexPart) -> Option<Key> {
+        Some(self.store.hasher("crate").with(&self.workspace.crate_key(krate.id)?).with(&(part as u8)).finish())
+    }
+
+    /// Whether the crate's names were healthy enough to be stored. Its types are degraded if they were not.
+    fn is_stored(&self, krate: &Crate) -> bool {
+        self.key(krate, IndexPart::Names).and_then(|key| self.store.file(key)).is_some()
+    }
+
+    /// Whether the result is healthy; nothing if the build did not finish.
+    fn build(&self, krate: &Crate, part: IndexPart, writer: &mut IndexWriter) -> Option<bool> {
+        if matches!(krate.origin, CrateOrigin::Std { .. }) {
+            self.head_start.call_once(|| self.start_on_std());
+        }
+        let _task = self.tracker.start(format!("indexing {}", krate.name));
+        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate: krate.id, part });
+        let built = on_new_thread(|| {
+            let database = Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), building);
+            let is_healthy = match part {
+                IndexPart::Names => sage_resolve::write_index(&database, krate.id, writer),
+                IndexPart::Types => {
+                    sage_types::write_index(&database, krate.id, writer);
+                    self.is_stored(krate)
+                }
+            };
+            in_background(move || drop(database));
+            is_healthy
+        });
+        built.inspect_err(|error| tracing::warn!("cannot index {}: {error}", krate.name)).ok()
+    }
+
+    /// Nearly every question needs all of std in the end, but asks for one part at a time. So a part that is missing
+    /// sets another core to work on the rest, starting with what the question will ask for last.
+    fn start_on_std(&self) {
+        if cores() < 2 {
+            return;
+        }
+        let this = self.this.clone();
+        in_background(move || {
+            for (name, part) in ["core", "alloc", "std"].map(|name| (name, IndexPart::Types)) {
+                let Some(indexes) = this.upgrade() else { return };
+                let is_it =
+                    |krate: &&Crate| krate.name.as_str() == name && matches!(krate.origin, CrateOrigin::Std { .. });
+                indexes.workspace.graph().crates.values().find(is_it).and_then(|krate| indexes.index(krate, part));
+            }
+        });
+    }
+}
+
+impl IndexProvider for Indexes {
+    fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
+        self.slots.get(&(krate.id, part))?.get_or_init(|| self.open(krate, part).map(Arc::new)).clone()
+    }
+}
+
+impl IndexProvider for Building {
+    fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
+        let is_live = krate.id == self.krate && (part == self.part || part == IndexPart::Types);
+        if is_live { None } else { self.indexes.index(krate, part) }
+    }
+}

@@ -1,0 +1,176 @@
+//! An open workspace, and how a question is run in it.
+
+mod indexes;
+pub(crate) mod options;
+pub(crate) mod progress;
+pub(crate) mod stats;
+pub(crate) mod threads;
+mod warm;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexes::Indexes;
+use options::Options;
+use parking_lot::Mutex;
+use progress::Tracker;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_index::Store;
+use sage_resolve::Database;
+use sage_workspace::{Workspace, read_source};
+
+use crate::answer::{Answer, Error, Miss, Outcome};
+use crate::context::{Context, known_path};
+
+/// How often a question is asked before damage to the cache is given up on. Each attempt replaces the files that failed.
+const ATTEMPTS: usize = 4;
+
+/// One workspace, with all that has been worked out about it.
+///
+/// Questions take `&self`, and may be asked from several threads. They see the files as they were when first read, or at
+/// the last [`Session::refresh`]. A panic costs only the question that met it.
+pub struct Session {
+    start: PathBuf,
+    options: Options,
+    store: Store,
+    tracker: Arc<Tracker>,
+    /// Unsaved text, by absolute path.
+    overlays: FxHashMap<PathBuf, String>,
+    /// Locked only to clone the database, or to replace it.
+    state: Mutex<State>,
+    told_notes: Mutex<FxHashSet<String>>,
+}
+
+/// What is thrown away together when the crate graph changes or an index turns out to be damaged.
+struct State {
+    workspace: Arc<Workspace>,
+    indexes: Arc<Indexes>,
+    database: Database,
+    records_stats: bool,
+}
+
+impl Session {
+    /// Opens the workspace that holds `start`: a folder, a manifest, or a source file, which may belong to no package.
+    ///
+    /// Nothing is analysed until a question needs it.
+    pub fn open(start: &Path, options: &Options) -> Result<Session, Error> {
+        let (start, store) = (options.folder.join(start), options.store());
+        let tracker = Arc::new(Tracker::new(options.progress.clone()));
+        let state = Mutex::new(State::new(load(&start, options, &store, &tracker)?, &store, &tracker));
+        let mut options = options.clone();
+        options.folder = sage_workspace::canonical(&options.folder);
+        Ok(Session {
+            start,
+            options,
+            store,
+            tracker,
+            overlays: FxHashMap::default(),
+            state,
+            told_notes: Mutex::default(),
+        })
+    }
+
+    /// The workspace's root folder.
+    pub fn root(&self) -> PathBuf {
+        self.workspace().root().to_owned()
+    }
+
+    /// Whether the two see the same crates with the same features, so that either can stand for the other.
+    pub fn has_same_crates(&self, other: &Session) -> bool {
+        self.workspace().graph() == other.workspace().graph()
+    }
+
+    /// Takes in every write that has finished: to sources, manifests, cargo's configuration and build scripts' inputs.
+    ///
+    /// It is cheap when nothing has changed, so a server calls it before each question. If the workspace no longer
+    /// loads, the last one that did stays in use, with a note.
+    pub fn refresh(&mut self) {
+        let state = self.state.get_mut();
+        if state.workspace.is_stale() {
+            let workspace = load(&self.start, &self.options, &self.store, &self.tracker)
+                .unwrap_or_else(|_| state.workspace.clone());
+            return self.restart(&mut self.state.lock(), workspace);
+        }
+        if !state.indexes.are_intact() {
+            let workspace = state.workspace.clone();
+            return self.restart(&mut self.state.lock(), workspace);
+        }
+        for path in state.database.editable_files().into_iter().filter(|path| !self.overlays.contains_key(path)) {
+            state.database.set_file(&path, read_source(&path));
+        }
+    }
+
+    /// Sets an editor's unsaved text for a file, which wins over the disk until it is set to `None`.
+    pub fn set_overlay(&mut self, file: &Path, text: Option<String>) {
+        let state = self.state.get_mut();
+        let path = known_path(state.workspace.graph(), &self.options.folder.join(file));
+        state.database.set_file(&path, text.clone().map_or_else(|| read_source(&path), Ok));
+        match text {
+            Some(text) => self.overlays.insert(path, text),
+            None => self.overlays.remove(&path),
+        };
+    }
+
+    /// What the user should know about the answers so far, such as that cargo or a macro failed. Each is given once.
+    pub fn take_notes(&self) -> Vec<String> {
+        let workspace = self.workspace();
+        let mut notes = [workspace.notes(), &workspace.host().take_notes()].concat();
+        let mut told = self.told_notes.lock();
+        notes.retain(|note| told.insert(note.clone()));
+        notes
+    }
+
+    pub(crate) fn workspace(&self) -> Arc<Workspace> {
+        self.state.lock().workspace.clone()
+    }
+
+    pub(crate) fn answer<T: Send>(&self, question: impl Fn(Context<'_>) -> Outcome<Vec<T>> + Sync) -> Answer<T> {
+        Answer::new(self.run(question).unwrap_or_else(|error| Err(Miss::unknown(error.0))))
+    }
+
+    /// Runs a question on a large stack, and again if it has read a damaged index.
+    pub(crate) fn run<T: Send>(&self, question: impl Fn(Context<'_>) -> T + Sync) -> Result<T, Error> {
+        for _ in 0..ATTEMPTS {
+            let (database, indexes, workspace) = {
+                let state = self.state.lock();
+                (state.database.clone(), state.indexes.clone(), state.workspace.clone())
+            };
+            let (question, folder, workspace) = (&question, &self.options.folder, &workspace);
+            let result = threads::with_large_stack(move || {
+                question(Context { db: &database, database: &database, workspace, folder })
+            });
+            if !indexes.met_damage() {
+                return result;
+            }
+            let mut state = self.state.lock();
+            if Arc::ptr_eq(&state.indexes, &indexes) {
+                self.restart(&mut state, workspace.clone());
+            }
+        }
+        Err(Error("the cache keeps being damaged: try `sage cache clear`".to_owned()))
+    }
+
+    fn restart(&self, state: &mut State, workspace: Arc<Workspace>) {
+        let mut fresh =
+            State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
+        self.overlays.iter().for_each(|(path, text)| fresh.database.set_file(path, Ok(text.clone())));
+        if fresh.records_stats {
+            fresh.database.record_executions();
+        }
+        *state = fresh;
+    }
+}
+
+impl State {
+    fn new(workspace: Arc<Workspace>, store: &Store, tracker: &Arc<Tracker>) -> State {
+        let indexes = Indexes::new(workspace.clone(), store.clone(), tracker.clone());
+        let database = Database::new(workspace.graph().clone(), workspace.host().clone(), indexes.clone());
+        State { workspace, indexes, database, records_stats: false }
+    }
+}
+
+fn load(start: &Path, options: &Options, store: &Store, tracker: &Arc<Tracker>) -> Result<Arc<Workspace>, Error> {
+    Workspace::load(start, &options.for_workspace(tracker), store)
+        .map(Arc::new)
+        .map_err(|error| Error(error.to_string()))
+}

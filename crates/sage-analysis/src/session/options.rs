@@ -1,0 +1,91 @@
+//! How a workspace is opened.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sage_index::Store;
+
+use super::progress::{ProgressListener, Tracker};
+
+/// Start from the default and set what differs. A field with the name of one of cargo's flags has that flag's meaning.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// What relative paths count from, in targets and in answers. By default the current folder.
+    pub folder: PathBuf,
+    pub manifest_path: Option<PathBuf>,
+    pub packages: Vec<String>,
+    pub workspace: bool,
+    pub exclude: Vec<String>,
+    /// Each may hold several, between commas or spaces.
+    pub features: Vec<String>,
+    pub all_features: bool,
+    pub no_default_features: bool,
+    pub all_targets: bool,
+    pub target: Option<String>,
+    pub offline: bool,
+    pub locked: bool,
+    /// More cfgs, as rustc's `--cfg` takes them.
+    pub cfg: Vec<String>,
+    /// Run no build script and no proc macro. What depends on one is then unknown.
+    pub no_build: bool,
+    /// In the place of `SAGE_CACHE_DIR`, or of the user's cache folder.
+    pub cache_folder: Option<PathBuf>,
+    /// Variables that count as set, over those of the process, such as `RUST_SRC_PATH` or `RUSTFLAGS`.
+    pub env: BTreeMap<String, String>,
+    pub progress: Option<ProgressListener>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            folder: std::env::current_dir().unwrap_or_default(),
+            manifest_path: None,
+            packages: Vec::new(),
+            workspace: false,
+            exclude: Vec::new(),
+            features: Vec::new(),
+            all_features: false,
+            no_default_features: false,
+            all_targets: false,
+            target: None,
+            offline: false,
+            locked: false,
+            cfg: Vec::new(),
+            no_build: false,
+            cache_folder: None,
+            env: BTreeMap::new(),
+            progress: None,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn store(&self) -> Store {
+        let build = env!("SAGE_BUILD");
+        self.cache_folder
+            .as_ref()
+            .map_or_else(|| Store::open(build), |folder| Store::at(self.folder.join(folder), build))
+    }
+
+    pub(crate) fn for_workspace(&self, tracker: &Arc<Tracker>) -> sage_workspace::Options {
+        sage_workspace::Options {
+            manifest_path: self.manifest_path.as_ref().map(|path| self.folder.join(path)),
+            packages: self.packages.clone(),
+            workspace: self.workspace,
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            all_targets: self.all_targets,
+            target: self.target.clone(),
+            offline: self.offline,
+            locked: self.locked,
+            cfg: self.cfg.clone(),
+            no_build: self.no_build,
+            progress: tracker.for_workspace(),
+            env: self.env.clone(),
+            exclude: self.exclude.clone(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Building every index ahead of the questions.
+
+use rustc_hash::FxHashSet;
+use sage_ir::graph::{Crate, CrateGraph};
+use sage_ir::id::CrateId;
+use sage_resolve::IndexProvider;
+
+use super::indexes::PARTS;
+use super::{Session, threads};
+use crate::answer::Error;
+
+impl Session {
+    /// Indexes std and all that the workspace's crates depend on, on all cores. Returns how many crates are indexed.
+    pub fn warm(&self) -> Result<usize, Error> {
+        let (workspace, indexes) = {
+            let state = self.state.lock();
+            (state.workspace.clone(), state.indexes.clone())
+        };
+        let graph = workspace.graph();
+        let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
+        for member in workspace.member_crates() {
+            dependencies_first(graph, *member, &mut seen, &mut order);
+        }
+        let index =
+            |(): &mut (), krate: &&Crate| PARTS.map(|part| indexes.index(krate, part).is_some()).contains(&true);
+        Ok(threads::in_parallel(&order, || (), index)?.into_iter().filter(|is_indexed| *is_indexed).count())
+    }
+}
+
+fn dependencies_first<'a>(
+    graph: &'a CrateGraph,
+    id: CrateId,
+    seen: &mut FxHashSet<CrateId>,
+    order: &mut Vec<&'a Crate>,
+) {
+    if seen.insert(id) {
+        graph[id].dependencies.iter().for_each(|dependency| dependencies_first(graph, dependency.krate, seen, order));
+        order.push(&graph[id]);
+    }
+}

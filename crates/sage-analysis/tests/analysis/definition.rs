@@ -1,0 +1,116 @@
+use sage_analysis::{Kind, Status};
+
+use crate::fixture::{Fixture, target};
+
+#[test]
+fn imports_and_renames_lead_to_the_original() {
+    Fixture::new(
+        "
+/*@root*/mod /*>shapes*/shapes;
+use /*>shapes*/shapes::{/*>circle*/Circle as /*>circle*/Round};
+fn draw(_: /*>circle*/Round, _: /*>root*/crate::shapes::Circle) {}
+//- src/shapes.rs
+/*@shapes*/pub struct /*@circle*//*>circle*/Circle;",
+    )
+    .check_definitions();
+}
+
+#[test]
+fn locals_generics_lifetimes_and_labels() {
+    Fixture::new(
+        "
+struct /*@holder*/Holder;
+impl Holder {
+    fn run</*@life*/'a, /*@t*/T>(&/*@self*/self, /*@input*/input: &/*>life*/'a /*>t*/T) -> /*>holder*/Self {
+        let _ = (/*>self*/self, /*>input*/input);
+        let (Ok(/*@either*/either) | Err(/*>either*/r#either)) = Ok::<u8, u8>(1);
+        /*@label*/'outer: loop {
+            let _ = format!(\"{/*>either*/either}\");
+            break /*>label*/'outer;
+        }
+        Holder
+    }
+}",
+    )
+    .check_definitions();
+}
+
+#[test]
+fn a_shorthand_field_is_the_field_and_then_the_variable() {
+    let fixture =
+        Fixture::new("struct Point { /*@field*/x: u8 }\nfn new(/*@variable*/x: u8) -> Point { Point { /*@use*/x } }");
+    let found = fixture.open().definition(&fixture.at("use")).results;
+    let found: Vec<_> = found.iter().map(|each| (each.kind, each.location.to_string())).collect();
+    assert_eq!(
+        found,
+        [(Kind::Field, fixture.place("field").into()), (Kind::Parameter, fixture.place("variable").into())]
+    );
+}
+
+#[test]
+fn an_import_has_each_namespace_the_type_first() {
+    let fixture = Fixture::new("mod inner { pub fn both() {} pub mod both {} }\nuse inner::/*@use*/both;");
+    let found = fixture.open().definition(&fixture.at("use")).results;
+    assert_eq!(found.iter().map(|each| each.kind).collect::<Vec<_>>(), [Kind::Module, Kind::Function]);
+}
+
+#[test]
+fn std_goes_by_its_public_paths() {
+    let fixture = Fixture::new(
+        "fn f(_: std::sync::/*@0*/Mutex<()>, _: /*@1*/Option<()>, _: std::collections::hash_map::/*@2*/Entry<(), ()>) {}",
+    );
+    let session = fixture.open();
+    let paths = ["0", "1", "2"].map(|mark| session.definition(&fixture.at(mark)).results.remove(0).path);
+    assert_eq!(paths, ["std::sync::Mutex", "std::option::Option", "std::collections::hash_map::Entry"]);
+}
+
+#[test]
+fn a_generated_name_is_where_its_token_was_written() {
+    let fixture = Fixture::new(
+        "
+macro_rules! inner { ($name:ident) => { fn $name() {} fn /*@fixed*/fixed() {} }; }
+macro_rules! outer { ($name:ident) => { inner!($name); }; }
+outer!(/*@given*/given);
+fn user() { /*>given*/given(); /*>fixed*/fixed(); }",
+    );
+    fixture.check_definitions();
+    let found = fixture.open().definition(&target("given")).results;
+    assert_eq!(found[0].generated.iter().map(ToString::to_string).collect::<Vec<_>>(), ["inner!", "outer!"]);
+}
+
+#[test]
+fn nothing_is_told_from_could_not_tell() {
+    let fixture = Fixture::new(
+        "
+macro_rules! unused { () => { /*@in_macro*/something }; }
+/*@keyword*/fn first(_: /*@primitive*/u8) { /*@missing*/nowhere(); } // a /*@comment*/comment
+fn second() { no_such_macro!(/*@unexpanded*/input); }",
+    );
+    let session = fixture.open();
+    let status = |mark| session.definition(&fixture.at(mark)).status;
+    assert_eq!(["keyword", "primitive", "missing", "comment"].map(status), [Status::None; 4]);
+    assert_eq!(["in_macro", "unexpanded"].map(status), [Status::Unknown; 2]);
+}
+
+#[test]
+fn columns_count_characters_and_not_the_byte_order_mark() {
+    Fixture::new(
+        "\u{feff}const É: &str = \"ü\"; struct /*@size*/Größe;\r\n\tfn f(_: &str /* ñ */, _: /*>size*/Größe) {}\r",
+    )
+    .check_definitions();
+}
+
+#[test]
+fn a_file_that_only_an_integration_test_includes() {
+    Fixture::new(
+        "
+#[cfg(feature = \"extra\")]
+mod optional;
+//- src/optional.rs
+fn /*@helper*/helper() { /*>helper*/helper() }
+//- tests/optional.rs
+#[path = \"../src/optional.rs\"]
+mod optional;",
+    )
+    .check_definitions();
+}

@@ -1,0 +1,11 @@
+//! The public library, on small workspaces with the real std.
+
+mod definition;
+mod expand;
+mod fixture;
+mod hover;
+mod inactive;
+mod outline;
+mod session;
+mod show;
+mod targets;

@@ -1,0 +1,35 @@
+use crate::fixture::{Fixture, target};
+
+#[test]
+fn an_item_is_shown_from_its_docs_and_moved_left() {
+    let fixture = Fixture::new("struct S;\r\nimpl S {\r\n    /// Docs.\r\n    fn run() {\r\n        ()\r\n    }\r\n}");
+    let source = fixture.open().show(&target("src/lib.rs:5")).results.remove(0);
+    assert_eq!((source.first_line, source.text.as_str()), (Some(3), "/// Docs.\nfn run() {\n    ()\n}"));
+}
+
+#[test]
+fn a_macros_input_is_shown_as_written_and_its_own_text_as_generated() {
+    let fixture = Fixture::new(
+        "
+macro_rules! keep { ($($item:item)*) => { $(#[inline] $item)* }; }
+macro_rules! make { ($name:ident) => { fn $name() {} }; }
+keep! {
+    fn before() {}
+    fn kept() { /* as written */ }
+}
+make!(made);",
+    );
+    let session = fixture.open();
+    let [kept, made] = ["kept", "made"].map(|name| session.show(&target(name)).results.remove(0));
+    assert_eq!((kept.first_line, kept.text.as_str()), (Some(5), "fn kept() { /* as written */ }"));
+    assert!(made.first_line.is_none() && made.text.starts_with("fn made()"), "{made:?}");
+}
+
+#[test]
+fn a_module_lists_its_exports_by_the_names_that_it_gives_them() {
+    let fixture =
+        Fixture::new("pub mod api { use std::fmt::Debug; pub use std::time::Duration as Time; pub fn open() {} }");
+    let members = fixture.open().members(&target("api")).results.remove(0);
+    let names: Vec<_> = members.groups[0].members.iter().map(|member| member.definition.name.as_str()).collect();
+    assert_eq!(names, ["Time", "open"]);
+}

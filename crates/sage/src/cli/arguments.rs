@@ -1,0 +1,206 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand};
+use sage_analysis::Options;
+
+const TARGETS: &str = "\
+Targets:
+  src/db.rs:126:39         a line and a column, both from 1
+  src/db.rs:126:lock       a word on a line
+  src/db.rs:126            the item around a line
+  Db::get                  any ending of a path: the workspace first, then dependencies and std
+  src/cmd.rs:Command::Get  the same, within one file
+  Frame::Display::fmt      a member of a trait's impl
+  -                        targets from standard input, one a line";
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 answered or clean; 1 a target was not resolved, or errors were found; 2 could not run.";
+
+fn examples(lines: &[&str]) -> String {
+    format!("Examples:\n  {}", lines.join("\n  "))
+}
+
+fn examples_with_targets(lines: &[&str]) -> String {
+    format!("{}\n\n{TARGETS}", examples(lines))
+}
+
+/// Fast, exact answers about Rust code
+#[derive(Parser)]
+#[command(name = "sage", version, after_help = examples_with_targets(&[
+    "sage def src/db.rs:126:lock",
+    "sage hover Db::get",
+    "sage show --members std::sync::Mutex",
+    "sage outline src/db.rs --json",
+]) + "\n\n" + EXIT_STATUS)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub workspace: WorkspaceFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say where something is defined
+    #[command(after_help = examples_with_targets(&[
+        "sage def src/db.rs:126:39",
+        "sage def Db::get Frame::Display::fmt",
+        "grep -n unwrap src/*.rs | cut -d: -f1,2 | sed 's/$/:unwrap/' | sage def --json -",
+    ]))]
+    Def(Targets),
+    /// Give the kind, path, signature or type, and docs of a name, or the type of an expression
+    #[command(after_help = examples_with_targets(&["sage hover src/db.rs:126:state", "sage hover --full Vec::retain"]))]
+    Hover(Targets),
+    /// Print an item's source, or the members of a type or a module
+    #[command(after_help = examples_with_targets(&[
+        "sage show Db::get",
+        "sage show src/db.rs:126",
+        "sage show --members bytes::Bytes",
+    ]))]
+    Show {
+        #[command(flatten)]
+        targets: Targets,
+        /// List the signatures of a type's fields, methods and impls, or of a module's exports
+        #[arg(long)]
+        members: bool,
+    },
+    /// List the items of a file, generated ones included
+    #[command(after_help = examples(&["sage outline src/db.rs"]))]
+    Outline(Files),
+    /// Print what a macro call, a derive or an attribute generates
+    #[command(after_help = examples_with_targets(&[
+        "sage expand src/main.rs:12:println",
+        "sage expand --all src/main.rs:12",
+        "sage expand Config",
+    ]))]
+    Expand {
+        #[command(flatten)]
+        targets: Targets,
+        /// Expand the macros in the output too
+        #[arg(long)]
+        all: bool,
+    },
+    /// List every node of a file with its owner, its relative span and its resolved span
+    #[command(after_help = examples(&["sage spans --json src/db.rs"]))]
+    Spans { file: PathBuf },
+    /// Look at, fill or empty the cache
+    #[command(subcommand, after_help = examples(&["sage cache info", "sage cache warm --workspace"]))]
+    Cache(CacheCommand),
+    /// Check the toolchain, std's sources, the macro server, the cache and the builds that Sage needs
+    #[command(after_help = examples(&["sage doctor"]))]
+    Doctor,
+    /// Print a completion script for a shell
+    #[command(after_help = examples(&["sage completions bash > ~/.local/share/bash-completion/completions/sage"]))]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// Say where the cache is and how much it holds
+    Info,
+    /// Index std and every dependency now, so that no later question waits
+    Warm,
+    /// Remove all that Sage has stored
+    Clear,
+}
+
+#[derive(Args)]
+pub struct Targets {
+    /// A position, a word on a line, a line or a path; `-` reads them from standard input
+    #[arg(required = true, value_name = "TARGET")]
+    pub targets: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Files {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Stop long lists at this many entries; 0 for no limit [default: 200 in text, none in JSON]
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Do not cut long docs to their first paragraph
+    #[arg(long, global = true)]
+    pub full: bool,
+    /// When to use colour; `auto` obeys NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Print the queries that were executed to standard error
+    #[arg(long, global = true)]
+    pub stats: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Workspace")]
+pub struct WorkspaceFlags {
+    /// The workspace's Cargo.toml [default: found from the file named, else from the current folder]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub manifest_path: Option<PathBuf>,
+    /// Select a package
+    #[arg(short, long = "package", global = true, value_name = "SPEC")]
+    pub packages: Vec<String>,
+    /// Select every member of the workspace
+    #[arg(long, global = true)]
+    pub workspace: bool,
+    /// Leave a package out of --workspace
+    #[arg(long, global = true, value_name = "SPEC")]
+    pub exclude: Vec<String>,
+    /// Turn features on, separated by commas or spaces
+    #[arg(short = 'F', long, global = true, value_name = "FEATURES")]
+    pub features: Vec<String>,
+    /// Turn every feature on
+    #[arg(long, global = true)]
+    pub all_features: bool,
+    /// Leave the `default` feature off
+    #[arg(long, global = true)]
+    pub no_default_features: bool,
+    /// Select tests, examples and benchmarks too
+    #[arg(long, global = true)]
+    pub all_targets: bool,
+    /// Analyse for another platform
+    #[arg(long, global = true, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Add a cfg, as `name` or `name="value"`
+    #[arg(long, global = true, value_name = "SPEC")]
+    pub cfg: Vec<String>,
+    /// Fetch nothing
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// Do not let Cargo.lock change
+    #[arg(long, global = true)]
+    pub locked: bool,
+    /// Run no build script and no proc macro
+    #[arg(long, global = true)]
+    pub no_build: bool,
+}
+
+impl WorkspaceFlags {
+    pub fn options(self) -> Options {
+        let mut options = Options::default();
+        options.features = self.features;
+        options.exclude = self.exclude;
+        options.manifest_path = self.manifest_path;
+        options.packages = self.packages;
+        options.workspace = self.workspace;
+        options.all_features = self.all_features;
+        options.no_default_features = self.no_default_features;
+        options.all_targets = self.all_targets;
+        options.target = self.target;
+        options.cfg = self.cfg;
+        options.offline = self.offline;
+        options.locked = self.locked;
+        options.no_build = self.no_build;
+        options
+    }
+}

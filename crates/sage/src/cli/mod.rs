@@ -1,0 +1,60 @@
+//! The command line. Each command has a file that says how its answers are printed.
+
+mod arguments;
+mod def;
+mod expand;
+mod hover;
+mod outline;
+mod output;
+mod progress;
+mod runner;
+mod sessions;
+mod show;
+mod spans;
+mod upkeep;
+
+use std::io;
+use std::process::ExitCode;
+
+use arguments::{Arguments, CacheCommand, Command};
+use clap::Parser;
+use runner::{Exit, Runner};
+use sage_analysis::Session;
+
+pub fn run() -> ExitCode {
+    let Arguments { command, output, workspace } = Arguments::parse();
+    // The library reports a panic in the answer that it cost.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let exit = sage_analysis::with_large_stack(|| {
+        let mut runner = Runner::new(output, workspace.options());
+        match execute(command, &mut runner).and_then(|()| runner.out.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => runner.fail(&error),
+            _ => {}
+        }
+        runner.finish()
+    });
+    ExitCode::from(exit.unwrap_or_else(|error| {
+        output::to_stderr(format_args!("error: {error}"));
+        Exit::CouldNotRun
+    }) as u8)
+}
+
+fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
+    match command {
+        Command::Def(targets) => runner.each_target(&targets, Session::definition, def::print),
+        Command::Hover(targets) => runner.each_target(&targets, Session::hover, hover::print),
+        Command::Show { targets, members: false } => runner.each_target(&targets, Session::show, show::print_source),
+        Command::Show { targets, members: true } => runner.each_target(&targets, Session::members, show::print_members),
+        Command::Expand { targets, all: false } => runner.each_target(&targets, Session::expand, expand::print),
+        Command::Expand { targets, all: true } => runner.each_target(&targets, Session::expand_all, expand::print),
+        Command::Outline(files) => files.files.iter().try_for_each(|file| outline::run(runner, file)),
+        Command::Spans { file } => spans::run(runner, &file),
+        Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
+        Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),
+        Command::Cache(CacheCommand::Clear) => upkeep::cache_clear(runner),
+        Command::Doctor => upkeep::doctor(runner),
+        Command::Completions { shell } => upkeep::completions(runner, shell),
+    }
+}

@@ -1,0 +1,175 @@
+//! What all commands share: asking about each target, reporting misses and notes, and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use sage_analysis::{Answer, Options, Session, Status, Target};
+use serde::Serialize;
+
+use super::arguments::{OutputFlags, Targets};
+use super::output::{Output, quoted, to_stderr};
+use super::progress;
+use super::sessions::Sessions;
+
+#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Answered = 0,
+    /// A target was not resolved, or errors were found.
+    Unresolved = 1,
+    CouldNotRun = 2,
+}
+
+pub struct Runner {
+    pub out: Output,
+    pub sessions: Sessions,
+    exit: Exit,
+    prints_stats: bool,
+}
+
+/// The line of JSON for one target.
+#[derive(Serialize)]
+struct Reply<'a, T> {
+    query: &'a str,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    candidates: &'a [String],
+    targets: &'a [T],
+}
+
+impl Runner {
+    pub fn new(flags: OutputFlags, mut options: Options) -> Runner {
+        options.progress = progress::listener();
+        let sessions = Sessions::new(options, flags.stats);
+        Runner { out: Output::new(&flags), sessions, exit: Exit::Answered, prints_stats: flags.stats }
+    }
+
+    /// Answers each target in order, whatever goes wrong with another.
+    pub fn each_target<T: Serialize>(
+        &mut self,
+        targets: &Targets,
+        ask: impl Fn(&Session, &Target) -> Answer<T>,
+        print: impl Fn(&mut Output, &T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let answer = |runner: &mut Runner, query: &str| {
+            let answer = match query.parse::<Target>() {
+                Ok(target) => runner.ask(target.file(), |session| ask(session, &target)),
+                Err(error) => Answer::failed(&error),
+            };
+            runner.reply(query, &answer, &print)
+        };
+        for query in &targets.targets {
+            if query == "-" { self.each_input_line(answer)? } else { answer(self, query)? }
+        }
+        Ok(())
+    }
+
+    /// Asks in the workspace of the file. One that cannot be opened is an answer too, with the cause.
+    pub fn ask<T>(&mut self, file: Option<&Path>, ask: impl FnOnce(&Session) -> Answer<T>) -> Answer<T> {
+        let answer = self.sessions.for_file(file).map(ask);
+        self.print_notes();
+        answer.unwrap_or_else(|error| {
+            self.raise(Exit::CouldNotRun);
+            Answer::failed(&error)
+        })
+    }
+
+    /// Call it between a question and its answer.
+    pub fn print_notes(&mut self) {
+        progress::clear(false);
+        self.sessions
+            .all()
+            .flat_map(|session| session.take_notes())
+            .for_each(|note| to_stderr(format_args!("note: {note}")));
+    }
+
+    /// The results of a question about a whole file. A miss has been reported.
+    pub fn about_file<T>(&mut self, file: &Path, ask: fn(&Session, &Path) -> Answer<T>) -> io::Result<Vec<T>> {
+        let answer = self.ask(Some(file), |session| ask(session, file));
+        if answer.status != Status::Found && std::fs::read_to_string(file).is_err() {
+            self.raise(Exit::CouldNotRun);
+        }
+        self.report_miss(&file.to_string_lossy(), &answer)?;
+        Ok(answer.results)
+    }
+
+    pub fn reply<T: Serialize>(
+        &mut self,
+        query: &str,
+        answer: &Answer<T>,
+        print: impl Fn(&mut Output, &T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if !self.out.json {
+            answer.results.iter().try_for_each(|result| print(&mut self.out, result))?;
+            return self.report_miss(query, answer);
+        }
+        if answer.status != Status::Found {
+            self.raise(Exit::Unresolved);
+        }
+        let (reason, candidates) = (answer.reason.as_deref(), self.out.limited(&answer.candidates));
+        self.out.object(&Reply { query, status: answer.status, reason, candidates, targets: &answer.results })
+    }
+
+    pub fn report_miss<T>(&mut self, query: &str, answer: &Answer<T>) -> io::Result<()> {
+        let Some(reason) = &answer.reason else { return Ok(()) };
+        self.raise(Exit::Unresolved);
+        self.out.flush()?;
+        let subject = if query.is_empty() || reason.contains(query) { String::new() } else { format!("{query}: ") };
+        match self.out.limited(&answer.candidates) {
+            [] => to_stderr(format_args!("error: {subject}{reason}")),
+            shown => {
+                let list: String = shown.iter().map(|candidate| format!("\n  {}", quoted(candidate))).collect();
+                let total = answer.candidates.len();
+                let rest =
+                    if shown.len() < total { format!("\n  … {} of {total}", shown.len()) } else { String::new() };
+                to_stderr(format_args!("error: {subject}{reason}; try:{list}{rest}"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn fail(&mut self, error: &impl Display) {
+        self.raise(Exit::CouldNotRun);
+        to_stderr(format_args!("error: {error}"));
+    }
+
+    pub fn raise(&mut self, exit: Exit) {
+        self.exit = self.exit.max(exit);
+    }
+
+    pub fn finish(mut self) -> Exit {
+        progress::clear(true);
+        for stats in self.sessions.all().filter(|_| self.prints_stats).map(|session| session.take_stats()) {
+            stats.queries.iter().for_each(|(query, count)| to_stderr(format_args!("{count:>8} {query}")));
+            to_stderr(format_args!("{:>8} in all", stats.queries.values().sum::<usize>()));
+        }
+        // The system frees a process's memory far sooner than its destructors would.
+        std::mem::forget(self.sessions);
+        self.exit
+    }
+
+    /// A caller may wait for each answer, and edit files, before it writes the next target.
+    fn each_input_line(&mut self, answer: impl Fn(&mut Runner, &str) -> io::Result<()>) -> io::Result<()> {
+        let (mut input, mut line) = (BufReader::new(io::stdin()), Vec::new());
+        loop {
+            let may_wait = !input.buffer().contains(&b'\n');
+            if may_wait {
+                self.out.flush()?;
+            }
+            line.clear();
+            if input.read_until(b'\n', &mut line)? == 0 {
+                return Ok(());
+            }
+            if may_wait {
+                self.sessions.all().for_each(Session::refresh);
+            }
+            let text = String::from_utf8_lossy(&line);
+            match text.trim_start_matches('\u{feff}').trim() {
+                "" => {}
+                query => answer(self, query)?,
+            }
+        }
+    }
+}

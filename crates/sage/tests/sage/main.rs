@@ -1,0 +1,6 @@
+//! The `sage` program, as real processes.
+
+mod cli;
+#[path = "../../../sage-analysis/tests/analysis/fixture.rs"]
+mod fixture;
+mod process;
