@@ -50,6 +50,7 @@ impl Folders {
             // Permissions do not tell: a sandbox or a read-only mount refuses what they allow.
             let accepts = |folder: &Path| create_private(folder).is_ok() && tempfile::tempfile_in(folder).is_ok();
             if accepts(&self.primary) {
+                tag_if_empty(&self.primary);
                 return Some(self.primary.clone());
             }
             (create_private(&self.spare).is_ok() && is_private(&self.spare)).then(|| {
@@ -58,6 +59,13 @@ impl Folders {
             })
         };
         self.writable.get_or_init(choose).as_deref()
+    }
+}
+
+/// The tag tells backup tools, and Sage's own watch on a package's files, to pass the folder over.
+fn tag_if_empty(folder: &Path) {
+    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none()) {
+        _ = publish(folder, "CACHEDIR.TAG", b"Signature: 8a477f597d28d172789f06886806bc55\n");
     }
 }
 

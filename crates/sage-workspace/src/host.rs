@@ -1,22 +1,36 @@
 //! The host that the lower layers are given outside tests.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sage_index::{Key, Store};
 use sage_ir::graph::Crate;
 use sage_ir::host::{BuildOutput, FileError, Host, ProcMacroCall, ProcMacroError};
 use sage_syntax::Token;
 
+use crate::build::{Builds, Product};
+use crate::environment::Environment;
+use crate::macros::{Macros, Provider};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
 
 /// In bytes. The largest generated files on crates.io have a few megabytes.
 pub const FILE_SIZE_LIMIT: u64 = 64 << 20;
 
-pub struct DiskHost {}
+pub struct DiskHost {
+    snapshot: Arc<Snapshot>,
+    pub(crate) builds: Builds,
+    pub(crate) macros: Macros,
+    /// Each with whether it has been taken.
+    notes: Mutex<BTreeMap<String, bool>>,
+}
+
+/// Its locks guard only caches, each of which is whole after any single step.
+impl std::panic::RefUnwindSafe for DiskHost {}
 
 /// A source file's text exactly as it is stored.
 pub fn read_source(path: &Path) -> Result<String, FileError> {
@@ -36,25 +50,59 @@ pub fn read_source(path: &Path) -> Result<String, FileError> {
 }
 
 impl DiskHost {
-    pub(crate) fn new(_: Arc<Snapshot>, _: &Options, _: &Store) -> DiskHost {
-        DiskHost {}
+    pub(crate) fn new(snapshot: Arc<Snapshot>, options: &Options, store: &Store) -> DiskHost {
+        DiskHost {
+            builds: Builds::new(snapshot.clone(), options, store),
+            macros: Macros::new(snapshot.clone(), Environment::new(&options.env), store.clone()),
+            snapshot,
+            notes: Mutex::default(),
+        }
     }
 
-    /// The notes about failed builds and macros that have come up since the last call.
+    /// The notes about failed builds and macros that have come up since the last call. Each is given once.
     pub fn take_notes(&self) -> Vec<String> {
-        Vec::new()
+        let mut notes = self.notes.lock();
+        let new = notes.iter_mut().filter(|(_, is_taken)| !**is_taken);
+        new.map(|(note, is_taken)| {
+            *is_taken = true;
+            note.clone()
+        })
+        .collect()
     }
 
-    pub(crate) fn has_generated(&self, _: &Crate, _: &Path) -> bool {
-        false
+    /// From now on every macro is really run. A stored output may be outdated by something that Sage cannot see,
+    /// so this is for a second look before an error is reported.
+    pub fn forget_stored_expansions(&self) {
+        self.macros.ignore_stored();
     }
 
-    pub(crate) fn script_key(&self, _: &Crate) -> Option<Key> {
-        None
+    /// Whether the file lies in the crate's `OUT_DIR`. It builds nothing.
+    pub(crate) fn has_generated(&self, krate: &Crate, file: &Path) -> bool {
+        let job = self.snapshot.units.scripts.get(&krate.id).filter(|_| file.iter().any(|name| name == "out"));
+        matches!(job.and_then(|&job| self.builds.peek(job)).map(|record| &record.product),
+            Some(Ok(Product::Script(output))) if output.env.get("OUT_DIR").is_some_and(|out| file.starts_with(out)))
     }
 
-    pub(crate) fn is_stale(&self) -> bool {
-        false
+    pub(crate) fn script_key(&self, krate: &Crate) -> Option<Key> {
+        Some(self.builds.get(*self.snapshot.units.scripts.get(&krate.id)?).identity)
+    }
+
+    fn product(&self, job: Option<&usize>) -> Result<(&Product, Key), String> {
+        let &job = job.ok_or("cargo does not build it")?;
+        let record = self.builds.get(job);
+        let product = record.product.as_ref().map_err(|cause| {
+            let message = format!("cannot use {}: {cause}", self.builds.describe(job));
+            // The user has asked for a refusal, or has already been told of it.
+            if self.builds.refusal().is_none() {
+                self.note(message.clone());
+            }
+            message
+        })?;
+        Ok((product, record.identity))
+    }
+
+    fn note(&self, note: String) {
+        self.notes.lock().entry(note).or_default();
     }
 }
 
@@ -63,11 +111,29 @@ impl Host for DiskHost {
         read_source(path)
     }
 
-    fn build_output(&self, _: &Crate) -> Arc<BuildOutput> {
-        Arc::new(BuildOutput { failure: Some("build scripts are not run".to_owned()), ..BuildOutput::default() })
+    fn build_output(&self, krate: &Crate) -> Arc<BuildOutput> {
+        match self.snapshot.units.scripts.get(&krate.id).map(|job| self.product(Some(job))) {
+            Some(Ok((Product::Script(output), _))) => output.clone(),
+            Some(Err(failure)) => Arc::new(BuildOutput { failure: Some(failure), ..BuildOutput::default() }),
+            _ => Arc::default(),
+        }
     }
 
-    fn expand(&self, _: &ProcMacroCall<'_>) -> Result<Vec<Token>, ProcMacroError> {
-        Err(ProcMacroError { message: "proc macros are not run".to_owned(), transient: true })
+    fn expand(&self, call: &ProcMacroCall<'_>) -> Result<Vec<Token>, ProcMacroError> {
+        let transient = |message| ProcMacroError { message, transient: true };
+        let units = &self.snapshot.units;
+        let (job, script) = (units.macros.get(&call.provider.id), units.scripts.get(&call.caller.id));
+        let (Product::Macros { library, lists_folders }, identity) = self.product(job).map_err(transient)? else {
+            return Err(transient(format!("`{}` is no proc-macro crate", call.provider.name)));
+        };
+        let provider = Provider { library, identity, lists_folders: *lists_folders };
+        let built = script.map(|_| self.build_output(call.caller)).unwrap_or_default();
+        self.macros.expand(call, &provider, &built.env).map_err(|error| {
+            let message = format!("the macro `{}` of `{}` failed: {}", call.name, call.provider.package, error.message);
+            if !self.snapshot.no_build {
+                self.note(message.clone());
+            }
+            ProcMacroError { message, transient: error.transient || built.failure.is_some() }
+        })
     }
 }

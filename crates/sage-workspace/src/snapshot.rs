@@ -70,6 +70,7 @@ pub(crate) struct Part {
     pub name: String,
     pub version: String,
     pub manifest: PathBuf,
+    pub root_file: PathBuf,
     pub is_editable: bool,
     /// Whether the name alone would match another package too.
     pub has_namesake: bool,
@@ -98,7 +99,7 @@ impl Snapshot {
         let moved = |path: &Path| Some(crate::locate::normalize(&new.join(path.strip_prefix(&old).ok()?)));
         let mut paths: Vec<&mut PathBuf> = vec![&mut self.folder, &mut self.root];
         paths.extend(self.inputs.paths_mut().chain(&mut self.wrapper));
-        paths.extend(self.units.parts.iter_mut().map(|part| &mut part.manifest));
+        paths.extend(self.units.parts.iter_mut().flat_map(|part| [&mut part.manifest, &mut part.root_file]));
         for krate in self.units.graph.crates.values_mut() {
             paths.extend([&mut krate.folder, &mut krate.root_file]);
             for value in krate.env.values_mut() {

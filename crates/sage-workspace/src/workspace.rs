@@ -1,5 +1,6 @@
 //! A loaded workspace: its crates, and which of them a command or a file means.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use sage_index::{Key, Store};
 use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
 use sage_ir::id::CrateId;
 
+use crate::doctor::Finding;
 use crate::environment::Environment;
 use crate::host::DiskHost;
 use crate::locate::{Subject, canonical};
@@ -164,10 +166,38 @@ impl Workspace {
         (!self.is_live(krate)).then(|| self.configuration_key(krate))
     }
 
+    /// Runs the build scripts and compiles the proc macros of these crates and of all their dependencies, together.
+    /// Nothing needs it, but work that will reach most of them is done sooner than if each were built on demand.
+    pub fn prepare(&self, crates: &[CrateId]) {
+        self.host.builds.prepare(self.jobs(crates));
+    }
+
+    /// What is and is not in working order. It builds all that the members need.
+    pub fn doctor(&self) -> Vec<Finding> {
+        crate::doctor::examine(&self.snapshot, &self.host, &self.store, &self.jobs(self.member_crates()))
+    }
+
+    fn jobs(&self, crates: &[CrateId]) -> BTreeSet<usize> {
+        let (units, mut jobs) = (&self.snapshot.units, BTreeSet::new());
+        let (mut pending, mut seen) = (crates.to_vec(), FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            jobs.extend(units.scripts.get(&id));
+            let dependencies = self.graph[id].dependencies.iter().map(|dependency| dependency.krate);
+            for dependency in dependencies.filter(|&dependency| seen.insert(dependency)) {
+                match units.macros.get(&dependency) {
+                    // What a proc-macro crate depends on is not seen through it.
+                    Some(&job) => jobs.extend([job].into_iter().chain(units.scripts.get(&dependency).copied())),
+                    None => pending.push(dependency),
+                }
+            }
+        }
+        jobs
+    }
+
     /// Whether a manifest, the lock file, the configuration, the toolchain, the set of targets, or an input of a
     /// build script or proc macro that has been used has changed. It starts no process.
     pub fn is_stale(&self) -> bool {
-        !self.snapshot.inputs.hold(&self.environment) || self.host.is_stale()
+        !self.snapshot.inputs.hold(&self.environment) || self.host.builds.is_stale()
     }
 }
 

@@ -39,11 +39,13 @@ fn add(planner: &mut Planner<'_>, features: &Features<'_>, goal: (Use, PartKind)
         let known = units.parts.iter().position(|part| part.kind == kind && part.manifest == package.manifest_path);
         known.unwrap_or_else(|| {
             let has_namesake = rules.packages.all.iter().filter(|other| other.name == package.name).count() > 1;
+            let target = if kind == PartKind::Script { package.build_script() } else { package.library() };
             units.parts.push(Part {
                 kind,
                 name: package.name.clone(),
                 version: package.version.clone(),
                 manifest: package.manifest_path.clone(),
+                root_file: target.map(|target| target.src_path.clone()).unwrap_or_default(),
                 is_editable: package.is_editable(),
                 has_namesake,
             });

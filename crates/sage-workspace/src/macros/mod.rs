@@ -1,0 +1,201 @@
+//! Running proc macros, and keeping their outputs by content.
+
+mod server;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use sage_index::{Key, KeyHasher, Store};
+use sage_ir::host::{MacroKind, ProcMacroCall, ProcMacroError};
+use sage_ir::id::CrateId;
+use sage_syntax::{Symbol, Token, TokenKind};
+
+use crate::environment::Environment;
+use crate::inputs::hash;
+use crate::snapshot::Snapshot;
+use server::{Failure, Server};
+
+/// For one call, unless `SAGE_MACRO_SECONDS` says otherwise. Macros are compiled without optimisation, and the
+/// largest real calls take about a second.
+const TIME_LIMIT: u64 = 8;
+
+/// A macro that has run out of time this often is not called again: each further call would cost as much.
+const MOST_TIMEOUTS: u32 = 2;
+
+pub(crate) struct Macros {
+    snapshot: Arc<Snapshot>,
+    environment: Environment,
+    store: Store,
+    callers: Mutex<FxHashMap<CrateId, Arc<Caller>>>,
+    runner: Mutex<Runner>,
+    ignores_stored: AtomicBool,
+}
+
+/// A compiled proc-macro crate.
+pub(crate) struct Provider<'a> {
+    pub library: &'a Path,
+    pub identity: Key,
+    pub lists_folders: bool,
+}
+
+/// The variables of a crate in which macros are called.
+struct Caller {
+    variables: Vec<(String, String)>,
+    /// The folders that those variables name, which differ between worktrees.
+    folders: Vec<String>,
+    /// Of the variables without those folders.
+    key: Key,
+}
+
+#[derive(Default)]
+struct Runner {
+    server: Option<Server>,
+    timeouts: FxHashMap<(PathBuf, Symbol), u32>,
+}
+
+impl Macros {
+    pub fn new(snapshot: Arc<Snapshot>, environment: Environment, store: Store) -> Macros {
+        let (callers, runner, ignores_stored) = Default::default();
+        Macros { snapshot, environment, store, callers, runner, ignores_stored }
+    }
+
+    /// `built` is what the caller's build script set.
+    pub fn expand(
+        &self,
+        call: &ProcMacroCall<'_>,
+        provider: &Provider<'_>,
+        built: &BTreeMap<String, String>,
+    ) -> Result<Vec<Token>, ProcMacroError> {
+        let caller = self.caller(call, built);
+        let hasher = self.hasher(call, provider, &caller);
+        // An output that spells out a folder belongs to that folder.
+        let (shared, local) = (hasher.finish(), hasher.with(&caller.folders).finish());
+        if !self.ignores_stored.load(Ordering::Relaxed)
+            && let Some(stored) = self.store.blob(shared).or_else(|| self.store.blob(local))
+        {
+            return Ok(stored);
+        }
+        if self.snapshot.no_build {
+            return Err(ProcMacroError { message: "`--no-build` is set".to_owned(), transient: true });
+        }
+
+        let (output, read_files) = self.run(call, provider, &caller)?;
+        let is_repeatable = !call.caller.is_editable()
+            || match (call.kind, read_files) {
+                (_, Some(true)) | (MacroKind::Bang, None) => false,
+                (MacroKind::Bang, Some(false)) => !provider.lists_folders,
+                (MacroKind::Derive | MacroKind::Attribute, _) => true,
+            };
+        // A file that was looked for in vain is not seen as read, but a macro that needed it says so.
+        let complaint = Symbol::new("compile_error");
+        let count = |tokens: &[Token]| tokens.iter().filter(|token| token.is_word(complaint)).count();
+        if is_repeatable && count(&output) <= count(call.tokens) {
+            let names_folder = literals(&output).any(|text| caller.folders.iter().any(|folder| text.contains(folder)));
+            self.store.put_blob(if names_folder { local } else { shared }, &output);
+        }
+        Ok(output)
+    }
+
+    pub fn ignore_stored(&self) {
+        self.ignores_stored.store(true, Ordering::Relaxed);
+    }
+
+    /// The server's protocol version.
+    pub fn handshake(&self) -> Result<u32, String> {
+        Ok(self.start()?.version)
+    }
+
+    /// With whether the macro has read a file, where the system can tell.
+    fn run(
+        &self,
+        call: &ProcMacroCall<'_>,
+        provider: &Provider<'_>,
+        caller: &Caller,
+    ) -> Result<(Vec<Token>, Option<bool>), ProcMacroError> {
+        let lasting = |message| ProcMacroError { message, transient: false };
+        let transient = |message| ProcMacroError { message, transient: true };
+        let folder = if call.caller.is_editable() { &self.snapshot.root } else { &call.caller.folder };
+        let request = wire::request(call, provider.library, &caller.variables, folder).map_err(lasting)?;
+        let too_slow = || transient(format!("it did not finish within the limit of {} s", self.time_limit().as_secs()));
+
+        let mut runner = self.runner.lock();
+        let name = (provider.library.to_owned(), call.name);
+        if runner.timeouts.get(&name).is_some_and(|&count| count >= MOST_TIMEOUTS) {
+            return Err(too_slow());
+        }
+        let (reply, read_files) = loop {
+            let is_new = runner.server.is_none();
+            let mut server = runner.server.take().map_or_else(|| self.start(), Ok).map_err(transient)?;
+            match server.expand(provider.library, &request) {
+                Ok(answer) => {
+                    runner.server = Some(server);
+                    break answer;
+                }
+                Err(Failure::TimedOut) => {
+                    *runner.timeouts.entry(name).or_default() += 1;
+                    return Err(too_slow());
+                }
+                // One that has served before may have died of something else.
+                Err(Failure::Ended) if !is_new => {}
+                Err(Failure::Ended) => return Err(transient("it ended the process that ran it".to_owned())),
+                Err(Failure::Refused(reason)) => return Err(transient(reason)),
+            }
+        };
+        drop(runner);
+        Ok((wire::output(&reply, call).map_err(lasting)?, read_files))
+    }
+
+    fn start(&self) -> Result<Server, String> {
+        let toolchain = &self.snapshot.toolchain;
+        let missing = || format!("the toolchain in {} has no proc-macro server", toolchain.sysroot.display());
+        let program =
+            self.environment.path("SAGE_MACRO_SERVER").or_else(|| toolchain.macro_server()).ok_or_else(missing)?;
+        Server::start(self.environment.command(program, &self.snapshot.root), self.time_limit())
+    }
+
+    fn time_limit(&self) -> Duration {
+        let seconds = self.environment.get("SAGE_MACRO_SECONDS").and_then(|text| text.parse::<u32>().ok());
+        Duration::from_secs(seconds.map_or(TIME_LIMIT, u64::from))
+    }
+
+    fn caller(&self, call: &ProcMacroCall<'_>, built: &BTreeMap<String, String>) -> Arc<Caller> {
+        let describe = || {
+            let variables: Vec<(String, String)> = call.caller.env.clone().into_iter().chain(built.clone()).collect();
+            let places = [&call.caller.folder, &self.snapshot.root].map(|folder| folder.display().to_string());
+            let folders: Vec<String> = built.get("OUT_DIR").cloned().into_iter().chain(places).collect();
+            let portable =
+                |value: &String| folders.iter().fold(value.clone(), |value, folder| value.replace(folder, "$"));
+            let key = hash(&variables.iter().map(|(name, value)| (name, portable(value))).collect::<Vec<_>>());
+            Arc::new(Caller { variables, folders, key })
+        };
+        self.callers.lock().entry(call.caller.id).or_insert_with(describe).clone()
+    }
+
+    fn hasher(&self, call: &ProcMacroCall<'_>, provider: &Provider<'_>, caller: &Caller) -> KeyHasher {
+        let mut hasher = self.store.hasher("expansion");
+        hasher.push(&(provider.identity, caller.key, call.name, call.kind, call.argument_count));
+        for mut token in call.tokens.iter().copied() {
+            token.start = 0;
+            hasher.push(&token);
+        }
+        // A macro that reads a variable of the process is as a rule told its name.
+        let is_variable = |text: &&str| {
+            !text.is_empty() && text.bytes().all(|it| it.is_ascii_uppercase() || it == b'_' || it.is_ascii_digit())
+        };
+        let quoted = literals(call.tokens).filter_map(|text| text.strip_prefix('"')?.strip_suffix('"'));
+        for name in quoted.filter(is_variable).filter(|name| !name.starts_with("CARGO_")) {
+            hasher.push(&self.environment.get(name));
+        }
+        hasher
+    }
+}
+
+fn literals(tokens: &[Token]) -> impl Iterator<Item = &'static str> {
+    tokens.iter().filter(|token| matches!(token.kind, TokenKind::Literal(_))).map(|token| token.symbol().as_str())
+}
