@@ -1,6 +1,6 @@
 //! Blocks and statements.
 
-use sage_syntax::{Entry, Node, SyntaxKind, TokenKind};
+use sage_syntax::{Delimiter, Entry, Node, SyntaxKind, TokenKind};
 
 use super::expr::{is_expr, operands};
 use super::{Lowering, MacroOutput, is_item};
@@ -64,7 +64,16 @@ impl Lowering<'_> {
                     }
                 }
                 kind if is_expr(kind) || kind == SyntaxKind::ERROR => {
-                    self.expression_statement(node, node, false, statements)
+                    let before = statements.list.len();
+                    self.expression_statement(node, node, false, statements);
+                    // `m!(…)` at the end of a block is an expression, and rustc ignores a `;` that ends its output.
+                    let is_braced =
+                        node.tokens().last().is_some_and(|last| last.kind == TokenKind::Close(Delimiter::Brace));
+                    if let [Statement { kind: StatementKind::Expr { semicolon, .. }, .. }] =
+                        &mut statements.list[before..]
+                    {
+                        *semicolon &= is_braced || list.kind() != SyntaxKind::STMT_LIST;
+                    }
                 }
                 _ => {}
             }

@@ -1,6 +1,7 @@
 //! Assignments, which may take a value apart as a pattern does.
 
-use sage_ir::code::{ExprId, ExprKind};
+use sage_ir::code::{ExprId, ExprKind, NodeSpan};
+use sage_ir::diagnostic::Diagnostic;
 use sage_resolve::{DefKind, Meaning, def_info};
 
 use super::{Expected, Inferer};
@@ -8,15 +9,22 @@ use crate::lower::whole_meaning;
 use crate::ty::{Arguments, Head, Ty};
 
 impl Inferer<'_> {
-    pub(super) fn assignment(&mut self, target: ExprId, value: ExprId) -> Ty {
+    pub(super) fn assignment(&mut self, operator: NodeSpan, target: ExprId, value: ExprId) -> Ty {
         if self.destructures(target) {
             let ty = self.value(value, Expected::Nothing);
             self.assignee(target, ty);
         } else {
             let ty = self.expr(target, Expected::Nothing);
+            self.demand_place(70, operator, target, ty);
             self.coerced(value, ty);
         }
         Ty::UNIT
+    }
+
+    pub(super) fn demand_place(&mut self, code: u16, operator: NodeSpan, target: ExprId, ty: Ty) {
+        if !self.is_place(target) {
+            self.report_about(&[ty], Diagnostic::new(code, operator, "invalid left-hand side of assignment"));
+        }
     }
 
     fn destructures(&self, target: ExprId) -> bool {

@@ -24,7 +24,8 @@ impl Inferer<'_> {
             let [wanted, taken] =
                 [wanted.inputs.len(), closure.parameters.len()].map(|count| counted(count, "argument"));
             let message = format!("closure is expected to take {wanted}, but it takes {taken}");
-            self.report(Diagnostic::new(593, closure.head, message));
+            let span = expected.and_then(|ty| self.obligations.origin(ty)).unwrap_or(closure.head);
+            self.report(Diagnostic::new(593, span, message));
         }
         let is_lost = wrong_count.is_some() || expected.is_some_and(Ty::is_unknown);
         let mut parts = Arguments::new();

@@ -78,7 +78,9 @@ impl Inferer<'_> {
             ExprKind::Assign { operator: Some(operator), operator_span, target, value } => {
                 self.compound_assignment(id, (*operator, *operator_span), *target, *value)
             }
-            ExprKind::Assign { operator: None, target, value, .. } => self.assignment(*target, *value),
+            ExprKind::Assign { operator: None, operator_span, target, value } => {
+                self.assignment(*operator_span, *target, *value)
+            }
             ExprKind::Range { start, end, inclusive } => self.range(*start, *end, *inclusive, expected),
             ExprKind::Cast { operand, ty } => self.cast(id, *operand, *ty),
             ExprKind::Try(operand) => self.question_mark(id, *operand),

@@ -81,7 +81,20 @@ impl Obligations {
     /// Makes all the progress that can be made. It must not be called inside a snapshot.
     pub fn select(&mut self, solver: &mut Solver<'_>) -> Vec<Failure> {
         self.adopt(solver, Cause::derived());
-        let mut failures = Vec::new();
+        let mut failures: Vec<Failure> = Vec::new();
+        let mut poisoned = 0;
+        loop {
+            self.advance(solver, &mut failures);
+            if poisoned == failures.len() {
+                return failures;
+            }
+            // Only now, or a derived goal's failure would hide that of the goal which it follows from.
+            failures[poisoned..].iter().for_each(|failure| solver.table.poison(failure.goal));
+            poisoned = failures.len();
+        }
+    }
+
+    fn advance(&mut self, solver: &mut Solver<'_>, failures: &mut Vec<Failure>) {
         while let Some(index) = self.next(solver) {
             let Obligation { goal, root, .. } = self.all[index as usize];
             let goal = solver.table.resolve(goal);
@@ -91,7 +104,6 @@ impl Obligations {
                 Outcome::Fails => {
                     let (root, cause) = self.roots[root as usize];
                     failures.push(Failure { goal, root: solver.table.resolve(root), cause });
-                    solver.table.poison(goal);
                 }
                 Outcome::Unknown => {
                     self.has_undecided = true;
@@ -99,7 +111,6 @@ impl Obligations {
                 }
             }
         }
-        failures
     }
 
     /// The stuck goals that are about this unbound variable, oldest first. Only right just after a selection.
@@ -108,6 +119,12 @@ impl Obligations {
             if let Head::Variable(_, index) = variable.head() { self.sleepers.get(index as usize) } else { None };
         let sleepers = sleepers.into_iter().flatten().map(|&index| &self.all[index as usize]);
         sleepers.filter(move |it| it.is_asleep && it.goal.subject() == variable).map(|obligation| obligation.goal)
+    }
+
+    /// Where the first goal that is stuck on this variable was required.
+    pub fn origin(&self, variable: Ty) -> Option<NodeSpan> {
+        let found = self.all.iter().find(|it| it.is_asleep && it.goal.subject() == variable)?;
+        Some(self.roots[found.root as usize].1).filter(|it| !matches!(it.reason, Reason::Derived)).map(|it| it.span)
     }
 
     pub fn stuck(&self) -> impl Iterator<Item = Ty> {

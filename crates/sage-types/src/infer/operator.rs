@@ -103,6 +103,7 @@ impl Inferer<'_> {
     pub(super) fn compound_assignment(&mut self, id: ExprId, operator: Operator, target: ExprId, value: ExprId) -> Ty {
         let Facts(_, _, _, name, _) = facts(operator.0);
         self.operation(id, operator, (name, name), target, value);
+        self.demand_place(67, operator.1, target, self.body.expr(target));
         Ty::UNIT
     }
 
@@ -126,6 +127,10 @@ impl Inferer<'_> {
             && is_built_in(family, left_type, right_type)
         {
             if family != Family::Shift && !self.unify(left_type, right_type) {
+                if family != Family::Comparison {
+                    let message = unmet_operator(operator, &self.show(left_type), &self.show(right_type));
+                    self.report(Diagnostic::new(277, span, message));
+                }
                 self.report_mismatch(self.code[right].span, left_type, right_type);
             }
             return left_type;

@@ -157,7 +157,9 @@ impl Inferer<'_> {
                 self.normalise_all(&mut arguments);
                 let found = self.trait_member(trait_, &arguments, last, expr);
                 if found.is_some() || segment.name.edition >= Edition::E2021 {
-                    return found.or_else(|| self.report_not_in_trait(trait_, last.name, 782));
+                    return found.or_else(|| {
+                        self.report_not_in_trait(trait_, Name { span: segment.name.span, ..last.name }, 782)
+                    });
                 }
                 // In older editions the trait may stand for its `dyn` type.
                 let bound = Ty::implements(trait_, &arguments).with_subject(Ty::new(Head::Erased, &[]));

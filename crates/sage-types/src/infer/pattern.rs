@@ -1,6 +1,6 @@
 //! Patterns, with default binding modes.
 
-use sage_ir::code::{ExprId, FieldPat, FieldStyle, NodeSpan, PatId, PatKind, PathId};
+use sage_ir::code::{ExprId, FieldPat, FieldStyle, Name, NodeSpan, PatId, PatKind, PathId};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Meaning, def_info};
@@ -182,8 +182,12 @@ impl Inferer<'_> {
         for field in written {
             let ty = found.and_then(|(ty, owner)| self.named_field(ty, owner, field.name));
             if let (None, Some((_, owner))) = (ty, found) {
-                let is_tuple = def_info(self.db, owner).kind == DefKind::Variant(FieldStyle::Tuple);
-                self.report_unknown_field(if is_tuple { 769 } else { 26 }, owner, field.name);
+                match def_info(self.db, owner).kind {
+                    DefKind::Variant(FieldStyle::Tuple) => {
+                        self.report_unknown_field(769, owner, Name { span: self.code[id].span, ..field.name })
+                    }
+                    _ => self.report_unknown_field(26, owner, field.name),
+                }
                 has_wrong_field = true;
             }
             self.subpattern(field.pattern, place.part(ty.filter(|_| !place.ty.is_unknown()).unwrap_or_default()));

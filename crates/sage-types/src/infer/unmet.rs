@@ -21,6 +21,7 @@ impl Inferer<'_> {
             return;
         }
         let span = match cause.reason {
+            Reason::Bound { .. } if matches!(goal.subject().head(), Head::Closure(_)) => cause.span,
             Reason::Bound { expr, def, template } => self.blame(expr, def, template).unwrap_or(cause.span),
             _ => cause.span,
         };

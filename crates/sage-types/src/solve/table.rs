@@ -70,7 +70,14 @@ impl Table {
             return ty;
         }
         let ty = self.shallow(ty);
-        if let Head::Variable(..) = ty.head() { Ty::UNKNOWN } else { ty.map(|part| self.finish(part)) }
+        match ty.head() {
+            Head::Variable(..) => Ty::UNKNOWN,
+            // As for `include_bytes!`, whose file is not read.
+            Head::Array if self.shallow(ty.argument(1)).is_open() => {
+                Ty::new(Head::Array, &[self.finish(ty.first()), Ty::unevaluated()])
+            }
+            _ => ty.map(|part| self.finish(part)),
+        }
     }
 
     /// Makes the two equal, or changes nothing.
