@@ -35,6 +35,7 @@ pub use questions::members::{Member, MemberGroup, Members};
 pub use questions::outline::OutlineItem;
 pub use questions::show::Source;
 pub use questions::spans::Node;
+pub use questions::untyped::{Untyped, UntypedExpression};
 pub use session::Session;
 pub use session::options::Options;
 pub use session::progress::{Progress, ProgressListener};

@@ -1,10 +1,12 @@
 //! The impls of a type.
 
+use sage_ir::graph::{CrateOrigin, TargetKind};
 use sage_ir::id::DefId;
-use sage_resolve::crate_impls;
+use sage_resolve::{DefKind, def_info};
+use sage_types::{Head, Ty, applicable_impls, declared_type, implemented_trait, impls_of_type};
 
 use super::entity::Entity;
-use super::path::impl_head;
+use super::typed::Typed;
 use crate::context::Context;
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -15,27 +17,57 @@ pub(crate) struct Implementation {
     pub is_blanket: bool,
 }
 
-/// Those in the type's own crate.
-pub(crate) fn impls_of(context: Context<'_>, ty: Entity) -> Vec<Implementation> {
-    let Entity::Def(def) = ty else { return Vec::new() };
-    let for_type = |def: &DefId| {
-        let head = impl_head(context.db, *def).filter(|head| head.self_type == Some(ty))?;
-        Some(Implementation { def: *def, of_trait: head.of_trait, is_blanket: false })
-    };
-    crate_impls(context.db, def.krate).list.iter().filter_map(for_type).collect()
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// The type's own crate and std, which hold all its inherent impls.
+    Near,
+    /// Also the workspace's libraries and binaries, and blanket impls.
+    Far,
 }
 
-/// A type to which `Deref` leads.
-pub(crate) struct DerefTarget {
-    pub definition: Entity,
-    pub shown: String,
-    pub impls: Vec<Implementation>,
-}
+impl Context<'_> {
+    /// The type that a struct, enum, union, alias or primitive is.
+    pub(crate) fn as_type(&self, entity: Entity) -> Option<Typed> {
+        match entity {
+            Entity::Primitive(primitive) => {
+                Some(Typed { ty: Ty::primitive(primitive), within: DefId::root(self.members().next()?.id) })
+            }
+            Entity::Def(def) => {
+                let kind = def_info(self.db, def).kind;
+                let is_type = matches!(kind, DefKind::Struct(_) | DefKind::Union | DefKind::Enum | DefKind::TypeAlias);
+                is_type.then(|| Typed { ty: *declared_type(self.db, def), within: def })
+            }
+            _ => None,
+        }
+    }
 
-pub(crate) fn deref_chain(_: Context<'_>, _: Entity) -> Vec<DerefTarget> {
-    Vec::new()
-}
+    /// For a trait, those of its `dyn` type.
+    pub(crate) fn impls_of(&self, entity: Entity, reach: Reach) -> Vec<Implementation> {
+        match (self.as_type(entity), entity) {
+            (Some(ty), _) => self.impls_for(ty, reach),
+            (None, Entity::Def(def)) if def_info(self.db, def).kind == DefKind::Trait => {
+                impls_of_type(self.db, def.krate, def).list.iter().map(|def| self.implementation(*def)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
 
-pub(crate) fn type_definition(_: &dyn sage_resolve::Db, named: super::meaning::Named) -> Entity {
-    named.entity
+    pub(crate) fn impls_for(&self, typed: Typed, reach: Reach) -> Vec<Implementation> {
+        let standard = self.crates().filter(|krate| {
+            matches!(krate.origin, CrateOrigin::Std { .. }) && ["core", "alloc", "std"].contains(&krate.name.as_str())
+        });
+        let members = self.members().filter(|krate| reach == Reach::Far && krate.kind <= TargetKind::Binary);
+        let crates: Vec<_> = standard.chain(members).map(|krate| krate.id).collect();
+        let impls = applicable_impls(self.db, typed.within, typed.ty, &crates, reach == Reach::Far);
+        impls.list.into_iter().map(|def| self.implementation(def)).collect()
+    }
+
+    fn implementation(&self, def: DefId) -> Implementation {
+        let header = *implemented_trait(self.db, def);
+        Implementation {
+            def,
+            of_trait: header.and_then(Ty::definition),
+            is_blanket: header.is_some_and(|header| matches!(header.first().head(), Head::Parameter { .. })),
+        }
+    }
 }

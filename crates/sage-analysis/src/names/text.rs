@@ -14,6 +14,9 @@ use crate::lines::{excerpt, one_line};
 /// A constant's value is part of its signature up to this many bytes.
 const LONGEST_SHOWN_VALUE: u32 = 120;
 
+/// An expression's text is cut after this many characters.
+const LONGEST_EXPRESSION: usize = 60;
+
 /// The declaration without attributes, docs or body, as it is written. Variables and labels have none.
 pub(crate) fn signature(db: &dyn Db, entity: Entity) -> Option<String> {
     match entity {
@@ -114,6 +117,15 @@ fn declaration_around(db: &dyn Db, name: FileRange, keyword: &str) -> Option<Fil
         siblings[first..=at].iter().find(|tree| tree[0].symbol().as_str() == keyword)?;
         return Some(FileRange { start: siblings[first][0].start, end: siblings[last].last()?.end(), ..name });
     }
+}
+
+/// The start of an expression, on one line.
+pub(crate) fn expression_text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {
+    let mut start = one_line(&text(db, span));
+    if let Some((cut, _)) = start.char_indices().nth(LONGEST_EXPRESSION) {
+        start.replace_range(cut.., "…");
+    }
+    start
 }
 
 pub(crate) fn text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {

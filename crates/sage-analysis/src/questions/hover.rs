@@ -2,22 +2,20 @@
 
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info, module_of, node_span, resolved_body};
+use sage_types::{display, infer};
 use serde::Serialize;
 
 use crate::answer::Answer;
 use crate::context::Context;
-use crate::lines::{Lines, one_line, word_at};
+use crate::lines::{Lines, word_at};
 use crate::location::{Generated, Location};
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
-use crate::names::text::{documentation, signature, text};
+use crate::names::text::{documentation, expression_text, signature};
 use crate::names::typed;
 use crate::target::{Form, Spot};
 use crate::{Session, Target};
-
-/// An expression's text stands for its name up to this many characters.
-const LONGEST_EXPRESSION: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -89,7 +87,7 @@ impl Context<'_> {
             kind: entity.kind(db),
             path: path_of(db, entity),
             signature: signature(db, entity),
-            ty: typed::type_of_name(db, named),
+            ty: typed::type_of_value(db, named).map(|ty| ty.shown(db)),
             instance: typed::instance(db, named),
             docs: documentation(db, entity),
             module,
@@ -100,10 +98,7 @@ impl Context<'_> {
 
     fn hover_expression(&self, body: DefId, expr: sage_ir::code::ExprId) -> Option<Hover> {
         let span = node_span(self.db, body, resolved_body(self.db, body).code[expr].span)?;
-        let mut name = one_line(&text(self.db, span));
-        if let Some((cut, _)) = name.char_indices().nth(LONGEST_EXPRESSION) {
-            name.replace_range(cut.., "…");
-        }
+        let name = expression_text(self.db, span);
         let (module, item) = self.surroundings(body);
         Some(Hover {
             location: self.provenance(span).map(|(location, _)| location),
@@ -111,7 +106,7 @@ impl Context<'_> {
             name,
             kind: Kind::Expression,
             signature: None,
-            ty: Some(typed::type_of_expression(self.db, body, expr)?),
+            ty: Some(display(self.db, body, infer(self.db, body).expr(expr))),
             instance: None,
             docs: String::new(),
             module: Some(module),

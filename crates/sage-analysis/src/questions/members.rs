@@ -1,21 +1,25 @@
 //! What a type, a trait or a module offers.
 
+use sage_ir::code::WrittenVisibility;
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Meaning, Visibility, def_info, members, module_entries};
+use sage_types::{Head, deref_chain};
 use serde::Serialize;
 
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::names::entity::{Entity, fields};
-use crate::names::impls::{Implementation, deref_chain, impls_of, type_definition};
+use crate::names::impls::{Implementation, Reach};
+use crate::names::meaning::Named;
 use crate::names::path::path_of;
 use crate::names::text::short_signature;
+use crate::names::typed::{Typed, type_of_value};
 use crate::{Definition, Kind, Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Members {
-    /// The path of the type, trait or module.
+    /// The path of the type, trait or module; for a variable or a field, its name and type.
     pub path: String,
     pub kind: Kind,
     /// Its own fields and inherent members come first, then its traits, then the same for each `Deref` target.
@@ -59,31 +63,34 @@ impl Session {
     /// the exports of a module. For a variable or a field, those of its type. What a dependency keeps private is left out.
     pub fn members(&self, target: &Target) -> Answer<Members> {
         self.answer(|context| {
-            let subjects = context.resolve(target)?.into_iter().map(|named| type_definition(context.db, named));
-            let subjects = distinct_by(subjects.collect(), |entity| *entity);
-            gather(subjects.into_iter().map(|entity| Ok(vec![context.members_of(entity)?])))
+            gather(context.resolve(target)?.into_iter().map(|named| Ok(vec![context.members_of(named)?])))
         })
     }
 }
 
 impl Context<'_> {
-    fn members_of(&self, entity: Entity) -> Outcome<Members> {
-        let (db, kind) = (self.db, entity.kind(self.db));
-        let path = path_of(db, entity);
+    fn members_of(&self, named: Named) -> Outcome<Members> {
+        let (db, entity) = (self.db, named.entity);
+        let (kind, mut path) = (entity.kind(db), path_of(db, entity));
         let (groups, complete) = match (entity, kind) {
             (Entity::Def(def), Kind::Crate | Kind::Module) => self.exports(def),
             (Entity::Def(def), Kind::Trait | Kind::Impl) => {
                 let list = members(db, def);
                 (vec![self.group("members", list.list.iter().map(|member| Entity::Def(member.def)))], list.complete)
             }
-            (_, Kind::Struct | Kind::Union | Kind::Enum | Kind::Variant | Kind::TypeAlias | Kind::Primitive) => {
+            (Entity::Def(variant), Kind::Variant) => (vec![self.fields_group(variant)], true),
+            _ => {
+                let value = type_of_value(db, named).map(|value| Typed { ty: value.ty.without_references(), ..value });
+                let no_members = || Miss::none(format!("`{path}` is a {kind}, which has no members"));
+                let typed = value.or_else(|| self.as_type(entity)).ok_or_else(no_members)?;
+                if typed.ty.is_unknown() {
+                    return Err(Miss::unknown(format!("the type of `{path}` is not known")));
+                }
+                path.extend(value.map(|value| format!(": {}", value.shown(db))));
                 let unexpanded = DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE;
-                (
-                    self.type_groups(entity),
-                    entity.item().is_none_or(|def| !def_info(db, def).flags.intersects(unexpanded)),
-                )
+                let is_whole = typed.ty.definition().is_none_or(|def| !def_info(db, def).flags.intersects(unexpanded));
+                (self.type_groups(typed), is_whole)
             }
-            _ => return Err(Miss::none(format!("`{path}` is a {kind}, which has no members"))),
         };
         let groups = groups.into_iter().filter(|group| group.of_trait.is_some() || !group.members.is_empty()).collect();
         Ok(Members { path, kind, groups, complete })
@@ -108,38 +115,60 @@ impl Context<'_> {
         (vec![MemberGroup { members: members.collect(), ..self.group("exports", []) }], entries.complete)
     }
 
-    fn type_groups(&self, ty: Entity) -> Vec<MemberGroup> {
-        let mut groups = self.own_groups(ty, impls_of(*self, ty), false);
-        for target in deref_chain(*self, ty) {
-            let mut reached = self.own_groups(target.definition, target.impls, true);
-            reached.retain(|group| !group.blanket && !group.members.is_empty());
+    fn type_groups(&self, outer: Typed) -> Vec<MemberGroup> {
+        let mut groups = self.own_groups(outer, false);
+        for ty in deref_chain(self.db, outer.within, outer.ty).list.into_iter().skip(1) {
+            let target = Typed { ty, ..outer };
+            let mut reached = self.own_groups(target, true);
             // A trait that the outer type implements hides the same trait of the inner one.
-            reached.retain(|group| {
-                group.of_trait.is_none() || groups.iter().all(|outer| outer.of_trait != group.of_trait)
-            });
-            groups.extend(
-                reached.into_iter().map(|group| MemberGroup { through_deref: Some(target.shown.clone()), ..group }),
-            );
+            let is_hidden = |group: &MemberGroup| {
+                group.of_trait.is_some() && groups.iter().any(|outer| outer.of_trait == group.of_trait)
+            };
+            reached.retain(|group| !group.blanket && !group.members.is_empty() && !is_hidden(group));
+            let through_deref = Some(target.shown(self.db));
+            groups
+                .extend(reached.into_iter().map(|group| MemberGroup { through_deref: through_deref.clone(), ..group }));
         }
         groups
     }
 
-    fn own_groups(&self, ty: Entity, mut impls: Vec<Implementation>, methods_only: bool) -> Vec<MemberGroup> {
+    fn fields_group(&self, owner: DefId) -> MemberGroup {
         let db = self.db;
-        let mut groups = Vec::new();
-        if let Entity::Def(owner) = ty {
-            let is_editable = db.graph()[owner.krate].is_editable();
-            let is_variant = ty.kind(db) == Kind::Variant;
-            let visible = fields(db, owner).1.iter().filter(|field| {
-                is_editable || is_variant || field.visibility == sage_ir::code::WrittenVisibility::Public
+        let are_open = db.graph()[owner.krate].is_editable() || matches!(def_info(db, owner).kind, DefKind::Variant(_));
+        let visible =
+            fields(db, owner).1.iter().filter(|field| are_open || field.visibility == WrittenVisibility::Public);
+        self.group("fields", visible.map(|field| Entity::Field { owner, name: field.name.symbol }))
+    }
+
+    /// What a type parameter, a `dyn` or an `impl Trait` offers is the members of its bounds.
+    fn bound_groups(&self, typed: Typed) -> Vec<MemberGroup> {
+        let scope = sage_resolve::module_of(self.db, typed.within);
+        let mut offered = sage_types::members_of_type(self.db, typed.within, scope, typed.ty).list;
+        offered.retain(|member| member.owner == typed.ty && member.trait_.is_some());
+        let of_one_trait = offered.chunk_by(|first, second| first.trait_ == second.trait_).filter_map(|members| {
+            let heading = format!("trait {}", path_of(self.db, Entity::Def(members[0].trait_?)));
+            let defs = members.iter().filter_map(|member| match member.target {
+                sage_types::Target::Item(instance) => Some(instance.def),
+                _ => None,
             });
-            groups.push(self.group("fields", visible.map(|field| Entity::Field { owner, name: field.name.symbol })));
-            if def_info(db, owner).kind == DefKind::Enum && !methods_only {
-                groups.push(
-                    self.group("variants", members(db, owner).list.iter().map(|variant| Entity::Def(variant.def))),
-                );
+            Some(self.group(&heading, defs.filter(|def| self.is_offered(*def)).map(Entity::Def)))
+        });
+        of_one_trait.collect()
+    }
+
+    fn own_groups(&self, typed: Typed, methods_only: bool) -> Vec<MemberGroup> {
+        let (db, mut groups) = (self.db, Vec::new());
+        match typed.ty.head() {
+            Head::Adt(def) if def_info(db, def).kind != DefKind::Enum => groups.push(self.fields_group(def)),
+            Head::Adt(def) if !methods_only => {
+                groups
+                    .push(self.group("variants", members(db, def).list.iter().map(|variant| Entity::Def(variant.def))));
             }
+            Head::Parameter { .. } | Head::Opaque { .. } | Head::Projection(_) => return self.bound_groups(typed),
+            Head::Dyn => groups = self.bound_groups(typed),
+            _ => {}
         }
+        let mut impls = self.impls_for(typed, Reach::Far);
         impls.retain(|each| each.of_trait.is_none_or(|of_trait| self.is_offered(of_trait)));
         impls.sort_by_key(|each| (each.is_blanket, each.of_trait.map(|of_trait| def_info(db, of_trait).name)));
         let impls =

@@ -7,3 +7,4 @@ pub(crate) mod members;
 pub(crate) mod outline;
 pub(crate) mod show;
 pub(crate) mod spans;
+pub(crate) mod untyped;

@@ -87,6 +87,13 @@ pub enum Command {
     /// List every node of a file with its owner, its relative span and its resolved span
     #[command(after_help = examples(&["sage spans --json src/db.rs"]))]
     Spans { file: PathBuf },
+    /// Count and list the expressions whose type Sage does not know, as for a bug report
+    #[command(after_help = examples(&["sage untyped --all-targets", "sage untyped src/db.rs"]))]
+    Untyped {
+        /// Only these files [default: all that `cargo check` would compile]
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// Look at, fill or empty the cache
     #[command(subcommand, after_help = examples(&["sage cache info", "sage cache warm --workspace"]))]
     Cache(CacheCommand),

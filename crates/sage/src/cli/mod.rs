@@ -11,6 +11,7 @@ mod runner;
 mod sessions;
 mod show;
 mod spans;
+mod untyped;
 mod upkeep;
 
 use std::io;
@@ -51,6 +52,7 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Expand { targets, all: true } => runner.each_target(&targets, Session::expand_all, expand::print),
         Command::Outline(files) => files.files.iter().try_for_each(|file| outline::run(runner, file)),
         Command::Spans { file } => spans::run(runner, &file),
+        Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),
         Command::Cache(CacheCommand::Clear) => upkeep::cache_clear(runner),
