@@ -13,6 +13,7 @@ mod load;
 mod locate;
 mod macros;
 mod options;
+mod packed;
 mod process;
 mod snapshot;
 mod std_sources;

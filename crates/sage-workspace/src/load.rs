@@ -42,7 +42,10 @@ pub(crate) struct Context {
 pub(crate) fn load(subject: &Subject, options: &Options, store: &Store) -> Result<Snapshot, String> {
     let (environment, store) = (Environment::new(&options.env), store.area("workspaces", crate::BUILD));
     let hasher = |purpose| store.hasher(purpose).with(options).with(&environment.graph_variables());
-    let holds = |snapshot: &Snapshot| snapshot.inputs.hold(&environment);
+    let holds = |snapshot: &Snapshot| {
+        let may_fetch_std = snapshot.is_offline && !options.offline && snapshot.library.is_err();
+        !may_fetch_std && snapshot.inputs.hold(&environment)
+    };
     let own_key = hasher("graph").with(subject).finish();
     let last_good = match store.blob::<Snapshot>(own_key) {
         Some(snapshot) if holds(&snapshot) => return Ok(snapshot),
@@ -143,6 +146,7 @@ impl Context {
             wrapper: self.configuration.program("RUSTC_WRAPPER", "rustc-wrapper", &self.environment),
             all_targets: options.all_targets && !self.options.all_targets,
             no_build: options.no_build,
+            is_offline: options.offline,
             toolchain,
             failure,
             notes,

@@ -27,6 +27,8 @@ pub(crate) struct Snapshot {
     /// What `[workspace.metadata.sage]` turns on.
     pub all_targets: bool,
     pub no_build: bool,
+    /// Whether it was made without fetching anything.
+    pub is_offline: bool,
     /// Why cargo cannot be used.
     pub failure: Option<String>,
     pub notes: Vec<String>,
@@ -35,6 +37,7 @@ pub(crate) struct Snapshot {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Units {
+    #[serde(with = "crate::packed")]
     pub graph: CrateGraph,
     /// A hash of each crate's configuration and of its dependencies' keys. It holds no path.
     pub keys: BTreeMap<CrateId, Key>,

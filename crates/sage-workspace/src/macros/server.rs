@@ -71,11 +71,12 @@ impl Server {
         Ok((reply, read_more.map(|_| *has_read)))
     }
 
-    /// Apart from the first call, so that reading the library is not put down to a macro.
+    /// Apart from the first call, so that what the server itself reads is not put down to a macro: the library, and
+    /// for its first expansion, even of a macro that does not exist, the number of processors.
     fn load(&mut self, library: &Path) -> Result<(), Failure> {
         let request = json!({ "ListMacros": { "dylib_path": library.to_string_lossy() } }).to_string() + "\n";
         match serde_json::from_str::<Result<IgnoredAny, String>>(&self.ask("ListMacros", &request, LOADING_LIMIT)?) {
-            Ok(Ok(_)) => Ok(()),
+            Ok(Ok(_)) => self.ask("ExpandMacro", &super::wire::idle_request(library), LOADING_LIMIT).map(drop),
             Ok(Err(reason)) => Err(Failure::Refused(format!("its library does not load: {}", printable(&reason)))),
             Err(error) => Err(Failure::Refused(format!("the proc-macro server's reply cannot be read: {error}"))),
         }

@@ -96,6 +96,20 @@ pub(super) fn request(
     serde_json::to_string(&request).map(|line| line + "\n").map_err(|error| error.to_string())
 }
 
+/// One line that asks for a macro without a name.
+pub(super) fn idle_request(library: &Path) -> String {
+    let request = Request::ExpandMacro {
+        lib: library,
+        env: &[],
+        current_dir: library.parent().unwrap_or(library),
+        macro_name: "",
+        macro_body: Writer::flatten(&[], 0..0).unwrap_or_default(),
+        attributes: None,
+        has_global_spans: GlobalSpans { def_site: CALL_SITE, call_site: CALL_SITE, mixed_site: CALL_SITE },
+    };
+    serde_json::to_string(&request).unwrap_or_default() + "\n"
+}
+
 pub(super) fn output(reply: &str, call: &ProcMacroCall<'_>) -> Result<Vec<Token>, String> {
     let unreadable = || "the proc-macro server's reply cannot be read".to_owned();
     let reply: Result<FlatTree, String> = serde_json::from_str(reply).map_err(|_| unreadable())?;
