@@ -72,7 +72,7 @@ impl Server {
     }
 
     /// Apart from the first call, so that what the server itself reads is not put down to a macro: the library, and
-    /// for its first expansion, even of a macro that does not exist, the number of processors.
+    /// on meeting its first word, even in a call of no macro, the number of processors.
     fn load(&mut self, library: &Path) -> Result<(), Failure> {
         let request = json!({ "ListMacros": { "dylib_path": library.to_string_lossy() } }).to_string() + "\n";
         match serde_json::from_str::<Result<IgnoredAny, String>>(&self.ask("ListMacros", &request, LOADING_LIMIT)?) {

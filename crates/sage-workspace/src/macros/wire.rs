@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use sage_ir::host::{MacroKind, ProcMacroCall};
-use sage_syntax::{Delimiter, LiteralKind, Origin, Spacing, Symbol, Token, TokenKind, link, trees};
+use sage_syntax::{Delimiter, Edition, LiteralKind, Origin, Spacing, Symbol, Token, TokenKind, link, trees};
 use serde::{Deserialize, Serialize};
 
 use crate::process::printable;
@@ -98,12 +98,13 @@ pub(super) fn request(
 
 /// One line that asks for a macro without a name.
 pub(super) fn idle_request(library: &Path) -> String {
+    let word = Token::new(TokenKind::Ident, Symbol::new("idle"), Edition::E2021, 0);
     let request = Request::ExpandMacro {
         lib: library,
         env: &[],
         current_dir: library.parent().unwrap_or(library),
         macro_name: "",
-        macro_body: Writer::flatten(&[], 0..0).unwrap_or_default(),
+        macro_body: Writer::flatten(&[word], 0..1).unwrap_or_default(),
         attributes: None,
         has_global_spans: GlobalSpans { def_site: CALL_SITE, call_site: CALL_SITE, mixed_site: CALL_SITE },
     };
