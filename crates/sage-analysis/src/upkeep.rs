@@ -59,18 +59,18 @@ pub fn clear_cache(options: &Options) -> Result<(), Error> {
 
 /// Checks the toolchain, std's sources, the macro server, the cache, and the builds that the workspace at `start` needs.
 pub fn doctor(start: &Path, options: &Options) -> Vec<Finding> {
-    let finding = |subject: &str, state: Result<String, String>| Finding {
-        subject: subject.to_owned(),
-        healthy: state.is_ok(),
-        detail: state.unwrap_or_else(|fault| fault),
-        advice: None,
+    let findings = Session::open(start, options).and_then(|session| session.run(|context| context.workspace.doctor()));
+    let finding = |found: sage_workspace::Finding| Finding {
+        subject: found.topic.to_owned(),
+        healthy: !found.is_problem,
+        detail: found.text,
+        advice: found.remedy,
     };
-    let workspace = match Session::open(start, options) {
-        Ok(session) => session.workspace(),
-        Err(error) => return vec![finding("workspace", Err(error.0))],
-    };
-    let sources = workspace.std_sources().map(|folder| folder.display().to_string()).map_err(str::to_owned);
-    let mut findings = vec![finding("toolchain", Ok(workspace.toolchain().version.clone())), finding("std", sources)];
-    findings.extend(workspace.notes().iter().map(|note| finding("workspace", Err(note.clone()))));
-    findings
+    match findings {
+        Ok(findings) => findings.into_iter().map(finding).collect(),
+        Err(Error(detail)) => {
+            let advice = Some("run this in a package's folder, or give --manifest-path".to_owned());
+            vec![Finding { subject: "workspace".to_owned(), healthy: false, detail, advice }]
+        }
+    }
 }

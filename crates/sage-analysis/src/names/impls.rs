@@ -2,7 +2,7 @@
 
 use sage_ir::graph::{CrateOrigin, TargetKind};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, def_info};
+use sage_resolve::{DefFlags, DefKind, def_info};
 use sage_types::{Head, Ty, applicable_impls, declared_type, implemented_trait, impls_of_type};
 
 use super::entity::Entity;
@@ -59,7 +59,8 @@ impl Context<'_> {
         let members = self.members().filter(|krate| reach == Reach::Far && krate.kind <= TargetKind::Binary);
         let crates: Vec<_> = standard.chain(members).map(|krate| krate.id).collect();
         let impls = applicable_impls(self.db, typed.within, typed.ty, &crates, reach == Reach::Far);
-        impls.list.into_iter().map(|def| self.implementation(def)).collect()
+        let is_real = |def: &DefId| !def_info(self.db, *def).flags.contains(DefFlags::RESERVATION_IMPL);
+        impls.list.into_iter().filter(is_real).map(|def| self.implementation(def)).collect()
     }
 
     fn implementation(&self, def: DefId) -> Implementation {

@@ -1,6 +1,6 @@
 //! The path by which people know a definition: `std::sync::Mutex::lock`, and not that of the private module it is in.
 //!
-//! Every path made here is also a target that needs no shell quoting.
+//! These paths need no shell quoting, and are valid targets wherever the type in them has a name.
 
 use std::collections::VecDeque;
 
@@ -24,6 +24,19 @@ pub(crate) fn path_of(db: &dyn Db, entity: Entity) -> String {
         _ => vec![entity.name(db)],
     };
     segments.iter().map(|segment| segment.as_str()).collect::<Vec<_>>().join("::")
+}
+
+/// Whether other crates can name it: for a member, its type or trait.
+pub(crate) fn is_exported(db: &dyn Db, def: DefId) -> bool {
+    let info = def_info(db, def);
+    let Some(parent) = info.parent else { return true };
+    match def_info(db, parent).kind {
+        _ if info.kind == DefKind::Impl => {
+            impl_head(db, def).and_then(|head| head.self_type?.item()).is_none_or(|ty| is_exported(db, ty))
+        }
+        DefKind::Module => public_segments(db, def).is_some(),
+        _ => info.visibility == Visibility::Public && is_exported(db, parent),
+    }
 }
 
 /// What an impl is for, as far as names alone can tell.

@@ -9,7 +9,7 @@ use sage_resolve::{
 use sage_syntax::{Edition, Token, TokenKind, lex, trees};
 
 use super::entity::{Entity, field, generic, variant};
-use crate::lines::{excerpt, one_line};
+use crate::lines::{excerpt, is_word_character, one_line};
 
 /// A constant's value is part of its signature up to this many bytes.
 const LONGEST_SHOWN_VALUE: u32 = 120;
@@ -22,6 +22,11 @@ pub(crate) fn signature(db: &dyn Db, entity: Entity) -> Option<String> {
     match entity {
         Entity::Def(def) if def.is_root() => Some(format!("crate {}", entity.name(db))),
         Entity::Def(def) if variant(db, def).is_none() => item_signature(db, def),
+        Entity::Field { name, .. } if name.as_str().starts_with(|first: char| first.is_ascii_digit()) => {
+            let written = without_attributes(&text(db, whole_span(db, entity)?));
+            let ty = text(db, entity.name_span(db)?);
+            Some(format!("{}{name}: {ty}", written.strip_suffix(&ty).unwrap_or_default()))
+        }
         Entity::Def(_) | Entity::Field { .. } => Some(without_attributes(&text(db, whole_span(db, entity)?))),
         Entity::Generic(id) => Some(text(db, node_span(db, id.owner, generic(db, id)?.span)?)),
         _ => None,
@@ -43,7 +48,19 @@ fn item_signature(db: &dyn Db, def: DefId) -> Option<String> {
     {
         head.end = item.end;
     }
-    Some(text(db, head).trim_end().trim_end_matches([';', ',']).to_owned())
+    let clauses = code.generics.predicates.iter().filter_map(|predicate| node_span(db, def, predicate.span));
+    head.end = clauses.filter(|clause| clause.source == head.source).fold(head.end, |end, clause| end.max(clause.end));
+    Some(without_dollar_crate(text(db, head).trim_end().trim_end_matches([';', ','])))
+}
+
+/// Macros spell every path in full. `$crate::clone::Clone` reads better as `Clone`.
+fn without_dollar_crate(text: &str) -> String {
+    let mut parts = text.split("$crate::");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |plain, part| {
+        let path_end = part.find(|character| !is_word_character(character) && character != ':').unwrap_or(part.len());
+        plain + &part[part[..path_end].rfind("::").map_or(0, |index| index + 2)..]
+    })
 }
 
 pub(crate) fn documentation(db: &dyn Db, entity: Entity) -> String {

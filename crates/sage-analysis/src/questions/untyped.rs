@@ -68,6 +68,7 @@ impl Context<'_> {
             return named.iter().map(|path| with_module(path).map_err(|miss| Error(miss.reason))).collect();
         }
         let mut crates = self.workspace.checked_crates().to_vec();
+        self.workspace.prepare(&crates);
         crates.sort_by_key(|id| !self.db.graph()[*id].is_test);
         let files = crates.into_iter().flat_map(|krate| crate_files(self.db, krate));
         Ok(distinct_by(files.map(|(path, module)| (*module, self.db.file(path))).collect(), |(_, file)| *file))

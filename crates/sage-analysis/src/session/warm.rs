@@ -16,6 +16,7 @@ impl Session {
             let state = self.state.lock();
             (state.workspace.clone(), state.indexes.clone())
         };
+        workspace.prepare(workspace.member_crates());
         let graph = workspace.graph();
         let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
         for member in workspace.member_crates() {

@@ -114,3 +114,34 @@ mod optional;",
     )
     .check_definitions();
 }
+
+#[test]
+fn methods_fields_and_associated_items() {
+    Fixture::new(
+        "
+trait Shape { const /*@sides*/SIDES: u8; fn /*@declared*/area(&self); fn /*@default*/name(&self) {} }
+#[derive(/*@derive*/Clone)]
+struct Square { /*@side*/side: u8 }
+impl Shape for Square { const SIDES: u8 = 4; fn /*@area*/area(&self) {} }
+fn user(square: Box<Square>, any: &dyn Shape) {
+    square./*>area*/area();
+    square./*>default*/name();
+    let _ = (square./*>side*/side, Square::/*>sides*/SIDES, (*square)./*>derive*/clone());
+}
+fn generic(shape: impl Shape) { shape./*>declared*/area() }",
+    )
+    .check_definitions();
+}
+
+#[test]
+fn types_are_inferred_only_for_a_name_that_needs_them() {
+    let fixture =
+        Fixture::new("struct S { x: u8 }\nfn f(s: S) -> S { /*@path*/S { /*@init*/x: /*@local*/s./*@field*/x } }");
+    let session = fixture.open();
+    session.record_stats();
+    let infers = |mark| {
+        assert_eq!(session.definition(&fixture.at(mark)).status, Status::Found);
+        session.take_stats().queries.keys().any(|query| query.contains("infer"))
+    };
+    assert_eq!(["path", "init", "local", "field"].map(infers), [false, false, false, true]);
+}

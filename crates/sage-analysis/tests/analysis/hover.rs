@@ -45,3 +45,34 @@ enum Shape {
         .map(|hover| (hover.signature.unwrap(), hover.docs.trim().to_owned()));
     assert_eq!(texts, [("pub width: u32".into(), "In pixels.".into()), ("Circle(u32)".into(), "Round.".into())]);
 }
+
+#[test]
+fn variables_expressions_and_calls_have_types() {
+    let fixture = Fixture::new(
+        "
+fn run(names: Vec<String>) {
+    let /*@local*/first = names./*@call*/into_iter().next();
+    let _ = 1u8 /*@operator*/+ 2;
+    let _ = std::mem::/*@function*/take(&mut /*@literal*/true);
+}",
+    );
+    let types = ["local", "operator", "literal"].map(|mark| hover(&fixture, mark).ty.unwrap());
+    assert_eq!(types, ["Option<String>", "u8", "bool"]);
+    let instances = ["call", "function"].map(|mark| hover(&fixture, mark).instance.unwrap());
+    assert_eq!(instances, ["fn into_iter(self) -> IntoIter<String>", "fn take(dest: &mut bool) -> bool"]);
+}
+
+#[test]
+fn a_signature_keeps_its_where_clause() {
+    let fixture = Fixture::new("fn /*@name*/copy<T>(value: T)\nwhere\n    T: Copy,\n{\n}");
+    assert_eq!(hover(&fixture, "name").signature.unwrap(), "fn copy<T>(value: T)\nwhere\n    T: Copy");
+}
+
+#[test]
+fn expressions_of_unknown_type_are_counted_and_placed() {
+    let fixture = Fixture::new("fn known() -> u8 { 1 + 2 }\nfn lost() { /*@lost*/no_such_macro!(); }");
+    let untyped = fixture.open().untyped(&[]).unwrap();
+    let places: Vec<_> = untyped.unknown.iter().map(|each| each.location.to_string()).collect();
+    assert!(untyped.expressions > 4 && places.iter().any(|place| place == fixture.place("lost")), "{untyped:?}");
+    assert!(untyped.unknown.iter().all(|each| each.location.line == 2));
+}

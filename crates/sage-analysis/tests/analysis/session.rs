@@ -63,3 +63,24 @@ fn a_panic_becomes_an_error() {
     let error = sage_analysis::with_large_stack(|| panic!("on purpose")).unwrap_err();
     assert!(error.to_string().ends_with("on purpose"));
 }
+
+#[test]
+fn a_damaged_index_is_built_again() {
+    let fixture = Fixture::new("#![no_std]\nfn f(_: /*@use*/Option<u8>) {}");
+    let expected = fixture.open().definition(&fixture.at("use"));
+    let library = expected.results[0].location.file.ancestors().nth(3).unwrap();
+    let mut options = fixture.options();
+    options.cache_folder = Some("cache".into());
+    options.env.insert("RUST_SRC_PATH".into(), library.display().to_string());
+    let ask = || Session::open(&fixture.root, &options).unwrap().definition(&fixture.at("use"));
+    assert_eq!(ask(), expected);
+
+    // The header is spared, so that the damage is met only once the file is in use.
+    for entry in fs::read_dir(fixture.root.join("cache/index")).unwrap().flatten() {
+        let Ok(mut bytes) = fs::read(entry.path()) else { continue };
+        bytes.iter_mut().skip(4096).step_by(7).for_each(|byte| *byte ^= 0x55);
+        fs::write(fixture.root.join("damaged"), bytes).unwrap();
+        fs::rename(fixture.root.join("damaged"), entry.path()).unwrap();
+    }
+    assert_eq!(ask(), expected);
+}

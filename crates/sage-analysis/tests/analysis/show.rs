@@ -33,3 +33,29 @@ fn a_module_lists_its_exports_by_the_names_that_it_gives_them() {
     let names: Vec<_> = members.groups[0].members.iter().map(|member| member.definition.name.as_str()).collect();
     assert_eq!(names, ["Time", "open"]);
 }
+
+#[test]
+fn members_are_reached_through_deref_and_traits() {
+    let fixture = Fixture::new(
+        "
+#[derive(Clone)]
+struct Name(String);
+impl Name { fn shout(&self) {} }
+impl std::ops::Deref for Name { type Target = String; fn deref(&self) -> &String { &self.0 } }
+fn user(/*@value*/name: &Name) {}",
+    );
+    let session = fixture.open();
+    for asked in [target("Name"), fixture.at("value")] {
+        let groups = session.members(&asked).results.remove(0).groups;
+        let route = |name: &str| {
+            let group =
+                groups.iter().find(|group| group.members.iter().any(|member| member.definition.name == name))?;
+            Some((group.of_trait.as_deref(), group.through_deref.as_deref()))
+        };
+        assert_eq!(route("shout"), Some((None, None)));
+        assert_eq!(route("clone_from"), Some((Some("std::clone::Clone"), None)));
+        assert_eq!(route("into"), Some((Some("std::convert::Into"), None)));
+        assert_eq!(route("trim"), Some((None, Some("str"))));
+        assert_eq!(route("with_capacity"), None);
+    }
+}

@@ -58,8 +58,13 @@ fn the_workspace_comes_before_std() {
     let fixture = Fixture::new("pub struct /*@own*/Duration;");
     let session = fixture.open();
     assert_eq!(places(&session, "Duration"), [fixture.place("own")]);
-    for (text, path) in [("Instant", "std::time::Instant"), ("Vec<u8>::push", "std::vec::Vec::push")] {
-        assert_eq!(session.definition(&target(text)).results[0].path, path);
+    for (text, path) in [
+        ("Instant", "std::time::Instant"),
+        ("Vec<u8>::push", "std::vec::Vec::push"),
+        ("Vec::iter", "slice::iter"),
+        ("slice::iter", "slice::iter"),
+    ] {
+        assert_eq!(session.definition(&target(text)).results.iter().map(|each| &each.path).collect::<Vec<_>>(), [path]);
     }
 }
 

@@ -37,7 +37,7 @@ pub fn print_members(out: &mut Output, members: &Members) -> io::Result<()> {
     out.plain(format_args!("{} ", members.kind))?.styled(NAME, &members.path)?.end()?;
     let is_brief = |group: &MemberGroup| group.of_trait.is_some();
     // What can be called comes before the long tail of impls, which is where a limit cuts.
-    let mut groups: Vec<&MemberGroup> = members.groups.iter().collect();
+    let (blanket, mut groups): (Vec<_>, Vec<_>) = members.groups.iter().partition(|group| group.blanket && !out.full);
     groups.sort_by_key(|group| (is_brief(group), group.blanket));
     let mut entries = 0;
     for group in groups {
@@ -47,6 +47,12 @@ pub fn print_members(out: &mut Output, members: &Members) -> io::Result<()> {
             listed.iter().take(out.limit - entries).try_for_each(|member| print_member(out, member))?;
         }
         entries += listed.len().max(1);
+    }
+    let mut traits: Vec<&str> =
+        blanket.iter().filter_map(|group| group.of_trait.as_ref()?.rsplit("::").next()).collect();
+    traits.dedup();
+    if !traits.is_empty() && entries < out.limit {
+        out.styled(NAME, "blanket impls")?.line(format_args!(": {}", traits.join(", ")))?;
     }
     if !members.complete {
         out.styled(ASIDE, "There may be more: a macro that could add members was not expanded.")?.end()?;
