@@ -67,7 +67,7 @@ pub fn bang(workspace: &Workspace, name: &str) -> Result<String, ProcMacroError>
 fn tokens_come_back_with_their_origins() {
     let fixture = Fixture::new(FILES);
     let workspace = fixture.load();
-    let text = r###"r#fn<'a>(x: &'a [u8; 1_0u8]) -> { 1.5e3f32 'é' b'\'' "a\"#"x r##"b"#"## b"c" br"d" c"e" cr#"f"# ::= true _ }"###;
+    let text = r###"r#fn<'a>(x: &'a [u8; 1_0u8]) -> { 1.5e3f32, 'é', b'\'', "a\"#"x, r##"b"#"##, b"c", br"d", c"e", cr#"f"#, ::= true _ }"###;
     let mut input = tokens(text);
     let invisible = Delimiter::Invisible(Fragment::Type);
     let delimiter = |kind| Token::new(kind, Symbol::default(), Edition::E2018, 0);
@@ -84,8 +84,6 @@ fn tokens_come_back_with_their_origins() {
     assert_eq!(call(&workspace, "same", MacroKind::Bang, &[], 0).unwrap(), []);
 
     let spelling = |tokens: &[Token]| tokens.iter().map(|token| (token.kind, token.symbol())).collect::<Vec<_>>();
-    // The server cannot print a raw C string.
-    let text = &text.replace("cr#", "r#");
     let reparsed = call(&workspace, "reparse", MacroKind::Bang, &tokens(text), 0).unwrap();
     assert_eq!(spelling(&reparsed), spelling(&tokens(text)));
     assert_eq!(spelling(&call(&workspace, "made", MacroKind::Bang, &[], 0).unwrap()), spelling(&tokens("-1i8")));
