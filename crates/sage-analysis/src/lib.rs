@@ -16,6 +16,7 @@
 //! ```
 
 mod answer;
+mod check;
 mod context;
 mod lines;
 mod location;
@@ -26,6 +27,7 @@ mod target;
 mod upkeep;
 
 pub use answer::{Answer, Error, Status};
+pub use check::{CheckedTarget, Diagnostic, GeneratedCode, Report, Span, Suggestion};
 pub use location::{ExpansionKind, Generated, Location};
 pub use names::entity::Kind;
 pub use questions::definition::Definition;

@@ -17,7 +17,7 @@ mod position;
 mod resolved;
 pub mod testing;
 
-pub use body::{resolved_body, resolved_signature};
+pub use body::{nearest, resolved_body, resolved_signature};
 pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
@@ -25,8 +25,8 @@ pub use impls::{body_impls, crate_impls, derived_impl};
 pub use index::write_index;
 pub use items::item_of;
 pub use lookup::{
-    Binding, Lookup, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries, resolve_visibility,
-    std_item, traits_in_scope,
+    Binding, Lookup, clashing_names, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries,
+    resolve_visibility, std_item, submodules, traits_declared_in, traits_in_scope,
 };
 pub use map::Problem;
 pub use position::*;

@@ -69,6 +69,12 @@ pub enum Tick {
     Here(NodeSpan),
 }
 
+impl Meaning {
+    pub fn def(self) -> Option<DefId> {
+        if let Meaning::Def(def) = self { Some(def) } else { None }
+    }
+}
+
 impl Resolved {
     pub fn path(&self, path: PathId) -> &PathResolution {
         &self.paths[path.index()]

@@ -6,7 +6,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, members};
 use smallvec::{SmallVec, smallvec};
 
-use crate::item::{fields, generics};
+use crate::item::{declared_bounds, fields, generics};
 use crate::solve::{Outcome, Solver, Source, environment};
 use crate::ty::{Head, Ty};
 
@@ -65,11 +65,29 @@ impl Instance {
 
 /// Whether a type implements a trait that has no parameters. None if that could not be told.
 pub fn implements(db: &dyn Db, context: DefId, ty: Ty, trait_: DefId) -> Option<bool> {
-    match solver_in(db, context).evaluate(Ty::implements(trait_, &[ty])) {
+    holds(db, context, Ty::implements(trait_, &[ty]))
+}
+
+/// Whether a predicate holds. None if that could not be told.
+pub fn holds(db: &dyn Db, context: DefId, predicate: Ty) -> Option<bool> {
+    let mut solver = solver_in(db, context);
+    let goal = Some(solver.normalise_fully(predicate)).filter(|goal| !goal.has_unknown())?;
+    match solver.evaluate(goal) {
         Outcome::Holds => Some(true),
         Outcome::Fails => Some(false),
         Outcome::Stuck | Outcome::Unknown => None,
     }
+}
+
+/// A direct supertrait that is certainly not implemented where the predicate `header` says that its trait is.
+pub fn unmet_supertrait(db: &dyn Db, context: DefId, header: Ty) -> Option<Ty> {
+    let bounds = declared_bounds(db, header.definition()?).iter().filter(|bound| bound.head() != Head::Equals);
+    bounds.map(|bound| bound.substitute(header.arguments())).find(|bound| holds(db, context, *bound) == Some(false))
+}
+
+/// With each associated type replaced by what it stands for.
+pub fn normalised(db: &dyn Db, context: DefId, ty: Ty) -> Ty {
+    solver_in(db, context).normalise_fully(ty)
 }
 
 /// The type of a field of `owner`, which is the struct or union `ty` or a variant of the enum `ty`.

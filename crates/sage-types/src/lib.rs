@@ -17,10 +17,11 @@ mod words;
 pub use body::{Adjustment, AdjustmentKind, BindingMode, FieldTarget, Target, TypedBody};
 pub use display::{display, display_signature};
 pub use infer::infer;
-pub use instance::{Instance, field_type, implements};
+pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::{
     Field, Fields, Generics, Parameter, Signature, declared_type, fields, generics, implemented_trait, impls_of_trait,
     impls_of_type, signature, write_index,
 };
+pub use literal::{integer_value, plain_character};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use ty::{FunctionHeader, Head, Ty, VariableKind};

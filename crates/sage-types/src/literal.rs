@@ -7,7 +7,7 @@ pub(crate) fn suffix(text: &str) -> Option<Primitive> {
     Primitive::from_name(&text[suffix_start(text)..])
 }
 
-pub(crate) fn integer_value(text: &str) -> Option<u128> {
+pub fn integer_value(text: &str) -> Option<u128> {
     let digits = text[..suffix_start(text)].replace('_', "");
     match digits.split_at_checked(2) {
         Some(("0x", digits)) => u128::from_str_radix(digits, 16).ok(),
@@ -18,7 +18,7 @@ pub(crate) fn integer_value(text: &str) -> Option<u128> {
 }
 
 /// Of `'a'` or `b'a'`, if it has no escape.
-pub(crate) fn plain_character(text: &str) -> Option<char> {
+pub fn plain_character(text: &str) -> Option<char> {
     text.trim_start_matches('b').strip_prefix('\'')?.strip_suffix('\'')?.parse().ok()
 }
 

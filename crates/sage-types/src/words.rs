@@ -1,6 +1,7 @@
 //! Small pieces of messages.
 
 use sage_ir::id::DefId;
+pub(crate) use sage_resolve::nearest;
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
 use sage_syntax::Symbol;
 
@@ -31,11 +32,4 @@ pub(crate) fn kind_of(db: &dyn Db, def: DefId) -> &'static str {
         DefKind::Const => "constant",
         _ => "item",
     }
-}
-
-/// The candidate that is a slip of the hand away from `name`, if any.
-pub(crate) fn nearest(name: Symbol, candidates: impl IntoIterator<Item = Symbol>) -> Option<Symbol> {
-    let limit = name.as_str().len().max(3) / 3;
-    let distances = candidates.into_iter().map(|it| (strsim::osa_distance(name.as_str(), it.as_str()), it));
-    distances.filter(|(distance, _)| (1..=limit).contains(distance)).min().map(|(_, nearest)| nearest)
 }

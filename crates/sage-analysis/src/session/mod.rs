@@ -1,5 +1,6 @@
 //! An open workspace, and how a question is run in it.
 
+mod changes;
 mod indexes;
 pub(crate) mod options;
 pub(crate) mod progress;

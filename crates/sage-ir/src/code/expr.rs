@@ -274,3 +274,43 @@ pub enum BinaryOperator {
     Greater,
     GreaterOrEqual,
 }
+
+impl ExprKind {
+    /// Visits each expression that stands directly in this one. Those in its types and patterns are left out.
+    pub fn for_each_child(&self, mut visit: impl FnMut(ExprId)) {
+        use ExprKind::*;
+        match self {
+            Error | Literal(_) | Path(_) | Underscore | Continue { .. } | OffsetOf(_) => {}
+            Paren(only) | Try(only) | Await(only) | Field { base: only, .. } | Let { value: only, .. } => visit(*only),
+            Unary { operand, .. } | Reference { operand, .. } | Cast { operand, .. } => visit(*operand),
+            Loop { body, .. } => visit(*body),
+            Closure(closure) => visit(closure.body),
+            Return(value) | Break { value, .. } | Macro { output: value, .. } => value.iter().copied().for_each(visit),
+            Tuple(all) | Array(all) | Opaque(all) => all.iter().copied().for_each(visit),
+            FormatArgs(format) => format.arguments.iter().copied().for_each(visit),
+            Repeat { element: first, length: second }
+            | Index { base: first, index: second }
+            | Binary { left: first, right: second, .. }
+            | Assign { target: first, value: second, .. }
+            | While { condition: first, body: second, .. }
+            | For { iterable: first, body: second, .. } => [*first, *second].into_iter().for_each(visit),
+            Range { start, end, .. } => start.iter().chain(end).copied().for_each(visit),
+            If { condition, then, otherwise } => [*condition, *then].into_iter().chain(*otherwise).for_each(visit),
+            Record(record) => record.fields.iter().map(|field| field.value).chain(record.base).for_each(visit),
+            Call { callee, arguments } => [callee].into_iter().chain(arguments).copied().for_each(visit),
+            MethodCall(call) => [&call.receiver].into_iter().chain(&call.arguments).copied().for_each(visit),
+            Match { scrutinee, arms } => {
+                visit(*scrutinee);
+                arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body])).for_each(visit);
+            }
+            Block(block) => {
+                let parts = block.statements.iter().flat_map(|statement| match statement.kind {
+                    StatementKind::Let { value, otherwise, .. } => [value, otherwise],
+                    StatementKind::Expr { expr, .. } => [Some(expr), None],
+                    StatementKind::Item { .. } => [None, None],
+                });
+                parts.chain([block.tail]).flatten().for_each(visit);
+            }
+        }
+    }
+}

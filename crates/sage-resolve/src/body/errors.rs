@@ -1,14 +1,15 @@
 //! The errors in a path, with the codes that rustc gives them.
 
-use sage_ir::code::{Import, Name, Path, PathRoot};
+use sage_ir::code::{FieldStyle, Import, Name, NodeSpan, Path, PathRoot};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::graph::CrateOrigin;
-use sage_syntax::sym;
+use sage_syntax::{Edition, Symbol, sym};
 
-use super::names::Names;
+use super::names::{Names, Rib};
 use super::paths::Usage;
-use crate::def::Namespace;
+use crate::def::{DefKind, Namespace};
 use crate::lookup::{Outcome, Outcomes};
+use crate::{Meaning, def_info};
 
 impl Names<'_> {
     pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
@@ -18,8 +19,51 @@ impl Names<'_> {
                 self.report(missing_prefix(&segment.name))
             }
             Some(Outcome::Missing) => self.report(self.missing_name(path, &segment.name, usage)),
+            Some(Outcome::Found(found)) if outcomes.len() == path.segments.len() => {
+                match self.wrong_kind(path, usage, found.meaning) {
+                    Some(error) => self.report(error),
+                    None => self.check_privacy(path, outcomes),
+                }
+            }
             _ => self.check_privacy(path, outcomes),
         }
+    }
+
+    fn wrong_kind(&self, path: &Path, usage: Usage, meaning: Meaning) -> Option<Diagnostic> {
+        use DefKind::*;
+        let name = path.segments.last()?.name;
+        let kind = match meaning {
+            Meaning::Def(def) if usage != Usage::Value => Some(def_info(self.db, def).kind),
+            Meaning::Local(_) | Meaning::Primitive(_) | Meaning::Generic(_) => None,
+            _ => return None,
+        };
+        let is_wrong = match (usage, kind) {
+            (Usage::Type | Usage::TypeOrConstant, Some(Trait)) if name.edition >= Edition::E2021 => {
+                let before = NodeSpan { range: (path.span.range.start..path.span.range.start).into(), ..path.span };
+                let error = Diagnostic::new(782, path.span, "expected a type, found a trait");
+                return Some(error.with_suggestion("add `dyn` for a trait object", before, "dyn ".to_owned()));
+            }
+            (Usage::Type | Usage::TypeOrConstant, Some(Module)) | (Usage::Type, Some(Variant(_))) => true,
+            (Usage::Trait, _) => !matches!(kind, Some(Trait | TraitAlias | Error)),
+            (Usage::Record, _) => matches!(kind, None | Some(Module | Trait | Enum)),
+            (Usage::TuplePattern, _) => {
+                !matches!(kind, Some(Struct(FieldStyle::Tuple) | Variant(FieldStyle::Tuple) | Error))
+            }
+            (Usage::UnitPattern, Some(kind)) => {
+                matches!(kind, Function | Static | Struct(FieldStyle::Tuple) | Variant(FieldStyle::Tuple))
+            }
+            _ => false,
+        };
+        is_wrong.then(|| not_one(path, usage, name.symbol))
+    }
+
+    /// The variable in scope that is a slip of the hand away from `name`.
+    fn similar_local(&self, name: &Name) -> Option<Symbol> {
+        let locals = self.ribs.iter().filter_map(|rib| match rib {
+            Rib::Local(symbol, mark, _) if *mark == name.mark => Some(*symbol),
+            _ => None,
+        });
+        nearest(name.symbol, locals)
     }
 
     pub(super) fn check_import(&mut self, import: &Import, outcomes: &Outcomes) {
@@ -63,14 +107,7 @@ impl Names<'_> {
     }
 
     fn missing_name(&self, path: &Path, name: &Name, usage: Usage) -> Diagnostic {
-        let (noun, absent, other_kind) = match usage {
-            Usage::Type | Usage::TypeOrConstant => ("type", 425, 573),
-            Usage::Trait => ("trait", 405, 404),
-            Usage::Value => ("value", 425, 423),
-            Usage::Record => ("struct, variant or union type", 422, 574),
-            Usage::TuplePattern => ("tuple struct or tuple variant", 531, 532),
-            Usage::UnitPattern => ("unit struct, unit variant or constant", 531, 532),
-        };
+        let (noun, absent, _) = wanted(usage);
         let other = if usage.namespace() == Namespace::Type { Namespace::Value } else { Namespace::Type };
         match name.symbol {
             sym::SELF => Diagnostic::new(424, name.span, "expected value, found module `self`"),
@@ -78,14 +115,20 @@ impl Names<'_> {
                 Diagnostic::new(411, name.span, "cannot find type `Self` in this scope")
             }
             symbol if matches!(self.segments(path, other).last(), Some(Outcome::Found(_))) => {
-                Diagnostic::new(other_kind, path.span, format!("expected {noun}, found `{symbol}`, which is not one"))
+                not_one(path, usage, symbol)
             }
             symbol => {
                 let module =
                     path.segments.len().checked_sub(2).map(|before| format!("`{}`", path.segments[before].name.symbol));
                 let place = module.unwrap_or_else(|| "this scope".to_owned());
-                Diagnostic::new(absent, name.span, format!("cannot find {noun} `{symbol}` in {place}"))
-                    .with_label(format!("not found in {place}"))
+                let error = Diagnostic::new(absent, name.span, format!("cannot find {noun} `{symbol}` in {place}"))
+                    .with_label(format!("not found in {place}"));
+                match self.similar_local(name).filter(|_| usage == Usage::Value && path.segments.len() == 1) {
+                    Some(local) => {
+                        error.with_suggestion("a local variable has a similar name", name.span, local.to_string())
+                    }
+                    None => error,
+                }
             }
         }
     }
@@ -94,4 +137,28 @@ impl Names<'_> {
 fn missing_prefix(name: &Name) -> Diagnostic {
     Diagnostic::new(433, name.span, format!("cannot find type, module or crate `{}`", name.symbol))
         .with_label("not found")
+}
+
+/// What the path should name, the code if nothing has that name, and the code if something else has.
+fn wanted(usage: Usage) -> (&'static str, u16, u16) {
+    match usage {
+        Usage::Type | Usage::TypeOrConstant => ("type", 425, 573),
+        Usage::Trait => ("trait", 405, 404),
+        Usage::Value => ("value", 425, 423),
+        Usage::Record => ("struct, variant or union type", 422, 574),
+        Usage::TuplePattern => ("tuple struct or tuple variant", 531, 532),
+        Usage::UnitPattern => ("unit struct, unit variant or constant", 531, 532),
+    }
+}
+
+fn not_one(path: &Path, usage: Usage, name: Symbol) -> Diagnostic {
+    let (noun, _, code) = wanted(usage);
+    Diagnostic::new(code, path.span, format!("expected {noun}, found `{name}`")).with_label(format!("not a {noun}"))
+}
+
+/// The candidate that is a slip of the hand away from `name`, if any.
+pub fn nearest(name: Symbol, candidates: impl IntoIterator<Item = Symbol>) -> Option<Symbol> {
+    let limit = name.as_str().len().max(3) / 3;
+    let distances = candidates.into_iter().map(|it| (strsim::osa_distance(name.as_str(), it.as_str()), it));
+    distances.filter(|(distance, _)| (1..=limit).contains(distance)).min().map(|(_, nearest)| nearest)
 }

@@ -12,6 +12,7 @@ use sage_ir::code::GenericParameterKind;
 use sage_ir::id::DefId;
 use sage_syntax::Symbol;
 
+pub use self::errors::nearest;
 pub(crate) use self::expand::{Expanded, code_expansion};
 use crate::def::DefKind;
 use crate::{Db, DefKey, Resolved, def_info};

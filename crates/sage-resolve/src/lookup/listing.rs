@@ -27,6 +27,48 @@ pub fn module_entries(db: &dyn Db, module: DefId) -> Known<(Symbol, Namespace, B
     Known { list: names.into_iter().flat_map(each_namespace).flatten().collect(), complete: sources.complete }
 }
 
+/// The modules that a module declares or imports by a name without capitals, sorted. No other import is followed.
+pub fn submodules(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visibility)> {
+    let may_be_module =
+        |declared: &Declared| matches!(declared, Declared::Def(Namespace::Type, ..) | Declared::Import(_));
+    let names = scope(db, module).names.iter().filter(|(name, all)| {
+        **name != sym::UNDERSCORE && !name.as_str().contains(char::is_uppercase) && all.iter().any(may_be_module)
+    });
+    let module_named = |name: Symbol| {
+        let Outcome::Found(binding) = name_in(db, module, name, Namespace::Type) else { return None };
+        let def = binding.meaning.def().filter(|def| def_info(db, *def).kind == DefKind::Module)?;
+        Some((name, def, binding.visibility))
+    };
+    let mut found: Vec<_> = names.filter_map(|(name, _)| module_named(*name)).collect();
+    found.sort_unstable_by_key(|(name, ..)| name.as_str());
+    found
+}
+
+/// The types and values that a module or block declares, or imports by name, more than once.
+pub fn clashing_names(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace)> {
+    let declares = |declared: &&Declared, namespace: Namespace| match declared {
+        Declared::Def(own, ..) => *own == namespace,
+        Declared::Import(import) => match Resolver::finished(db, module.krate).import(module, import, namespace) {
+            Outcome::Found(binding) => is_visible(db, binding.visibility, module),
+            _ => false,
+        },
+        Declared::Inactive(_) | Declared::Doubtful(_) => false,
+    };
+    let repeated = scope(db, module).names.iter().filter(|(name, all)| all.len() > 1 && **name != sym::UNDERSCORE);
+    let mut clashes = Vec::new();
+    for (name, all) in repeated {
+        let is_clash = |namespace: &Namespace| all.iter().filter(|declared| declares(declared, *namespace)).count() > 1;
+        clashes.extend([Namespace::Type, Namespace::Value].into_iter().find(is_clash).map(|found| (*name, found)));
+    }
+    clashes.sort_unstable_by_key(|(name, _)| name.as_str());
+    clashes
+}
+
+/// The traits that a module declares or imports by name, or as `_`.
+pub fn traits_declared_in(db: &dyn Db, module: DefId) -> &Known<(Symbol, DefId, Visibility)> {
+    named_traits(db, DefKey::new(db, module))
+}
+
 /// The module, then those whose names reach it through globs, each with the module that has the glob.
 fn glob_sources(db: &dyn Db, module: DefId) -> Known<(DefId, DefId)> {
     let mut sources = Known { list: vec![(module, module)], complete: true };
@@ -96,7 +138,6 @@ fn add_traits(db: &dyn Db, module: DefId, from: DefId, traits: &mut Known<DefId>
     }
 }
 
-/// The traits that a module declares or imports by name, or as `_`.
 #[salsa::tracked]
 fn named_traits<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<(Symbol, DefId, Visibility)> {
     let module = key.id(db);

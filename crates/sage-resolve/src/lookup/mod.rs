@@ -8,7 +8,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_syntax::Symbol;
 use smallvec::SmallVec;
 
-pub use self::listing::{module_entries, traits_in_scope};
+pub use self::listing::{clashing_names, module_entries, submodules, traits_declared_in, traits_in_scope};
 pub(crate) use self::resolver::Resolver;
 pub use self::visibility::{is_visible, resolve_visibility};
 pub(crate) use self::visibility::{narrower, restricted_to};

@@ -10,6 +10,9 @@ mod written;
 pub use docs::docs;
 pub use locate::{Located, locate};
 pub use spans::{call_output, item_span, name_span, node_span};
-pub use structure::{crate_files, file_defs, inactive_condition, inactive_file, nested_defs};
+pub use structure::{
+    block_defs, crate_files, derived_impls, file_defs, inactive_condition, inactive_file, nested_defs, outer_defs,
+    scope_defs,
+};
 pub use text::{fully_expanded, source_text};
 pub use written::{FileRange, Step, Written, written};

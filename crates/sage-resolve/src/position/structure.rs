@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::{Detail, Item};
 use sage_ir::source::SourceFile;
@@ -9,7 +10,7 @@ use sage_ir::source::SourceFile;
 use crate::def::{DefFlags, DefKind};
 use crate::facts::{entry, stored_files};
 use crate::items::container_items;
-use crate::map::{Container, DERIVED_IMPL, Problem};
+use crate::map::{Container, DERIVED_IMPL, Output, Problem};
 use crate::{CrateKey, Db, def_info, item_of, module_of, problems};
 
 /// The files that the crate holds, each with its module; for an included file, the module that includes it.
@@ -61,6 +62,50 @@ pub fn nested_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
     defs.extend(
         entry(db, def).extras().outputs.iter().flat_map(|output| defs_in(db, Container::Output(def, output.key))),
     );
+    defs
+}
+
+/// An item's members and what its macros generate, found without lowering its code. Built-in derives are left out.
+pub fn outer_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
+    let has_members =
+        matches!(def_info(db, def).kind, DefKind::Module | DefKind::Impl | DefKind::Trait | DefKind::ExternBlock);
+    let mut defs = if has_members { defs_in(db, Container::Inside(def)) } else { Vec::new() };
+    let outputs = entry(db, def).extras().outputs.iter().filter(|output| derived_by(db, def, output).is_none());
+    defs.extend(outputs.flat_map(|output| defs_in(db, Container::Output(def, output.key))));
+    defs
+}
+
+/// The items that stand directly in the blocks of an item's code.
+pub fn block_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
+    defs_in(db, Container::Code(def))
+}
+
+/// The impls that built-in derives give a type. The derives are not run.
+pub fn derived_impls(db: &dyn Db, def: DefId) -> Vec<DefId> {
+    entry(db, def).extras().outputs.iter().filter_map(|output| derived_by(db, def, output)).collect()
+}
+
+fn derived_by(db: &dyn Db, def: DefId, output: &Output) -> Option<DefId> {
+    let derived = (output.kind == MacroKind::Derive).then(|| def.output(output.key).child(DERIVED_IMPL));
+    derived.filter(|derived| def_info(db, *derived).flags.contains(DefFlags::DERIVED))
+}
+
+/// The items of a module or a block, in order, with those that macros, `include!` and extern blocks give it.
+pub fn scope_defs(db: &dyn Db, scope: DefId) -> Vec<DefId> {
+    let within = |def: DefId| [defs_in(db, Container::File(def)), outer_defs(db, def)].concat();
+    let mut pending = match crate::facts::ancestors(db, scope).find(|def| def_info(db, *def).kind != DefKind::Block) {
+        Some(owner) if owner != scope => block_defs(db, owner),
+        _ => within(scope),
+    };
+    pending.reverse();
+    let mut defs = Vec::new();
+    while let Some(def) = pending.pop() {
+        let info = def_info(db, def);
+        if matches!(info.kind, DefKind::MacroCall | DefKind::ExternBlock | DefKind::Struct(_) | DefKind::Enum) {
+            pending.extend(within(def).into_iter().rev());
+        }
+        defs.extend((info.parent == Some(scope)).then_some(def));
+    }
     defs
 }
 

@@ -24,7 +24,7 @@ pub struct Generics {
     pub parameters: Box<[Parameter]>,
     pub lifetimes: u32,
     /// If not, nothing need ask for them.
-    pub(crate) has_predicates: bool,
+    pub has_predicates: bool,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl Generics {
     }
 
     /// The item's own parameter at `position`, as a type.
-    pub(crate) fn own(&self, position: usize) -> Ty {
+    pub fn own(&self, position: usize) -> Ty {
         let Some(parameter) = self.parameters.get(position) else { return Ty::UNKNOWN };
         Ty::new(Head::Parameter { index: self.parent_count + position as u32, name: parameter.name }, &[])
     }

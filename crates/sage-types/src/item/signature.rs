@@ -25,7 +25,7 @@ pub struct Signature {
     /// The predicates about each opaque type in the output.
     pub(crate) opaques: Box<[Box<[Ty]>]>,
     /// False if a macro that could not be run, or a syntax error, may make it differ.
-    pub(crate) is_certain: bool,
+    pub is_certain: bool,
 }
 
 /// Of a struct, a union or a variant.

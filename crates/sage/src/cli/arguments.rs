@@ -84,6 +84,13 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Report rustc's everyday errors, without waiting for rustc
+    #[command(after_help = examples(&[
+        "sage check",
+        "sage check src/db.rs --message-format short",
+        "sage check --workspace --all-targets --then-cargo",
+    ]))]
+    Check(super::check::Flags),
     /// List every node of a file with its owner, its relative span and its resolved span
     #[command(after_help = examples(&["sage spans --json src/db.rs"]))]
     Spans { file: PathBuf },

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file that says how its answers are printed.
 
 mod arguments;
+mod check;
 mod def;
 mod expand;
 mod hover;
@@ -51,6 +52,7 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Expand { targets, all: false } => runner.each_target(&targets, Session::expand, expand::print),
         Command::Expand { targets, all: true } => runner.each_target(&targets, Session::expand_all, expand::print),
         Command::Outline(files) => files.files.iter().try_for_each(|file| outline::run(runner, file)),
+        Command::Check(flags) => check::run(runner, &flags),
         Command::Spans { file } => spans::run(runner, &file),
         Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),

@@ -21,7 +21,7 @@ const SHORT_DOCS: usize = 6;
 
 pub struct Output {
     writer: BufWriter<Stdout>,
-    has_colour: bool,
+    pub has_colour: bool,
     pub json: bool,
     pub full: bool,
     /// How many entries of a list are printed.
@@ -54,6 +54,11 @@ impl Output {
     /// Ends the line with this text.
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
         self.plain(text)?.end()
+    }
+
+    /// Text that is already harmless, and holds colours of its own.
+    pub fn rendered(&mut self, text: &str) -> io::Result<()> {
+        self.writer.write_all(text.as_bytes())
     }
 
     pub fn end(&mut self) -> io::Result<()> {

@@ -1,0 +1,154 @@
+//! The errors of a file, or of the selected crates.
+
+mod placing;
+mod report;
+mod walk;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use sage_ir::graph::Crate;
+use sage_ir::source::SourceFile;
+use sage_resolve::{
+    Database, DefKind, crate_files, def_info, file_defs, inactive_condition, outer_defs, resolved_body,
+};
+
+pub use self::report::{CheckedTarget, Diagnostic, GeneratedCode, Report, Span, Suggestion};
+use self::walk::{FileResult, Tally, check_file};
+use crate::Session;
+use crate::answer::{Answer, Error, Outcome, distinct_by};
+use crate::context::Context;
+use crate::lines::find_word;
+use crate::names::crates::Held;
+use crate::session::threads::in_parallel;
+
+/// One file as one crate sees it.
+type Job<'db> = (&'db Crate, &'db Path);
+
+impl Session {
+    /// The errors in one file, for an editor. Tests are checked too, and a dependency's file has none.
+    pub fn diagnostics(&self, file: &Path) -> Answer<Diagnostic> {
+        self.answer(|context| {
+            let file = context.file(file)?;
+            let (path, crates) = (file.path(context.db), context.holders(file)?);
+            let results = crates.into_iter().map(|krate| ((krate, path), check_file(context.db, krate, path, None)));
+            let mut diagnostics = context.placed(&results.collect::<Vec<_>>());
+            // An error in the text of a macro from another file is shown at the call.
+            let shown = context.shown(path);
+            diagnostics.retain_mut(|diagnostic| context.move_into(diagnostic, &shown));
+            Ok(diagnostics)
+        })
+    }
+
+    /// The errors in these files; with none, in all that `cargo check` would compile for the session's options.
+    pub fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
+        self.run(|context| context.check(files))?
+    }
+}
+
+impl<'db> Context<'db> {
+    fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
+        let (jobs, crates) = match files {
+            [] => (self.all_jobs()?, self.checked_crates().collect::<Vec<_>>()),
+            _ => {
+                let jobs = self.jobs_for(files).map_err(|miss| Error(miss.reason))?;
+                (jobs.clone(), jobs.iter().map(|(krate, _)| *krate).collect())
+            }
+        };
+        let run = |database: &mut Database, (krate, path): &Job<'_>| check_file(database, krate, path, None);
+        let results = in_parallel(&jobs, || self.database.clone(), run)?;
+        let results: Vec<(Job<'_>, FileResult)> = jobs.into_iter().zip(results).collect();
+        // A file in several crates counts once.
+        let mut tallies = FxHashMap::<&Path, Tally>::default();
+        for ((_, path), result) in &results {
+            tallies.entry(path).and_modify(|tally| *tally = result.tally.max(*tally)).or_insert(result.tally);
+        }
+        let Tally { bodies, partial } = tallies.into_values().fold(Tally::default(), Tally::plus);
+        let gaps = crates.iter().filter_map(|krate| krate.incomplete.clone());
+        let gaps = gaps.chain(self.workspace.std_sources().err().map(str::to_owned)).collect();
+        Ok(Report {
+            diagnostics: self.placed(&results),
+            bodies: bodies as usize,
+            unchecked_bodies: partial as usize,
+            gaps: distinct_by(gaps, String::clone),
+        })
+    }
+
+    fn checked_crates(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {
+        let graph = self.db.graph();
+        self.workspace.checked_crates().iter().map(|id| &graph[*id])
+    }
+
+    fn all_jobs(&self) -> Result<Vec<Job<'db>>, Error> {
+        let crates: Vec<&Crate> = self.checked_crates().collect();
+        in_parallel(&crates, || self.database.clone(), |database, krate| _ = crate_files(database, krate.id))?;
+        let mut jobs = Vec::new();
+        for krate in crates {
+            let paths = crate_files(self.db, krate.id).iter().map(|(path, _)| path.as_path());
+            let paths = distinct_by(paths.collect(), |path| *path);
+            if paths.is_empty() {
+                self.file(&self.shown(&krate.root_file)).map_err(|miss| Error(miss.reason))?;
+            }
+            jobs.extend(paths.into_iter().map(|path| (krate, path)));
+        }
+        Ok(jobs)
+    }
+
+    /// A file is checked in the selected crates that hold it; if none does, as an editor would have it.
+    fn jobs_for(&self, files: &[PathBuf]) -> Outcome<Vec<Job<'db>>> {
+        let mut jobs = Vec::new();
+        for file in files {
+            let file = self.file(file)?;
+            let path = file.path(self.db);
+            let near = self.checked_crates().filter(|krate| path.starts_with(&krate.folder));
+            let selected: Vec<&Crate> = near.filter(|krate| self.holds_file(krate, path)).collect();
+            let crates = if selected.is_empty() { self.holders(file)? } else { selected };
+            jobs.extend(crates.into_iter().map(|krate| (krate, path)));
+        }
+        Ok(jobs)
+    }
+
+    fn holds_file(&self, krate: &Crate, path: &Path) -> bool {
+        crate_files(self.db, krate.id).iter().any(|(held, _)| held.as_os_str() == path.as_os_str())
+    }
+
+    /// The likeliest crate that holds the file, and the plain variant too if `cfg(test)` turns part of the file off.
+    fn holders(&self, file: SourceFile) -> Outcome<Vec<&'db Crate>> {
+        let path = file.path(self.db);
+        let first =
+            self.in_some_crate(
+                file,
+                |krate| if self.holds_file(krate, path) { Held::Active(krate) } else { Held::Absent },
+            )?;
+        if !first.is_editable() {
+            return Ok(Vec::new());
+        }
+        let is_plain_twin = |krate: &&Crate| !krate.is_test && krate.root_file == first.root_file;
+        let needs_twin = first.is_test && self.is_partly_off_in_tests(first, file);
+        let twin = needs_twin.then(|| self.crates_near(path).into_iter().find(is_plain_twin)).flatten();
+        Ok([first].into_iter().chain(twin).collect())
+    }
+
+    fn is_partly_off_in_tests(&self, krate: &Crate, file: SourceFile) -> bool {
+        let excludes_tests = |text: &str| text.contains("not(") && find_word(text, "test").next().is_some();
+        if !file.text(self.db).as_deref().is_ok_and(|text| {
+            text.match_indices("not(").any(|(at, _)| text[at..].lines().next().is_some_and(excludes_tests))
+        }) {
+            return false;
+        }
+        let mut pending = file_defs(self.db, krate.id, file);
+        while let Some(def) = pending.pop() {
+            let is_off = match def_info(self.db, def).kind {
+                DefKind::Inactive => {
+                    inactive_condition(self.db, def).is_some_and(|condition| excludes_tests(&condition))
+                }
+                _ => resolved_body(self.db, def).code.inactive.iter().any(|(_, condition)| excludes_tests(condition)),
+            };
+            if is_off {
+                return true;
+            }
+            pending.extend(outer_defs(self.db, def));
+        }
+        false
+    }
+}

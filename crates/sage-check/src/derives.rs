@@ -1,0 +1,62 @@
+//! The derives of std. Their code is never inferred: it is right exactly when each field has the trait, and the type
+//! its supertraits.
+
+use sage_ir::attribute::split_attributes;
+use sage_ir::code::{Field, NodeSpan, Shape};
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, def_info, derived_impl, derived_impls, item_of};
+use sage_types::{Head, Ty, declared_type, display, generics, holds, unmet_supertrait};
+
+use crate::impls::unmet_bound;
+use crate::{Errors, Subject};
+
+pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
+    let Subject { db, def, code, .. } = subject;
+    let fields: Vec<&Field> = match &code.shape {
+        Shape::Struct(fields) if def_info(db, def).kind != DefKind::Union => fields.list.iter().collect(),
+        Shape::Enum(variants) => variants.iter().flat_map(|variant| &variant.fields.list).collect(),
+        _ => return,
+    };
+    for derived in derived_impls(db, def) {
+        let Some((trait_, _)) = derived_impl(db, derived) else { continue };
+        // Without parameters there are no bounds, and the derive need not be run to learn them.
+        let context = if generics(db, def).has_predicates { derived } else { def };
+        let predicate = |ty: Ty| Ty::new(Head::Implements(trait_), &vec![ty; generics(db, trait_).count()]);
+        if let Some((unmet, name)) = unmet_supertrait(db, context, predicate(*declared_type(db, def))).zip(code.name) {
+            errors.push(unmet_bound(subject, unmet, name.span));
+        }
+        // An enum's default is a variant without fields.
+        if matches!(code.shape, Shape::Enum(_)) && def_info(db, trait_).name.as_str() == "Default" {
+            continue;
+        }
+        for field in &fields {
+            let needed = predicate(subject.typed.written_type(field.ty));
+            if holds(db, context, needed) == Some(false) {
+                errors.push(field_lacks(subject, field, trait_, needed));
+            }
+        }
+    }
+}
+
+fn field_lacks(subject: Subject<'_>, field: &Field, trait_: DefId, needed: Ty) -> Diagnostic {
+    let (span, ty) = (without_attributes(subject, field.span), display(subject.db, subject.def, needed.first()));
+    match def_info(subject.db, trait_).name.as_str() {
+        "Copy" => {
+            let name = subject.code.name.map_or(span, |name| name.span);
+            Diagnostic::new(204, name, "the trait `Copy` cannot be implemented for this type")
+                .with_label(format!("a field of type `{ty}` does not implement `Copy`"))
+        }
+        "PartialEq" => Diagnostic::new(369, span, format!("binary operation `==` cannot be applied to type `{ty}`")),
+        _ => unmet_bound(subject, needed, span),
+    }
+}
+
+fn without_attributes(Subject { db, def, .. }: Subject<'_>, mut field: NodeSpan) -> NodeSpan {
+    let tokens = item_of(db, def).map(|item| item.tokens(db)).unwrap_or_default();
+    let from_field = &tokens[tokens.partition_point(|token| token.start < field.range.start)..];
+    if let Some(first) = split_attributes(from_field, false).1.first() {
+        field.range.start = first.start.min(field.range.end);
+    }
+    field
+}

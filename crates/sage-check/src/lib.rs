@@ -1,0 +1,47 @@
+//! Internal to Sage: the errors of one item, and the checks that neither name resolution nor inference makes.
+//!
+//! This crate knows nothing of absolute positions.
+
+mod bindings;
+mod derives;
+mod duplicates;
+mod elision;
+mod fingerprint;
+mod help;
+mod impls;
+mod item;
+mod mutability;
+mod patterns;
+mod safety;
+
+use sage_ir::code::Code;
+use sage_ir::diagnostic::Diagnostic;
+use sage_ir::id::DefId;
+use sage_resolve::{Db, Resolved};
+use sage_types::TypedBody;
+
+pub use fingerprint::code_key;
+pub use help::{Help, help};
+pub use item::{Findings, findings, with_members};
+
+/// An item whose names are resolved and whose types are inferred.
+#[derive(Copy, Clone)]
+struct Subject<'db> {
+    db: &'db dyn Db,
+    def: DefId,
+    code: &'db Code,
+    resolved: &'db Resolved,
+    typed: &'db TypedBody,
+}
+
+type Errors = Vec<Diagnostic>;
+
+/// "`a`, `b` and `c`", or "`a`, `b`, `c` and 2 more".
+fn listed(names: &[String]) -> String {
+    let mut parts: Vec<String> = names.iter().take(3).map(|name| format!("`{name}`")).collect();
+    parts.extend((names.len() > 3).then(|| format!("{} more", names.len() - 3)));
+    match parts.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => parts.concat(),
+    }
+}

@@ -1,0 +1,174 @@
+//! Patterns as constructors applied to fields. None stands for a pattern that does not fit its type.
+
+use ra_ap_rustc_pattern_analysis::constructor::{
+    Constructor, IntRange, MaybeInfiniteInt, OpaqueId, RangeEnd, Slice, SliceKind,
+};
+use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
+use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, UnaryOperator};
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, Meaning, Primitive, def_info, members};
+use sage_syntax::LiteralKind;
+use sage_types::{Head, Target, Ty, fields, integer_value, plain_character};
+
+use super::types::{Integers, Types, array_length};
+
+type Pattern<'db> = DeconstructedPat<Types<'db>>;
+
+impl<'db> Types<'db> {
+    pub fn lower(&self, id: PatId, ty: Ty) -> Option<Pattern<'db>> {
+        self.behind_references(id, ty, self.subject.typed.peeled_references(id).count())
+    }
+
+    fn behind_references(&self, id: PatId, ty: Ty, count: usize) -> Option<Pattern<'db>> {
+        match (count, ty.head()) {
+            (0, _) => self.direct(id, ty),
+            (_, Head::Reference { .. }) => {
+                let inner = self.behind_references(id, ty.first(), count - 1)?;
+                Some(Pattern::new(Constructor::Ref, vec![inner.at_index(0)], 1, ty, ()))
+            }
+            _ => None,
+        }
+    }
+
+    fn direct(&self, id: PatId, ty: Ty) -> Option<Pattern<'db>> {
+        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, ()));
+        match &self.subject.code[id].kind {
+            PatKind::Wildcard | PatKind::Rest => leaf(Constructor::Wildcard),
+            PatKind::Paren(inner)
+            | PatKind::Macro { output: Some(inner), .. }
+            | PatKind::Ident { subpattern: Some(inner), .. } => self.lower(*inner, ty),
+            PatKind::Ident { .. } => match self.subject.resolved.bindings.get(&id) {
+                Some(Meaning::Def(def)) => self.applied(self.constructor(Some(*def), ty)?, ty, []),
+                _ => leaf(Constructor::Wildcard),
+            },
+            PatKind::Path(path) => self.applied(self.constructor(self.named(*path), ty)?, ty, []),
+            PatKind::Value(value) => leaf(self.literal(*value, ty)),
+            PatKind::Range { start, end, inclusive } => leaf(self.range(*start, *end, *inclusive, ty)),
+            PatKind::Reference { inner, .. } if matches!(ty.head(), Head::Reference { .. }) => {
+                self.applied(Constructor::Ref, ty, [(0, *inner)])
+            }
+            PatKind::Tuple(elements) if ty.head() == Head::Tuple => self.positional(Constructor::Struct, ty, elements),
+            PatKind::TupleStruct { path, fields } => {
+                self.positional(self.constructor(self.named(*path), ty)?, ty, fields)
+            }
+            PatKind::Record { path, fields: written, .. } => {
+                let constructor = self.constructor(self.named(*path), ty)?;
+                let declared = &fields(self.subject.db, self.owner(&constructor, ty)?).list;
+                let index_of = |name| declared.iter().position(|field| field.name == name);
+                let parts = written.iter().map(|field| Some((index_of(field.name.symbol)?, field.pattern)));
+                self.applied(constructor, ty, parts.collect::<Option<Vec<_>>>()?)
+            }
+            PatKind::Slice(elements) => {
+                let kind = match self.rest_position(elements) {
+                    Some(before) => SliceKind::VarLen(before, elements.len() - before - 1),
+                    None => SliceKind::FixedLen(elements.len()),
+                };
+                let length = array_length(ty).ok().filter(|it| it.is_none_or(|length| kind.arity() <= length))?;
+                self.positional(Constructor::Slice(Slice::new(length, kind)), ty, elements)
+            }
+            PatKind::Or(alternatives) => {
+                let each =
+                    alternatives.iter().enumerate().map(|(index, it)| Some(self.lower(*it, ty)?.at_index(index)));
+                Some(Pattern::new(Constructor::Or, each.collect::<Option<_>>()?, alternatives.len(), ty, ()))
+            }
+            _ => None,
+        }
+    }
+
+    fn applied(
+        &self,
+        constructor: Constructor<Self>,
+        ty: Ty,
+        parts: impl IntoIterator<Item = (usize, PatId)>,
+    ) -> Option<Pattern<'db>> {
+        let types = self.parts(&constructor, ty);
+        let parts = parts.into_iter().map(|(index, part)| Some(self.lower(part, *types.get(index)?)?.at_index(index)));
+        Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, ()))
+    }
+
+    /// The elements after a `..` are the last fields.
+    fn positional(&self, constructor: Constructor<Self>, ty: Ty, elements: &[PatId]) -> Option<Pattern<'db>> {
+        use ra_ap_rustc_pattern_analysis::PatCx;
+        let rest = self.rest_position(elements).unwrap_or(elements.len());
+        let (before, after) = (&elements[..rest], elements.get(rest + 1..).unwrap_or_default());
+        let last_start = self.ctor_arity(&constructor, &ty).checked_sub(after.len())?;
+        let parts = (0..).zip(before.iter().copied()).chain((last_start..).zip(after.iter().copied()));
+        self.applied(constructor, ty, parts)
+    }
+
+    fn rest_position(&self, elements: &[PatId]) -> Option<usize> {
+        elements.iter().position(|element| {
+            let mut id = *element;
+            while let PatKind::Ident { subpattern: Some(inner), .. } | PatKind::Macro { output: Some(inner), .. } =
+                self.subject.code[id].kind
+            {
+                id = inner;
+            }
+            self.subject.code[id].kind == PatKind::Rest
+        })
+    }
+
+    fn named(&self, path: PathId) -> Option<DefId> {
+        let (written, meanings) = (&self.subject.code[path].segments, &self.subject.resolved.path(path).segments);
+        match self.subject.typed.target(written.last()?.name.span) {
+            Some(Target::Item(instance)) => Some(instance.def),
+            _ => meanings.last()?.def().filter(|_| meanings.len() == written.len()),
+        }
+    }
+
+    /// `named` is missing for `Self`. A const is not evaluated, and covers everything.
+    fn constructor(&self, named: Option<DefId>, ty: Ty) -> Option<Constructor<Self>> {
+        let db = self.subject.db;
+        if named.is_some_and(|def| def_info(db, def).kind == DefKind::Const) {
+            return Some(Constructor::Wildcard);
+        }
+        let Head::Adt(adt) = ty.head() else { return None };
+        match def_info(db, adt).kind {
+            DefKind::Enum => {
+                members(db, adt).list.iter().position(|it| Some(it.def) == named).map(Constructor::Variant)
+            }
+            DefKind::Struct(_) => Some(Constructor::Struct),
+            _ => None,
+        }
+    }
+
+    fn literal(&self, value: ExprId, ty: Ty) -> Constructor<Self> {
+        match self.subject.code[value].kind {
+            ExprKind::Literal(Literal::Bool(value)) if ty.head() == Head::Primitive(Primitive::Bool) => {
+                Constructor::Bool(value)
+            }
+            // No list of strings is complete.
+            ExprKind::Literal(Literal::Token(LiteralKind::Str, _)) => Constructor::Opaque(OpaqueId::new()),
+            _ => self.range(Some(value), Some(value), true, ty),
+        }
+    }
+
+    fn range(&self, start: Option<ExprId>, end: Option<ExprId>, inclusive: bool, ty: Ty) -> Constructor<Self> {
+        // Where inference could not see everything, an integer's type may be the fallback and not the real one.
+        let Some(all) = Integers::of(ty).filter(|_| self.subject.typed.is_fully_checked) else {
+            return Constructor::Wildcard;
+        };
+        let value = |bound: Option<ExprId>| Some(all.value(self.integer(bound?)?));
+        let least = value(start).unwrap_or(all.least());
+        let (most, end): (MaybeInfiniteInt, _) = match value(end) {
+            Some(most) if !inclusive => (most, RangeEnd::Excluded),
+            most => (most.unwrap_or(all.most()), RangeEnd::Included),
+        };
+        let is_empty = least > most || least == most && end == RangeEnd::Excluded;
+        if is_empty { Constructor::Wildcard } else { Constructor::IntRange(IntRange::from_range(least, most, end)) }
+    }
+
+    /// In two's complement.
+    fn integer(&self, id: ExprId) -> Option<u128> {
+        match self.subject.code[id].kind {
+            ExprKind::Unary { operator: UnaryOperator::Negate, operand } => {
+                self.integer(operand).map(u128::wrapping_neg)
+            }
+            ExprKind::Literal(Literal::Token(LiteralKind::Int, text)) => integer_value(text.as_str()),
+            ExprKind::Literal(Literal::Token(LiteralKind::Char | LiteralKind::Byte, text)) => {
+                plain_character(text.as_str()).map(u128::from)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! What the analysis needs to know of types: their constructors, and the fields of each.
+
+use std::cell::RefCell;
+use std::fmt;
+
+use ra_ap_rustc_pattern_analysis::constructor::{
+    Constructor, ConstructorSet, IntRange, MaybeInfiniteInt, RangeEnd, VariantVisibility,
+};
+use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
+use ra_ap_rustc_pattern_analysis::{PatCx, PrivateUninhabitedField};
+use rustc_hash::FxHashMap;
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
+use sage_types::{Head, Ty, field_type, fields};
+
+use crate::Subject;
+
+/// Only a type that holds itself by value, which is an error, nests deeper.
+const DEPTH_LIMIT: u32 = 32;
+
+pub(super) struct Types<'db> {
+    pub subject: Subject<'db>,
+    emptiness: RefCell<FxHashMap<Ty, bool>>,
+}
+
+/// An integer type or `char`.
+#[derive(Copy, Clone)]
+pub(super) struct Integers {
+    pub bits: u64,
+    pub is_signed: bool,
+}
+
+impl Integers {
+    pub fn of(ty: Ty) -> Option<Integers> {
+        match ty.head() {
+            Head::Primitive(Primitive::Char) => Some(Integers { bits: 32, is_signed: false }),
+            Head::Primitive(primitive) if ty.is_integer() => {
+                let (sign, width) = primitive.name().split_at(1);
+                Some(Integers { bits: width.parse().unwrap_or(64), is_signed: sign == "i" })
+            }
+            _ => None,
+        }
+    }
+
+    /// The value whose two's complement is `bits`.
+    pub fn value(self, bits: u128) -> MaybeInfiniteInt {
+        let bits = bits & self.mask();
+        if self.is_signed {
+            MaybeInfiniteInt::new_finite_int(bits, self.bits)
+        } else {
+            MaybeInfiniteInt::new_finite_uint(bits)
+        }
+    }
+
+    pub fn least(self) -> MaybeInfiniteInt {
+        self.value(if self.is_signed { 1 << (self.bits - 1) } else { 0 })
+    }
+
+    pub fn most(self) -> MaybeInfiniteInt {
+        self.value(self.mask() >> u32::from(self.is_signed))
+    }
+
+    fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.bits)
+    }
+}
+
+impl<'db> Types<'db> {
+    pub fn new(subject: Subject<'db>) -> Types<'db> {
+        Types { subject, emptiness: RefCell::default() }
+    }
+
+    /// The struct or the variant.
+    pub fn owner(&self, constructor: &Constructor<Self>, ty: Ty) -> Option<DefId> {
+        let Head::Adt(adt) = ty.head() else { return None };
+        match constructor {
+            Constructor::Variant(index) => members(self.subject.db, adt).list.get(*index).map(|variant| variant.def),
+            Constructor::Struct => Some(adt),
+            _ => None,
+        }
+    }
+
+    pub fn parts(&self, constructor: &Constructor<Self>, ty: Ty) -> Vec<Ty> {
+        let Subject { db, def, .. } = self.subject;
+        match (constructor, self.owner(constructor, ty)) {
+            (_, Some(owner)) => {
+                (0..fields(db, owner).list.len()).map(|it| field_type(db, def, ty, owner, it)).collect()
+            }
+            (Constructor::Struct | Constructor::Ref, _) => ty.arguments().to_vec(),
+            (Constructor::Slice(slice), _) => vec![ty.first(); slice.arity()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether the type may have no value. An arm for such a type can be left out.
+    fn may_be_empty(&self, ty: Ty, depth: u32) -> bool {
+        if let Some(known) = self.emptiness.borrow().get(&ty) {
+            return *known;
+        }
+        let db = self.subject.db;
+        let is_empty = match ty.head() {
+            Head::Never | Head::Unknown => true,
+            _ if depth > DEPTH_LIMIT => true,
+            Head::Tuple => ty.arguments().iter().any(|element| self.may_be_empty(*element, depth + 1)),
+            Head::Array => self.may_be_empty(ty.first(), depth + 1),
+            Head::Adt(adt) => match def_info(db, adt).kind {
+                DefKind::Enum => members(db, adt).list.iter().all(|it| self.has_empty_field(ty, it.def, depth)),
+                DefKind::Struct(_) => self.has_empty_field(ty, adt, depth),
+                _ => false,
+            },
+            _ => false,
+        };
+        self.emptiness.borrow_mut().insert(ty, is_empty);
+        is_empty
+    }
+
+    fn has_empty_field(&self, ty: Ty, owner: DefId, depth: u32) -> bool {
+        let Subject { db, def, .. } = self.subject;
+        fields(db, owner).list.iter().enumerate().any(|(index, field)| {
+            is_visible(db, field.visibility, def) && self.may_be_empty(field_type(db, def, ty, owner, index), depth + 1)
+        })
+    }
+
+    fn variants(&self, ty: Ty, adt: DefId) -> Result<ConstructorSet<Self>, ()> {
+        let Subject { db, def, .. } = self.subject;
+        let variants = Some(members(db, adt)).filter(|variants| variants.complete).ok_or(())?;
+        let non_exhaustive = adt.krate != def.krate && def_info(db, adt).flags.contains(DefFlags::NON_EXHAUSTIVE);
+        if variants.list.is_empty() && !non_exhaustive {
+            return Ok(ConstructorSet::NoConstructors);
+        }
+        let visibility = |variant: DefId| match self.has_empty_field(ty, variant, 0) {
+            true => VariantVisibility::Empty,
+            false => VariantVisibility::Visible,
+        };
+        let variants = variants.list.iter().map(|variant| visibility(variant.def)).collect();
+        Ok(ConstructorSet::Variants { variants, non_exhaustive })
+    }
+}
+
+pub(super) fn array_length(ty: Ty) -> Result<Option<usize>, ()> {
+    match (ty.head(), ty.argument(1).head()) {
+        (Head::Array, Head::Integer(length)) => usize::try_from(length).map(Some).map_err(drop),
+        (Head::Slice, _) => Ok(None),
+        _ => Err(()),
+    }
+}
+
+impl PatCx for Types<'_> {
+    type Ty = Ty;
+    /// Could not tell.
+    type Error = ();
+    type VariantIdx = usize;
+    type StrLit = ();
+    type ArmData = ();
+    type PatData = ();
+
+    fn is_exhaustive_patterns_feature_on(&self) -> bool {
+        false
+    }
+
+    fn ctor_arity(&self, constructor: &Constructor<Self>, ty: &Ty) -> usize {
+        match self.owner(constructor, *ty) {
+            Some(owner) => fields(self.subject.db, owner).list.len(),
+            None => self.parts(constructor, *ty).len(),
+        }
+    }
+
+    fn ctor_sub_tys(
+        &self,
+        constructor: &Constructor<Self>,
+        ty: &Ty,
+    ) -> impl ExactSizeIterator<Item = (Ty, PrivateUninhabitedField)> {
+        self.parts(constructor, *ty).into_iter().map(|part| (part, PrivateUninhabitedField(false)))
+    }
+
+    fn ctors_for_ty(&self, ty: &Ty) -> Result<ConstructorSet<Self>, ()> {
+        let range = |least, most| IntRange::from_range(least, most, RangeEnd::Included);
+        Ok(match (ty.head(), Integers::of(*ty)) {
+            (Head::Primitive(Primitive::Bool), _) => ConstructorSet::Bool,
+            (Head::Primitive(Primitive::Char), Some(all)) => ConstructorSet::Integers {
+                range_1: range(all.value(0), all.value(0xD7FF)),
+                range_2: Some(range(all.value(0xE000), all.value(char::MAX.into()))),
+            },
+            (_, Some(all)) => ConstructorSet::Integers { range_1: range(all.least(), all.most()), range_2: None },
+            (Head::Adt(adt), _) => match def_info(self.subject.db, adt).kind {
+                DefKind::Enum => self.variants(*ty, adt)?,
+                DefKind::Struct(_) => ConstructorSet::Struct { empty: self.may_be_empty(*ty, 0) },
+                _ => ConstructorSet::Unlistable,
+            },
+            (Head::Tuple, _) => ConstructorSet::Struct { empty: self.may_be_empty(*ty, 0) },
+            (Head::Reference { .. }, _) => ConstructorSet::Ref,
+            (Head::Array | Head::Slice, _) => match array_length(*ty) {
+                Ok(array_len) => {
+                    ConstructorSet::Slice { array_len, subtype_is_empty: self.may_be_empty(ty.first(), 0) }
+                }
+                // No pattern looks into an array of unknown length.
+                Err(()) => ConstructorSet::Unlistable,
+            },
+            (Head::Never, _) => ConstructorSet::NoConstructors,
+            (Head::Unknown, _) => return Err(()),
+            _ => ConstructorSet::Unlistable,
+        })
+    }
+
+    fn write_variant_name(formatter: &mut fmt::Formatter<'_>, _: &Constructor<Self>, ty: &Ty) -> fmt::Result {
+        write!(formatter, "{ty:?}")
+    }
+
+    fn bug(&self, _: fmt::Arguments<'_>) {}
+
+    fn complexity_exceeded(&self) -> Result<(), ()> {
+        Err(())
+    }
+
+    fn match_may_contain_deref_pats(&self) -> bool {
+        false
+    }
+
+    fn report_mixed_deref_pat_ctors(&self, _: &DeconstructedPat<Self>, _: &DeconstructedPat<Self>) {}
+}
+
+impl fmt::Debug for Types<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the types of {:?}", self.subject.def)
+    }
+}
