@@ -6,7 +6,7 @@ use sage_ir::span::{AbsoluteSpan, ParseSource};
 use sage_resolve::{
     Db, DefKind, FileRange, def_info, docs, item_span, name_span, node_span, resolved_signature, source_text, written,
 };
-use sage_syntax::{Edition, Token, TokenKind, lex, trees};
+use sage_syntax::{Edition, Token, TokenKind, doc_text, lex, trees};
 
 use super::entity::{Entity, field, generic, variant};
 use crate::lines::{excerpt, is_word_character, one_line};
@@ -63,12 +63,16 @@ fn without_dollar_crate(text: &str) -> String {
     })
 }
 
+/// As rustdoc reads them: without the indentation that all their lines share.
 pub(crate) fn documentation(db: &dyn Db, entity: Entity) -> String {
-    match entity {
+    let written = match entity {
         Entity::Def(def) => docs(db, def),
         Entity::Field { .. } => whole_span(db, entity).map(|span| leading_docs(&text(db, span))).unwrap_or_default(),
         _ => String::new(),
-    }
+    };
+    let indents = written.lines().filter_map(|line| line.find(|character| character != ' '));
+    let indent = indents.min().unwrap_or(0);
+    written.lines().map(|line| line.get(indent..).unwrap_or_default()).collect::<Vec<_>>().join("\n").trim().to_owned()
 }
 
 /// A field, a variant or an item, from its first attribute. For what a body declares, the item that holds it.
@@ -171,9 +175,5 @@ pub(crate) fn without_attributes(text: &str) -> String {
 fn leading_docs(text: &str) -> String {
     let tokens = lex(text, Edition::E2021).tokens;
     let comments = tokens.iter().filter(|token| token.kind == TokenKind::Doc { inner: false });
-    let lines = comments.flat_map(|token| token.symbol().as_str().trim_end_matches("*/").lines()).map(|line| {
-        let line = line.trim().trim_start_matches("///").trim_start_matches("/**");
-        line.strip_prefix(' ').unwrap_or(line)
-    });
-    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+    comments.map(doc_text).collect::<Vec<_>>().join("\n")
 }

@@ -3,6 +3,7 @@
 mod definition;
 mod expand;
 mod fixture;
+mod generated;
 mod hover;
 mod inactive;
 mod outline;

@@ -92,7 +92,7 @@ fn an_unknown_target_suggests_the_nearest() {
     let session = fixture.open();
     let suggested = |text| session.definition(&target(text)).candidates;
     assert_eq!(suggested("Db::gte"), ["fixture::Database::get"]);
-    assert_eq!(suggested("Fraem"), ["fixture::frame::Frame"]);
+    assert_eq!(suggested("Fraem"), ["fixture::frame::Frame", "fixture::frame"]);
     assert_eq!(suggested("src/db.rs:3:get"), ["src/db.rs:4:get"]);
 }
 
