@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sage_index::{Key, KeyHasher};
 
-use crate::inputs::{Inputs, Probe, files_below, is_rust};
+use crate::inputs::{Inputs, Probe, files_below, hash, is_rust};
 use crate::load::Context;
 use crate::process::{self, Limits};
 use crate::toolchain::Toolchain;
@@ -15,8 +15,33 @@ const LIBRARY: &str = "lib/rustlib/src/rust/library";
 
 const LIMITS: Limits = Limits::seconds(180);
 
+/// Older versions of std choose their platform's modules with the `cfg-if` crate, and their sources come without it.
+const CFG_IF: [(&str, &str); 2] = [
+    ("Cargo.toml", "[package]\nname = \"cfg-if\"\nedition = \"2021\"\n[lib]\npath = \"lib.rs\"\n"),
+    (
+        "lib.rs",
+        r"//! Sage's stand-in for the `cfg-if` crate.
+#![no_core]
+
+#[macro_export]
+macro_rules! cfg_if {
+    () => {};
+    ({ $($chosen:tt)* }) => { $($chosen)* };
+    (if #[cfg($condition:meta $(,)?)] $then:tt $(else $($rest:tt)*)?) => {
+        #[cfg($condition)]
+        $crate::cfg_if! { $then }
+        #[cfg(not($condition))]
+        $crate::cfg_if! { $($($rest)*)? }
+    };
+}
+",
+    ),
+];
+
 pub(crate) struct StdSources {
     pub library: PathBuf,
+    /// The folder of the stand-in for `cfg-if`, where this std needs it.
+    pub cfg_if: Option<PathBuf>,
     /// Stands for the sources in keys, wherever they lie.
     pub content: String,
 }
@@ -47,7 +72,23 @@ pub(crate) fn find(context: &Context, toolchain: &Toolchain, inputs: &mut Inputs
         Ok(digest(&library))
     })?;
     inputs.extend(&stamps);
-    Ok(StdSources { library, content: format!("{} {content}", toolchain.release) })
+    let cfg_if = write_cfg_if(context, &library);
+    cfg_if.iter().for_each(|folder| inputs.add(Probe::File(folder.join("lib.rs")), &context.environment));
+    Ok(StdSources { library, cfg_if, content: format!("{} {content}", toolchain.release) })
+}
+
+fn write_cfg_if(context: &Context, library: &Path) -> Option<PathBuf> {
+    fs::read_to_string(library.join("std/src/sys/pal/mod.rs")).ok().filter(|text| text.contains("cfg_if!"))?;
+    let name = format!("cfg-if-{:08x}", hash(&CFG_IF).short() as u32);
+    let folder = crate::canonical(&context.store.area("rust-src", "").writable_folder()?.join(name));
+    let _lock = context.store.lock(hash(&CFG_IF));
+    fs::create_dir_all(&folder).ok()?;
+    for (file, text) in CFG_IF.map(|(name, text)| (folder.join(name), text)) {
+        if !fs::read_to_string(&file).is_ok_and(|known| known == text) {
+            fs::write(file, text).ok()?;
+        }
+    }
+    Some(folder)
 }
 
 pub(crate) fn is_library(folder: &Path) -> bool {

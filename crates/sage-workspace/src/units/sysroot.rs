@@ -66,6 +66,7 @@ impl Sysroot<'_> {
                 continue;
             }
             let folder = stood_for.map(|name| self.sources.library.join(name)).or_else(|| declared.path.clone());
+            let folder = folder.or_else(|| self.sources.cfg_if.clone().filter(|_| declared.name == "cfg-if"));
             match folder.and_then(|folder| self.add(planner, stood_for.unwrap_or(&declared.name), &folder)) {
                 Some(krate) => {
                     let name = declared.key().replace('-', "_");
@@ -95,7 +96,7 @@ impl Sysroot<'_> {
             is_test: false,
             origin: CrateOrigin::Std { content: self.sources.content.clone() },
             edition: edition(&library.edition),
-            folder: self.sources.library.clone(),
+            folder: if folder.starts_with(&self.sources.library) { &self.sources.library } else { folder }.to_owned(),
             root_file: library.src_path.clone(),
             cfg,
             declared_features: package.features.keys().cloned().collect(),

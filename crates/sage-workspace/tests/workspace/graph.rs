@@ -88,6 +88,18 @@ fn std_has_the_dependencies_of_its_manifests_and_no_flag_of_the_user() {
 }
 
 #[test]
+fn an_older_std_gets_a_stand_in_for_cfg_if() {
+    let fixture = Fixture::new("//- Cargo.toml app\n//- src/lib.rs");
+    fixture.write(
+        "library/std",
+        "//- Cargo.toml std\n[dependencies]\ncfg-if = \"1\"\n//- src/sys/pal/mod.rs\ncfg_if::cfg_if! {}",
+    );
+    let workspace = fixture.load();
+    let stand_in = dependency(&workspace, plain(&workspace, "std"), "cfg_if");
+    assert!(read_source(&stand_in.root_file).unwrap().contains("macro_rules! cfg_if"));
+}
+
+#[test]
 fn the_profile_decides_assertions_and_panics() {
     let fixture =
         Fixture::new("//- Cargo.toml app\n[profile.dev]\ndebug-assertions = false\npanic = \"abort\"\n//- src/lib.rs");
