@@ -2,12 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use sage_index::Key;
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::source::SourceFile;
 use sage_resolve::{Database, Db};
 use sage_workspace::Workspace;
 
 use crate::answer::{Miss, Outcome};
+use crate::session::indexes::Indexes;
 
 #[derive(Copy, Clone)]
 pub(crate) struct Context<'db> {
@@ -15,6 +17,7 @@ pub(crate) struct Context<'db> {
     /// The same, to be cloned for other threads.
     pub database: &'db Database,
     pub workspace: &'db Workspace,
+    pub indexes: &'db Indexes,
     /// What relative paths count from, in questions and in answers.
     pub folder: &'db Path,
 }
@@ -36,6 +39,18 @@ impl<'db> Context<'db> {
             Ok(_) => Ok(file),
             Err(error) => Err(Miss::unknown(format!("cannot read {}: {error}", path.display()))),
         }
+    }
+
+    /// A hash of all that a body of the crate can read, in it or in its dependencies. It costs a stat for each file.
+    /// There is none for a crate whose analysis is degraded, or whose interface has been edited during this session.
+    pub fn interface_key(&self, krate: &Crate) -> Option<Key> {
+        (!self.database.is_live(krate.id)).then(|| self.indexes.interface_key(krate)).flatten()
+    }
+
+    /// A hash of the bytes of one of the crate's files, which is not read for it if its stamp is known.
+    pub fn content_key(&self, krate: &Crate, path: &Path) -> Option<Key> {
+        let known = self.indexes.summaries.content_key(krate.id, path).filter(|_| !self.database.has_read(path));
+        known.or_else(|| Some(Key::of(self.db.file(path).text(self.db).as_ref().ok()?.as_bytes())))
     }
 
     /// A path as answers give it.

@@ -89,6 +89,24 @@ impl Crate {
     }
 }
 
+impl CrateGraph {
+    /// These crates, and all that depend on one of them, directly or not.
+    pub fn depending_on(&self, crates: impl IntoIterator<Item = CrateId>) -> rustc_hash::FxHashSet<CrateId> {
+        let mut found: rustc_hash::FxHashSet<CrateId> = crates.into_iter().collect();
+        loop {
+            let before = found.len();
+            for krate in self.crates.values() {
+                if !found.contains(&krate.id) && krate.dependencies.iter().any(|used| found.contains(&used.krate)) {
+                    found.insert(krate.id);
+                }
+            }
+            if found.len() == before {
+                return found;
+            }
+        }
+    }
+}
+
 impl std::ops::Index<CrateId> for CrateGraph {
     type Output = Crate;
 

@@ -73,12 +73,26 @@ struct Shared {
     graph: Arc<CrateGraph>,
     host: Arc<dyn Host>,
     provider: Arc<dyn IndexProvider>,
-    indexes: FxHashMap<CrateId, [OnceLock<Option<Arc<IndexFile>>>; 2]>,
+    indexes: FxHashMap<CrateId, Backend>,
     /// Files below these never change, so salsa need not check what was worked out from them.
     fixed_folders: Vec<PathBuf>,
     files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
     homes: Homes,
     log: Arc<Log>,
+}
+
+#[derive(Default)]
+struct Backend {
+    parts: [OnceLock<Option<Arc<IndexFile>>>; 2],
+    /// Only for a crate that can change.
+    switch: Option<Switch>,
+}
+
+/// Whether a crate has given up its index. All that was read from it then runs again, live, and mostly comes out equal.
+#[salsa::input]
+struct Switch {
+    #[returns(copy)]
+    is_live: bool,
 }
 
 #[derive(Default)]
@@ -119,18 +133,44 @@ impl Database {
         fixed_folders.retain(|folder| {
             !graph.crates.values().any(|krate| krate.is_editable() && krate.folder.starts_with(folder))
         });
-        let indexes = graph.crates.keys().map(|id| (*id, Default::default())).collect();
-        let shared = Shared {
-            graph,
-            host,
-            provider,
-            indexes,
-            fixed_folders,
-            files: DashMap::default(),
-            homes: Homes::default(),
-            log,
+        let (indexes, files, homes) = Default::default();
+        let shared = Shared { graph: Arc::clone(&graph), host, provider, indexes, fixed_folders, files, homes, log };
+        let mut database = Database { storage, shared: Arc::new(shared) };
+        let changing =
+            graph.depending_on(graph.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id));
+        let backend = |id: &CrateId| {
+            let switch = changing.contains(id).then(|| Switch::new(&database, false));
+            (*id, Backend { switch, ..Backend::default() })
         };
-        Database { storage, shared: Arc::new(shared) }
+        let indexes = graph.crates.keys().map(backend).collect();
+        if let Some(shared) = Arc::get_mut(&mut database.shared) {
+            shared.indexes = indexes;
+        }
+        database
+    }
+
+    /// From now on serves a crate that can change by live queries, whatever index it had.
+    pub fn go_live(&mut self, krate: CrateId) {
+        let switch = self.shared.indexes.get(&krate).and_then(|backend| backend.switch);
+        if let Some(switch) = switch.filter(|switch| !switch.is_live(self)) {
+            switch.set_is_live(self).to(true);
+        }
+    }
+
+    /// Whether [`Database::go_live`] has been called for the crate.
+    pub fn is_live(&self, krate: CrateId) -> bool {
+        self.shared.indexes.get(&krate).and_then(|backend| backend.switch).is_some_and(|switch| switch.is_live(self))
+    }
+
+    /// Whether a record of an index that it has opened failed its checksum.
+    pub fn met_damage(&self) -> bool {
+        let parts = self.shared.indexes.values().flat_map(|backend| &backend.parts);
+        parts.filter_map(|part| part.get()?.as_deref()).any(IndexFile::is_damaged)
+    }
+
+    /// Whether anything has read the file yet.
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.shared.files.contains_key(path)
     }
 
     /// Starts a new revision only if the text differs. The files of std and of published crates cannot be set.
@@ -147,6 +187,11 @@ impl Database {
     /// The files that can change and have been asked for, missing ones included: what a server must watch.
     pub fn editable_files(&self) -> Vec<PathBuf> {
         self.shared.files.iter().map(|file| file.key().clone()).filter(|path| !self.is_fixed(path)).collect()
+    }
+
+    /// It only grows, so a server can tell from it that there is nothing new to watch.
+    pub fn file_count(&self) -> usize {
+        self.shared.files.len()
     }
 
     /// From now on, notes each query that salsa executes.
@@ -204,9 +249,9 @@ impl sage_ir::Db for Database {
 impl Db for Database {
     fn index(&self, krate: CrateId, part: IndexPart) -> Option<&IndexFile> {
         let shared = &*self.shared;
-        shared.indexes.get(&krate)?[part as usize]
-            .get_or_init(|| shared.provider.index(&shared.graph[krate], part))
-            .as_deref()
+        let backend =
+            shared.indexes.get(&krate).filter(|backend| !backend.switch.is_some_and(|switch| switch.is_live(self)))?;
+        backend.parts[part as usize].get_or_init(|| shared.provider.index(&shared.graph[krate], part)).as_deref()
     }
 
     fn homes(&self) -> &Homes {

@@ -47,8 +47,12 @@ pub(crate) fn stored<T: DeserializeOwned>(db: &dyn Db, section: Section, def: De
 }
 
 /// The live map that holds a definition. There is none for the modules of an indexed crate.
-fn map_of(db: &dyn Db, def: DefId) -> Option<&DefMap> {
+pub(crate) fn map_of(db: &dyn Db, def: DefId) -> Option<&DefMap> {
     let home = db.homes().0.get(&def).map_or(Home::Crate, |home| *home);
+    home_map(db, def, home)
+}
+
+fn home_map(db: &dyn Db, def: DefId, home: Home) -> Option<&DefMap> {
     match home {
         Home::Crate => db.index(def.krate, IndexPart::Names).is_none().then(|| crate_map(db, def.krate)),
         Home::Members(owner) => Some(collect_members(db, DefKey::new(db, owner))),
@@ -142,30 +146,40 @@ fn member_list<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<Member> {
 /// Every definition outside function bodies: modules, items, members, variants, and what `const _` holds.
 /// It changes with almost any edit, so no body may read it.
 pub fn crate_defs(db: &dyn Db, krate: CrateId) -> Vec<DefId> {
-    let hashes: Option<Vec<u64>> = stored(db, index::DEFS, DefId::root(krate));
-    if let Some(hashes) = hashes {
-        return hashes.into_iter().map(|hash| DefId { krate, hash }).collect();
+    let Some((hashes, is_whole)) = stored::<(Vec<u64>, bool)>(db, index::DEFS, DefId::root(krate)) else {
+        return outer_maps(db, krate).into_iter().flat_map(|map| &map.order).copied().collect();
+    };
+    let mut defs: Vec<DefId> = hashes.into_iter().map(|hash| DefId { krate, hash }).collect();
+    if !is_whole {
+        let inner =
+            with_inner_maps(db, defs.iter().filter_map(|def| inner_map(db, *def, def_info(db, *def))).collect());
+        defs.extend(inner.into_iter().flat_map(|map| &map.order));
     }
-    outer_maps(db, krate).into_iter().flat_map(|map| &map.order).copied().collect()
+    defs
 }
 
 /// The live maps that hold [`crate_defs`].
 pub(crate) fn outer_maps(db: &dyn Db, krate: CrateId) -> Vec<&DefMap> {
-    let mut maps: Vec<&DefMap> = map_of(db, DefId::root(krate)).into_iter().collect();
+    with_inner_maps(db, map_of(db, DefId::root(krate)).into_iter().collect())
+}
+
+fn with_inner_maps<'db>(db: &'db dyn Db, mut maps: Vec<&'db DefMap>) -> Vec<&'db DefMap> {
     let mut next = 0;
     while let Some(&map) = maps.get(next) {
         next += 1;
-        maps.extend(map.order.iter().filter_map(|def| match &map.entries[def].info {
-            DefInfo { kind: DefKind::Impl | DefKind::Trait, flags, .. } if !flags.contains(DefFlags::DERIVED) => {
-                Some(collect_members(db, DefKey::new(db, *def)))
-            }
-            DefInfo { kind: DefKind::Const, name: sym::UNDERSCORE, .. } => {
-                crate::body::expanded(db, *def).blocks.as_deref()
-            }
-            _ => None,
-        }));
+        maps.extend(map.order.iter().filter_map(|def| inner_map(db, *def, &map.entries[def].info)));
     }
     maps
+}
+
+fn inner_map<'db>(db: &'db dyn Db, def: DefId, info: &DefInfo) -> Option<&'db DefMap> {
+    match info.kind {
+        DefKind::Impl | DefKind::Trait if !info.flags.contains(DefFlags::DERIVED) => {
+            home_map(db, def, Home::Members(def))
+        }
+        DefKind::Const if info.name == sym::UNDERSCORE => home_map(db, def, Home::Code(def)),
+        _ => None,
+    }
 }
 
 /// `#[lang = name]`, as seen from a crate. Opens `core` first, and `alloc` and `std` only if it is not there.

@@ -2,12 +2,16 @@
 //!
 //! It holds no positions and no docs. Those are read from the one file that an answer points into.
 
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
 use sage_index::{IndexWriter, Section};
-use sage_ir::id::{CrateId, DefId};
+use sage_ir::id::CrateId;
 
 use crate::def::{DefFlags, DefKind};
-use crate::facts::{build_output, lang_items, members, outer_maps};
+use crate::facts::{ancestors, build_output, crate_map, lang_items, map_of, members, outer_maps};
 use crate::macros::macro_of;
+use crate::map::{DefMap, StoredPath};
 use crate::{CrateKey, Db, crate_impls};
 
 pub(crate) const ENTRIES: Section = Section("entries");
@@ -22,49 +26,57 @@ pub(crate) const LANG_ITEMS: Section = Section("lang items");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
-    let (root, impls) = (DefId::root(krate), crate_impls(db, krate));
-    let mut maps = outer_maps(db, krate);
-    let defs: Vec<u64> = maps.iter().flat_map(|map| &map.order).map(|def| def.hash).collect();
-    let Some(whole) = maps.first() else { return false };
-    writer.put(HEADER, root.hash, &whole.header);
-    writer.put(FILES, root.hash, &whole.files);
-    writer.put(DEFS, root.hash, &defs);
-    writer.put(IMPLS, root.hash, impls);
-    writer.put(LANG_ITEMS, root.hash, lang_items(db, CrateKey::new(db, krate)));
-
-    // An impl in a function's body can be reached from outside, and through it the blocks around it.
-    let mut written: rustc_hash::FxHashSet<u64> = defs.into_iter().collect();
-    for def in impls.list.iter().flat_map(|def| crate::facts::ancestors(db, *def).collect::<Vec<_>>().into_iter().rev())
-    {
-        let home = db.homes().0.get(&def).map(|home| *home);
-        let map = match home {
-            _ if written.contains(&def.hash) => None,
-            Some(crate::map::Home::Code(owner)) => crate::body::expanded(db, owner).blocks.as_deref(),
-            Some(crate::map::Home::Members(owner)) => {
-                Some(crate::collect::collect_members(db, crate::DefKey::new(db, owner)))
+    let maps = outer_maps(db, krate);
+    writer.put(LANG_ITEMS, 0, lang_items(db, CrateKey::new(db, krate)));
+    for (def, entry) in maps.iter().flat_map(|map| &map.entries) {
+        match entry.info.kind {
+            DefKind::Macro(_) => writer.put(MACROS, def.hash, &macro_of(db, *def).definition),
+            DefKind::Impl | DefKind::Trait | DefKind::Enum if !entry.info.flags.contains(DefFlags::DERIVED) => {
+                writer.put(MEMBERS, def.hash, members(db, *def));
             }
-            _ => None,
-        };
-        written.extend(map.iter().flat_map(|map| &map.order).map(|def| def.hash));
-        maps.extend(map);
+            _ => {}
+        }
     }
+    write_maps(db, krate, maps, true, writer)
+}
 
+/// As [`write_index`], but only what takes the whole crate to work out. The rest is read from the one file that has it.
+pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
+    write_maps(db, krate, vec![crate_map(db, krate)], false, writer)
+}
+
+/// Every file that a live crate's modules were looked for in, found or not, relative to the crate's folder.
+/// Those that its build script wrote are left out.
+pub fn probed_files(db: &dyn Db, krate: CrateId) -> Vec<PathBuf> {
+    let stored = crate_map(db, krate).probed.iter().map(|path| StoredPath::new(db, krate, path));
+    stored.filter_map(|path| if let StoredPath::Package(path) = path { Some(path) } else { None }).collect()
+}
+
+fn write_maps<'db>(
+    db: &'db dyn Db,
+    krate: CrateId,
+    mut maps: Vec<&'db DefMap>,
+    is_whole: bool,
+    writer: &mut IndexWriter,
+) -> bool {
+    let (modules, impls) = (crate_map(db, krate), crate_impls(db, krate));
+    let defs: Vec<u64> = maps.iter().flat_map(|map| &map.order).map(|def| def.hash).collect();
+    writer.put(HEADER, 0, &modules.header);
+    writer.put(FILES, 0, &modules.files);
+    writer.put(DEFS, 0, &(&defs, is_whole));
+    writer.put(IMPLS, 0, impls);
+
+    // An impl in a body can be reached from outside, and through it the blocks around it.
+    let mut written: FxHashSet<u64> = defs.into_iter().collect();
+    for def in impls.list.iter().flat_map(|def| ancestors(db, *def)) {
+        if let Some(map) = (!written.contains(&def.hash)).then(|| map_of(db, def)).flatten() {
+            written.extend(map.order.iter().map(|def| def.hash));
+            maps.push(map);
+        }
+    }
     for map in &maps {
         map.scopes.iter().for_each(|(module, scope)| writer.put(SCOPES, module.hash, scope));
-        for (def, entry) in &map.entries {
-            writer.put(ENTRIES, def.hash, entry);
-            match entry.info.kind {
-                DefKind::Macro(_) => writer.put(MACROS, def.hash, &macro_of(db, *def).definition),
-                DefKind::Impl | DefKind::Trait | DefKind::Enum if !entry.info.flags.contains(DefFlags::DERIVED) => {
-                    // Members that are not written out are collected again when they are asked for.
-                    let members = members(db, *def);
-                    if members.list.iter().all(|member| written.contains(&member.def.hash)) {
-                        writer.put(MEMBERS, def.hash, members);
-                    }
-                }
-                _ => {}
-            }
-        }
+        map.entries.iter().for_each(|(def, entry)| writer.put(ENTRIES, def.hash, entry));
     }
     build_output(db, krate).failure.is_none() && !maps.iter().any(|map| map.is_degraded)
 }

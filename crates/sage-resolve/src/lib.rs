@@ -22,13 +22,13 @@ pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexPr
 pub use def::*;
 pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
 pub use impls::{body_impls, crate_impls, derived_impl};
-pub use index::write_index;
+pub use index::{probed_files, write_index, write_summary};
 pub use items::item_of;
 pub use lookup::{
     Binding, Lookup, clashing_names, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries,
     resolve_visibility, std_item, submodules, traits_declared_in, traits_in_scope,
 };
-pub use map::Problem;
+pub use map::{Problem, join};
 pub use position::*;
 pub use resolved::*;
 pub use sage_ir::nodes::{Node, file_nodes};

@@ -22,6 +22,8 @@ pub(crate) struct DefMap {
     pub scopes: FxHashMap<DefId, Scope>,
     pub header: CrateHeader,
     pub files: CrateFiles,
+    /// Every file that was looked for, found or not.
+    pub probed: Vec<PathBuf>,
     /// Whether a macro or a file that could have declared anything failed.
     pub is_incomplete: bool,
     /// Whether something failed that might succeed next time.
@@ -206,7 +208,7 @@ fn out_dir(db: &dyn Db, krate: CrateId) -> Option<PathBuf> {
 }
 
 /// Joins and takes out `.` and `..`, so that each file has one name.
-pub(crate) fn join(base: &Path, relative: &Path) -> PathBuf {
+pub fn join(base: &Path, relative: &Path) -> PathBuf {
     let mut joined = base.to_owned();
     for component in relative.components() {
         match component {

@@ -20,7 +20,7 @@ pub use infer::infer;
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::{
     Field, Fields, Generics, Parameter, Signature, declared_type, fields, generics, implemented_trait, impls_of_trait,
-    impls_of_type, signature, write_index,
+    impls_of_type, signature, write_index, write_summary,
 };
 pub use literal::{integer_value, plain_character};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};

@@ -76,6 +76,20 @@ impl DiskHost {
         self.macros.ignore_stored();
     }
 
+    pub fn ignores_stored_expansions(&self) -> bool {
+        self.macros.ignores_stored()
+    }
+
+    /// Whether a macro that was run for this crate gave an output that could not be stored. Nor may what rests on it.
+    pub fn has_unrepeatable_expansions(&self, krate: &Crate) -> bool {
+        self.macros.was_unrepeatable(krate.id)
+    }
+
+    /// For a proc-macro crate, what stands for its compiled code. It is built for this if need be.
+    pub fn macro_identity(&self, krate: &Crate) -> Option<Key> {
+        Some(self.builds.get(*self.snapshot.units.macros.get(&krate.id)?).identity)
+    }
+
     /// Whether the file lies in the crate's `OUT_DIR`. It builds nothing.
     pub(crate) fn has_generated(&self, krate: &Crate, file: &Path) -> bool {
         let job = self.snapshot.units.scripts.get(&krate.id).filter(|_| file.iter().any(|name| name == "out"));

@@ -24,6 +24,7 @@ mod workspace;
 
 pub use doctor::Finding;
 pub use host::{DiskHost, FILE_SIZE_LIMIT, read_source};
+pub use inputs::stamp_of;
 pub use locate::{canonical, find_manifest};
 pub use options::{Options, Progress};
 pub use toolchain::Toolchain;

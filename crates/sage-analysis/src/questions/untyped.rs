@@ -45,12 +45,12 @@ impl Session {
     pub fn untyped(&self, files: &[PathBuf]) -> Result<Untyped, Error> {
         self.run(|context| {
             let files = context.files_to_type(files)?;
-            let Context { workspace, folder, .. } = context;
+            let Context { workspace, indexes, folder, .. } = context;
             let each = in_parallel(
                 &files,
                 || context.database.clone(),
                 |database, (module, file)| {
-                    Context { db: database, database, workspace, folder }.untyped_in(*module, *file)
+                    Context { db: database, database, workspace, indexes, folder }.untyped_in(*module, *file)
                 },
             )?;
             let expressions = each.iter().map(|file| file.expressions).sum();

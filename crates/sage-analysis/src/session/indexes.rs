@@ -1,4 +1,4 @@
-//! The indexes of std and of dependencies: opened from the store, or built when a question first reaches them.
+//! The indexes of std and of dependencies, and the summaries of editable crates: opened from the store, or built when a question first reaches them.
 
 use std::sync::{Arc, Once, OnceLock, Weak};
 
@@ -10,6 +10,7 @@ use sage_resolve::{Database, IndexPart, IndexProvider};
 use sage_workspace::Workspace;
 
 use super::progress::Tracker;
+use super::summaries::Summaries;
 use super::threads::{cores, in_background, on_new_thread};
 
 pub(crate) const PARTS: [IndexPart; 2] = [IndexPart::Names, IndexPart::Types];
@@ -22,6 +23,7 @@ pub(crate) struct Indexes {
     /// A thread that finds one being built waits. Builds only ever wait for dependencies, so none waits for itself.
     slots: FxHashMap<(CrateId, IndexPart), OnceLock<Option<Arc<IndexFile>>>>,
     head_start: Once,
+    pub summaries: Summaries,
 }
 
 /// What a scratch database sees: the part being built is live, and so is all that is built from it.
@@ -39,6 +41,7 @@ impl Indexes {
         let slots = indexed.flat_map(|krate| PARTS.map(|part| ((krate.id, part), OnceLock::new()))).collect();
         Arc::new_cyclic(|this| Indexes {
             this: this.clone(),
+            summaries: Summaries::new(workspace.clone(), store.clone()),
             workspace,
             store,
             tracker,
@@ -58,7 +61,17 @@ impl Indexes {
     }
 
     fn opened(&self) -> impl Iterator<Item = &IndexFile> {
-        self.slots.values().filter_map(|slot| slot.get()?.as_deref())
+        self.slots.values().filter_map(|slot| slot.get()?.as_deref()).chain(self.summaries.opened_files())
+    }
+
+    /// A hash of all that a body of an editable crate could read when its summary was opened.
+    pub fn interface_key(&self, krate: &Crate) -> Option<Key> {
+        self.summaries.interface_key(krate, &|id| self.scratch(id, IndexPart::Names))
+    }
+
+    fn scratch(&self, krate: CrateId, part: IndexPart) -> Option<Database> {
+        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate, part });
+        Some(Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), building))
     }
 
     fn open(&self, krate: &Crate, part: IndexPart) -> Option<IndexFile> {
@@ -88,9 +101,8 @@ impl Indexes {
             self.head_start.call_once(|| self.start_on_std());
         }
         let _task = self.tracker.start(format!("indexing {}", krate.name));
-        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate: krate.id, part });
+        let database = self.scratch(krate.id, part)?;
         let built = on_new_thread(|| {
-            let database = Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), building);
             let is_healthy = match part {
                 IndexPart::Names => sage_resolve::write_index(&database, krate.id, writer),
                 IndexPart::Types => {
@@ -124,7 +136,10 @@ impl Indexes {
 
 impl IndexProvider for Indexes {
     fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
-        self.slots.get(&(krate.id, part))?.get_or_init(|| self.open(krate, part).map(Arc::new)).clone()
+        match self.slots.get(&(krate.id, part)) {
+            Some(slot) => slot.get_or_init(|| self.open(krate, part).map(Arc::new)).clone(),
+            None => self.summaries.index(krate, part, &|id| self.scratch(id, IndexPart::Names)),
+        }
     }
 }
 

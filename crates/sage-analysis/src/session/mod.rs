@@ -1,10 +1,11 @@
 //! An open workspace, and how a question is run in it.
 
 mod changes;
-mod indexes;
+pub(crate) mod indexes;
 pub(crate) mod options;
 pub(crate) mod progress;
 pub(crate) mod stats;
+mod summaries;
 pub(crate) mod threads;
 mod warm;
 
@@ -18,7 +19,7 @@ use progress::Tracker;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::Store;
 use sage_resolve::Database;
-use sage_workspace::{Workspace, read_source};
+use sage_workspace::{Watcher, Workspace};
 
 use crate::answer::{Answer, Error, Miss, Outcome};
 use crate::context::{Context, known_path};
@@ -48,6 +49,8 @@ struct State {
     indexes: Arc<Indexes>,
     database: Database,
     records_stats: bool,
+    /// Made at the first refresh, which a one-shot command never has. With how many files and summaries it was told of.
+    watcher: Option<(Watcher, (usize, usize))>,
 }
 
 impl Session {
@@ -96,8 +99,8 @@ impl Session {
             let workspace = state.workspace.clone();
             return self.restart(&mut self.state.lock(), workspace);
         }
-        for path in state.database.editable_files().into_iter().filter(|path| !self.overlays.contains_key(path)) {
-            state.database.set_file(&path, read_source(&path));
+        for path in state.changed_files().into_iter().filter(|path| !self.overlays.contains_key(path)) {
+            state.file_changed(&path, None);
         }
     }
 
@@ -105,7 +108,7 @@ impl Session {
     pub fn set_overlay(&mut self, file: &Path, text: Option<String>) {
         let state = self.state.get_mut();
         let path = known_path(state.workspace.graph(), &self.options.folder.join(file));
-        state.database.set_file(&path, text.clone().map_or_else(|| read_source(&path), Ok));
+        state.file_changed(&path, text.as_deref());
         match text {
             Some(text) => self.overlays.insert(path, text),
             None => self.overlays.remove(&path),
@@ -136,15 +139,15 @@ impl Session {
                 let state = self.state.lock();
                 (state.database.clone(), state.indexes.clone(), state.workspace.clone())
             };
-            let (question, folder, workspace) = (&question, &self.options.folder, &workspace);
+            let (question, folder, workspace, indexes) = (&question, &self.options.folder, &workspace, &indexes);
             let result = threads::with_large_stack(move || {
-                question(Context { db: &database, database: &database, workspace, folder })
+                question(Context { db: &database, database: &database, workspace, indexes, folder })
             });
             if !indexes.met_damage() {
                 return result;
             }
             let mut state = self.state.lock();
-            if Arc::ptr_eq(&state.indexes, &indexes) {
+            if Arc::ptr_eq(&state.indexes, indexes) {
                 self.restart(&mut state, workspace.clone());
             }
         }
@@ -154,7 +157,7 @@ impl Session {
     fn restart(&self, state: &mut State, workspace: Arc<Workspace>) {
         let mut fresh =
             State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
-        self.overlays.iter().for_each(|(path, text)| fresh.database.set_file(path, Ok(text.clone())));
+        self.overlays.iter().for_each(|(path, text)| fresh.file_changed(path, Some(text)));
         if fresh.records_stats {
             fresh.database.record_executions();
         }
@@ -166,7 +169,29 @@ impl State {
     fn new(workspace: Arc<Workspace>, store: &Store, tracker: &Arc<Tracker>) -> State {
         let indexes = Indexes::new(workspace.clone(), store.clone(), tracker.clone());
         let database = Database::new(workspace.graph().clone(), workspace.host().clone(), indexes.clone());
-        State { workspace, indexes, database, records_stats: false }
+        State { workspace, indexes, database, records_stats: false, watcher: None }
+    }
+
+    /// Of the files that answers so far rest on, those that may have been written since the last call.
+    fn changed_files(&mut self) -> Vec<PathBuf> {
+        let counts = (self.database.file_count(), self.indexes.summaries.open_count());
+        let files = || self.database.editable_files().into_iter().chain(self.indexes.summaries.sources().cloned());
+        let Some((watcher, watched)) = &mut self.watcher else {
+            let mut watcher = Watcher::new();
+            watcher.watch(files());
+            let all: FxHashSet<PathBuf> = files().chain(watcher.changed()).collect();
+            self.watcher = Some((watcher, counts));
+            return all.into_iter().collect();
+        };
+        if std::mem::replace(watched, counts) != counts {
+            watcher.watch(files());
+        }
+        watcher.changed()
+    }
+
+    /// Without an overlay, the text is the disk's.
+    fn file_changed(&mut self, path: &Path, overlay: Option<&str>) {
+        self.indexes.summaries.file_changed(&mut self.database, path, overlay);
     }
 }
 

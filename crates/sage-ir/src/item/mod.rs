@@ -2,10 +2,12 @@
 
 mod escaping;
 mod imports;
+mod interface;
 mod outline;
 mod scan;
 
 pub use imports::{ImportLeaf, import_leaves};
+pub use interface::{interface_of_file, interface_of_text};
 pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};
 use sage_syntax::Token;

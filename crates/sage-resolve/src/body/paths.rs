@@ -3,14 +3,16 @@
 use sage_ir::code::*;
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
+use sage_ir::source::mark_of;
 use sage_ir::tokens::{Anchor, SimplePath};
 use sage_syntax::{Edition, Symbol, sym};
 
 use super::names::{Names, Rib};
 use super::{Expanded, GenericName};
 use crate::def::{DefKind, Namespace, Primitive, Visibility};
-use crate::facts::entry;
+use crate::facts::{enclosing_scope, entry};
 use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in, textual_macro};
+use crate::macros::{Definition, macro_of};
 use crate::{GenericId, Meaning, def_info};
 
 /// What a path stands for where it is written.
@@ -124,7 +126,23 @@ impl Names<'_> {
                 None => name_from(self.db, self.scope, symbol, namespace),
             },
         });
+        let outcome = outcome.or_else(|| self.at_definition_site(name, namespace));
         outcome.or_else(|| self.doubt.map_or(Outcome::Missing, Outcome::Perhaps))
+    }
+
+    /// A `macro` item, unlike a `macro_rules!`, may name what is in scope where it is defined.
+    fn at_definition_site(&self, name: &Name, namespace: Namespace) -> Outcome {
+        let calls = std::iter::successors(name.span.expansion, |call| self.code[*call].span.expansion);
+        let writer = calls.map(|call| &self.code[call]).find(|call| mark_of(self.def, call.key) == name.mark);
+        let Some(&Meaning::Def(callee)) = writer.and_then(|call| self.resolved.path(call.path).segments.last()) else {
+            return Outcome::Missing;
+        };
+        match macro_of(self.db, callee).definition {
+            Definition::Rules { is_macro_item: true, .. } => {
+                name_from(self.db, enclosing_scope(self.db, callee), name.symbol, namespace)
+            }
+            _ => Outcome::Missing,
+        }
     }
 
     fn self_type(&self) -> Option<DefId> {

@@ -144,13 +144,13 @@ impl<'db> Collector<'db> {
         })
     }
 
-    fn module_file(&self, outer: Rc<Directory>, name: Symbol, path: Option<String>) -> Rc<Directory> {
+    fn module_file(&mut self, outer: Rc<Directory>, name: Symbol, path: Option<String>) -> Rc<Directory> {
         if let Some(path) = path {
             return Directory::of_file(join(&outer.paths, Path::new(&path)), None, Some(outer));
         }
         let (flat, nested) =
             (outer.children.join(format!("{name}.rs")), outer.children.join(name.as_str()).join("mod.rs"));
-        let is_missing = |path: &Path| *self.parsed(path).failure(self.db) == Some(FileError::Missing);
+        let mut is_missing = |path: &Path| *self.parsed(path).failure(self.db) == Some(FileError::Missing);
         if is_missing(&flat) && !is_missing(&nested) {
             Directory::of_file(nested, None, Some(outer))
         } else {
@@ -158,7 +158,10 @@ impl<'db> Collector<'db> {
         }
     }
 
-    fn parsed(&self, path: &Path) -> ParsedFile<'db> {
+    fn parsed(&mut self, path: &Path) -> ParsedFile<'db> {
+        if self.map.probed.last().is_none_or(|last| last != path) {
+            self.map.probed.push(path.to_owned());
+        }
         self.db.file(path).parsed(self.db, self.krate.edition)
     }
 

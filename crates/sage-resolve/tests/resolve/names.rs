@@ -110,6 +110,14 @@ fn a_macro_exported_from_a_body_is_at_the_root() {
 }
 
 #[test]
+fn a_macro_item_sees_its_own_module() {
+    let db = database("mod own { fn private() {} pub macro call() { private() } } fn user() { own::call!() }");
+    let body = resolved_body(&db, def(&db, "user"));
+    let (path, _) = body.code.paths.iter().next_back().unwrap();
+    assert_eq!(body.path(path).segments[..], [Meaning::Def(def(&db, "private"))]);
+}
+
+#[test]
 fn module_files_follow_path_attributes_and_includes() {
     check(
         "mod flat; #[path = \"other/place.rs\"] mod moved; include!(concat!(\"gen/\", \"list.rs\"));

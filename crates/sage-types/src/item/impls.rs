@@ -37,9 +37,12 @@ pub(crate) struct Bucket(u64);
 #[salsa::tracked(returns(ref))]
 pub(crate) fn trait_impls(db: &dyn Db, krate: CrateId, trait_: DefId, bucket: Bucket) -> Known<TraitImpl> {
     let key = |bucket| List::OfTraitFor(trait_, bucket).key();
+    let lower = |impls: &[DefId]| -> Vec<TraitImpl> { impls.iter().filter_map(|&def| trait_impl(db, def)).collect() };
     let read = |bucket| match db.index(krate, IndexPart::Types) {
-        Some(index) => index.get::<Vec<TraitImpl>>(TRAIT_IMPLS, key(bucket)).unwrap_or_default(),
-        None => impl_table(db, krate).get(key(bucket)).iter().filter_map(|&def| trait_impl(db, def)).collect(),
+        Some(index) => index
+            .get(TRAIT_IMPLS, key(bucket))
+            .unwrap_or_else(|| lower(&index.get::<Vec<DefId>>(IMPL_LISTS, key(bucket)).unwrap_or_default())),
+        None => lower(impl_table(db, krate).get(key(bucket))),
     };
     if bucket == Bucket::BLANKET {
         return Known { list: read(bucket), complete: impls_are_complete(db, krate) };
@@ -90,13 +93,14 @@ pub(crate) fn trait_impl(db: &dyn Db, def: DefId) -> Option<TraitImpl> {
     })
 }
 
-pub(super) fn write_impls(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
+/// Without `lowered`, a bucket only names its impls, and their headers are read from source when it is asked for.
+pub(super) fn write_impls(db: &dyn Db, krate: CrateId, lowered: bool, writer: &mut IndexWriter) {
     let table = impl_table(db, krate);
     writer.put(IMPLS_COMPLETE, 0, &table.is_complete);
     let mut lists: Vec<_> = table.lists.iter().collect();
     lists.sort_unstable_by_key(|(key, _)| **key);
     for (&key, (is_bucket, impls)) in lists {
-        if *is_bucket {
+        if *is_bucket && lowered {
             writer.put(TRAIT_IMPLS, key, &impls.iter().filter_map(|&def| trait_impl(db, def)).collect::<Vec<_>>());
         } else {
             writer.put(IMPL_LISTS, key, impls);

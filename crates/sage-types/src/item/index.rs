@@ -23,12 +23,17 @@ pub(super) const IMPLS_COMPLETE: Section = Section("impls complete");
 
 /// Writes the records of a crate whose own types are served by live queries.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
-    impls::write_impls(db, krate, writer);
+    impls::write_impls(db, krate, true, writer);
     for def in crate_defs(db, krate) {
         if is_worth_storing(db, def) {
             write_item(db, def, writer);
         }
     }
+}
+
+/// Writes only what takes the whole crate to work out: which impls are in which bucket.
+pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
+    impls::write_impls(db, krate, false, writer);
 }
 
 pub(super) fn stored<T: DeserializeOwned>(db: &dyn Db, section: Section, def: DefId) -> Option<T> {

@@ -35,6 +35,8 @@ pub(crate) struct Macros {
     callers: Mutex<FxHashMap<CrateId, Arc<Caller>>>,
     runner: Mutex<Runner>,
     ignores_stored: AtomicBool,
+    /// The crates that have called a macro whose output was not stored.
+    unrepeatable: Mutex<Vec<CrateId>>,
 }
 
 /// A compiled proc-macro crate.
@@ -61,8 +63,8 @@ struct Runner {
 
 impl Macros {
     pub fn new(snapshot: Arc<Snapshot>, environment: Environment, store: Store) -> Macros {
-        let (callers, runner, ignores_stored) = Default::default();
-        Macros { snapshot, environment, store, callers, runner, ignores_stored }
+        let (callers, runner, ignores_stored, unrepeatable) = Default::default();
+        Macros { snapshot, environment, store, callers, runner, ignores_stored, unrepeatable }
     }
 
     /// `built` is what the caller's build script set.
@@ -76,7 +78,7 @@ impl Macros {
         let hasher = self.hasher(call, provider, &caller);
         // An output that spells out a folder belongs to that folder.
         let (shared, local) = (hasher.finish(), hasher.with(&caller.folders).finish());
-        if !self.ignores_stored.load(Ordering::Relaxed)
+        if !self.ignores_stored()
             && let Some(stored) = self.store.blob(shared).or_else(|| self.store.blob(local))
         {
             return Ok(stored);
@@ -98,8 +100,18 @@ impl Macros {
         if is_repeatable && count(&output) <= count(call.tokens) {
             let names_folder = literals(&output).any(|text| caller.folders.iter().any(|folder| text.contains(folder)));
             self.store.put_blob(if names_folder { local } else { shared }, &output);
+        } else if !self.was_unrepeatable(call.caller.id) {
+            self.unrepeatable.lock().push(call.caller.id);
         }
         Ok(output)
+    }
+
+    pub fn was_unrepeatable(&self, caller: CrateId) -> bool {
+        self.unrepeatable.lock().contains(&caller)
+    }
+
+    pub fn ignores_stored(&self) -> bool {
+        self.ignores_stored.load(Ordering::Relaxed)
     }
 
     pub fn ignore_stored(&self) {

@@ -1,0 +1,285 @@
+//! Summaries: what takes a whole editable crate to work out, stored by the crate's interface.
+//!
+//! With one, a process reads only the files that have changed and those that it answers from. It holds for as long as
+//! edits stay inside plain functions. After any other, a new process builds another, and a running one goes live.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use sage_index::{IndexFile, IndexWriter, Key, KeyHasher, Store};
+use sage_ir::Db as _;
+use sage_ir::graph::Crate;
+use sage_ir::host::FileError;
+use sage_ir::id::CrateId;
+use sage_ir::item::{interface_of_file, interface_of_text};
+use sage_resolve::{Database, IndexPart, join, probed_files};
+use sage_workspace::{Workspace, read_source, stamp_of};
+use serde::{Deserialize, Serialize};
+
+use super::threads::{in_background, on_new_thread};
+
+/// A file written more lately than this may be written again within one tick of its file system's clock, the coarsest of
+/// which counts two seconds. Its stamp then proves nothing.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+pub(crate) struct Summaries {
+    workspace: Arc<Workspace>,
+    store: Store,
+    /// A thread that finds one being built waits, but only ever for a dependency.
+    slots: FxHashMap<CrateId, OnceLock<Option<Summary>>>,
+    overlays: Mutex<FxHashMap<PathBuf, String>>,
+    /// No database of this session has read a file before this.
+    started: SystemTime,
+}
+
+struct Summary {
+    /// Of the crate's configuration and its dependencies' interfaces.
+    base: KeyHasher,
+    key: Key,
+    /// Whether it may be stored: neither it nor a dependency's rests on something that failed or could change unseen.
+    is_healthy: bool,
+    /// By absolute path.
+    files: FxHashMap<PathBuf, FileState>,
+    names: Arc<IndexFile>,
+    types: OnceLock<Option<Arc<IndexFile>>>,
+    /// The database that `names` was built in, until `types` has been built in it too.
+    scratch: Mutex<Option<Database>>,
+}
+
+/// The files that the crate's modules were last looked for in, relative to its folder.
+type Listing = Vec<(PathBuf, FileState)>;
+
+#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct FileState {
+    stamp: Option<Key>,
+    /// These two are none for a file that cannot be read.
+    content: Option<Key>,
+    interface: Option<u128>,
+}
+
+/// Makes a database in which the given crate is live.
+pub(super) type Scratch<'a> = &'a (dyn Fn(CrateId) -> Option<Database> + Sync);
+
+impl Summaries {
+    pub(super) fn new(workspace: Arc<Workspace>, store: Store) -> Summaries {
+        let changing = workspace.graph().crates.keys().filter(|id| workspace.is_live(**id));
+        let slots = changing.map(|id| (*id, OnceLock::new())).collect();
+        Summaries { workspace, store, slots, overlays: Mutex::default(), started: SystemTime::now() }
+    }
+
+    pub(super) fn index(&self, krate: &Crate, part: IndexPart, scratch: Scratch<'_>) -> Option<Arc<IndexFile>> {
+        let summary = self.summary(krate, scratch)?;
+        match part {
+            IndexPart::Names => Some(summary.names.clone()),
+            IndexPart::Types => summary.types.get_or_init(|| self.types(krate, summary, scratch).map(Arc::new)).clone(),
+        }
+    }
+
+    /// A hash of all that one of the crate's bodies can read, in the crate or in its dependencies, as it was when the
+    /// summary was opened.
+    pub(super) fn interface_key(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Key> {
+        self.summary(krate, scratch).filter(|summary| summary.is_healthy).map(|summary| summary.key)
+    }
+
+    /// A hash of the file's bytes as they were when the crate's summary was opened.
+    pub fn content_key(&self, krate: CrateId, path: &Path) -> Option<Key> {
+        self.slots.get(&krate)?.get()?.as_ref()?.files.get(path)?.content
+    }
+
+    pub(super) fn opened_files(&self) -> impl Iterator<Item = &IndexFile> {
+        self.opened()
+            .flat_map(|(_, summary)| [Some(&*summary.names), summary.types.get().and_then(Option::as_deref)])
+            .flatten()
+    }
+
+    pub(super) fn open_count(&self) -> usize {
+        self.opened().count()
+    }
+
+    /// The files that the open summaries rest on.
+    pub(super) fn sources(&self) -> impl Iterator<Item = &PathBuf> {
+        self.opened().flat_map(|(_, summary)| summary.files.keys())
+    }
+
+    /// Tells the database of a file that may have changed, and makes live the crates whose summaries that outdates.
+    pub(super) fn file_changed(&self, database: &mut Database, path: &Path, overlay: Option<&str>) {
+        let was_overlaid = match overlay {
+            Some(text) => self.overlays.lock().insert(path.to_owned(), text.to_owned()).is_some(),
+            None => self.overlays.lock().remove(path).is_some(),
+        };
+        let holders = || self.opened().filter_map(|(id, summary)| Some((id, *summary.files.get(path)?)));
+        if overlay.is_none() && !was_overlaid && !database.has_read(path) {
+            let stamp = stamp_of(path);
+            if holders().all(|(_, state)| state.stamp == stamp && (stamp.is_some() || state.content.is_none())) {
+                return;
+            }
+        }
+        database.set_file(path, overlay.map_or_else(|| read_source(path), |text| Ok(text.to_owned())));
+        let graph = self.workspace.graph();
+        let in_use = holders().filter(|(id, _)| !database.is_live(*id));
+        let outdated: Vec<CrateId> = in_use
+            .filter(|(id, state)| interface_in(database, &graph[*id], path) != state.interface)
+            .map(|(id, _)| id)
+            .collect();
+        if !outdated.is_empty() {
+            graph.depending_on(outdated).into_iter().for_each(|id| database.go_live(id));
+        }
+    }
+
+    fn opened(&self) -> impl Iterator<Item = (CrateId, &Summary)> {
+        self.slots.iter().filter_map(|(id, slot)| Some((*id, slot.get()?.as_ref()?)))
+    }
+
+    fn summary(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<&Summary> {
+        self.slots.get(&krate.id)?.get_or_init(|| self.open(krate, scratch)).as_ref()
+    }
+
+    fn open(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Summary> {
+        let configuration = self.workspace.configuration_key(krate.id);
+        let mut base = self.store.hasher("summary").with(&(configuration, self.workspace.host().macro_identity(krate)));
+        let mut is_healthy = !self.workspace.host().ignores_stored_expansions();
+        for dependency in krate.dependencies.iter().filter(|dependency| self.slots.contains_key(&dependency.krate)) {
+            let summary = self.summary(&self.workspace.graph()[dependency.krate], scratch)?;
+            base.push(&summary.key);
+            is_healthy &= summary.is_healthy;
+        }
+        // A new worktree starts from the listing of whichever was last seen.
+        let anywhere = self.store.hasher("listing").with(&configuration);
+        let places = [anywhere.clone().with(&krate.folder).finish(), anywhere.finish()];
+        let stored: Option<Listing> = places.iter().find_map(|place| self.store.blob(*place)).filter(|_| is_healthy);
+        let current = stored.as_ref().map(|stored| self.updated(krate, stored));
+        let found = current
+            .and_then(|listing| Some((self.store.file(part_key(key_of(&base, &listing), IndexPart::Names))?, listing)));
+        let (names, listing, database) = match found {
+            Some((names, listing)) => (names, listing, None),
+            None => {
+                let write = |database: &Database, writer: &mut IndexWriter| {
+                    sage_resolve::write_summary(database, krate.id, writer)
+                };
+                let built = self.build(krate, self.scratch(krate, scratch)?, write)?;
+                is_healthy &= built.is_healthy;
+                let key = part_key(key_of(&base, &built.listing), IndexPart::Names);
+                (self.keep(key, built.bytes, is_healthy)?, built.listing, Some(built.database))
+            }
+        };
+        if is_healthy && stored.as_ref() != Some(&listing) {
+            places
+                .iter()
+                .take(if database.is_some() { 2 } else { 1 })
+                .for_each(|place| self.store.put_blob(*place, &listing));
+        }
+        Some(Summary {
+            key: key_of(&base, &listing),
+            base,
+            is_healthy,
+            files: listing.into_iter().map(|(path, state)| (join(&krate.folder, &path), state)).collect(),
+            names: Arc::new(names),
+            types: OnceLock::new(),
+            scratch: Mutex::new(database),
+        })
+    }
+
+    fn types(&self, krate: &Crate, summary: &Summary, scratch: Scratch<'_>) -> Option<IndexFile> {
+        let (key, kept) = (part_key(summary.key, IndexPart::Types), summary.scratch.lock().take());
+        if let Some(stored) = self.store.file(key).filter(|_| summary.is_healthy) {
+            return Some(stored);
+        }
+        let write = |database: &Database, writer: &mut IndexWriter| {
+            sage_types::write_summary(database, krate.id, writer);
+            true
+        };
+        let Built { bytes, listing, database, is_healthy } =
+            self.build(krate, kept.or_else(|| self.scratch(krate, scratch))?, write)?;
+        in_background(move || drop(database));
+        // The files may have been edited since the names were opened.
+        self.keep(key, bytes, is_healthy && summary.is_healthy && key_of(&summary.base, &listing) == summary.key)
+    }
+
+    fn keep(&self, key: Key, bytes: Vec<u8>, is_healthy: bool) -> Option<IndexFile> {
+        if is_healthy { self.store.put_file(key, bytes) } else { IndexFile::from_bytes(bytes) }
+    }
+
+    fn scratch(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Database> {
+        let mut database = scratch(krate.id)?;
+        self.overlays.lock().iter().for_each(|(path, text)| database.set_file(path, Ok(text.clone())));
+        Some(database)
+    }
+
+    /// Nothing if it panics: the crate is then served live, where that costs only the questions that meet it.
+    fn build(
+        &self,
+        krate: &Crate,
+        database: Database,
+        write: impl FnOnce(&Database, &mut IndexWriter) -> bool + Send,
+    ) -> Option<Built> {
+        let built = on_new_thread(move || {
+            let mut writer = IndexWriter::default();
+            let is_healthy = write(&database, &mut writer) && !self.workspace.host().has_unrepeatable_expansions(krate);
+            let is_healthy = is_healthy && !database.met_damage();
+            let describe = |relative: PathBuf| {
+                let path = join(&krate.folder, &relative);
+                let stamp = self.settled_stamp(&path, self.started);
+                let content = content_of(database.file(&path).text(&database));
+                (relative, FileState { stamp, content, interface: interface_in(&database, krate, &path) })
+            };
+            let listing = probed_files(&database, krate.id).into_iter().map(describe).collect();
+            Built { bytes: writer.finish(), listing, database, is_healthy }
+        });
+        built.inspect_err(|error| tracing::warn!("cannot summarise {}: {error}", krate.name)).ok()
+    }
+
+    /// The listing as the files are now. Only those whose stamps differ are read, and only those whose bytes differ lexed.
+    fn updated(&self, krate: &Crate, listing: &Listing) -> Listing {
+        let (now, overlays) = (SystemTime::now(), self.overlays.lock().clone());
+        let update = |(relative, old): &(PathBuf, FileState)| {
+            let path = join(&krate.folder, relative);
+            let overlay = overlays.get(&path);
+            let stamp = stamp_of(&path);
+            if overlay.is_none() && stamp == old.stamp && (stamp.is_some() || old.content.is_none()) {
+                return (relative.clone(), *old);
+            }
+            let text = overlay.map_or_else(|| read_source(&path), |text| Ok(text.clone()));
+            let content = content_of(&text);
+            let interface = if content == old.content {
+                old.interface
+            } else {
+                text.ok().map(|text| interface_of_text(&text, krate.edition))
+            };
+            (relative.clone(), FileState { stamp: self.settled_stamp(&path, now), content, interface })
+        };
+        listing.iter().map(update).collect()
+    }
+
+    /// The file's stamp, if that can stand for the text that was read from it after `start`.
+    fn settled_stamp(&self, path: &Path, start: SystemTime) -> Option<Key> {
+        let stamp = stamp_of(path).filter(|_| !self.overlays.lock().contains_key(path))?;
+        (std::fs::metadata(path).ok()?.modified().ok()? + SETTLING_TIME < start).then_some(stamp)
+    }
+}
+
+struct Built {
+    bytes: Vec<u8>,
+    listing: Listing,
+    database: Database,
+    is_healthy: bool,
+}
+
+fn key_of(base: &KeyHasher, listing: &Listing) -> Key {
+    listing.iter().fold(base.clone(), |hasher, (path, state)| hasher.with(&(path, state.interface))).finish()
+}
+
+fn part_key(key: Key, part: IndexPart) -> Key {
+    KeyHasher::default().with(&(key, part as u8)).finish()
+}
+
+fn content_of(text: &Result<String, FileError>) -> Option<Key> {
+    text.as_ref().ok().map(|text| Key::of(text.as_bytes()))
+}
+
+fn interface_in(database: &Database, krate: &Crate, path: &Path) -> Option<u128> {
+    let file = database.file(path);
+    file.text(database).is_ok().then(|| interface_of_file(database, file.parsed(database, krate.edition)))
+}
