@@ -9,7 +9,7 @@ use serde::Serialize;
 #[non_exhaustive]
 pub struct Answer<T> {
     pub status: Status,
-    /// Why nothing was found. Always there unless the status is [`Status::Found`].
+    /// Why nothing was found. With [`Status::Found`] it is there only for inactive code, and names the cfg that was assumed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// Targets to try instead: the nearest to one that is unknown, or the meanings of one that has too many.
@@ -49,11 +49,13 @@ pub(crate) struct Miss {
     pub status: Status,
     pub reason: String,
     pub candidates: Vec<String>,
+    /// If the code asked about is inactive: its crate, and the condition.
+    pub inactive: Option<(sage_ir::id::CrateId, String)>,
 }
 
 impl Miss {
     pub fn none(reason: impl Into<String>) -> Miss {
-        Miss { status: Status::None, reason: reason.into(), candidates: Vec::new() }
+        Miss { status: Status::None, reason: reason.into(), candidates: Vec::new(), inactive: None }
     }
 
     pub fn unknown(reason: impl Into<String>) -> Miss {
@@ -74,7 +76,7 @@ impl<T> Answer<T> {
     pub(crate) fn new(outcome: Outcome<Vec<T>>) -> Answer<T> {
         match outcome {
             Ok(results) => Answer { status: Status::Found, reason: None, candidates: Vec::new(), results },
-            Err(Miss { status, reason, candidates }) => {
+            Err(Miss { status, reason, candidates, .. }) => {
                 Answer { status, reason: Some(reason), candidates, results: Vec::new() }
             }
         }

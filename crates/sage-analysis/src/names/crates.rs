@@ -34,10 +34,15 @@ impl<'db> Context<'db> {
             };
             turned_off = turned_off.or(condition.map(|condition| (krate, condition)));
         }
-        Err(Miss::unknown(match turned_off {
-            Some((krate, condition)) => inactive::explain(krate, &condition),
-            None => format!("no crate of this workspace includes {}: is a `mod` missing?", self.shown(path).display()),
-        }))
+        let Some((krate, condition)) = turned_off else {
+            let file = self.shown(path);
+            return Err(Miss::unknown(format!(
+                "no crate of this workspace includes {}: is a `mod` missing?",
+                file.display()
+            )));
+        };
+        let miss = Miss::unknown(inactive::explain(krate, &condition));
+        Err(Miss { inactive: Some((krate.id, condition)), ..miss })
     }
 
     /// The crates that may hold a file, the likeliest first.

@@ -2,7 +2,8 @@
 
 use sage_ir::cfg::CfgOption;
 use sage_ir::graph::{Crate, CrateOrigin};
-use sage_syntax::{Delimiter, Edition, Symbol, Token, TokenKind, lex, sym, trees};
+use sage_ir::tokens::split_commas;
+use sage_syntax::{Delimiter, Edition, Symbol, Token, TokenKind, lex, sym};
 
 /// A target that has each of these options, for the options that only a target can set.
 const TARGETS: &[(&str, &[&str])] = &[
@@ -30,7 +31,7 @@ const DEEPEST_CONDITION: usize = 64;
 
 /// One line that names the condition and, where there are any, the flags that meet it.
 pub(crate) fn explain(krate: &Crate, condition: &str) -> String {
-    let mut flags = changes(krate, &lex(condition, Edition::E2021).tokens, true, 0).unwrap_or_default();
+    let mut flags: Vec<String> = needed(krate, condition).into_iter().map(|change| change.flag).collect();
     flags.dedup();
     let condition = crate::lines::one_line(condition);
     match flags.is_empty() {
@@ -39,12 +40,55 @@ pub(crate) fn explain(krate: &Crate, condition: &str) -> String {
     }
 }
 
-/// The flags that give a predicate the value `wanted`: no flags if it has that value, `None` if none would.
-fn changes(krate: &Crate, predicate: &[Token], wanted: bool, depth: usize) -> Option<Vec<String>> {
+/// Changes the crate's options so that the condition holds. Returns whether any flag would do the same.
+pub(crate) fn assume(krate: &mut Crate, condition: &str) -> bool {
+    let changes = needed(krate, condition);
+    for change in changes.iter().filter(|change| change.is_wanted) {
+        krate.cfg.retain(|set| !excludes(change.option, *set));
+    }
+    for change in &changes {
+        krate.cfg.retain(|set| *set != change.option);
+        krate.cfg.extend(change.is_wanted.then_some(change.option));
+    }
+    !changes.is_empty()
+}
+
+/// Whether a target that has the first option may well lack the second, which this one has.
+fn excludes(wanted: CfgOption, set: CfgOption) -> bool {
+    let names_system = |option: CfgOption| {
+        matches!(
+            option.name.as_str(),
+            "unix" | "windows" | "target_os" | "target_family" | "target_env" | "target_vendor"
+        )
+    };
+    let word = |option: CfgOption| option.value.unwrap_or(option.name).as_str();
+    match wanted.name.as_str() {
+        "target_arch" | "target_pointer_width" | "target_endian" | "target_env" => set.name == wanted.name,
+        _ if word(set) == "unix" => {
+            names_system(wanted)
+                && matches!(word(wanted), "windows" | "wasi" | "wasm" | "none" | "unknown" | "hermit" | "uefi")
+        }
+        _ => names_system(wanted) && names_system(set),
+    }
+}
+
+/// One option to set or to clear, and the flag that does it.
+struct Change {
+    option: CfgOption,
+    is_wanted: bool,
+    flag: String,
+}
+
+fn needed(krate: &Crate, condition: &str) -> Vec<Change> {
+    changes(krate, &lex(condition, Edition::E2021).tokens, true, 0).unwrap_or_default()
+}
+
+/// What gives a predicate the value `wanted`: nothing if it has that value, `None` if no flags would.
+fn changes(krate: &Crate, predicate: &[Token], wanted: bool, depth: usize) -> Option<Vec<Change>> {
     let (first, rest) = predicate.split_first().filter(|_| depth < DEEPEST_CONDITION)?;
     let name = first.ident()?;
     let operands = match rest {
-        [open, inner @ .., _] if open.kind == TokenKind::Open(Delimiter::Paren) => split_at_commas(inner),
+        [open, inner @ .., _] if open.kind == TokenKind::Open(Delimiter::Paren) => split_commas(inner),
         [] => return option_change(krate, CfgOption { name, value: None }, wanted),
         [_, value] => {
             let value = Some(Symbol::new(value.symbol().as_str().trim_matches('"')));
@@ -53,22 +97,15 @@ fn changes(krate: &Crate, predicate: &[Token], wanted: bool, depth: usize) -> Op
         _ => return None,
     };
     let wanted = wanted != (name == sym::NOT);
-    let each = operands.into_iter().map(|operand| changes(krate, operand, wanted, depth + 1));
+    let each = operands.map(|operand| changes(krate, operand, wanted, depth + 1));
     if (name == sym::ANY_OF) == wanted {
         each.flatten().min_by_key(Vec::len)
     } else {
-        each.collect::<Option<Vec<_>>>().map(|flags| flags.concat())
+        each.collect::<Option<Vec<_>>>().map(|all| all.into_iter().flatten().collect())
     }
 }
 
-fn split_at_commas(tokens: &[Token]) -> Vec<&[Token]> {
-    let commas = trees(tokens).filter(|(_, tree)| tree[0].is_punct(b',')).map(|(index, _)| index);
-    let mut start = 0;
-    let parts = commas.chain([tokens.len()]).map(|end| &tokens[std::mem::replace(&mut start, end + 1)..end]);
-    parts.filter(|part| !part.is_empty()).collect()
-}
-
-fn option_change(krate: &Crate, option: CfgOption, wanted: bool) -> Option<Vec<String>> {
+fn option_change(krate: &Crate, option: CfgOption, wanted: bool) -> Option<Vec<Change>> {
     if (option.name == sym::TRUE || krate.cfg.contains(&option)) == wanted {
         return Some(Vec::new());
     }
@@ -93,5 +130,5 @@ fn option_change(krate: &Crate, option: CfgOption, wanted: bool) -> Option<Vec<S
         (name, None) => format!("--cfg {name}"),
         (name, Some(value)) => format!("--cfg {}", shlex::try_quote(&format!("{name}=\"{value}\"")).ok()?),
     };
-    Some(vec![flag])
+    Some(vec![Change { option, is_wanted: wanted, flag }])
 }

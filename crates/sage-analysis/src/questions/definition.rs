@@ -27,7 +27,7 @@ pub struct Definition {
 impl Session {
     /// Where the target is defined. Imports and renames are followed to the original.
     pub fn definition(&self, target: &Target) -> Answer<Definition> {
-        self.answer(|context| {
+        self.answer_even_if_inactive(|context| {
             let found = context.resolve(target)?;
             gather(found.iter().map(|named| Ok(vec![context.definition(named.entity)?])))
         })

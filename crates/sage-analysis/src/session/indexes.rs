@@ -4,7 +4,7 @@ use std::sync::{Arc, Once, OnceLock, Weak};
 
 use rustc_hash::FxHashMap;
 use sage_index::{IndexFile, IndexWriter, Key, Store};
-use sage_ir::graph::{Crate, CrateOrigin};
+use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
 use sage_ir::id::CrateId;
 use sage_resolve::{Database, IndexPart, IndexProvider};
 use sage_workspace::Workspace;
@@ -70,8 +70,13 @@ impl Indexes {
     }
 
     fn scratch(&self, krate: CrateId, part: IndexPart) -> Option<Database> {
+        self.database_for(self.workspace.graph().clone(), krate, part)
+    }
+
+    /// A database of its own, in which one crate is served live from this part on.
+    pub fn database_for(&self, graph: Arc<CrateGraph>, krate: CrateId, part: IndexPart) -> Option<Database> {
         let building = Arc::new(Building { indexes: self.this.upgrade()?, krate, part });
-        Some(Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), building))
+        Some(Database::new(graph, self.workspace.host().clone(), building))
     }
 
     fn open(&self, krate: &Crate, part: IndexPart) -> Option<IndexFile> {

@@ -1,5 +1,6 @@
 //! An open workspace, and how a question is run in it.
 
+mod assumed;
 mod changes;
 pub(crate) mod indexes;
 pub(crate) mod options;

@@ -30,6 +30,8 @@ pub struct Options {
     pub cfg: Vec<String>,
     /// Run no build script and no proc macro. What depends on one is then unknown.
     pub no_build: bool,
+    /// Whether a definition in inactive code is looked for as if its cfg held, which takes a pass over the crate.
+    pub assume_cfg: bool,
     /// In the place of `SAGE_CACHE_DIR`, or of the user's cache folder.
     pub cache_folder: Option<PathBuf>,
     /// Variables that count as set, over those of the process, such as `RUST_SRC_PATH` or `RUSTFLAGS`.
@@ -54,6 +56,7 @@ impl Default for Options {
             locked: false,
             cfg: Vec::new(),
             no_build: false,
+            assume_cfg: true,
             cache_folder: None,
             env: BTreeMap::new(),
             progress: None,

@@ -30,11 +30,27 @@ fn the_answer_names_the_condition_and_the_flag() {
     ] {
         let answer = session.definition(&target(text));
         let reason = answer.reason.unwrap_or_default();
-        assert!(
-            answer.status == Status::Unknown && reason.contains(condition) && reason.ends_with(flag),
-            "{text}: {reason}"
-        );
+        assert!(reason.contains(condition) && reason.ends_with(flag), "{text}: {reason}");
     }
+}
+
+#[test]
+fn a_name_in_inactive_code_means_what_it_would_if_the_condition_held() {
+    let fixture = Fixture::new(
+        r#"#[cfg(unix)] fn /*@unix*/open() {}
+        #[cfg(windows)] fn /*@windows*/open() {}
+        #[cfg(windows)] fn user() { #[cfg(feature = "extra")] /*@call*/open(); /*@absent*/absent(); }"#,
+    );
+    let session = fixture.open();
+    let answer = session.definition(&fixture.at("call"));
+    assert_eq!(answer.results, session.definition(&fixture.at("windows")).results);
+    assert_ne!(answer.results, session.definition(&fixture.at("unix")).results);
+    assert!(answer.status == Status::Found && answer.reason.is_some_and(|reason| reason.contains("cfg(windows)")));
+    assert_eq!(session.definition(&fixture.at("absent")).status, Status::Unknown);
+
+    let mut options = fixture.options();
+    options.assume_cfg = false;
+    assert_eq!(Session::open(&fixture.root, &options).unwrap().definition(&fixture.at("call")).status, Status::Unknown);
 }
 
 #[test]

@@ -114,9 +114,13 @@ impl Runner {
 
     pub fn report_miss<T>(&mut self, query: &str, answer: &Answer<T>) -> io::Result<()> {
         let Some(reason) = &answer.reason else { return Ok(()) };
-        self.raise(Exit::Unresolved);
         self.out.flush()?;
         let subject = if query.is_empty() || reason.contains(query) { String::new() } else { format!("{query}: ") };
+        if answer.status == Status::Found {
+            to_stderr(format_args!("note: {subject}{reason}"));
+            return Ok(());
+        }
+        self.raise(Exit::Unresolved);
         match self.out.limited(&answer.candidates) {
             [] => to_stderr(format_args!("error: {subject}{reason}")),
             shown => {
