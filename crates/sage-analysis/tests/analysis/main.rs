@@ -9,4 +9,5 @@ mod inactive;
 mod outline;
 mod session;
 mod show;
+mod summaries;
 mod targets;
