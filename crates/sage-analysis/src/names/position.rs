@@ -1,10 +1,11 @@
 //! From a byte of a file to the code and the names that stand there.
 
 use sage_ir::code::{ExprId, NodeSpan};
+use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{Db, DefKind, Located, def_info, inactive_condition, locate, resolved_body};
-use sage_syntax::{Edition, TokenKind, lex};
+use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
 
 use super::crates::Held;
 use super::meaning::{Named, named};
@@ -65,6 +66,7 @@ impl Context<'_> {
         let tokens = lex(text, Edition::E2021).tokens;
         let token = tokens.iter().find(|token| token.start <= offset && offset < token.end());
         let is_name = token.is_some_and(|token| token.ident().is_some() || token.kind == TokenKind::Lifetime);
+        let is_string = token.is_some_and(|token| token.kind == TokenKind::Literal(LiteralKind::Str));
         let failure = places.iter().find_map(|place| {
             let mut calls = resolved_body(self.db, place.def).code.macro_calls.iter();
             let whole_item = def_info(self.db, place.def).kind == DefKind::MacroCall;
@@ -74,6 +76,8 @@ impl Context<'_> {
             Miss::none("there is no name here")
         } else if let Some(failure) = failure {
             Miss::unknown(format!("`{word}` is in a macro call that could not be expanded: {failure}"))
+        } else if is_string && places.iter().any(|place| is_derive_input(self.db, *place)) {
+            Miss::unknown(format!("`{word}` is in a string, which a macro may read as a name"))
         } else if !is_name {
             Miss::none("there is no name here")
         } else if places.iter().any(|place| matches!(def_info(self.db, place.def).kind, DefKind::Macro(_))) {
@@ -108,4 +112,11 @@ fn condition_at(db: &dyn Db, place: Located) -> Option<String> {
 fn is_macro_input(db: &dyn Db, place: Located) -> bool {
     def_info(db, place.def).kind == DefKind::MacroCall
         || resolved_body(db, place.def).code.macro_calls.iter().any(|(_, call)| holds(call.span, place))
+}
+
+/// As in `#[serde(default = "name")]`: the macro makes tokens of its own from the text, and nothing leads back.
+fn is_derive_input(db: &dyn Db, place: Located) -> bool {
+    let code = &resolved_body(db, place.def).code;
+    let is_in_expression = code.exprs.iter().any(|(_, expr)| holds(expr.span, place));
+    !is_in_expression && code.macro_calls.iter().any(|(_, call)| call.kind == MacroKind::Derive)
 }

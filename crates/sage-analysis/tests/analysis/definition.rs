@@ -84,12 +84,13 @@ fn nothing_is_told_from_could_not_tell() {
         "
 macro_rules! unused { () => { /*@in_macro*/something }; }
 /*@keyword*/fn first(_: /*@primitive*/u8) { /*@missing*/nowhere(); } // a /*@comment*/comment
-fn second() { no_such_macro!(/*@unexpanded*/input); }",
+fn second() { no_such_macro!(/*@unexpanded*/input); }
+mod apart { #[derive(Clone)] #[helper(with = \"/*@helper*/first\")] struct Third; }",
     );
     let session = fixture.open();
     let status = |mark| session.definition(&fixture.at(mark)).status;
     assert_eq!(["keyword", "primitive", "missing", "comment"].map(status), [Status::None; 4]);
-    assert_eq!(["in_macro", "unexpanded"].map(status), [Status::Unknown; 2]);
+    assert_eq!(["in_macro", "unexpanded", "helper"].map(status), [Status::Unknown; 3]);
 }
 
 #[test]
