@@ -57,6 +57,10 @@ impl Inputs {
         self.0.extend(other.0.iter().cloned());
     }
 
+    pub fn filtered(&self, mut keep: impl FnMut(&Probe) -> bool) -> Inputs {
+        Inputs(self.0.iter().filter(|(probe, _)| keep(probe)).cloned().collect())
+    }
+
     pub fn hold(&self, environment: &Environment) -> bool {
         let changed = self.0.iter().find(|(probe, state)| probe.state(environment) != *state);
         changed.inspect(|(probe, _)| tracing::debug!("changed: {probe:?}")).is_none()
@@ -101,7 +105,50 @@ impl Inputs {
     }
 }
 
+/// Where a write could change a probe's state.
+#[derive(Default)]
+pub(crate) struct Places {
+    pub files: Vec<PathBuf>,
+    /// Any entry directly in these.
+    pub folders: Vec<PathBuf>,
+}
+
 impl Probe {
+    /// None where they cannot be listed beforehand.
+    pub fn places(&self, environment: &Environment) -> Option<Places> {
+        let above = |folder: &Path, names: &[&str]| -> Vec<PathBuf> {
+            folder.ancestors().flat_map(|above| names.iter().map(|name| above.join(name))).collect()
+        };
+        let files = match self {
+            Probe::File(path) | Probe::Stamp(path) if path.is_dir() => return None,
+            Probe::File(path) | Probe::Stamp(path) => vec![path.clone()],
+            // A folder has several names, which no file that is watched may have.
+            Probe::Exists(path) if path.is_dir() => vec![path.join("Cargo.toml")],
+            Probe::Exists(path) => vec![path.clone()],
+            Probe::Targets(package) => {
+                let folders = TARGET_FOLDERS.map(|folder| package.join(folder)).to_vec();
+                let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+                let nested = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+                let files =
+                    nested.map(|entry| entry.path().join("main.rs")).chain(TARGET_FILES.map(|file| package.join(file)));
+                return Some(Places { files: files.collect(), folders });
+            }
+            Probe::ManifestsAbove(folder) => above(folder, &["Cargo.toml"]),
+            Probe::Configuration(folder) => {
+                let home = ["config", "config.toml"].map(|name| environment.cargo_home().join(name));
+                [above(folder, &[".cargo/config", ".cargo/config.toml"]), home.to_vec()].concat()
+            }
+            Probe::Toolchain(folder) => [
+                above(folder, &["rust-toolchain", "rust-toolchain.toml"]),
+                vec![environment.rustup_home().join("settings.toml")],
+            ]
+            .concat(),
+            Probe::Variable(_) => Vec::new(),
+            Probe::Members(..) | Probe::Tree(_) | Probe::Data(_) | Probe::Until(_) => return None,
+        };
+        Some(Places { files, ..Places::default() })
+    }
+
     pub fn state(&self, environment: &Environment) -> Key {
         match self {
             Probe::File(path) => hash(&content(path)),

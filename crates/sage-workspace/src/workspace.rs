@@ -17,6 +17,7 @@ use crate::locate::{Subject, canonical};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
 use crate::toolchain::Toolchain;
+use crate::watch::Sentry;
 
 /// Fixed for its life. When it [is stale](Workspace::is_stale), load another.
 pub struct Workspace {
@@ -29,6 +30,8 @@ pub struct Workspace {
     all_targets: bool,
     /// The editable crates, and those that depend on one.
     live: FxHashSet<CrateId>,
+    /// Since the inputs were last found to hold, with how many there were of the builds'.
+    sentry: parking_lot::Mutex<Option<(Sentry, usize)>>,
 }
 
 /// One line that says why there is no workspace.
@@ -77,6 +80,7 @@ impl Workspace {
         let graph = Arc::new(std::mem::take(&mut snapshot.units.graph));
         let snapshot = Arc::new(snapshot);
         Ok(Workspace {
+            sentry: Default::default(),
             host: Arc::new(DiskHost::new(snapshot.clone(), options, store)),
             environment: Environment::new(&options.env),
             store: store.clone(),
@@ -197,7 +201,15 @@ impl Workspace {
     /// Whether a manifest, the lock file, the configuration, the toolchain, the set of targets, or an input of a
     /// build script or proc macro that has been used has changed. It starts no process.
     pub fn is_stale(&self) -> bool {
-        !self.snapshot.inputs.hold(&self.environment) || self.host.builds.is_stale()
+        let (mut posted, count) = (self.sentry.lock(), self.host.builds.inputs().count());
+        if posted.as_mut().is_some_and(|(sentry, known)| *known == count && sentry.is_quiet(&self.environment)) {
+            return false;
+        }
+        let inputs = [&self.snapshot.inputs].into_iter().chain(self.host.builds.inputs());
+        let sentry = Sentry::post(posted.take().map(|(sentry, _)| sentry), inputs, &self.environment);
+        let is_stale = !self.snapshot.inputs.hold(&self.environment) || self.host.builds.is_stale();
+        *posted = sentry.filter(|_| !is_stale).zip(Some(count));
+        is_stale
     }
 }
 

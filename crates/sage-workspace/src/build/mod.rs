@@ -92,6 +92,11 @@ impl Builds {
         self.records.iter().filter_map(OnceLock::get).any(|record| !record.holds(&self.environment))
     }
 
+    /// Those of the builds that have been used.
+    pub fn inputs(&self) -> impl Iterator<Item = &crate::inputs::Inputs> {
+        self.records.iter().filter_map(OnceLock::get).flat_map(|record| record.inputs())
+    }
+
     /// Why nothing can be built.
     pub fn refusal(&self) -> Option<String> {
         let forbidden = self.snapshot.no_build.then(|| "`--no-build` is set".to_owned());

@@ -77,6 +77,10 @@ impl Record {
         !self.is_doubtful && self.outputs.hold(environment) && self.sources.hold(environment)
     }
 
+    pub(super) fn inputs(&self) -> [&Inputs; 2] {
+        [&self.outputs, &self.sources]
+    }
+
     /// Differs from one rebuild to the next.
     pub(super) fn state(&self, environment: &Environment) -> Key {
         hash(&(self.sources.current(environment), &self.outputs))

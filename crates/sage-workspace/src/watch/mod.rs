@@ -4,6 +4,7 @@
 
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod events;
+mod sentry;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -14,6 +15,7 @@ use sage_index::Key;
 
 use crate::inputs::stamp;
 use events::Events;
+pub(crate) use sentry::Sentry;
 
 /// The coarsest time stamps that file systems keep. Two writes within this may leave the same stamp.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
