@@ -11,3 +11,4 @@ mod session;
 mod show;
 mod summaries;
 mod targets;
+mod types;

@@ -97,8 +97,10 @@ impl Inferer<'_> {
         if !def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) {
             return arguments;
         }
-        // A few take them in the middle.
-        self.doubt();
+        // A few of those that have several take one in the middle.
+        if constants.len() > 1 {
+            self.doubt();
+        }
         for ((&constant, parameter), &variable) in
             constants.iter().zip(&generics(self.db, def).parameters).zip(callee.arguments())
         {
