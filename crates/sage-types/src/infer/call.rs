@@ -2,10 +2,10 @@
 
 use sage_ir::code::{ExprId, ExprKind, NodeSpan};
 use sage_ir::diagnostic::Diagnostic;
-use sage_resolve::{DefFlags, def_info};
+use sage_resolve::DefFlags;
 
 use super::{Expected, Inferer, Reason};
-use crate::item::{generics, member_named, signature};
+use crate::item::member_named;
 use crate::solve::Outcome;
 use crate::ty::{Arguments, Flags, Head, Ty};
 use crate::words::{counted, kind_of};
@@ -52,7 +52,9 @@ impl Inferer<'_> {
     pub(super) fn arguments(&mut self, callee: Callee, arguments: &[ExprId], expected: Expected) -> Ty {
         let Some((&output, inputs)) = callee.parts.split_last() else { return Ty::UNKNOWN };
         let (is_variadic, is_certain) = match callee.ty.head() {
-            Head::Function(def) => (signature(self.db, def).header.is_variadic, signature(self.db, def).is_certain),
+            Head::Function(def) => {
+                (self.solver.items.signature(def).header.is_variadic, self.solver.items.signature(def).is_certain)
+            }
             Head::FunctionPointer(header) => (header.is_variadic, true),
             _ => (false, true),
         };
@@ -94,7 +96,7 @@ impl Inferer<'_> {
         else {
             return arguments;
         };
-        if !def_info(self.db, def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) {
+        if !self.solver.items.info(def).flags.contains(DefFlags::LEGACY_CONST_GENERICS) {
             return arguments;
         }
         // A few of those that have several take one in the middle.
@@ -102,7 +104,7 @@ impl Inferer<'_> {
             self.doubt();
         }
         for ((&constant, parameter), &variable) in
-            constants.iter().zip(&generics(self.db, def).parameters).zip(callee.arguments())
+            constants.iter().zip(&self.solver.items.generics(def).parameters).zip(callee.arguments())
         {
             let value = self.lower(|lowerer| lowerer.constant(constant, parameter.constant.unwrap_or_default()));
             self.unify(variable, value);

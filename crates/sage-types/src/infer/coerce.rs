@@ -22,11 +22,12 @@ pub(super) struct Merge {
     /// None while nothing is expected and every expression has diverged.
     ty: Option<Ty>,
     has_value: bool,
+    has_diverged: bool,
 }
 
 impl Merge {
     pub fn new(expected: Option<Ty>) -> Merge {
-        Merge { ty: expected, has_value: false }
+        Merge { ty: expected, has_value: false, has_diverged: false }
     }
 
     pub fn so_far(&self) -> Option<Ty> {
@@ -73,8 +74,11 @@ impl Inferer<'_> {
     /// The error is the type that was expected.
     pub(super) fn try_merge(&mut self, merge: &mut Merge, expr: ExprId, ty: Ty) -> Result<(), Ty> {
         if self.shallow(ty) == Ty::NEVER {
+            merge.has_diverged = true;
+            self.deferred.diverging.extend(merge.ty);
             return Ok(());
         }
+        self.deferred.diverging.extend(merge.has_diverged.then_some(ty));
         let had_value = std::mem::replace(&mut merge.has_value, true);
         let previous = *merge.ty.get_or_insert(ty);
         if had_value && let Some(pointer) = self.common_function_pointer(previous, ty) {

@@ -20,8 +20,9 @@ mod report;
 mod sugar;
 mod unmet;
 
+use rustc_hash::FxHashSet;
 use sage_ir::code::{Code, ExprId, NodeSpan, TypeId};
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefKey, Resolved, resolved_body};
 
 use self::control::Flow;
@@ -30,22 +31,21 @@ use crate::body::{Target, TypedBody};
 use crate::instance::Instance;
 use crate::item::{Generics, generics, is_as_written};
 use crate::lower::{Lowerer, Notes};
-use crate::solve::{Search, Solver, environment};
-use crate::ty::{Flags, Ty};
+use crate::solve::{Solver, environment};
+use crate::ty::{Flags, Head, Ty};
 
 /// The types in any item's code: a function's signature and body, a const's value, a struct's fields, an impl's header.
 pub fn infer(db: &dyn Db, def: DefId) -> &TypedBody {
     #[salsa::tracked(returns(ref))]
     fn infer<'db>(db: &'db dyn Db, key: DefKey<'db>) -> TypedBody {
         let def = key.id(db);
-        // rustc infers a variable from the only impl that fits, among those of all crates. Opening them all is too
-        // slow for every body, so the likely ones are searched first, and all only if that may have led to an error.
-        let (body, has_guessed) = Inferer::new(db, def, Search::Named).run();
-        if has_guessed && !body.diagnostics.is_empty() {
-            Inferer::new(db, def, Search::Everywhere).run().0
-        } else {
-            body
+        // rustc infers a variable from the only impl that fits, among those of all crates. Opening them all would be
+        // slow, and an impl elsewhere can only make the body compile if the body has a type from that crate.
+        let (body, has_guessed) = Inferer::new(db, def, Vec::new()).run();
+        if !has_guessed || body.diagnostics.is_empty() {
+            return body;
         }
+        Inferer::new(db, def, crates_mentioned(def.krate, &body)).run().0
     }
     infer(db, DefKey::new(db, def))
 }
@@ -74,7 +74,7 @@ struct Inferer<'db> {
 struct Deferred {
     /// Each with its operand's type and its target.
     casts: Vec<(ExprId, Ty, Ty)>,
-    /// Variables that `!` was coerced to.
+    /// Types that `!` was coerced to. One that is still a variable at the end gets its fallback.
     diverging: Vec<Ty>,
 }
 
@@ -99,11 +99,11 @@ impl Expected {
 }
 
 impl<'db> Inferer<'db> {
-    fn new(db: &'db dyn Db, def: DefId, search: Search) -> Inferer<'db> {
+    fn new(db: &'db dyn Db, def: DefId, other_crates: Vec<CrateId>) -> Inferer<'db> {
         let resolved = resolved_body(db, def);
         let code = &resolved.code;
         let mut solver = Solver::new(db, def.krate, environment(db, def));
-        solver.search = search;
+        solver.other_crates = other_crates;
         solver.table.defining = Some(def);
         let is_in_doubt = !code.diagnostics.is_empty() || !is_as_written(db, def);
         let body = TypedBody {
@@ -212,4 +212,22 @@ impl<'db> Inferer<'db> {
         self.is_in_doubt = true;
         self.body.is_fully_checked = false;
     }
+}
+
+/// The body's own crate, and those of the types and functions in it.
+fn crates_mentioned(own: CrateId, body: &TypedBody) -> Vec<CrateId> {
+    let (mut crates, mut seen) = (vec![own], FxHashSet::default());
+    let mut pending: Vec<Ty> = body.exprs.iter().chain(&body.pats).chain(&body.types).flatten().copied().collect();
+    while let Some(ty) = pending.pop() {
+        if !seen.insert(ty) {
+            continue;
+        }
+        if let Head::Adt(def) | Head::Function(def) | Head::Implements(def) = ty.head() {
+            crates.push(def.krate);
+        }
+        pending.extend(ty.arguments());
+    }
+    crates.sort_unstable();
+    crates.dedup();
+    crates
 }

@@ -3,14 +3,14 @@
 use sage_ir::code::{ExprId, FieldStyle, GenericArgs, Name, NodeSpan, PathId, PathRoot, Segment};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, GenericId, Meaning, def_info, members};
+use sage_resolve::{DefKind, GenericId, Meaning, members};
 use sage_syntax::Edition;
 
 use super::obligations::Cause;
 use super::{Inferer, Reason};
 use crate::body::Target;
 use crate::instance::Instance;
-use crate::item::{declared_type, generics, is_as_written, is_value, predicates};
+use crate::item::{declared_type, is_as_written, is_value, predicates};
 use crate::lookup::Probe;
 use crate::lower::{Omitted, whole_meaning};
 use crate::ty::{Arguments, Head, Ty};
@@ -46,7 +46,7 @@ impl Inferer<'_> {
         let (db, path) = (self.db, &self.code[id]);
         let last = path.segments.last()?;
         let ty = match whole_meaning(self.resolved, id) {
-            Some(Meaning::Def(def)) if matches!(def_info(db, def).kind, DefKind::Variant(_)) => {
+            Some(Meaning::Def(def)) if matches!(self.solver.items.info(def).kind, DefKind::Variant(_)) => {
                 let arguments = self.item_arguments(id, def);
                 self.require_bounds(def, &arguments, path.span, expr);
                 return Some((declared_type(db, def).substitute(&arguments), def));
@@ -58,7 +58,7 @@ impl Inferer<'_> {
                 }
                 if owner
                     .definition()
-                    .is_some_and(|def| def_info(db, def).kind == DefKind::Enum && members(db, def).complete)
+                    .is_some_and(|def| self.solver.items.info(def).kind == DefKind::Enum && members(db, def).complete)
                     && !matches!(self.resolved.path(id).segments[..], [Meaning::SelfType(_)])
                 {
                     self.report_no_member(owner, last.name, false, false);
@@ -70,7 +70,7 @@ impl Inferer<'_> {
         };
         let Head::Adt(def) = ty.head() else { return None };
         self.require_bounds(def, ty.arguments(), path.span, expr);
-        (def_info(db, def).kind != DefKind::Enum).then_some((ty, def))
+        (self.solver.items.info(def).kind != DefKind::Enum).then_some((ty, def))
     }
 
     /// The type of a function or const of an impl or trait, whose own arguments are written or inferred.
@@ -82,7 +82,10 @@ impl Inferer<'_> {
         written: Option<&GenericArgs>,
         expr: Option<ExprId>,
     ) -> Ty {
-        let mut arguments = self.lower(|it| it.arguments(def, name, written, owner_arguments, Omitted::Inferred));
+        let mut arguments = match written.is_none() && self.solver.items.generics(def).parameters.is_empty() {
+            true => owner_arguments.into(),
+            false => self.lower(|it| it.arguments(def, name, written, owner_arguments, Omitted::Inferred)),
+        };
         self.normalise_all(&mut arguments[owner_arguments.len()..]);
         self.note_target(name.span, Target::Item(Instance::new(def, &arguments)));
         self.require_bounds(def, &arguments, name.span, expr);
@@ -90,7 +93,7 @@ impl Inferer<'_> {
     }
 
     pub(super) fn item_type(&mut self, def: DefId, arguments: &[Ty]) -> Ty {
-        match def_info(self.db, def).kind {
+        match self.solver.items.info(def).kind {
             DefKind::Function | DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple) => {
                 Ty::new(Head::Function(def), arguments)
             }
@@ -104,10 +107,12 @@ impl Inferer<'_> {
     }
 
     fn require_bounds(&mut self, def: DefId, arguments: &[Ty], span: NodeSpan, expr: Option<ExprId>) {
-        let (db, own) = (self.db, generics(self.db, def));
+        let (db, own) = (self.db, self.solver.items.generics(def));
         let (of_trait, of_parent) = match own.parent {
-            Some(trait_) if own.in_trait => (Some(Ty::implements(trait_, &generics(db, trait_).identity(db))), &[][..]),
-            Some(parent) if own.parent_count > 0 => (None, predicates(db, parent, generics(db, parent))),
+            Some(trait_) if own.in_trait => {
+                (Some(Ty::implements(trait_, &self.solver.items.generics(trait_).identity(db))), &[][..])
+            }
+            Some(parent) if own.parent_count > 0 => (None, predicates(db, parent, self.solver.items.generics(parent))),
             _ => (None, &[][..]),
         };
         self.obligations.adopt(&mut self.solver, Cause::derived());
@@ -121,7 +126,7 @@ impl Inferer<'_> {
 
     /// Of an item that name resolution found. A variant's may be written on it or on its enum.
     fn item_arguments(&mut self, id: PathId, def: DefId) -> Arguments {
-        let own = generics(self.db, def);
+        let own = self.solver.items.generics(def);
         let (owner, segment) = match (own.parent, &self.code[id].segments[..]) {
             (Some(parent), [.., before, last]) if last.args.is_none() => (parent, before),
             (parent, [.., last]) => (parent.unwrap_or(def), last),
@@ -149,7 +154,7 @@ impl Inferer<'_> {
                 return found.or_else(|| self.report_not_in_trait(trait_, last.name, 576));
             }
             (_, Some(&Meaning::Def(trait_)))
-                if meanings.len() == before && def_info(self.db, trait_).kind == DefKind::Trait =>
+                if meanings.len() == before && self.solver.items.info(trait_).kind == DefKind::Trait =>
             {
                 let (subject, segment) = (self.fresh(), &path.segments[before - 1]);
                 let mut arguments =
@@ -180,7 +185,7 @@ impl Inferer<'_> {
     }
 
     fn variant(&mut self, owner: Ty, segment: &Segment) -> Option<DefId> {
-        let def = owner.definition().filter(|&def| def_info(self.db, def).kind == DefKind::Enum)?;
+        let def = owner.definition().filter(|&def| self.solver.items.info(def).kind == DefKind::Enum)?;
         let variant = members(self.db, def).list.iter().find(|member| member.name == segment.name.symbol)?.def;
         self.note_target(segment.name.span, Target::Item(Instance::new(variant, owner.arguments())));
         Some(variant)
@@ -208,7 +213,7 @@ impl Inferer<'_> {
 
     fn report_not_in_trait<T>(&mut self, trait_: DefId, name: Name, code: u16) -> Option<T> {
         if members(self.db, trait_).complete {
-            let trait_ = def_info(self.db, trait_).name;
+            let trait_ = self.solver.items.info(trait_).name;
             let message = format!("cannot find method or associated constant `{}` in trait `{trait_}`", name.symbol);
             self.report(Diagnostic::new(code, name.span, message));
         }
@@ -216,7 +221,7 @@ impl Inferer<'_> {
     }
 
     fn const_parameter_type(&self, generic: GenericId) -> Ty {
-        let owner = generics(self.db, generic.owner);
+        let owner = self.solver.items.generics(generic.owner);
         owner
             .position_of_written(generic.index)
             .and_then(|position| owner.parameters[position].constant)

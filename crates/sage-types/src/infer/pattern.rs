@@ -3,7 +3,7 @@
 use sage_ir::code::{ExprId, FieldPat, FieldStyle, Name, NodeSpan, PatId, PatKind, PathId};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Meaning, def_info};
+use sage_resolve::{DefKind, Meaning};
 
 use super::record::end_of;
 use super::{Expected, Inferer};
@@ -149,7 +149,7 @@ impl Inferer<'_> {
         let (constructor, def) = self.value_path(path, None);
         let place = self.peel(id, place, 0);
         let is_tuple = |def: &DefId| {
-            let kind = def_info(self.db, *def).kind;
+            let kind = self.solver.items.info(*def).kind;
             matches!(kind, DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple))
                 && fields(self.db, *def).is_certain
         };
@@ -182,7 +182,7 @@ impl Inferer<'_> {
         for field in written {
             let ty = found.and_then(|(ty, owner)| self.named_field(ty, owner, field.name));
             if let (None, Some((_, owner))) = (ty, found) {
-                match def_info(self.db, owner).kind {
+                match self.solver.items.info(owner).kind {
                     DefKind::Variant(FieldStyle::Tuple) => {
                         self.report_unknown_field(769, owner, Name { span: self.code[id].span, ..field.name })
                     }

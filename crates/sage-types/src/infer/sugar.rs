@@ -17,7 +17,10 @@ impl Inferer<'_> {
         let converted = [self.flow.output.unwrap_or_default(), self.solver.associated(lang.try_residual, &[ty])];
         self.require(Ty::implements(lang.from_residual, &converted), self.ending(id, "?"), Reason::TryResidual);
         self.note_call(id, Some(lang.from_residual_method), &converted);
-        self.solver.associated(lang.try_output, &[ty])
+        let output = self.solver.associated(lang.try_output, &[ty]);
+        // Its other way out diverges, so in `Err(error)?;` the value gets the fallback of `!`.
+        self.deferred.diverging.push(output);
+        output
     }
 
     pub(super) fn awaited(&mut self, id: ExprId, operand: ExprId) -> Ty {

@@ -7,6 +7,7 @@ mod impls;
 mod index;
 mod lang;
 mod named;
+mod recent;
 mod signature;
 
 pub(crate) use bounds::*;
@@ -16,6 +17,7 @@ pub use impls::*;
 pub use index::{write_index, write_summary};
 pub(crate) use lang::*;
 pub(crate) use named::*;
+pub(crate) use recent::Recent;
 pub use signature::*;
 
 /// Declares a query about one definition. On a cycle, which only wrong code has, its value is the default.

@@ -1,6 +1,6 @@
 //! The members that a name could mean. A body depends on these, and so on no member of another name.
 
-use sage_ir::graph::{CrateOrigin, TargetKind};
+use sage_ir::graph::CrateOrigin;
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{CrateKey, Db, DefFlags, DefKind, Known, Member, def_info, members, traits_in_scope};
 use sage_syntax::Symbol;
@@ -61,25 +61,6 @@ pub(crate) fn inherent_crates(db: &dyn Db, from: CrateId, ty: Ty) -> SmallVec<[C
     }
 }
 
-/// A crate and all that it links to, itself first.
-pub(crate) fn reachable_crates(db: &dyn Db, from: CrateId) -> &[CrateId] {
-    #[salsa::tracked(returns(ref))]
-    fn reachable_crates<'db>(db: &'db dyn Db, from: CrateKey<'db>) -> Vec<CrateId> {
-        let graph = db.graph();
-        let (mut all, mut next) = (vec![from.id(db)], 0);
-        while let Some(&krate) = all.get(next) {
-            next += 1;
-            for dependency in &graph[krate].dependencies {
-                if graph[dependency.krate].kind != TargetKind::ProcMacro && !all.contains(&dependency.krate) {
-                    all.push(dependency.krate);
-                }
-            }
-        }
-        all
-    }
-    reachable_crates(db, CrateKey::new(db, from))
-}
-
 /// Those of `core`, `alloc` and `std` that a crate can reach.
 pub(crate) fn standard_crates(db: &dyn Db, from: CrateId) -> &SmallVec<[CrateId; 3]> {
     #[salsa::tracked(returns(ref))]
@@ -114,4 +95,18 @@ query! {
         }
         NamesInScope { traits: traits.list[..].into(), members: names.into(), is_complete }
     }
+}
+
+/// A crate and all that it links to.
+fn reachable_crates(db: &dyn Db, from: CrateId) -> Vec<CrateId> {
+    let (mut all, mut next) = (vec![from], 0);
+    while let Some(&krate) = all.get(next) {
+        next += 1;
+        for dependency in &db.graph()[krate].dependencies {
+            if !all.contains(&dependency.krate) {
+                all.push(dependency.krate);
+            }
+        }
+    }
+    all
 }

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 use super::{Step, Steps};
 use crate::body::AdjustmentKind;
 use crate::item::{
-    Bucket, Named, add_members_named, declared_type, generics, implemented_trait, inherent_crates,
-    inherent_members_named, is_unresolved_bound, lang_name, predicates, signature, trait_members_named,
+    Bucket, Named, add_members_named, declared_type, implemented_trait, inherent_crates, inherent_members_named,
+    is_unresolved_bound, lang_name, predicates, trait_members_named,
 };
 use crate::solve::{Outcome, Solver, may_match};
 use crate::ty::{Arguments, Flags, Head, Ty};
@@ -228,7 +228,9 @@ impl<'a, 'db> Probe<'a, 'db> {
     fn confirm(&mut self, candidate: Candidate, step: usize, receiver: Receiver, ty: Ty) -> Option<Pick> {
         let arguments = self.solver.attempt(|solver| owner_arguments(solver, candidate, ty).ok_or(())).ok()?;
         let doubts = &self.doubts;
-        let is_certain = candidate.origin != Origin::Trait || doubts.unseen_inherent.is_none();
+        let is_first = step == 0 && receiver == Receiver::Value;
+        let is_certain = (candidate.origin != Origin::Trait || doubts.unseen_inherent.is_none())
+            && (is_first || !(doubts.unseen_traits || doubts.undecided));
         Some(Pick { def: candidate.named.def, arguments, step, receiver, is_certain })
     }
 
@@ -247,7 +249,7 @@ impl<'a, 'db> Probe<'a, 'db> {
             }
             _ => return false,
         };
-        def_info(db, candidate.named.owner).flags.contains(flag)
+        self.solver.items.info(candidate.named.owner).flags.contains(flag)
     }
 
     fn add_inherent(&mut self, index: usize, ty: Ty) {
@@ -264,7 +266,7 @@ impl<'a, 'db> Probe<'a, 'db> {
         }
         if let Head::Adt(def) = ty.head() {
             let unexpanded = DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE;
-            is_complete &= !def_info(db, def).flags.intersects(unexpanded);
+            is_complete &= !self.solver.items.info(def).flags.intersects(unexpanded);
             is_complete &= !(environment.lacks_impls && def.krate == self.owner.krate);
         }
         let is_trait = |bound: Ty| matches!(bound.head(), Head::Implements(_));
@@ -309,12 +311,12 @@ impl<'a, 'db> Probe<'a, 'db> {
 
     fn add(&mut self, named: Named, origin: Origin) {
         let db = self.solver.db;
-        let info = def_info(db, named.def);
+        let info = self.solver.items.info(named.def);
         let template = match origin {
             _ if self.is_method && !info.flags.contains(DefFlags::HAS_SELF) => return,
-            _ if self.is_method => signature(db, named.def).inputs.first().copied().unwrap_or_default(),
+            _ if self.is_method => self.solver.items.signature(named.def).inputs.first().copied().unwrap_or_default(),
             Origin::Impl => *declared_type(db, named.owner),
-            Origin::Bound(_) | Origin::Trait => generics(db, named.owner).own(0),
+            Origin::Bound(_) | Origin::Trait => self.solver.items.generics(named.owner).own(0),
         };
         let is_unstable = info.flags.contains(DefFlags::UNSTABLE)
             && !matches!(db.graph()[self.owner.krate].origin, CrateOrigin::Std { .. });
@@ -334,7 +336,7 @@ fn applies(solver: &mut Solver<'_>, candidate: Candidate, ty: Ty) -> Option<Outc
     let (db, owner, start) = (solver.db, candidate.named.owner, solver.queue.len());
     let arguments = owner_arguments(solver, candidate, ty)?;
     match candidate.origin {
-        Origin::Impl => solver.require(predicates(db, owner, generics(db, owner)), &arguments),
+        Origin::Impl => solver.require(predicates(db, owner, solver.items.generics(owner)), &arguments),
         Origin::Trait => solver.queue.push(Ty::implements(owner, &arguments)),
         Origin::Bound(_) => {}
     }
@@ -343,7 +345,7 @@ fn applies(solver: &mut Solver<'_>, candidate: Candidate, ty: Ty) -> Option<Outc
 
 fn owner_arguments(solver: &mut Solver<'_>, candidate: Candidate, ty: Ty) -> Option<Arguments> {
     let Origin::Bound(bound) = candidate.origin else {
-        return solver.match_template(candidate.template, ty, generics(solver.db, candidate.named.owner).count());
+        return solver.match_template(candidate.template, ty, solver.items.generics(candidate.named.owner).count());
     };
     let expected = solver.instantiate(candidate.template, bound.arguments());
     solver.table.unify(expected, ty).then(|| bound.arguments().into())

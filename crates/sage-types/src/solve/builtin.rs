@@ -4,10 +4,10 @@
 //! goes for the auto traits of futures and opaque types. That can hide an error, and never makes one.
 
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, DefKind, Primitive, def_info, members};
+use sage_resolve::{DefFlags, DefKind, Primitive, members};
 
 use super::{Outcome, Solver};
-use crate::item::{elaborate, fields, implied_bounds, lang_name, signature, unsized_tail};
+use crate::item::{elaborate, fields, implied_bounds, lang_name, unsized_tail};
 use crate::ty::{Arguments, Flags, Head, Ty, VariableKind};
 
 /// Whether a type's head alone makes it `Sized`. What is unknown gets the benefit of the doubt.
@@ -30,7 +30,7 @@ impl Solver<'_> {
         match callee.head() {
             Head::Closure(_) | Head::FunctionPointer(_) => Some(callee.arguments().into()),
             Head::Function(def) => {
-                let signature = signature(self.db, def);
+                let signature = self.items.signature(def);
                 let parts = signature.inputs.iter().chain([&signature.output]);
                 Some(parts.map(|&part| self.instantiate(part, callee.arguments())).collect())
             }
@@ -40,7 +40,7 @@ impl Solver<'_> {
 
     /// None leaves the goal to impls.
     pub(super) fn builtin(&mut self, goal: Ty, trait_: DefId) -> Option<Result<(), Outcome>> {
-        let (info, subject) = (def_info(self.db, trait_), goal.first());
+        let (info, subject) = (self.items.info(trait_), goal.first());
         if info.kind == DefKind::TraitAlias {
             self.require(implied_bounds(self.db, trait_), goal.arguments());
             return Some(Ok(()));
@@ -92,18 +92,18 @@ impl Solver<'_> {
     }
 
     pub(super) fn is_auto_trait(&self, goal: Ty) -> bool {
-        goal.definition().is_some_and(|trait_| def_info(self.db, trait_).flags.contains(DefFlags::AUTO))
+        goal.definition().is_some_and(|trait_| self.items.info(trait_).flags.contains(DefFlags::AUTO))
     }
 
     /// No impl fits: an auto trait then holds if it does for all that the type is made of.
     pub(super) fn without_impl<'db>(&mut self, goal: Ty, trait_: DefId) -> Result<super::Source<'db>, Outcome> {
         let (db, subject) = (self.db, goal.first());
-        holds_if(def_info(db, trait_).flags.contains(DefFlags::AUTO))?;
+        holds_if(self.items.info(trait_).flags.contains(DefFlags::AUTO))?;
         let parts: Arguments = match subject.head() {
             Head::Parameter { .. } | Head::Projection(_) | Head::Dyn => return Err(Outcome::Fails),
             Head::Adt(def) if lang_name(db, def) == "phantom_data" => subject.arguments().into(),
             Head::Adt(def) => {
-                let is_enum = def_info(db, def).kind == DefKind::Enum;
+                let is_enum = self.items.info(def).kind == DefKind::Enum;
                 let owners = if is_enum { members(db, def).list.iter().map(|it| it.def).collect() } else { vec![def] };
                 let all = owners.into_iter().flat_map(|owner| &fields(db, owner).list);
                 all.map(|field| self.instantiate(field.ty, subject.arguments())).collect()
@@ -134,7 +134,7 @@ impl Solver<'_> {
 
     /// Unifies the goal's tuple of arguments with the callee's inputs, and gives its output.
     fn call(&mut self, goal: Ty) -> Option<Result<Ty, Outcome>> {
-        if matches!(goal.first().head(), Head::Function(def) if !signature(self.db, def).is_certain) {
+        if matches!(goal.first().head(), Head::Function(def) if !self.items.signature(def).is_certain) {
             return Some(Err(Outcome::Unknown));
         }
         let parts = self.callable_parts(goal.first())?;

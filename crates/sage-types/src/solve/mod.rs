@@ -18,7 +18,7 @@ use sage_resolve::Db;
 pub(crate) use select::Source;
 pub(crate) use table::Table;
 
-use crate::item::{Lang, lang};
+use crate::item::{Lang, Recent, lang};
 use crate::ty::{Flags, Head, Ty};
 
 /// rustc's default recursion limit.
@@ -36,23 +36,17 @@ pub(crate) enum Outcome {
     Unknown,
 }
 
-/// Which crates are searched for impls when a variable leaves the orphan rule nothing to go on.
-#[derive(Copy, Clone, PartialEq, Eq)]
-pub(crate) enum Search {
-    /// Those that the goal names, and the current one.
-    Named,
-    Everywhere,
-}
-
 pub(crate) struct Solver<'db> {
     pub db: &'db dyn Db,
     pub krate: CrateId,
     pub lang: &'db Lang,
     pub environment: &'db Environment,
+    pub items: Recent<'db>,
     pub table: Table,
     /// Goals that earlier steps led to, for the caller to take up.
     pub queue: Vec<Ty>,
-    pub search: Search,
+    /// Where a variable leaves the orphan rule nothing to go on, these are searched beside the crates that a goal names.
+    pub other_crates: Vec<CrateId>,
     /// Whether an impl in a crate that was not searched could have changed a conclusion.
     pub has_guessed: bool,
     memory: Memory,
@@ -96,7 +90,8 @@ impl<'db> Solver<'db> {
             environment,
             table: Table::default(),
             queue: Vec::new(),
-            search: Search::Named,
+            other_crates: Vec::new(),
+            items: Recent::new(db),
             has_guessed: false,
             memory: Memory::default(),
         }

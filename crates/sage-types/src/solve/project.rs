@@ -1,10 +1,10 @@
 //! Normalisation: replacing associated types by what they stand for.
 
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, def_info};
+use sage_resolve::DefFlags;
 
 use super::{Outcome, Solver, Source};
-use crate::item::{TraitImpl, declared_type, generics, member_named, signature};
+use crate::item::{TraitImpl, declared_type, member_named};
 use crate::ty::{Arguments, Flags, Head, Ty};
 
 impl Solver<'_> {
@@ -92,7 +92,7 @@ impl Solver<'_> {
         if member.is_root() {
             return Ty::UNKNOWN;
         }
-        let generics = generics(self.db, member);
+        let generics = self.items.generics(member);
         match (generics.parent, alias.arguments().get(..generics.parent_count as usize)) {
             (Some(trait_), Some(arguments)) => Ty::implements(trait_, arguments),
             _ => Ty::UNKNOWN,
@@ -142,7 +142,7 @@ impl Solver<'_> {
         found: &TraitImpl,
         arguments: &[Ty],
     ) -> Result<Ty, Outcome> {
-        let info = def_info(self.db, associated);
+        let info = self.items.info(associated);
         match found.types.iter().find(|(name, _)| *name == info.name) {
             Some(&(_, value)) => Ok(self.instantiate(value, arguments)),
             None if info.flags.contains(DefFlags::HAS_BODY) => {
@@ -156,17 +156,17 @@ impl Solver<'_> {
     fn refined_output(&mut self, alias: Ty, found: &TraitImpl, arguments: &Arguments) -> Result<Ty, Outcome> {
         let db = self.db;
         let Head::Opaque { function, .. } = alias.head() else { return Err(Outcome::Unknown) };
-        let Some(overriding) = member_named(db, found.def, def_info(db, function).name.as_str()) else {
+        let Some(overriding) = member_named(db, found.def, self.items.info(function).name.as_str()) else {
             return Ok(self.table.resolve(alias));
         };
-        let mut pairs = vec![(signature(db, function).output, signature(db, overriding).output)];
+        let mut pairs = vec![(self.items.signature(function).output, self.items.signature(overriding).output)];
         while let Some((declared, actual)) = pairs.pop() {
             match (declared.head(), actual.head()) {
                 (head, _) if head == alias.head() => return Ok(self.instantiate(actual, arguments)),
                 // The opaque type is inside another, as in `async fn f() -> impl Trait`.
                 (Head::Opaque { function, index, .. }, Head::Opaque { function: other, index: other_index, .. }) => {
                     let values = |function, index: u16| {
-                        let bounds = signature(db, function).opaques.get(index as usize).into_iter().flatten();
+                        let bounds = self.items.signature(function).opaques.get(index as usize).into_iter().flatten();
                         bounds.filter(|bound| bound.head() == Head::Equals)
                     };
                     for bound in values(function, index) {

@@ -2,13 +2,12 @@
 
 use sage_ir::graph::CrateOrigin;
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, Known, def_info};
+use sage_resolve::{Db, DefFlags, Known};
 use smallvec::SmallVec;
 
-use super::{Outcome, Search, Solver, may_match};
+use super::{Outcome, Solver, may_match};
 use crate::item::{
-    Bucket, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, reachable_crates, signature, standard_crates,
-    trait_impls,
+    Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, signature, standard_crates, trait_impls,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
 
@@ -165,13 +164,12 @@ impl<'db> Solver<'db> {
         let (db, environment) = (self.db, self.environment);
         let mut holders =
             Holders { crates: [trait_.krate][..].into(), is_open: false, is_complete: !environment.lacks_impls };
-        goal.arguments().iter().for_each(|&argument| holders.add_type(db, argument));
+        goal.arguments().iter().for_each(|&argument| holders.add_type(&self.items, argument));
         // No crate that this one depends on can name its traits or types.
         let is_narrow = holders.is_open && !holders.crates.contains(&self.krate);
         let is_std = |krate: CrateId| matches!(db.graph()[krate].origin, CrateOrigin::Std { .. });
-        if is_narrow && self.search == Search::Everywhere {
-            let others = reachable_crates(db, self.krate).iter().filter(|&&krate| !is_std(krate));
-            others.filter(|&&it| reachable_crates(db, it).contains(&trait_.krate)).for_each(|&it| holders.add(it));
+        if is_narrow {
+            self.other_crates.iter().for_each(|&krate| holders.add(krate));
         }
         // A gap in the crates after these only adds to the guess, which an error puts to the test.
         let must_be_complete = holders.crates.len();
@@ -212,16 +210,16 @@ impl Holders {
         }
     }
 
-    fn add_type(&mut self, db: &dyn Db, ty: Ty) {
+    fn add_type(&mut self, items: &Recent<'_>, ty: Ty) {
         let ty = ty.without_references();
         self.is_open |= ty.is_open();
         self.is_complete &= !ty.is_unknown();
         let Some(def) = ty.definition() else { return };
         self.add(def.krate);
-        let flags = def_info(db, def).flags;
+        let flags = items.info(def).flags;
         self.is_complete &= !flags.intersects(DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE);
         if flags.contains(DefFlags::FUNDAMENTAL) && ty.head() != Head::Dyn {
-            self.add_type(db, ty.first());
+            self.add_type(items, ty.first());
         }
     }
 }
