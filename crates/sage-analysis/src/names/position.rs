@@ -101,7 +101,7 @@ fn occurrences_at(db: &dyn Db, place: Located, word: &str) -> Vec<Occurrence> {
     found
 }
 
-fn condition_at(db: &dyn Db, place: Located) -> Option<String> {
+pub(crate) fn condition_at(db: &dyn Db, place: Located) -> Option<String> {
     if def_info(db, place.def).kind == DefKind::Inactive {
         return inactive_condition(db, place.def);
     }
@@ -109,7 +109,7 @@ fn condition_at(db: &dyn Db, place: Located) -> Option<String> {
     parts.find(|(span, _)| holds(*span, place)).map(|(_, condition)| condition.clone())
 }
 
-fn is_macro_input(db: &dyn Db, place: Located) -> bool {
+pub(crate) fn is_macro_input(db: &dyn Db, place: Located) -> bool {
     def_info(db, place.def).kind == DefKind::MacroCall
         || resolved_body(db, place.def).code.macro_calls.iter().any(|(_, call)| holds(call.span, place))
 }

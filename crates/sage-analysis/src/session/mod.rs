@@ -125,6 +125,13 @@ impl Session {
         notes
     }
 
+    /// A session of its own on the same workspace and the same unsaved text, in which edits can be tried.
+    pub(crate) fn twin(&self) -> Result<Session, Error> {
+        let mut twin = Session::open(&self.start, &self.options)?;
+        self.overlays.iter().for_each(|(path, text)| twin.set_overlay(path, Some(text.clone())));
+        Ok(twin)
+    }
+
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
         self.state.lock().workspace.clone()
     }

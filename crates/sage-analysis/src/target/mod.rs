@@ -2,7 +2,7 @@
 
 mod parse;
 mod search;
-mod walk;
+pub(crate) mod walk;
 
 use std::ops::Range;
 

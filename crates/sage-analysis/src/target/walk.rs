@@ -15,7 +15,7 @@ use crate::names::typed::Typed;
 
 pub(super) const NAMESPACES: [Namespace; 3] = [Namespace::Type, Namespace::Value, Namespace::Macro];
 
-pub(super) fn step(context: Context<'_>, from: Entity, name: Symbol, is_last: bool) -> Vec<Entity> {
+pub(crate) fn step(context: Context<'_>, from: Entity, name: Symbol, is_last: bool) -> Vec<Entity> {
     let db = context.db;
     let Entity::Def(def) = from else { return associated(context, from, name) };
     let own_field = field(db, def, name).filter(|_| is_last).map(|_| Entity::Field { owner: def, name });

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use sage_analysis::Options;
 
+use super::references::{CallArguments, RefsArguments, SearchArguments};
+use super::rename::RenameArguments;
+
 const TARGETS: &str = "\
 Targets:
   src/db.rs:126:39         a line and a column, both from 1
@@ -91,6 +94,24 @@ pub enum Command {
         "sage check --workspace --all-targets --then-cargo",
     ]))]
     Check(super::check::Flags),
+    /// List the uses of a name across the workspace, macro output included
+    #[command(after_help = examples_with_targets(&["sage refs Db::get", "sage refs --kind construct,match Frame::Null"]))]
+    Refs(RefsArguments),
+    /// List the impls of a trait or a type, or the implementations of a trait's member
+    #[command(after_help = examples_with_targets(&["sage impls Frame", "sage impls std::fmt::Display::fmt"]))]
+    Impls(Targets),
+    /// Show what calls a function
+    #[command(after_help = examples_with_targets(&["sage callers --depth 3 Db::get"]))]
+    Callers(CallArguments),
+    /// Show what a function calls
+    #[command(after_help = examples_with_targets(&["sage callees --depth 2 server::run"]))]
+    Callees(CallArguments),
+    /// Find symbols by fuzzy name
+    #[command(after_help = examples(&["sage search readframe", "sage search --deps sync::mutex"]))]
+    Search(SearchArguments),
+    /// Give something a new name everywhere: print the diff, or write it
+    #[command(after_help = examples_with_targets(&["sage rename Db::get lookup", "sage rename --write src/db.rs:126:state guard"]))]
+    Rename(RenameArguments),
     /// List every node of a file with its owner, its relative span and its resolved span
     #[command(after_help = examples(&["sage spans --json src/db.rs"]))]
     Spans { file: PathBuf },

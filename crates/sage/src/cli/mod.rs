@@ -8,6 +8,8 @@ mod hover;
 mod outline;
 mod output;
 mod progress;
+mod references;
+mod rename;
 mod runner;
 mod sessions;
 mod show;
@@ -54,6 +56,14 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Outline(files) => files.files.iter().try_for_each(|file| outline::run(runner, file)),
         Command::Check(flags) => check::run(runner, &flags),
         Command::Spans { file } => spans::run(runner, &file),
+        Command::Refs(arguments) => references::refs(runner, &arguments),
+        Command::Impls(targets) => {
+            runner.each_target(&targets, Session::implementations, references::print_implementations)
+        }
+        Command::Callers(arguments) => references::callers(runner, &arguments),
+        Command::Callees(arguments) => references::callees(runner, &arguments),
+        Command::Search(arguments) => references::search(runner, &arguments),
+        Command::Rename(arguments) => rename::run(runner, &arguments),
         Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),

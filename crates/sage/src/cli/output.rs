@@ -69,6 +69,21 @@ impl Output {
         text.lines().try_for_each(|line| if line.is_empty() { self.end() } else { self.plain("  ")?.line(line) })
     }
 
+    /// A patch must keep every byte to apply, so it is made harmless only for a terminal.
+    pub fn patch(&mut self, text: &str) -> io::Result<()> {
+        if !io::stdout().is_terminal() {
+            return self.writer.write_all(text.as_bytes());
+        }
+        text.lines().try_for_each(|line| {
+            let style = match line.bytes().next() {
+                Some(b'+') => AnsiColor::Green.on_default(),
+                Some(b'-') => AnsiColor::Red.on_default(),
+                _ => Style::new(),
+            };
+            self.styled(style, line)?.end()
+        })
+    }
+
     pub fn object(&mut self, value: &impl Serialize) -> io::Result<()> {
         let json = serde_json::to_string(value)?;
         writeln!(self.writer, "{}", escaped(&json, |text, code| write!(text, "\\u{code:04x}")))

@@ -1,0 +1,61 @@
+//! The files that go with a module's name.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use sage_ir::attribute::Attributes;
+use sage_ir::id::DefId;
+use sage_resolve::{Db, crate_cfg, crate_files, def_info, item_of};
+use sage_syntax::Symbol;
+
+use super::FileMove;
+use crate::answer::{Miss, Outcome};
+use crate::context::Context;
+use crate::names::entity::Kind;
+use crate::uses::finder::Findings;
+use crate::uses::subject::{Fit, Subject};
+
+/// One move for each file, so that an editor can make them and a diff can show them.
+pub(super) fn of_module(
+    context: Context<'_>,
+    subject: &Subject,
+    findings: &Findings,
+    new: Symbol,
+) -> Outcome<Vec<FileMove>> {
+    let declarations = findings.mentions.iter().filter(|it| it.fit == Fit::Exact && it.declares());
+    let modules = declarations.filter(|_| subject.kind == Kind::Module).map(|mention| mention.occurrence.body);
+    let stems: BTreeSet<PathBuf> = modules.filter_map(|module| stem(context.db, module)).collect();
+    let mut moves = Vec::new();
+    for stem in stems {
+        let renamed = stem.with_file_name(new.as_str());
+        let taken = [renamed.with_extension("rs"), renamed.clone()].into_iter().find(|path| path.exists());
+        if let Some(taken) = taken {
+            return Err(Miss::none(format!("{} exists already", context.shown(&taken).display())));
+        }
+        let mut add =
+            |from: &Path, to: &Path| moves.push(FileMove { from: context.shown(from), to: context.shown(to) });
+        if stem.with_extension("rs").is_file() {
+            add(&stem.with_extension("rs"), &renamed.with_extension("rs"));
+        }
+        let inside = walkdir::WalkDir::new(&stem).sort_by_file_name().into_iter().flatten();
+        for entry in inside.filter(|entry| !entry.file_type().is_dir()) {
+            add(entry.path(), &renamed.join(entry.path().strip_prefix(&stem).unwrap_or(entry.path())));
+        }
+    }
+    Ok(moves)
+}
+
+/// `a/name`, for a module whose name leads to `a/name.rs` or to files in `a/name/`.
+fn stem(db: &dyn Db, module: DefId) -> Option<PathBuf> {
+    let outline = item_of(db, module)?.outline(db);
+    if Attributes::of(&outline.attributes, crate_cfg(db, module.krate)).has("path") {
+        return None;
+    }
+    let name = outline.name.as_str();
+    let depth =
+        |inner: DefId| std::iter::successors(Some(inner), |it| def_info(db, *it).parent).position(|it| it == module);
+    let files = crate_files(db, module.krate).iter().filter_map(|(path, inner)| Some((depth(*inner)?, path)));
+    let (depth, file) = files.min_by_key(|(depth, _)| *depth)?;
+    let own = if file.ends_with("mod.rs") { file.parent()?.to_owned() } else { file.with_extension("") };
+    own.ancestors().nth(depth).filter(|stem| stem.ends_with(name)).map(Path::to_owned)
+}

@@ -1,0 +1,273 @@
+//! Who calls a function and what it calls, as a tree.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_ir::code::{ExprKind, NodeSpan};
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, FileRange, def_info, node_span, resolved_body, written};
+use sage_types::{Target as Typed, infer};
+use serde::Serialize;
+
+use super::doubts::{Doubt, doubts};
+use super::finder::{Search, find};
+use super::references::{Uncertain, in_order};
+use super::roles::UseKind;
+use super::subject::{Fit, Identity, Subject, declared_in_trait};
+use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
+use crate::context::Context;
+use crate::names::entity::{Entity, Kind};
+use crate::names::meaning::meaning;
+use crate::names::occurrence::{Role, occurrences};
+use crate::names::path::path_of;
+use crate::{Definition, Location, Session, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Calls {
+    #[serde(flatten)]
+    pub definition: Definition,
+    pub calls: Vec<Call>,
+    /// For callers, places that may call anything in the tree; for callees, calls whose function is not known.
+    pub uncertain: Vec<Uncertain>,
+}
+
+/// A caller or a callee.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Call {
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Where the calls are, which is always in the caller.
+    pub sites: Vec<Location>,
+    /// Why the call may never happen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncertain: Option<String>,
+    /// Whether its own calls are left out here because they stand elsewhere in the tree.
+    pub repeated: bool,
+    pub calls: Vec<Call>,
+}
+
+/// One place that links a function to another.
+struct Edge {
+    other: DefId,
+    site: FileRange,
+    uncertain: Option<String>,
+}
+
+type Edges<'db> = fn(&Context<'db>, DefId, &mut Vec<Doubt>) -> Outcome<Vec<Edge>>;
+
+impl Session {
+    /// The items that call the target, and theirs in turn down to `depth` levels.
+    pub fn callers(&self, target: &Target, depth: u32) -> Answer<Calls> {
+        self.answer(|context| context.call_trees(target, depth, Context::edges_to))
+    }
+
+    /// The functions that the target calls, and theirs in turn down to `depth` levels. Only the workspace's are opened.
+    pub fn callees(&self, target: &Target, depth: u32) -> Answer<Calls> {
+        self.answer(|context| context.call_trees(target, depth, Context::edges_from))
+    }
+}
+
+impl<'db> Context<'db> {
+    fn call_trees(&self, target: &Target, depth: u32, edges: Edges<'db>) -> Outcome<Vec<Calls>> {
+        gather(self.resolve(target)?.iter().map(|named| {
+            let definition = self.definition(named.entity)?;
+            let is_callable = matches!(
+                definition.kind,
+                Kind::Function | Kind::Method | Kind::Const | Kind::Static | Kind::Macro | Kind::Variant | Kind::Struct
+            );
+            let (Entity::Def(def), true) = (named.entity, is_callable) else {
+                return Err(Miss::none(format!("`{}` is not a function; try `refs`", definition.path)));
+            };
+            let mut doubts = Vec::new();
+            let calls = self.call_tree(def, depth.max(1), edges, &mut doubts)?;
+            Ok(vec![Calls { definition, calls, uncertain: self.uncertain(distinct_by(doubts, |doubt| doubt.range)) }])
+        }))
+    }
+
+    /// Breadth first, so that each function is opened once, where it is nearest to the root.
+    fn call_tree(&self, root: DefId, depth: u32, edges: Edges<'db>, doubts: &mut Vec<Doubt>) -> Outcome<Vec<Call>> {
+        let mut opened = FxHashSet::from_iter([Identity::of(self.db, Entity::Def(root))]);
+        let mut nodes: Vec<(Option<usize>, Call)> = Vec::new();
+        let mut level = vec![(None, root)];
+        for remaining in (0..depth).rev() {
+            for (parent, def) in std::mem::take(&mut level) {
+                for (other, mut call) in self.grouped(edges(self, def, doubts)?)? {
+                    if remaining > 0 && self.db.graph()[other.krate].is_editable() {
+                        call.repeated = !opened.insert(Identity::of(self.db, Entity::Def(other)));
+                        level.extend((!call.repeated).then_some((Some(nodes.len()), other)));
+                    }
+                    nodes.push((parent, call));
+                }
+            }
+            if level.is_empty() {
+                break;
+            }
+        }
+        let mut top = Vec::new();
+        while let Some((parent, call)) = nodes.pop() {
+            parent.map_or(&mut top, |parent| &mut nodes[parent].1.calls).insert(0, call);
+        }
+        Ok(top)
+    }
+
+    fn grouped(&self, edges: Vec<Edge>) -> Outcome<Vec<(DefId, Call)>> {
+        let (mut calls, mut indices) = (Vec::<(DefId, Call)>::new(), FxHashMap::default());
+        for Edge { other, site, uncertain } in edges {
+            let index = *indices.entry(Identity::of(self.db, Entity::Def(other))).or_insert(calls.len());
+            if index == calls.len() {
+                let Ok(definition) = self.definition(Entity::Def(other)) else {
+                    indices.retain(|_, known| *known != index);
+                    continue;
+                };
+                let (sites, uncertain) = (Vec::new(), uncertain.clone());
+                calls.push((other, Call { definition, sites, uncertain, repeated: false, calls: Vec::new() }));
+            }
+            let call = &mut calls[index].1;
+            call.sites.push(self.location(site));
+            call.uncertain = call.uncertain.take().filter(|_| uncertain.is_some());
+        }
+        for (_, call) in &mut calls {
+            call.sites.sort_by(in_order);
+            call.sites.dedup();
+        }
+        calls.sort_by(|(_, first), (_, second)| in_order(&first.sites[0], &second.sites[0]));
+        Ok(calls)
+    }
+
+    fn edges_to(&self, def: DefId, found_doubts: &mut Vec<Doubt>) -> Outcome<Vec<Edge>> {
+        let (db, subject) = (self.db, Subject::new(self.db, Entity::Def(def)));
+        if subject.name.as_str().is_empty() || def_info(db, def).flags.contains(DefFlags::TEST) {
+            return Ok(Vec::new());
+        }
+        let findings = find(*self, Search::of(&subject), &subject)?;
+        found_doubts.extend(doubts(*self, &subject, &findings));
+        let of_trait = declared_in_trait(db, subject.entity).map(|member| format!("through `{}`", path_of(db, member)));
+        let mut edges = Vec::new();
+        for mention in findings.mentions.iter().filter(|mention| mention.fit != Fit::Other && !mention.declares()) {
+            let uncertain = match UseKind::of(db, mention.occurrence, subject.kind) {
+                UseKind::Call | UseKind::Construct if mention.fit == Fit::Exact => None,
+                UseKind::Call => of_trait.clone(),
+                UseKind::Read if matches!(subject.kind, Kind::Function | Kind::Method) => Some("as a value".to_owned()),
+                UseKind::Read | UseKind::Write if matches!(subject.kind, Kind::Const | Kind::Static) => None,
+                _ => continue,
+            };
+            edges.push(Edge { other: mention.occurrence.body, site: mention.call.unwrap_or(mention.range), uncertain });
+        }
+        edges.extend(self.unwritten_calls_to(&subject)?);
+        Ok(edges)
+    }
+
+    /// An operator, a `for`, a `?` or a format string spells no name, but its item needs a value of the impl's type.
+    /// Following values through the workspace would infer all of it, so this looks where that type's crate is used.
+    fn unwritten_calls_to(&self, subject: &Subject) -> Outcome<Vec<Edge>> {
+        let db = self.db;
+        let Some(Entity::Def(member)) = declared_in_trait(db, subject.entity) else { return Ok(Vec::new()) };
+        let of_trait = def_info(db, member).parent.map(|parent| path_of(db, Entity::Def(parent))).unwrap_or_default();
+        let is_sugar =
+            ["std::ops::", "std::fmt::", "std::cmp::Partial", "std::iter::I", "std::convert::From", "std::future::"];
+        if !is_sugar.iter().any(|prefix| of_trait.starts_with(prefix)) {
+            return Ok(Vec::new());
+        }
+        let bodies = self.bodies_that_can_use(subject.entity.item().unwrap_or(member).krate);
+        let search = |database: &mut sage_resolve::Database, body: &DefId| {
+            let calls = infer(database, *body).implicit_calls.iter().filter(|(_, call)| call.def == member);
+            let is_it = |def: DefId| subject.is(database, Entity::Def(def));
+            let calls = calls.filter(|(_, call)| call.implementation(database, *body).is_some_and(is_it));
+            let spans = calls.map(|(expr, _)| resolved_body(database, *body).code[*expr].span);
+            spans.map(|span| (*body, span)).collect::<Vec<_>>()
+        };
+        let found = crate::session::threads::in_parallel(&bodies, || self.database.clone(), search);
+        let found = found.map_err(|error| Miss::unknown(error.0))?.into_iter().flatten();
+        Ok(found
+            .filter_map(|(other, span)| Some(Edge { other, site: self.site(other, span)?, uncertain: None }))
+            .collect())
+    }
+
+    fn bodies_that_can_use(&self, home: sage_ir::id::CrateId) -> Vec<DefId> {
+        let (db, mut roots) = (self.db, FxHashSet::default());
+        let mut crates = super::corpus::Corpus::around(self.workspace, home, true).crates;
+        crates.sort_by_key(|krate| !db.graph()[*krate].is_test);
+        crates.retain(|krate| roots.insert(&db.graph()[*krate].root_file));
+        let has_body = |def: &DefId| {
+            let info = def_info(db, *def);
+            info.kind == DefKind::Function && info.flags.contains(DefFlags::HAS_BODY)
+        };
+        crates.into_iter().flat_map(|krate| sage_resolve::crate_defs(db, krate)).filter(has_body).collect()
+    }
+
+    fn edges_from(&self, def: DefId, doubts: &mut Vec<Doubt>) -> Outcome<Vec<Edge>> {
+        let db = self.db;
+        let mut edges = Vec::new();
+        let is_function = |entity: &Entity| matches!(entity.kind(db), Kind::Function | Kind::Method);
+        let code = &resolved_body(db, def).code;
+        let paths: FxHashSet<_> = (code.exprs.iter())
+            .filter_map(|(_, expr)| if let ExprKind::Path(path) = expr.kind { Some(path) } else { None })
+            .collect();
+        for occurrence in occurrences(db, def) {
+            let may_call = match occurrence.role {
+                Role::Segment { path, index } => paths.contains(&path) && index + 1 == code[path].segments.len(),
+                role => matches!(role, Role::Method(_)),
+            };
+            let site = may_call.then(|| self.site(def, occurrence.name.span)).flatten();
+            let Some(site) = site else { continue };
+            let is_call = || UseKind::of(db, occurrence, Kind::Function) == UseKind::Call;
+            match meaning(db, occurrence).map(|meanings| meanings[0]) {
+                Ok(entity @ Entity::Def(other))
+                    if is_function(&entity) && !self.is_foreign_detail(def, occurrence.name.span, other) =>
+                {
+                    edges.push(Edge { other, site, uncertain: (!is_call()).then(|| "as a value".to_owned()) });
+                    let is_open = matches!(infer(db, def).target(occurrence.name.span),
+                        Some(Typed::Item(call)) if call.chosen_impl(db, def).is_none());
+                    let subject = Subject::new(db, entity);
+                    if is_open && subject.is_of_trait(db) && db.graph()[other.krate].is_editable() {
+                        let through = Some(format!("through `{}`", path_of(db, entity)));
+                        let edge = |other| Edge { other, site, uncertain: through.clone() };
+                        edges.extend(self.overriding(entity)?.into_iter().map(edge));
+                    }
+                }
+                Err(miss) if is_call() => {
+                    doubts.push(Doubt { range: site, reason: miss.reason, leads_to_subject: false });
+                }
+                _ => {}
+            }
+        }
+        // Only the workspace's own operators are of interest: std's are in every line.
+        for (expr, call) in &infer(db, def).implicit_calls {
+            let other = call.implementation(db, def).filter(|other| db.graph()[other.krate].is_editable());
+            let site = other.and_then(|_| self.site(def, code[*expr].span));
+            edges.extend(other.zip(site).map(|(other, site)| Edge { other, site, uncertain: None }));
+        }
+        for (_, call) in code.macro_calls.iter() {
+            let Some((failure, range)) = call.failure.as_ref().and_then(|it| Some((it, self.site(def, call.span)?)))
+            else {
+                continue;
+            };
+            let reason = format!("the macro could not be expanded: {failure}");
+            doubts.push(Doubt { range, reason, leads_to_subject: false });
+        }
+        Ok(edges)
+    }
+
+    /// Whether the call is only how a dependency's macro does its work, as `println!` calls `_print`.
+    fn is_foreign_detail(&self, body: DefId, span: NodeSpan, callee: DefId) -> bool {
+        let written = node_span(self.db, body, span).and_then(|span| written(self.db, span));
+        let is_users = written.is_some_and(|it| {
+            self.is_editable(it.range) == self.db.graph()[body.krate].is_editable()
+                && super::text::text_at(self.db, it.range).trim_start_matches("r#")
+                    == def_info(self.db, callee).name.as_str()
+        });
+        span.expansion.is_some() && !is_users && !self.db.graph()[callee.krate].is_editable()
+    }
+
+    /// A place in the item's own text: for a token of a macro's definition, the macro's call.
+    fn site(&self, body: DefId, span: NodeSpan) -> Option<FileRange> {
+        let written = written(self.db, node_span(self.db, body, span)?)?;
+        Some(
+            written
+                .generated
+                .last()
+                .filter(|_| written.in_definition && span.expansion.is_some())
+                .map_or(written.range, |step| step.call),
+        )
+    }
+}

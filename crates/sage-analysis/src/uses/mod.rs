@@ -1,0 +1,17 @@
+//! Questions about the whole workspace: who names a thing, who calls it, what implements it, and what it is called.
+//!
+//! A search starts from a [`subject`], takes the files of a [`corpus`], narrows them by [`text`], and resolves only the
+//! items that spell the name ([`finder`]). Whatever spelling is then left over is one of the [`doubts`].
+
+pub(crate) mod calls;
+pub(crate) mod corpus;
+pub(crate) mod doubts;
+pub(crate) mod finder;
+mod fuzzy;
+pub(crate) mod implementations;
+pub(crate) mod references;
+pub(crate) mod roles;
+pub(crate) mod spelled;
+pub(crate) mod subject;
+pub(crate) mod symbols;
+pub(crate) mod text;

@@ -1,0 +1,167 @@
+//! Every use of a name, across the workspace.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, FileRange, def_info, module_of};
+use serde::Serialize;
+
+use super::doubts::{Doubt, doubts};
+use super::finder::{Mention, Search, find};
+use super::roles::UseKind;
+use super::subject::{Fit, Subject};
+use crate::answer::{Answer, Outcome, distinct_by, gather};
+use crate::context::Context;
+use crate::lines::Lines;
+use crate::names::entity::Entity;
+use crate::names::occurrence::Role;
+use crate::names::path::path_of;
+use crate::{Definition, Location, Session, Target};
+
+/// A line of source is cut after this many characters.
+const LONGEST_LINE: usize = 160;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReferenceOptions {
+    /// Only uses of these kinds; of every kind if there is none.
+    pub kinds: Vec<UseKind>,
+    /// Only uses in this file, as for an editor's highlights.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct References {
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Where it is declared in the workspace: for a trait's member, in the trait and in its impls.
+    pub declarations: Vec<Location>,
+    /// By file and position.
+    pub references: Vec<Reference>,
+    pub uncertain: Vec<Uncertain>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Reference {
+    #[serde(flatten)]
+    pub location: Location,
+    pub kind: UseKind,
+    /// The path of the item that holds it.
+    pub within: String,
+    /// Its line, trimmed.
+    pub text: String,
+}
+
+/// A place that spells the name and may or may not mean it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Uncertain {
+    #[serde(flatten)]
+    pub location: Location,
+    pub reason: String,
+    /// Its line, trimmed.
+    pub text: String,
+}
+
+impl Session {
+    /// The uses of the target in every target of the workspace, through imports, re-exports and macros.
+    pub fn references(&self, target: &Target, options: &ReferenceOptions) -> Answer<References> {
+        self.answer(|context| {
+            let found = context.resolve(target)?;
+            gather(found.iter().map(|named| Ok(vec![context.references(named.entity, options)?])))
+        })
+    }
+}
+
+impl Context<'_> {
+    fn references(&self, entity: Entity, options: &ReferenceOptions) -> Outcome<References> {
+        let (db, definition) = (self.db, self.definition(entity)?);
+        let subject = Subject::new(db, entity);
+        let only_file = options.file.as_deref().map(|file| self.file(file)).transpose()?;
+        let findings = find(*self, Search { only_file, ..Search::of(&subject) }, &subject)?;
+        let is_wanted = |range: &FileRange| only_file.is_none_or(|only| only == range.file);
+        let fitting = findings.mentions.iter().filter(|mention| mention.fit != Fit::Other);
+        let (declaring, using): (Vec<&Mention>, Vec<&Mention>) = fitting.partition(|mention| mention.declares());
+        let declared: FxHashSet<FileRange> = declaring.iter().map(|mention| mention.range).collect();
+        let mut declarations: Vec<Location> =
+            declared.iter().filter(|it| is_wanted(it)).map(|it| self.location(*it)).collect();
+        declarations.sort_by(in_order);
+        let mut uses: Vec<_> = (using.into_iter().map(|mention| (self.place_of(mention), mention)))
+            .filter(|(range, _)| is_wanted(range) && !declared.contains(range))
+            .map(|(range, mention)| (UseKind::of(db, mention.occurrence, subject.kind), range, mention.occurrence.body))
+            .filter(|(kind, ..)| options.kinds.is_empty() || options.kinds.contains(kind))
+            .collect();
+        uses.sort_by_key(|(kind, ..)| *kind);
+        let mut references: Vec<Reference> = (distinct_by(uses, |(_, range, _)| *range).into_iter())
+            .map(|(kind, range, body)| Reference {
+                location: self.location(range),
+                kind,
+                within: self.holder_path(body),
+                text: self.line_at(range),
+            })
+            .collect();
+        references.sort_by(|first, second| in_order(&first.location, &second.location));
+        Ok(References {
+            definition,
+            declarations,
+            references,
+            uncertain: self.uncertain(doubts(*self, &subject, &findings)),
+        })
+    }
+
+    /// Its token, unless that is in the macro of a dependency.
+    fn place_of(&self, mention: &Mention) -> FileRange {
+        mention.call.filter(|_| !self.is_editable(mention.range)).unwrap_or(mention.range)
+    }
+
+    /// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's,
+    /// beside whose `out` folder cargo keeps a `root-output`.
+    pub(crate) fn is_editable(&self, range: FileRange) -> bool {
+        let path = range.file.path(self.db);
+        let owner = self.crates().filter(|krate| path.starts_with(&krate.folder));
+        let is_generated =
+            || path.ancestors().any(|folder| folder.ends_with("out") && folder.with_file_name("root-output").exists());
+        owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
+            && !is_generated()
+    }
+
+    fn holder_path(&self, body: DefId) -> String {
+        let is_nameless =
+            matches!(def_info(self.db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall);
+        path_of(self.db, Entity::Def(if is_nameless { module_of(self.db, body) } else { body }))
+    }
+
+    pub(crate) fn uncertain(&self, doubts: Vec<Doubt>) -> Vec<Uncertain> {
+        let listed = |doubt: Doubt| Uncertain {
+            location: self.location(doubt.range),
+            reason: doubt.reason,
+            text: self.line_at(doubt.range),
+        };
+        let mut uncertain: Vec<Uncertain> = doubts.into_iter().map(listed).collect();
+        uncertain.sort_by(|first, second| in_order(&first.location, &second.location));
+        uncertain
+    }
+
+    fn line_at(&self, range: FileRange) -> String {
+        let lines = Lines::of(self.db, range.file);
+        let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
+        line.char_indices().nth(LONGEST_LINE).map_or_else(|| line.to_owned(), |(cut, _)| format!("{}…", &line[..cut]))
+    }
+}
+
+impl Mention {
+    pub fn declares(&self) -> bool {
+        match (self.occurrence.role, self.meanings.as_deref()) {
+            (Role::Declaration(_), _) => true,
+            (Role::Binding(own), Ok([Entity::Local { pattern, .. }])) => own == *pattern,
+            _ => false,
+        }
+    }
+}
+
+pub(crate) fn in_order(first: &Location, second: &Location) -> std::cmp::Ordering {
+    (&first.file, first.bytes.start).cmp(&(&second.file, second.bytes.start))
+}

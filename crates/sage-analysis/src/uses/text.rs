@@ -1,0 +1,176 @@
+//! Narrowing by text: where a file spells one of the words that could lead to what is sought.
+
+use std::ops::Range;
+
+use sage_ir::attribute::attribute_len;
+use sage_ir::span::ParseSource;
+use sage_resolve::{Db, FileRange, SourceFile, source_text};
+use sage_syntax::{Delimiter, Edition, LiteralKind, Symbol, Token, TokenKind, lex, sym};
+
+use crate::lines::find_word;
+
+/// A file as tokens, none of them interpreted.
+pub(crate) struct Lexed {
+    pub file: SourceFile,
+    pub tokens: Vec<Token>,
+}
+
+/// One place where a word is spelled.
+#[derive(Copy, Clone)]
+pub(crate) struct Match {
+    pub word: Symbol,
+    /// The index of the token that is the word, or the string that holds it.
+    pub token: usize,
+    pub range: FileRange,
+}
+
+impl Lexed {
+    /// None unless the file's text holds one of the words.
+    pub fn if_holding(db: &dyn Db, file: SourceFile, words: &[Symbol]) -> Option<Lexed> {
+        let text = source_text(db, ParseSource::File(file));
+        let holds = |word: &Symbol| text.contains(word.as_str()) && find_word(text, word.as_str()).next().is_some();
+        words.iter().any(holds).then(|| Lexed { file, tokens: lex(text, Edition::E2021).tokens })
+    }
+
+    /// In identifiers, tuple indices and strings; not in comments, nor as the name of a macro's variable.
+    pub fn matches(&self, words: &[Symbol]) -> Vec<Match> {
+        let mut found = Vec::new();
+        for (index, token) in self.tokens.iter().enumerate() {
+            let mut add = |word, start, end| {
+                found.push(Match { word, token: index, range: FileRange { file: self.file, start, end } })
+            };
+            match token.kind {
+                TokenKind::Ident | TokenKind::RawIdent | TokenKind::Lifetime => {
+                    if words.contains(&token.symbol()) && !self.is_punct(index, -1, b'$') {
+                        add(token.symbol(), token.start, token.end());
+                    }
+                }
+                TokenKind::Literal(kind) if kind == LiteralKind::Str || self.may_be_index(index) => {
+                    for word in words {
+                        for start in find_word(token.symbol().as_str(), word.as_str()) {
+                            let start = token.start + start;
+                            add(*word, start, start + word.as_str().len() as u32);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn may_be_index(&self, index: usize) -> bool {
+        self.is_punct(index, -1, b'.') || self.is_punct(index, 1, b':')
+    }
+
+    pub fn beside(&self, index: usize, step: isize) -> Option<&Token> {
+        self.tokens.get(index.checked_add_signed(step)?)
+    }
+
+    pub fn is_punct(&self, index: usize, step: isize, character: u8) -> bool {
+        self.beside(index, step).is_some_and(|token| token.is_punct(character))
+    }
+
+    pub fn is_kind(&self, index: usize, step: isize, kind: TokenKind) -> bool {
+        self.beside(index, step).is_some_and(|token| token.kind == kind)
+    }
+
+    pub fn word_beside(&self, index: usize, step: isize) -> &'static str {
+        self.beside(index, step).filter(|token| token.kind == TokenKind::Ident).map_or("", |it| it.symbol().as_str())
+    }
+
+    pub fn follows_separator(&self, index: usize) -> bool {
+        self.is_punct(index, -1, b':') && self.is_punct(index, -2, b':')
+    }
+
+    pub fn precedes_separator(&self, index: usize) -> bool {
+        self.is_punct(index, 1, b':') && self.is_punct(index, 2, b':')
+    }
+
+    /// After the dot of a field or a method, and not after those of a range.
+    pub fn follows_dot(&self, index: usize) -> bool {
+        self.is_punct(index, -1, b'.') && !self.is_punct(index, -2, b'.')
+    }
+
+    /// The indices of the delimiters that are open at a token, innermost first.
+    pub fn groups_around(&self, index: usize) -> impl Iterator<Item = usize> {
+        (0..index).rev().filter(move |open| open + self.tokens[*open].tree_len() > index)
+    }
+
+    /// The name of the outermost `macro_rules!` whose rules hold the token.
+    pub fn macro_defined_around(&self, index: usize) -> Option<Symbol> {
+        let is_rules = |open: &usize| self.is_punct(*open, -2, b'!') && self.word_beside(*open, -3) == "macro_rules";
+        self.groups_around(index).filter(is_rules).last().and_then(|open| self.tokens[open - 1].ident())
+    }
+
+    /// The tokens of the attribute that holds the token.
+    pub fn attribute_around(&self, index: usize) -> Option<&[Token]> {
+        self.groups_around(index).find_map(|open| {
+            let start = open.checked_sub(1 + usize::from(self.is_punct(open, -1, b'!')))?;
+            let (length, _) = attribute_len(&self.tokens[start..]).filter(|_| self.tokens[start].is_punct(b'#'))?;
+            Some(&self.tokens[start..start + length]).filter(|_| start + length > index)
+        })
+    }
+
+    pub fn is_in_import(&self, index: usize) -> bool {
+        let is_part = |token: &&Token| {
+            token.ident().is_some()
+                || matches!(
+                    token.kind,
+                    TokenKind::Punct(b':' | b',' | b'*' | b'$')
+                        | TokenKind::Open(Delimiter::Brace)
+                        | TokenKind::Close(Delimiter::Brace)
+                )
+        };
+        self.tokens[..index].iter().rev().take_while(is_part).any(|token| token.is_word(sym::USE))
+            || self.word_beside(index, -2) == "extern"
+    }
+
+    /// The name that `word as alias` or `word::{self as alias}` gives.
+    pub fn alias_at(&self, index: usize) -> Option<Symbol> {
+        let alias = |at: usize| (self.word_beside(at, 1) == "as").then(|| self.beside(at, 2)?.ident()).flatten();
+        let of_self = || {
+            let group = self.beside(index, 3).filter(|_| self.precedes_separator(index))?;
+            (index + 3..index + 3 + group.tree_len()).filter(|at| self.tokens[*at].is_word(sym::SELF)).find_map(alias)
+        };
+        alias(index).or_else(of_self).filter(|alias| *alias != sym::UNDERSCORE && self.is_in_import(index))
+    }
+
+    /// The segments of the path that ends at the token, with the prefixes of the `use` trees around it.
+    pub fn path_ending_at(&self, index: usize) -> Option<Vec<Symbol>> {
+        let (mut segments, mut at) = (vec![self.tokens[index].ident()?], index);
+        loop {
+            if !self.follows_separator(at) {
+                let tree = self.groups_around(at).next().filter(|open| self.follows_separator(*open));
+                let Some(open) = tree else { break };
+                at = open;
+            }
+            at = at.checked_sub(3)?;
+            segments.push(self.tokens[at].ident()?);
+        }
+        segments.reverse();
+        Some(segments)
+    }
+}
+
+/// Whether a token is one of the words, or a string that holds one.
+pub(crate) fn spells(tokens: &[Token], words: &[Symbol]) -> bool {
+    tokens.iter().any(|token| match token.kind {
+        TokenKind::Literal(LiteralKind::Str | LiteralKind::Float) => {
+            words.iter().any(|word| find_word(token.symbol().as_str(), word.as_str()).next().is_some())
+        }
+        _ => words.contains(&token.symbol()),
+    })
+}
+
+pub(crate) fn text_at(db: &dyn Db, range: FileRange) -> &str {
+    source_text(db, ParseSource::File(range.file)).get(bytes(range)).unwrap_or_default()
+}
+
+pub(crate) fn bytes(range: FileRange) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+pub(crate) fn covers(outer: FileRange, inner: FileRange) -> bool {
+    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+}
