@@ -199,6 +199,10 @@ impl Database {
         self.shared.log.is_on.store(true, Ordering::Relaxed);
     }
 
+    pub fn execution_count(&self) -> usize {
+        self.shared.log.executions.lock().len()
+    }
+
     /// Those since the last call.
     pub fn take_executions(&self) -> Vec<Execution> {
         let keys = std::mem::take(&mut *self.shared.log.executions.lock());

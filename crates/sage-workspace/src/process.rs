@@ -33,10 +33,14 @@ impl Limits {
 }
 
 pub(crate) fn run(command: &mut Command, limits: Limits) -> Output {
+    run_on(Stdio::null(), command, limits)
+}
+
+pub(crate) fn run_on(input: Stdio, command: &mut Command, limits: Limits) -> Output {
     tracing::debug!("running {:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
     let name = std::path::Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
     let mut output = Output::default();
-    let mut child = match command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+    let mut child = match command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
         Ok(child) => child,
         Err(error) => return Output { interruption: Some(format!("cannot run `{name}`: {error}")), ..output },
     };
@@ -114,19 +118,31 @@ pub(crate) fn forward_lines<T: Send + 'static>(
     });
 }
 
-/// Children stay in Sage's process group, so that Ctrl-C reaches them. Theirs must therefore be found one by one.
 pub(crate) fn kill(child: &mut Child) {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Pid, Signal, kill_process};
-        let mut pending = vec![child.id() as i32];
-        while let Some(process) = pending.pop() {
-            for task in std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten() {
-                let children = std::fs::read_to_string(task.path().join("children")).unwrap_or_default();
-                pending.extend(children.split_whitespace().filter_map(|number| number.parse::<i32>().ok()));
-            }
-            _ = Pid::from_raw(process).map(|process| kill_process(process, Signal::KILL));
+    kill_trees(vec![child.id()]);
+    _ = child.kill();
+}
+
+/// Kills every process that this one has started, and theirs. Only Linux lists them: elsewhere each goes when it next
+/// reads or writes its pipe.
+pub fn stop_helpers() {
+    kill_trees(children(std::process::id()));
+}
+
+/// Children stay in Sage's process group, so that Ctrl-C reaches them. Theirs must therefore be found one by one.
+fn kill_trees(mut pending: Vec<u32>) {
+    while let Some(process) = pending.pop() {
+        pending.extend(children(process));
+        #[cfg(target_os = "linux")]
+        if let Some(process) = rustix::process::Pid::from_raw(process as i32) {
+            _ = rustix::process::kill_process(process, rustix::process::Signal::KILL);
         }
     }
-    _ = child.kill();
+}
+
+fn children(process: u32) -> Vec<u32> {
+    let tasks = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let lists: Vec<String> =
+        tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok()).collect();
+    lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|number| number.parse().ok()).collect()
 }

@@ -99,6 +99,10 @@ impl Workspace {
         &self.host
     }
 
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
     pub fn root(&self) -> &Path {
         &self.snapshot.root
     }

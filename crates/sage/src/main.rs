@@ -1,6 +1,9 @@
 //! The `sage` program: thin fronts over [`sage_analysis`].
 
 mod cli;
+mod lsp;
+mod mcp;
+mod serving;
 
 use std::process::ExitCode;
 

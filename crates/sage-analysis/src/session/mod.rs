@@ -10,6 +10,8 @@ mod summaries;
 pub(crate) mod threads;
 mod warm;
 
+pub(crate) mod interrupt;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,6 +44,11 @@ pub struct Session {
     /// Locked only to clone the database, or to replace it.
     state: Mutex<State>,
     told_notes: Mutex<FxHashSet<String>>,
+    tally: Mutex<stats::Tally>,
+    last_told: Option<changes::Moment>,
+    has_untold_change: bool,
+    /// Whether it was opened on a file that belonged to no package.
+    pub(crate) is_lone: bool,
 }
 
 /// What is thrown away together when the crate graph changes or an index turns out to be damaged.
@@ -65,6 +72,7 @@ impl Session {
         let mut options = options.clone();
         options.folder = sage_workspace::canonical(&options.folder);
         Ok(Session {
+            is_lone: options.manifest_path.is_none() && sage_workspace::find_manifest(&start).is_none(),
             start,
             options,
             store,
@@ -72,6 +80,9 @@ impl Session {
             overlays: FxHashMap::default(),
             state,
             told_notes: Mutex::default(),
+            tally: Mutex::default(),
+            last_told: None,
+            has_untold_change: false,
         })
     }
 
@@ -86,11 +97,13 @@ impl Session {
     }
 
     /// Takes in every write that has finished: to sources, manifests, cargo's configuration and build scripts' inputs.
+    /// A change to the installed toolchain is noticed within five seconds.
     ///
     /// It is cheap when nothing has changed, so a server calls it before each question. If the workspace no longer
     /// loads, the last one that did stays in use, with a note.
     pub fn refresh(&mut self) {
         let state = self.state.get_mut();
+        self.tally.get_mut().add_if_many(&state.database);
         if state.workspace.is_stale() {
             let workspace = load(&self.start, &self.options, &self.store, &self.tracker)
                 .unwrap_or_else(|_| state.workspace.clone());
@@ -132,6 +145,10 @@ impl Session {
         Ok(twin)
     }
 
+    pub(crate) fn folder(&self) -> &Path {
+        &self.options.folder
+    }
+
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
         self.state.lock().workspace.clone()
     }
@@ -145,7 +162,7 @@ impl Session {
         for _ in 0..ATTEMPTS {
             let (database, indexes, workspace) = {
                 let state = self.state.lock();
-                (state.database.clone(), state.indexes.clone(), state.workspace.clone())
+                (self.interruptible(&state.database), state.indexes.clone(), state.workspace.clone())
             };
             let (question, folder, workspace, indexes) = (&question, &self.options.folder, &workspace, &indexes);
             let result = threads::with_large_stack(move || {
@@ -163,6 +180,7 @@ impl Session {
     }
 
     fn restart(&self, state: &mut State, workspace: Arc<Workspace>) {
+        self.tally.lock().close(&state.database);
         let mut fresh =
             State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
         self.overlays.iter().for_each(|(path, text)| fresh.file_changed(path, Some(text)));

@@ -37,6 +37,7 @@ pub struct Options {
     /// Variables that count as set, over those of the process, such as `RUST_SRC_PATH` or `RUSTFLAGS`.
     pub env: BTreeMap<String, String>,
     pub progress: Option<ProgressListener>,
+    pub interrupt: Option<crate::Interrupt>,
 }
 
 impl Default for Options {
@@ -60,6 +61,7 @@ impl Default for Options {
             cache_folder: None,
             env: BTreeMap::new(),
             progress: None,
+            interrupt: None,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The public library, on small workspaces with the real std.
 
 mod definition;
+mod editor;
 mod expand;
 mod fixture;
 mod generated;

@@ -66,7 +66,7 @@ impl Generics {
     }
 
     /// Every parameter, as the item itself sees them.
-    pub(crate) fn identity(&self, db: &dyn Db) -> Arguments {
+    pub fn identity(&self, db: &dyn Db) -> Arguments {
         let mut all = self.parent.map(|parent| generics(db, parent).identity(db)).unwrap_or_default();
         all.extend((0..self.parameters.len()).map(|position| self.own(position)));
         all

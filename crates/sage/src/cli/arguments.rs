@@ -122,6 +122,18 @@ pub enum Command {
         #[arg(value_name = "FILE")]
         files: Vec<PathBuf>,
     },
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    #[command(after_help = examples(&["sage lsp", "sage lsp --all-features"]))]
+    Lsp(ServerFlags),
+    /// Serve a coding agent, by the Model Context Protocol on standard input and output
+    #[command(after_help = examples(&["sage mcp"]))]
+    Mcp {
+        #[command(flatten)]
+        flags: ServerFlags,
+        /// Close a workspace that has not been asked about for this long
+        #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+        idle: u64,
+    },
     /// Look at, fill or empty the cache
     #[command(subcommand, after_help = examples(&["sage cache info", "sage cache warm --workspace"]))]
     Cache(CacheCommand),
@@ -148,6 +160,22 @@ pub struct Targets {
     /// A position, a word on a line, a line or a path; `-` reads them from standard input
     #[arg(required = true, value_name = "TARGET")]
     pub targets: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ServerFlags {
+    /// Tell a request that has waited this long for a build or an index what it is waiting for
+    #[arg(long, value_name = "SECONDS", default_value_t = 45)]
+    wait: u32,
+    /// Some clients always pass this
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+impl ServerFlags {
+    pub fn patience(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.wait.into())
+    }
 }
 
 #[derive(Args)]

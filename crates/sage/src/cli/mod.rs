@@ -3,6 +3,7 @@
 mod arguments;
 mod check;
 mod def;
+mod embedded;
 mod expand;
 mod hover;
 mod outline;
@@ -19,9 +20,11 @@ mod upkeep;
 
 use std::io;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use arguments::{Arguments, CacheCommand, Command};
 use clap::Parser;
+pub use embedded::{Embedded, Transcript};
 use runner::{Exit, Runner};
 use sage_analysis::Session;
 
@@ -68,6 +71,10 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),
         Command::Cache(CacheCommand::Clear) => upkeep::cache_clear(runner),
+        Command::Lsp(flags) => crate::lsp::run(runner.sessions.options.clone(), flags.patience()),
+        Command::Mcp { flags, idle } => {
+            crate::mcp::run(runner.sessions.options.clone(), flags.patience(), Duration::from_secs(idle))
+        }
         Command::Doctor => upkeep::doctor(runner),
         Command::Completions { shell } => upkeep::completions(runner, shell),
     }

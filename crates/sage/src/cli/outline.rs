@@ -15,6 +15,7 @@ pub fn run(runner: &mut Runner, file: &Path) -> io::Result<()> {
         out.limited(&items).iter().try_for_each(|item| out.object(item))?;
         return out.total(items.len(), "items");
     }
+    items.iter().for_each(|item| out.record(item));
     let mut rows = Vec::new();
     flatten(&items, None, 0, &mut rows);
     out.limited(&rows).iter().try_for_each(|row| print(out, row))?;

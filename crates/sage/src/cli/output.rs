@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use serde::Serialize;
 
 use super::arguments::OutputFlags;
+use super::embedded::transcribe;
 
 pub const PLACE: Style = AnsiColor::Cyan.on_default();
 pub const NAME: Style = Style::new().bold();
@@ -20,8 +21,8 @@ const DEFAULT_LIMIT: usize = 200;
 const SHORT_DOCS: usize = 6;
 
 pub struct Output {
-    writer: BufWriter<Stdout>,
     pub has_colour: bool,
+    writer: Box<dyn Write>,
     pub json: bool,
     pub full: bool,
     /// How many entries of a list are printed.
@@ -29,7 +30,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(flags: &OutputFlags) -> Output {
+    pub fn new(flags: &OutputFlags, writer: Box<dyn Write>) -> Output {
         let has_colour = match flags.color {
             ColorChoice::Auto => {
                 io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
@@ -38,7 +39,7 @@ impl Output {
         };
         let limit = flags.limit.or((!flags.json).then_some(DEFAULT_LIMIT)).filter(|limit| *limit > 0);
         let limit = limit.unwrap_or(usize::MAX);
-        Output { writer: BufWriter::new(io::stdout()), has_colour, json: flags.json, full: flags.full, limit }
+        Output { writer, has_colour, json: flags.json, full: flags.full, limit }
     }
 
     pub fn styled(&mut self, style: Style, text: impl Display) -> io::Result<&mut Output> {
@@ -89,6 +90,11 @@ impl Output {
         writeln!(self.writer, "{}", escaped(&json, |text, code| write!(text, "\\u{code:04x}")))
     }
 
+    /// Beside the text, a server gives the object that `--json` would have printed.
+    pub fn record(&self, value: &impl Serialize) {
+        transcribe(|transcript| transcript.records.extend(serde_json::to_value(value)));
+    }
+
     /// The start of a list, up to the limit. Follow it with [`Output::total`].
     pub fn limited<'a, T>(&self, list: &'a [T]) -> &'a [T] {
         &list[..list.len().min(self.limit)]
@@ -120,7 +126,10 @@ impl Output {
 
 /// A line of standard error. If that is closed there is nobody left to tell.
 pub fn to_stderr(line: impl Display) {
-    super::progress::suspend(|| _ = writeln!(io::stderr(), "{}", harmless(&line.to_string())));
+    let line = harmless(&line.to_string()).into_owned();
+    if !transcribe(|transcript| transcript.messages.push(line.clone())) {
+        super::progress::suspend(|| _ = writeln!(io::stderr(), "{line}"));
+    }
 }
 
 /// As one word of a shell command.

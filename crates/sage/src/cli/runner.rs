@@ -43,7 +43,16 @@ impl Runner {
     pub fn new(flags: OutputFlags, mut options: Options) -> Runner {
         options.progress = progress::listener();
         let sessions = Sessions::new(options, flags.stats);
-        Runner { out: Output::new(&flags), sessions, exit: Exit::Answered, prints_stats: flags.stats }
+        let out = Output::new(&flags, Box::new(io::BufWriter::new(io::stdout())));
+        Runner { prints_stats: flags.stats, ..Runner::within(out, sessions) }
+    }
+
+    pub fn within(out: Output, sessions: Sessions) -> Runner {
+        Runner { out, sessions, exit: Exit::Answered, prints_stats: false }
+    }
+
+    pub fn exit(&self) -> Exit {
+        self.exit
     }
 
     /// Answers each target in order, whatever goes wrong with another.
@@ -101,15 +110,17 @@ impl Runner {
         answer: &Answer<T>,
         print: impl Fn(&mut Output, &T) -> io::Result<()>,
     ) -> io::Result<()> {
+        let (reason, candidates) = (answer.reason.as_deref(), self.out.limited(&answer.candidates));
+        let reply = Reply { query, status: answer.status, reason, candidates, targets: &answer.results };
         if !self.out.json {
+            self.out.record(&reply);
             answer.results.iter().try_for_each(|result| print(&mut self.out, result))?;
             return self.report_miss(query, answer);
         }
         if answer.status != Status::Found {
             self.raise(Exit::Unresolved);
         }
-        let (reason, candidates) = (answer.reason.as_deref(), self.out.limited(&answer.candidates));
-        self.out.object(&Reply { query, status: answer.status, reason, candidates, targets: &answer.results })
+        self.out.object(&reply)
     }
 
     pub fn report_miss<T>(&mut self, query: &str, answer: &Answer<T>) -> io::Result<()> {
@@ -167,7 +178,7 @@ impl Runner {
                 return Ok(());
             }
             if may_wait {
-                self.sessions.all().for_each(Session::refresh);
+                self.sessions.refresh();
             }
             let text = String::from_utf8_lossy(&line);
             match text.trim_start_matches('\u{feff}').trim() {

@@ -5,8 +5,21 @@ use std::path::{Path, PathBuf};
 
 use sage_analysis::{Error, Options, Session};
 
+use super::embedded::transcribe;
+
+/// How far the workspace of the options' folder, the home, comes before that of the file named.
+#[derive(Copy, Clone, PartialEq)]
+pub enum Preference {
+    /// The library prefers the current folder's by itself.
+    None,
+    /// Where it holds the file, be it in a dependency.
+    Home,
+    HomeOnly,
+}
+
 pub struct Sessions {
     pub options: Options,
+    pub preference: Preference,
     records_stats: bool,
     opened: Vec<Session>,
     /// An index into `opened`, by the folder of the nearest manifest, or by the file itself where there is none.
@@ -15,10 +28,30 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn new(options: Options, records_stats: bool) -> Sessions {
-        Sessions { options, records_stats, opened: Vec::new(), chosen: HashMap::new() }
+        Sessions { options, preference: Preference::None, records_stats, opened: Vec::new(), chosen: HashMap::new() }
     }
 
     pub fn for_file(&mut self, file: Option<&Path>) -> Result<&Session, Error> {
+        let is_at_home = |sessions: &mut Sessions, file: &Path| match sessions.preference {
+            Preference::None => false,
+            Preference::Home => sessions.choose(None).is_ok_and(|home| home.holds(file)),
+            Preference::HomeOnly => true,
+        };
+        let elsewhere = file.filter(|file| !is_at_home(self, file));
+        let session = self.choose(elsewhere)?;
+        transcribe(|transcript| {
+            transcript.roots.extend(Some(session.root()).filter(|root| !transcript.roots.contains(root)))
+        });
+        Ok(session)
+    }
+
+    /// Takes in every write, and forgets the choices that a changed manifest may have outdated.
+    pub fn refresh(&mut self) {
+        self.opened.iter_mut().for_each(Session::refresh);
+        self.chosen.retain(|package, index| index.as_ref().is_ok_and(|index| self.opened[*index].holds(package)));
+    }
+
+    fn choose(&mut self, file: Option<&Path>) -> Result<&Session, Error> {
         let start = self.options.folder.join(file.unwrap_or(Path::new("")));
         let start = start.canonicalize().unwrap_or(start);
         let package = start.ancestors().find(|folder| folder.join("Cargo.toml").is_file()).unwrap_or(&start);

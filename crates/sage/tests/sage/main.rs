@@ -3,4 +3,6 @@
 mod cli;
 #[path = "../../../sage-analysis/tests/analysis/fixture.rs"]
 mod fixture;
+mod lsp;
+mod mcp;
 mod process;

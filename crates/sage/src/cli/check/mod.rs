@@ -107,6 +107,7 @@ fn print(runner: &mut Runner, root: &Path, report: &Report, format: Format) -> i
         return report.diagnostics.iter().try_for_each(|it| out.object(&json::message(it, folder, root)));
     }
     for diagnostic in out.limited(&report.diagnostics) {
+        out.record(diagnostic);
         match format {
             Format::Short => out.line(diagnostic)?,
             _ => out.rendered(&human::render(diagnostic, out.has_colour))?,

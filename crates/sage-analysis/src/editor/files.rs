@@ -1,0 +1,70 @@
+//! What a server needs to know of a file as a whole: whose it is, and how rustfmt would lay it out.
+
+use std::ops::Range;
+use std::path::Path;
+
+use sage_resolve::locate;
+use sage_workspace::find_manifest;
+
+use crate::Session;
+use crate::answer::{Answer, Miss};
+use crate::context::known_path;
+use crate::lines::Lines;
+
+/// New text for some bytes of the file that was asked about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Replacement {
+    pub bytes: Range<u32>,
+    pub text: String,
+}
+
+impl Session {
+    /// Whether this is the session to ask about a file or a folder: it lies in one of the workspace's packages, in a
+    /// dependency or in std. A worktree below the root is another workspace.
+    pub fn holds(&self, path: &Path) -> bool {
+        let workspace = self.workspace();
+        let path = known_path(workspace.graph(), &self.folder().join(path));
+        let mut crates = workspace.graph().crates.values();
+        if workspace.std_sources().is_ok_and(|library| path.starts_with(library)) {
+            return true;
+        }
+        if let Some(folder) = find_manifest(&path).as_deref().and_then(Path::parent) {
+            return !self.is_lone && (workspace.root() == folder || crates.any(|krate| krate.folder == folder));
+        }
+        // A lone file, one of its modules, or what a build script wrote.
+        let includes = self.run(|context| {
+            let (file, krate) = (context.file(&path).ok()?, *context.crates_near(&path).first()?);
+            Some(krate.root_file == path || !locate(context.db, krate.id, file, 0).is_empty())
+        });
+        includes == Ok(Some(true))
+    }
+
+    /// What the workspace's rustfmt changes in a file, in order.
+    pub fn format(&self, file: &Path) -> Answer<Replacement> {
+        self.answer(|context| {
+            let file = context.file(file)?;
+            let (path, text) = (file.path(context.db), Lines::of(context.db, file).text);
+            let edition = context.crates_near(path).first().map(|krate| krate.edition);
+            let mut formatted = context.workspace.rustfmt(path, edition, text).map_err(Miss::unknown)?;
+            // rustfmt keeps a file's line ends, but not those of its standard input.
+            if text.contains("\r\n") && !formatted.contains("\r\n") {
+                formatted = formatted.replace('\n', "\r\n");
+            }
+            Ok(replacements(text, &formatted))
+        })
+    }
+}
+
+/// By whole lines, so that the editor's cursor and marks stay where nothing changed.
+fn replacements(before: &str, after: &str) -> Vec<Replacement> {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let mut starts = vec![0];
+    old.iter().for_each(|line| starts.push(starts[starts.len() - 1] + line.len() as u32));
+    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let changes =
+        operations.iter().map(similar::DiffOp::as_tag_tuple).filter(|(tag, ..)| *tag != similar::DiffTag::Equal);
+    changes
+        .map(|(_, from, to)| Replacement { bytes: starts[from.start]..starts[from.end], text: new[to].concat() })
+        .collect()
+}

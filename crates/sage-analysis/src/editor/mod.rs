@@ -1,0 +1,26 @@
+//! The questions that only an editor asks.
+
+pub(crate) mod completion;
+pub(crate) mod files;
+pub(crate) mod hints;
+pub(crate) mod navigation;
+pub(crate) mod positions;
+pub(crate) mod signature;
+
+use sage_ir::source::SourceFile;
+
+use crate::Target;
+use crate::answer::{Miss, Outcome};
+use crate::context::Context;
+use crate::target::{Form, Spot};
+
+impl Context<'_> {
+    /// The file and the byte before which the cursor stands.
+    fn cursor(&self, target: &Target) -> Outcome<(SourceFile, u32)> {
+        let Form::InFile(path, spot @ Spot::Position { .. }) = &target.form else {
+            return Err(Miss::unknown(format!("`{target}` is not a position: give FILE:LINE:COLUMN")));
+        };
+        let file = self.file(path)?;
+        Ok((file, self.offsets(file, spot)?[0]))
+    }
+}

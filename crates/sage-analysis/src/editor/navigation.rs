@@ -1,0 +1,111 @@
+//! The places beside a definition that an editor can jump to.
+
+use sage_resolve::{Db, DefKind, def_info, members, node_span, resolved_signature};
+use sage_types::{Head, Ty, declared_type, fields, infer, signature};
+
+use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
+use crate::context::Context;
+use crate::location::Location;
+use crate::names::entity::Entity;
+use crate::names::meaning::Named;
+use crate::names::occurrence::Role;
+use crate::names::path::impl_head;
+use crate::{Definition, Session, Target};
+
+impl Session {
+    /// As [`Session::definition`], but a member of a trait's impl is the trait's, and a module is its `mod` item.
+    pub fn declaration(&self, target: &Target) -> Answer<Definition> {
+        self.answer(|context| {
+            let found = context.resolve(target)?.into_iter().map(|named| declared(context.db, named.entity));
+            gather(distinct_by(found.collect(), |entity| *entity).into_iter().map(|entity| {
+                let definition = context.definition(entity)?;
+                Ok(vec![Definition { location: context.mod_item(entity).unwrap_or(definition.location), ..definition }])
+            }))
+        })
+    }
+
+    /// The definitions of the types that make up the target's type, the outermost first; for a function, its result's.
+    pub fn type_definition(&self, target: &Target) -> Answer<Definition> {
+        self.answer(|context| gather(context.resolve(target)?.into_iter().map(|named| context.types_of(named))))
+    }
+
+    /// The name at a position, as it is written there, if it stands for something.
+    pub fn name_at(&self, target: &Target) -> Answer<Location> {
+        self.answer(|context| {
+            let (file, offset) = context.cursor(target)?;
+            context.resolve(target)?;
+            let text = crate::lines::Lines::of(context.db, file).text;
+            let before = text.floor_char_boundary((offset as usize).saturating_sub(1)) as u32;
+            let word = [offset, before].into_iter().find_map(|offset| crate::lines::word_at(text, offset));
+            Ok(Vec::from_iter(
+                word.map(|word| context.location(sage_resolve::FileRange { file, start: word.start, end: word.end })),
+            ))
+        })
+    }
+}
+
+impl Context<'_> {
+    fn mod_item(&self, entity: Entity) -> Option<Location> {
+        let Entity::Def(def) = entity else { return None };
+        let is_module = !def.is_root() && def_info(self.db, def).kind == DefKind::Module;
+        let name = is_module.then(|| resolved_signature(self.db, def).code.name).flatten()?;
+        Some(self.provenance(node_span(self.db, def, name.span)?)?.0)
+    }
+
+    fn types_of(&self, named: Named) -> Outcome<Vec<Definition>> {
+        let name = named.entity.name(self.db);
+        let ty = type_of(self.db, named).ok_or_else(|| Miss::none(format!("`{name}` has no type")))?;
+        let mut entities = Vec::new();
+        named_parts(ty, &mut entities);
+        match distinct_by(entities, |entity| *entity) {
+            none if none.is_empty() && ty.has_unknown() => {
+                Err(Miss::unknown(format!("the type of `{name}` is not known")))
+            }
+            none if none.is_empty() => Err(Miss::none(format!("the type of `{name}` has no definition"))),
+            entities => gather(entities.into_iter().map(|entity| Ok(vec![self.definition(entity)?]))),
+        }
+    }
+}
+
+fn declared(db: &dyn Db, entity: Entity) -> Entity {
+    let in_trait = || {
+        let Entity::Def(def) = entity else { return None };
+        let info = def_info(db, def);
+        let of_trait =
+            impl_head(db, info.parent.filter(|parent| def_info(db, *parent).kind == DefKind::Impl)?)?.of_trait?;
+        members(db, of_trait).list.iter().find(|member| member.name == info.name && member.kind == info.kind)
+    };
+    in_trait().map_or(entity, |member| Entity::Def(member.def))
+}
+
+fn type_of(db: &dyn Db, named: Named) -> Option<Ty> {
+    // Where it is used, its generic arguments are known.
+    if let Some((body, Role::Field(expr) | Role::Method(expr))) = named.occurrence.map(|at| (at.body, at.role)) {
+        return Some(infer(db, body).expr(expr));
+    }
+    match named.entity {
+        Entity::Local { body, pattern } => Some(infer(db, body).pat(pattern)),
+        Entity::Field { owner, name } => {
+            fields(db, owner).list.iter().find(|field| field.name == name).map(|field| field.ty)
+        }
+        Entity::Def(def) => match def_info(db, def).kind {
+            DefKind::Function => Some(signature(db, def).output),
+            DefKind::Variant(_) => Some(*declared_type(db, def_info(db, def).parent?)),
+            DefKind::Struct(_)
+            | DefKind::Union
+            | DefKind::Enum
+            | DefKind::TypeAlias
+            | DefKind::Const
+            | DefKind::Static => Some(*declared_type(db, def)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn named_parts(ty: Ty, entities: &mut Vec<Entity>) {
+    if let Head::Adt(def) | Head::Implements(def) | Head::Projection(def) = ty.head() {
+        entities.push(Entity::Def(def));
+    }
+    ty.arguments().iter().for_each(|argument| named_parts(*argument, entities));
+}

@@ -1,0 +1,83 @@
+//! Places as editors count them.
+
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lines::Lines;
+use crate::{Session, Target};
+
+/// Both from 0, with `character` in the units of some [`Encoding`]. A byte order mark takes no room.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u32,
+    pub character: u32,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf16,
+    Utf32,
+}
+
+impl Encoding {
+    /// The longest start of a text that has at most this many units.
+    pub fn prefix(self, text: &str, units: u32) -> &str {
+        let mut count = 0;
+        let is_past = |(_, character): &(usize, char)| {
+            count += self.width(*character);
+            count > units
+        };
+        &text[..text.char_indices().find(is_past).map_or(text.len(), |(index, _)| index)]
+    }
+
+    /// How many units a text has.
+    pub fn measure(self, text: &str) -> u32 {
+        text.chars().map(|character| self.width(character)).sum()
+    }
+
+    fn width(self, character: char) -> u32 {
+        match self {
+            Encoding::Utf8 => character.len_utf8() as u32,
+            Encoding::Utf16 => character.len_utf16() as u32,
+            Encoding::Utf32 => 1,
+        }
+    }
+}
+
+impl Session {
+    /// The target at a position. One past the end of its line is at that end.
+    pub fn target_at(&self, file: &Path, position: Position, encoding: Encoding) -> Target {
+        let line = position.line.saturating_add(1);
+        let before = self.with_lines(file, |lines| {
+            encoding.prefix(lines.slice(lines.line(line).unwrap_or_default()), position.character).chars().count()
+        });
+        Target::position(file, line, before as u32 + 1)
+    }
+
+    /// Where some bytes of a file start and end, such as those of a [`crate::Location`].
+    pub fn positions(&self, file: &Path, bytes: Range<u32>, encoding: Encoding) -> Range<Position> {
+        self.with_lines(file, |lines| {
+            let position = |offset| {
+                let line = lines.line_and_column(offset).0;
+                let start = lines.line(line).unwrap_or_default().start;
+                Position { line: line - 1, character: encoding.measure(lines.slice(start..offset)) }
+            };
+            position(bytes.start)..position(bytes.end)
+        })
+    }
+
+    /// The position after the last character of a line.
+    pub fn line_end(&self, file: &Path, line: u32, encoding: Encoding) -> Position {
+        let width =
+            |lines: Lines<'_>| encoding.measure(lines.slice(lines.line(line.saturating_add(1)).unwrap_or_default()));
+        Position { line, character: self.with_lines(file, width) }
+    }
+
+    fn with_lines<T: Default + Send>(&self, file: &Path, read: impl Fn(Lines<'_>) -> T + Sync) -> T {
+        let result = self.run(|context| context.file(file).ok().map(|file| read(Lines::of(context.db, file))));
+        result.ok().flatten().unwrap_or_default()
+    }
+}

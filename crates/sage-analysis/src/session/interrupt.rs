@@ -1,0 +1,49 @@
+//! Stopping a question from another thread.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sage_resolve::Database;
+use salsa::{CancellationToken, Database as _};
+
+use super::Session;
+
+/// While it is raised, the questions of the sessions that have it in their options end early, with answers that mean
+/// nothing. What they had worked out is kept, and a build or an index that is under way is finished first.
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<Mutex<Inner>>);
+
+#[derive(Default)]
+struct Inner {
+    is_raised: bool,
+    /// That of the question that started last.
+    token: CancellationToken,
+}
+
+impl Interrupt {
+    pub fn raise(&self) {
+        let mut inner = self.0.lock();
+        inner.is_raised = true;
+        inner.token.cancel();
+    }
+
+    /// Whether it was raised.
+    pub fn lower(&self) -> bool {
+        std::mem::take(&mut self.0.lock().is_raised)
+    }
+}
+
+impl Session {
+    /// A clone of the database for one question.
+    pub(super) fn interruptible(&self, database: &Database) -> Database {
+        let database = database.clone();
+        if let Some(interrupt) = &self.options.interrupt {
+            let mut inner = interrupt.0.lock();
+            inner.token = database.cancellation_token();
+            if inner.is_raised {
+                inner.token.cancel();
+            }
+        }
+        database
+    }
+}

@@ -1,0 +1,74 @@
+//! What the client can do, and what the server offers in return.
+
+use sage_analysis::Encoding;
+use serde_json::{Value, json};
+
+/// The cheapest to count first.
+const ENCODINGS: [(&str, Encoding); 3] =
+    [("utf-8", Encoding::Utf8), ("utf-32", Encoding::Utf32), ("utf-16", Encoding::Utf16)];
+
+#[derive(Clone)]
+pub struct Abilities {
+    pub process: Option<u32>,
+    pub encoding: Encoding,
+    encoding_name: &'static str,
+    /// A client that pulls is not also pushed to: it would show each error twice.
+    pub pulls_diagnostics: bool,
+    pub refreshes_diagnostics: bool,
+    pub refreshes_hints: bool,
+    pub progress: bool,
+    pub status: bool,
+    pub markdown: bool,
+    pub label_offsets: bool,
+    pub nested_symbols: bool,
+}
+
+impl Abilities {
+    /// From the parameters of `initialize`.
+    pub fn of(params: &Value) -> Abilities {
+        let at = |pointer: &str| params["capabilities"].pointer(pointer).unwrap_or(&Value::Null);
+        let has = |pointer: &str| at(pointer) == true;
+        let lists = |pointer: &str, word: &str| at(pointer).as_array().is_some_and(|list| list.contains(&word.into()));
+        let offered = ENCODINGS.into_iter().find(|(name, _)| lists("/general/positionEncodings", name));
+        let (encoding_name, encoding) = offered.unwrap_or(ENCODINGS[2]);
+        Abilities {
+            process: params["processId"].as_u64().and_then(|id| id.try_into().ok()),
+            encoding,
+            encoding_name,
+            pulls_diagnostics: at("/textDocument/diagnostic").is_object(),
+            refreshes_diagnostics: has("/workspace/diagnostics/refreshSupport")
+                || has("/workspace/diagnostic/refreshSupport"),
+            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
+            progress: has("/window/workDoneProgress"),
+            status: has("/experimental/serverStatusNotification"),
+            markdown: lists("/textDocument/hover/contentFormat", "markdown"),
+            label_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+        }
+    }
+
+    /// The reply to `initialize`.
+    pub fn offer(&self) -> Value {
+        json!({
+            "serverInfo": {"name": "sage", "version": env!("CARGO_PKG_VERSION")},
+            "capabilities": {
+                "positionEncoding": self.encoding_name,
+                "textDocumentSync": {"openClose": true, "change": 2, "save": true},
+                "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
+                "diagnosticProvider": {"identifier": "sage", "interFileDependencies": true, "workspaceDiagnostics": false},
+                "definitionProvider": true,
+                "declarationProvider": true,
+                "typeDefinitionProvider": true,
+                "hoverProvider": true,
+                "documentSymbolProvider": true,
+                "completionProvider": {"triggerCharacters": [".", ":"], "resolveProvider": true},
+                "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
+                "inlayHintProvider": true,
+                "codeActionProvider": {"codeActionKinds": ["quickfix"]},
+                "documentFormattingProvider": true,
+            },
+        })
+    }
+}

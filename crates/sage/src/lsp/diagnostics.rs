@@ -1,0 +1,61 @@
+//! Errors, and the quick fixes that come with them.
+
+use sage_analysis::{Diagnostic, Status};
+use serde_json::{Value, json};
+
+use super::client::Reply;
+use super::documents::Range;
+use super::question::{Question, parameter};
+
+const ERROR: u8 = 1;
+const HINT: u8 = 4;
+
+pub fn pull(question: &mut Question<'_>) -> Reply {
+    Ok(json!({"kind": "full", "items": list(question)?}))
+}
+
+pub fn list(question: &mut Question<'_>) -> Reply {
+    let answer = question.session.diagnostics(question.file);
+    let doubt = answer.reason.filter(|_| answer.status == Status::Unknown);
+    Ok(answer.results.iter().map(|found| diagnostic(question, found)).chain(doubt.as_deref().map(unchecked)).collect())
+}
+
+/// An empty list would say that the file has no errors.
+pub fn unchecked(reason: &str) -> Value {
+    let message = format!("this file was not checked: {reason}");
+    json!({"range": Range::default(), "severity": HINT, "source": "sage", "message": message})
+}
+
+pub fn quick_fixes(question: &mut Question<'_>) -> Reply {
+    let range: Range = parameter(question.params, "/range")?;
+    let only: Option<Vec<&str>> = parameter(question.params, "/context/only")?;
+    if only.is_some_and(|kinds| !kinds.contains(&"quickfix")) {
+        return Ok(json!([]));
+    }
+    let (found, mut actions) = (question.session.diagnostics(question.file).results, Vec::new());
+    for found in found.iter().filter(|found| question.range(&found.span.start).touches(range)) {
+        actions.extend(found.suggestions.iter().map(|suggestion| {
+            let (place, text) = (&suggestion.span.start, suggestion.replacement.trim());
+            let is_told = text.is_empty() || suggestion.message.contains(text);
+            json!({
+                "title": if is_told { suggestion.message.clone() } else { format!("{}: `{text}`", suggestion.message) },
+                "kind": "quickfix",
+                "diagnostics": [diagnostic(question, found)],
+                "isPreferred": found.suggestions.len() == 1,
+                "edit": {"changes": {question.uri(place): [question.edit(place, &suggestion.replacement)]}},
+            })
+        }));
+    }
+    Ok(actions.into())
+}
+
+fn diagnostic(question: &Question<'_>, found: &Diagnostic) -> Value {
+    let message = found.label.iter().fold(found.message.clone(), |message, label| format!("{message}\n{label}"));
+    let mut value =
+        json!({"range": question.range(&found.span.start), "severity": ERROR, "source": "sage", "message": message});
+    if let Some(code) = &found.code {
+        value["code"] = code.as_str().into();
+        value["codeDescription"] = json!({"href": format!("https://doc.rust-lang.org/error_codes/{code}.html")});
+    }
+    value
+}

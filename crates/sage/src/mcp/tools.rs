@@ -1,0 +1,133 @@
+//! The tools, and the command line that each call stands for.
+
+use rmcp::model::{JsonObject, ToolAnnotations};
+use serde_json::{Map, Value, json};
+
+use super::parameters::Shape::{Number, OneOf, Switch, Text, Texts};
+use super::parameters::{Given, Parameter, optional, required};
+
+pub struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    parameters: &'static [Parameter],
+    spell: fn(&Given) -> Spelling,
+}
+
+/// A command with its fixed flags, the arguments that are flags of the same name, and those that are its operands.
+type Spelling = (&'static [&'static str], &'static [&'static str], &'static [&'static str]);
+
+const TARGETS: Parameter = required(
+    "targets",
+    Texts,
+    "Each is any ending of a path (`Db::get`, `Frame::Display::fmt`), a word on a line (`src/db.rs:126:lock`), \
+     or the item around a line (`src/db.rs:126`).",
+);
+const FULL: Parameter = optional("full", Switch, "Do not cut docs to their first paragraph.");
+
+const COMMON: [Parameter; 7] = [
+    optional("workspace", Text, "The folder of the package or worktree. Default: where the server started."),
+    optional("features", Texts, "Cargo features to turn on."),
+    optional("all_features", Switch, "As in cargo."),
+    optional("no_default_features", Switch, "As in cargo."),
+    optional("target", Text, "A target triple, to analyse for another platform."),
+    optional("offset", Number, "Where to go on in an answer that was cut."),
+    optional("limit", Number, "Lines in one answer. Default 80."),
+];
+
+pub const TOOLS: &[Tool] = &[
+    Tool {
+        name: "definition",
+        description: "Where a Rust name is defined, through imports, macros, method calls, dependencies and std.",
+        parameters: &[TARGETS],
+        spell: |_| (&["def"], &[], &["targets"]),
+    },
+    Tool {
+        name: "hover",
+        description: "What a Rust name is: its kind, path, signature or inferred type, and docs.",
+        parameters: &[TARGETS, FULL],
+        spell: |_| (&["hover"], &["full"], &["targets"]),
+    },
+    Tool {
+        name: "show",
+        description: "Read Rust code by item instead of by file, in the workspace, a dependency or std.",
+        parameters: &[
+            TARGETS,
+            optional(
+                "view",
+                OneOf(&["source", "members", "outline", "expansion", "full_expansion"]),
+                "source (default): the item's text. members: a type's fields, methods and impls, or a module's \
+                 exports. outline: the items of the files given as targets. expansion: what a macro call, derive or \
+                 attribute generates; full_expansion: recursively.",
+            ),
+            FULL,
+        ],
+        spell: |given| {
+            let command: &[&str] = match given.text("view") {
+                Some("members") => &["show", "--members"],
+                Some("outline") => &["outline"],
+                Some("expansion") => &["expand"],
+                Some("full_expansion") => &["expand", "--all"],
+                _ => &["show"],
+            };
+            (command, &["full"], &["targets"])
+        },
+    },
+    Tool {
+        name: "check",
+        description: "The errors in Rust code, with rustc's codes, far sooner than `cargo check`. It does not check \
+            borrows or lints, so run cargo before you finish.",
+        parameters: &[
+            optional("files", Texts, "Only these files. Default: what `cargo check` would compile."),
+            optional("packages", Texts, "As cargo's `-p`."),
+            optional("all_targets", Switch, "Tests, examples and benchmarks too."),
+        ],
+        spell: |_| (&["check", "--message-format=short"], &[], &["files"]),
+    },
+];
+
+pub struct Call {
+    pub given: Given,
+    /// The command and its flags.
+    flags: Vec<String>,
+    operands: Vec<String>,
+}
+
+impl Tool {
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let all = self.all_parameters();
+        let properties: Map<_, _> = all.iter().map(|each| (each.name.to_owned(), each.schema())).collect();
+        let required: Value = all.iter().filter(|each| each.is_required).map(|each| each.name).collect();
+        let schema = [("type", json!("object")), ("properties", properties.into()), ("required", required)];
+        let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        let writes = all.iter().any(|each| each.name == "write");
+        let marks = ToolAnnotations::new().read_only(!writes).destructive(writes).open_world(false);
+        rmcp::model::Tool::new(self.name, self.description, schema).annotate(marks)
+    }
+
+    fn all_parameters(&self) -> Vec<&Parameter> {
+        self.parameters.iter().chain(&COMMON).collect()
+    }
+}
+
+impl Call {
+    pub fn new(tool: &Tool, arguments: JsonObject) -> Result<Call, String> {
+        let given = Given::check(arguments, &tool.all_parameters())?;
+        let (command, flags, operands) = (tool.spell)(&given);
+        let operands: Vec<String> = operands.iter().flat_map(|name| given.texts(name)).collect();
+        if operands.iter().any(|operand| operand == "-") {
+            return Err("`-` stands for standard input, which a tool does not have".to_owned());
+        }
+        let flags = command.iter().map(ToString::to_string).chain(flags.iter().filter_map(|name| given.flag(name)));
+        Ok(Call { flags: flags.collect(), operands, given })
+    }
+
+    pub fn writes(&self) -> bool {
+        self.given.switch("write") == Some(true)
+    }
+
+    /// After the `--`, no operand can be taken for a flag.
+    pub fn command_line(&self, with_write: bool) -> Vec<String> {
+        let last = with_write.then_some("--write").into_iter().chain(["--"]).map(str::to_owned);
+        self.flags.iter().cloned().chain(last).chain(self.operands.iter().cloned()).collect()
+    }
+}

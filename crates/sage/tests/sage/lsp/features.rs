@@ -1,0 +1,74 @@
+//! Each kind of request, once.
+
+use serde_json::json;
+
+use super::client::{Client, each, edited, range, with};
+use crate::fixture::Fixture;
+
+const SHAPES: &str = "
+/// Has a size.
+pub trait Shape { fn /*@declared*/area(&self, scale: u8, exact: bool) -> u8; }
+pub struct /*@square*/Square { side: u8 }
+impl Shape for Square { fn /*@defined*/area(&self, _: u8, _: bool) -> u8 { self.side } }
+pub fn /*@total*/total(square: Square) -> u8 {
+    let size = /*@variable*/square./*@call*/area(2, /*@argument*/true);
+    size
+}";
+
+#[test]
+fn navigation_and_reading_aids() {
+    let fixture = Fixture::new(SHAPES);
+    let symbols = json!({"hierarchicalDocumentSymbolSupport": true});
+    let mut client = Client::with(&fixture, json!({"textDocument": {"documentSymbol": symbols}}));
+    assert_eq!(client.places("definition", client.at("call")), [fixture.place("defined")]);
+    assert_eq!(client.places("declaration", client.at("call")), [fixture.place("declared")]);
+    assert_eq!(client.places("typeDefinition", client.at("variable")), [fixture.place("square")]);
+    assert_eq!(client.ask("textDocument/hover", client.at("variable"))["contents"]["value"], "square: Square");
+
+    let help = client.ask("textDocument/signatureHelp", client.at("argument"));
+    assert_eq!(each(&help["signatures"][0]["parameters"], "label"), ["scale: u8", "exact: bool"]);
+    assert_eq!(help["activeParameter"], 1);
+    let hints =
+        client.ask("textDocument/inlayHint", with(client.document("src/lib.rs"), "range", range((0, 0), (9, 0))));
+    assert_eq!(each(&hints, "label"), [": u8", "scale:", "exact:"]);
+
+    let outline = client.ask("textDocument/documentSymbol", client.document("src/lib.rs"));
+    assert_eq!(each(&outline, "name"), ["Shape", "Square", "impl Shape for Square", "total"]);
+    assert_eq!(outline[3]["range"], range((4, 0), (7, 1)));
+}
+
+#[test]
+fn a_completion_brings_its_import_and_its_docs() {
+    let fixture = Fixture::new("fn f() { let _: HashSe/*@here*/; }");
+    let mut client = Client::new(&fixture);
+    let list = client.ask("textDocument/completion", client.at("here"));
+    let item = list["items"].as_array().unwrap().iter().find(|item| item["label"] == "HashSet").unwrap();
+    let text = edited(&fixture.read("src/lib.rs"), &json!([item["additionalTextEdits"][0], item["textEdit"]]));
+    assert_eq!(text, "use std::collections::HashSet;\n\nfn f() { let _: HashSet; }\n");
+    let docs = client.ask("completionItem/resolve", item.clone())["documentation"]["value"].take();
+    assert!(docs.as_str().unwrap().contains("hash set"), "{docs}");
+}
+
+#[test]
+fn a_quick_fix_mends_the_error() {
+    let fixture = Fixture::new("pub fn f(count: u8) -> u8 { coutn }");
+    let mut client = Client::new(&fixture);
+    assert_eq!(client.codes("src/lib.rs"), ["E0425"]);
+    let fixes =
+        client.ask("textDocument/codeAction", with(client.document("src/lib.rs"), "range", range((0, 29), (0, 29))));
+    let edits = &fixes[0]["edit"]["changes"][client.uri("src/lib.rs")];
+    assert_eq!(edited(&fixture.read("src/lib.rs"), edits), "pub fn f(count: u8) -> u8 { count }\n");
+}
+
+#[test]
+fn formatting_takes_unsaved_text_the_edition_and_the_configuration() {
+    let fixture = Fixture::new("\n\n//- rustfmt.toml\ntab_spaces = 2");
+    let mut client = Client::new(&fixture);
+    let text = "struct Kept;\r\nasync fn f( ){g()}\r\n";
+    client.open("src/lib.rs", text);
+    let edits = client.ask("textDocument/formatting", client.document("src/lib.rs"));
+    assert_eq!(edited(text, &edits), "struct Kept;\r\nasync fn f() {\r\n  g()\r\n}\r\n");
+    assert_eq!(edits[0]["range"]["start"]["line"], 1);
+    client.change("src/lib.rs", json!([{"text": "fn f( {"}]));
+    assert_eq!(client.fail("textDocument/formatting", client.document("src/lib.rs"))["code"], -32803);
+}

@@ -1,0 +1,6 @@
+//! `sage lsp`.
+
+mod client;
+mod features;
+mod freshness;
+mod protocol;

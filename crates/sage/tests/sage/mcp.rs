@@ -1,0 +1,129 @@
+//! `sage mcp`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout};
+
+use serde_json::{Value, json};
+
+use crate::fixture::Fixture;
+use crate::process::sage;
+
+struct Client {
+    process: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn new(fixture: &Fixture, flags: &[&str]) -> Client {
+        let mut process = sage(&fixture.root, &[&["mcp", "--wait=300"], flags].concat()).spawn().unwrap();
+        let mut client = Client { output: BufReader::new(process.stdout.take().unwrap()), process };
+        let who = json!({"name": "test", "version": "0"});
+        client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": who}));
+        client.write(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
+        client
+    }
+
+    fn write(&mut self, line: &str) {
+        writeln!(self.process.stdin.as_ref().unwrap(), "{line}").unwrap();
+    }
+
+    fn exchange(&mut self, line: &str) -> Value {
+        self.write(line);
+        let mut reply = String::new();
+        self.output.read_line(&mut reply).unwrap();
+        serde_json::from_str(&reply).unwrap()
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string())
+    }
+
+    /// The text, and the whole result.
+    fn call(&mut self, name: &str, arguments: Value) -> (String, Value) {
+        let result = self.ask("tools/call", json!({"name": name, "arguments": arguments}))["result"].take();
+        (result["content"][0]["text"].as_str().unwrap().to_owned(), result)
+    }
+
+    #[track_caller]
+    fn refusal(&mut self, name: &str, arguments: Value) -> String {
+        let (text, result) = self.call(name, arguments);
+        assert_eq!(result["isError"], true, "{text}");
+        text
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // Waiting closes its input first, and that alone must end it.
+        _ = self.process.wait();
+    }
+}
+
+#[test]
+fn an_answer_names_its_root_and_follows_the_disk_the_folder_and_the_features() {
+    let fixture = Fixture::new("pub fn f() {}\n#[cfg(feature = \"extra\")] pub fn g() {}");
+    let other = Fixture::new("\n\npub fn f() {}");
+    // With no idle time, the second run closes each workspace after every call.
+    for flags in [&[][..], &["--idle=0"]] {
+        let mut client = Client::new(&fixture, flags);
+        let (text, result) = client.call("definition", json!({"targets": ["f"]}));
+        assert_eq!(text, format!("root: {}\nsrc/lib.rs:1:8: function fixture::f", fixture.root.display()));
+        assert_eq!(result["structuredContent"]["results"][0]["targets"][0]["line"], 1);
+        for line in 2..5 {
+            other.write("src/lib.rs", &format!("{}pub fn f() {{}}", "\n".repeat(line - 1)));
+            let (text, _) = client.call("definition", json!({"targets": "f", "workspace": other.root}));
+            assert_eq!(text, format!("root: {}\nsrc/lib.rs:{line}:8: function fixture::f", other.root.display()));
+        }
+        assert!(client.refusal("hover", json!({"targets": ["src/lib.rs:2:g"]})).contains("feature = \"extra\""));
+        assert!(
+            client
+                .call("hover", json!({"targets": ["src/lib.rs:2:g"], "features": ["extra"]}))
+                .0
+                .contains("pub fn g()")
+        );
+    }
+}
+
+#[test]
+fn a_long_answer_comes_in_pages_that_miss_nothing() {
+    let fixture = Fixture::new(&(0..200).map(|number| format!("fn f{number}() {{}}\n")).collect::<String>());
+    let mut client = Client::new(&fixture, &[]);
+    let (mut offset, mut lines, mut entries) = (json!(0), 0, Vec::new());
+    while !offset.is_null() {
+        let (text, mut result) =
+            client.call("show", json!({"targets": ["src/lib.rs"], "view": "outline", "offset": offset}));
+        offset = result["structuredContent"]["next_offset"].take();
+        assert_eq!(text.contains(&format!("of 200; call again with offset {offset}")), !offset.is_null(), "{text}");
+        assert!(text.lines().count() <= 82);
+        lines += text.lines().filter(|line| line.starts_with("src/lib.rs")).count();
+        entries
+            .extend(result["structuredContent"]["results"].as_array().unwrap().iter().map(|item| item["line"].clone()));
+    }
+    assert_eq!((lines, json!(entries)), (200, (1..=200).collect()));
+}
+
+#[test]
+fn errors_in_the_code_are_an_answer() {
+    let fixture = Fixture::new("pub fn f() -> u8 { true }");
+    let (text, result) = Client::new(&fixture, &[]).call("check", json!({}));
+    assert!(text.contains("src/lib.rs:1:20: error[E0308]"), "{text}");
+    assert_eq!(
+        (&result["isError"], &result["structuredContent"]["results"][0]["code"]),
+        (&json!(false), &json!("E0308"))
+    );
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let fixture = Fixture::new("pub fn f() {}");
+    let mut client = Client::new(&fixture, &[]);
+    assert_eq!(client.exchange("{oops")["error"]["code"], -32700);
+    assert_eq!(client.exchange(r#"{"jsonrpc": "2.0", "id": 7}"#)["error"]["code"], -32600);
+    assert_eq!(client.ask("tools/call", json!({"name": "nothing"}))["error"]["code"], -32602);
+    assert_eq!(client.refusal("hover", json!({})), "`targets` is missing");
+    assert!(client.refusal("hover", json!({"targets": ["f"], "worktree": "x"})).contains("no parameter `worktree`"));
+    assert!(client.refusal("hover", json!({"targets": ["f"], "workspace": "absent"})).contains("cannot open"));
+    assert!(client.refusal("hover", json!({"targets": ["-"]})).contains("standard input"));
+    assert!(client.refusal("hover", json!({"targets": ["--help"]})).contains("is not a target"));
+    assert_eq!(client.call("hover", json!({"targets": ["f"]})).1["isError"], false);
+}
