@@ -76,6 +76,7 @@ pub fn search(runner: &mut Runner, arguments: &SearchArguments) -> io::Result<()
     let answer = runner.ask(None, |session| session.search(&arguments.query, &options));
     for Symbols { symbols, total, .. } in &answer.results {
         let out = &mut runner.out;
+        symbols.iter().for_each(|symbol| out.record(symbol));
         symbols
             .iter()
             .try_for_each(|symbol| if out.json { out.object(symbol) } else { heading(out, symbol)?.end() })?;

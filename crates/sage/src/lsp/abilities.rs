@@ -21,6 +21,8 @@ pub struct Abilities {
     pub markdown: bool,
     pub label_offsets: bool,
     pub nested_symbols: bool,
+    pub versioned_edits: bool,
+    pub renames_files: bool,
 }
 
 impl Abilities {
@@ -46,6 +48,8 @@ impl Abilities {
                 "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
             ),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
+            renames_files: lists("/workspace/workspaceEdit/resourceOperations", "rename"),
         }
     }
 
@@ -61,8 +65,14 @@ impl Abilities {
                 "definitionProvider": true,
                 "declarationProvider": true,
                 "typeDefinitionProvider": true,
+                "implementationProvider": true,
                 "hoverProvider": true,
+                "referencesProvider": true,
+                "documentHighlightProvider": true,
                 "documentSymbolProvider": true,
+                "workspaceSymbolProvider": true,
+                "callHierarchyProvider": true,
+                "renameProvider": {"prepareProvider": true},
                 "completionProvider": {"triggerCharacters": [".", ":"], "resolveProvider": true},
                 "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
                 "inlayHintProvider": true,

@@ -18,6 +18,7 @@ mod settings;
 mod symbols;
 mod transport;
 mod uri;
+mod uses;
 mod workspaces;
 
 use std::io;

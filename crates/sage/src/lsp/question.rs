@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::abilities::Abilities;
 use super::client::{Client, Loudness, error};
 use super::documents::{Documents, Range};
+use super::settings::Settings;
 
 pub struct Question<'a> {
     pub session: &'a mut Session,
@@ -20,6 +21,7 @@ pub struct Question<'a> {
     pub client: &'a Client,
     pub abilities: &'a Abilities,
     pub documents: &'a Documents,
+    pub settings: &'a Settings,
 }
 
 /// The parameter at a JSON pointer.

@@ -16,7 +16,7 @@ use super::documents::{Change, Document, Documents};
 use super::question::{Question, parameter};
 use super::settings::Settings;
 use super::workspaces::Workspaces;
-use super::{assistance, diagnostics, editing, navigation, symbols, uri};
+use super::{assistance, diagnostics, editing, navigation, symbols, uri, uses};
 
 /// Background work starts after this much silence: longer than the gaps in a burst of requests, too short to notice.
 const PAUSE: Duration = Duration::from_millis(60);
@@ -132,12 +132,18 @@ impl Server {
             "textDocument/definition" => navigation::definition,
             "textDocument/declaration" => navigation::declaration,
             "textDocument/typeDefinition" => navigation::type_definition,
+            "textDocument/implementation" => uses::implementation,
+            "textDocument/references" => uses::references,
+            "textDocument/documentHighlight" => uses::highlights,
             "textDocument/documentSymbol" => symbols::in_document,
+            "textDocument/prepareCallHierarchy" => uses::prepare_calls,
             "textDocument/hover" => assistance::hover,
             "textDocument/signatureHelp" => assistance::signature_help,
             "textDocument/inlayHint" => assistance::inlay_hints,
             "textDocument/diagnostic" => diagnostics::pull,
             "textDocument/codeAction" => diagnostics::quick_fixes,
+            "textDocument/prepareRename" => editing::prepare_rename,
+            "textDocument/rename" => editing::rename,
             "textDocument/formatting" => editing::format,
             _ => return self.answer_other(method, params),
         };
@@ -146,6 +152,8 @@ impl Server {
 
     fn answer_other(&mut self, method: &str, params: &Value) -> Reply {
         match method {
+            "callHierarchy/incomingCalls" => self.ask(&self.file(params, "/item/uri")?, params, uses::incoming_calls),
+            "callHierarchy/outgoingCalls" => self.ask(&self.file(params, "/item/uri")?, params, uses::outgoing_calls),
             "textDocument/completion" => {
                 let mut offered = std::mem::take(&mut self.completions);
                 let file = self.file(params, "/textDocument/uri")?;
@@ -159,6 +167,7 @@ impl Server {
                 self.completions = offered;
                 reply.unwrap_or_else(|| Ok(params.clone()))
             }
+            "workspace/symbol" => self.workspace_symbols(params),
             "sage/stats" => {
                 let each = self.workspaces.all().iter().map(|workspace| workspace.session.take_stats());
                 Ok(json!(each.sum::<Stats>()))
@@ -169,16 +178,31 @@ impl Server {
         }
     }
 
+    fn workspace_symbols(&mut self, params: &Value) -> Reply {
+        let failures = self.workspaces.open_folders(&self.documents);
+        if let Some(failure) = failures.first().filter(|_| self.workspaces.all().is_empty()) {
+            return Err(error(ErrorCode::RequestFailed, failure));
+        }
+        let (Server { client, abilities, documents, settings, workspaces, .. }, mut found) = (self, Vec::new());
+        for workspace in workspaces.all() {
+            workspace.session.refresh();
+            let (session, folder) = (&mut workspace.session, &workspace.folder);
+            let question = Question { session, folder, file: folder, params, client, abilities, documents, settings };
+            found.extend(uses::symbols(&question)?);
+        }
+        Ok(found.into())
+    }
+
     fn file(&self, params: &Value, pointer: &str) -> Result<PathBuf, ResponseError> {
         let uri: &str = parameter(params, pointer)?;
         self.documents.path(uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a local file")))
     }
 
     fn ask(&mut self, file: &Path, params: &Value, handler: impl FnOnce(&mut Question<'_>) -> Reply) -> Reply {
-        let Server { client, abilities, documents, workspaces, .. } = self;
+        let Server { client, abilities, documents, settings, workspaces, .. } = self;
         let workspace = workspaces.holding(file, documents).map_err(|cause| error(ErrorCode::RequestFailed, cause))?;
         let (session, folder) = (&mut workspace.session, &workspace.folder);
-        handler(&mut Question { session, folder, file, params, client, abilities, documents })
+        handler(&mut Question { session, folder, file, params, client, abilities, documents, settings })
     }
 
     fn take_notice(&mut self, method: &str, mut params: Value) -> Result<(), ResponseError> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sage_analysis::Options;
+use sage_analysis::{OnUncertain, Options};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -18,6 +18,15 @@ pub struct Settings {
     no_build: Option<bool>,
     offline: Option<bool>,
     env: BTreeMap<String, String>,
+    rename_uncertain: Option<Uncertain>,
+}
+
+#[derive(Copy, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Uncertain {
+    Refuse,
+    Include,
+    Skip,
 }
 
 impl Settings {
@@ -29,6 +38,14 @@ impl Settings {
         let settings = given.transpose().map_err(|error| format!("the settings were not applied: {error}"))?;
         let settings = settings.unwrap_or_default();
         Ok((own.is_some() || settings != Settings::default()).then_some(settings))
+    }
+
+    pub fn on_uncertain(&self) -> OnUncertain {
+        match self.rename_uncertain {
+            Some(Uncertain::Include) => OnUncertain::Include,
+            Some(Uncertain::Skip) => OnUncertain::Skip,
+            Some(Uncertain::Refuse) | None => OnUncertain::Refuse,
+        }
     }
 
     pub fn over(&self, mut options: Options) -> Options {

@@ -73,6 +73,59 @@ pub const TOOLS: &[Tool] = &[
         },
     },
     Tool {
+        name: "references",
+        description: "What uses, implements or calls a Rust item across the workspace, macro output included. \
+            Matches that could not be confirmed, as in inactive code, are listed apart as uncertain.",
+        parameters: &[
+            TARGETS,
+            optional("relation", OneOf(&["uses", "implementations", "callers", "callees"]), "Default: uses."),
+            optional(
+                "kind",
+                OneOf(&["call", "construct", "match", "write", "import", "read"]),
+                "Only uses of this kind.",
+            ),
+            optional("depth", Number, "For callers and callees, the levels of the tree. Default 1."),
+        ],
+        spell: |given| {
+            let command: &[&str] = match given.text("relation") {
+                Some("implementations") => &["impls"],
+                Some("callers") => &["callers"],
+                Some("callees") => &["callees"],
+                _ => &["refs"],
+            };
+            (command, &["kind", "depth"], &["targets"])
+        },
+    },
+    Tool {
+        name: "search",
+        description: "Find Rust items by fuzzy name, the best first.",
+        parameters: &[
+            required("query", Text, "Letters of a name, in order; `a::b` wants `a` in the path too."),
+            optional("deps", Switch, "Add the public items of direct dependencies and std."),
+        ],
+        spell: |_| (&["search"], &["deps"], &["query"]),
+    },
+    Tool {
+        name: "rename",
+        description: "Rename a Rust item, field or variable everywhere. It gives the diff and changes nothing, unless \
+            `write` is true. A name that would collide or capture is refused with the reason.",
+        parameters: &[
+            required(
+                "symbol",
+                Text,
+                "A path (`Db::get`) or a word on a line (`src/db.rs:126:lock`), with one meaning.",
+            ),
+            required("name", Text, "The new name."),
+            optional("write", Switch, "Change the files, all or none. Among git worktrees it needs `workspace`."),
+            optional(
+                "uncertain",
+                OneOf(&["include", "skip"]),
+                "What to do with uncertain matches. Default: write nothing.",
+            ),
+        ],
+        spell: |_| (&["rename"], &["uncertain"], &["symbol", "name"]),
+    },
+    Tool {
         name: "check",
         description: "The errors in Rust code, with rustc's codes, far sooner than `cargo check`. It does not check \
             borrows or lints, so run cargo before you finish.",

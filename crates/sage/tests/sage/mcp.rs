@@ -127,3 +127,19 @@ fn bad_input_is_refused_with_its_cause() {
     assert!(client.refusal("hover", json!({"targets": ["--help"]})).contains("is not a target"));
     assert_eq!(client.call("hover", json!({"targets": ["f"]})).1["isError"], false);
 }
+
+#[test]
+fn only_rename_writes_and_only_when_asked_in_a_named_worktree() {
+    let fixture = Fixture::new("pub fn f() { f() }\n//- .git/worktrees/other/HEAD\n");
+    let mut client = Client::new(&fixture, &[]);
+    let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
+    let writers = tools.as_array().unwrap().iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true);
+    assert_eq!(writers.map(|tool| &tool["name"]).collect::<Vec<_>>(), ["rename"]);
+    assert!(client.call("references", json!({"targets": ["f"]})).0.contains("src/lib.rs:1:14: call"));
+
+    assert!(client.call("rename", json!({"symbol": "f", "name": "g"})).0.contains("+pub fn g() { g() }"));
+    assert!(client.refusal("rename", json!({"symbol": "f", "name": "g", "write": true})).contains("several worktrees"));
+    assert_eq!(fixture.read("src/lib.rs"), "pub fn f() { f() }\n");
+    client.call("rename", json!({"symbol": "f", "name": "g", "write": true, "workspace": "."}));
+    assert_eq!(fixture.read("src/lib.rs"), "pub fn g() { g() }\n");
+}

@@ -72,3 +72,34 @@ fn formatting_takes_unsaved_text_the_edition_and_the_configuration() {
     client.change("src/lib.rs", json!([{"text": "fn f( {"}]));
     assert_eq!(client.fail("textDocument/formatting", client.document("src/lib.rs"))["code"], -32803);
 }
+
+#[test]
+fn uses_across_the_workspace() {
+    let fixture = Fixture::new(SHAPES);
+    let mut client = Client::new(&fixture);
+    assert_eq!(client.places("references", client.at("declared")), [fixture.place("call")]);
+    assert_eq!(client.places("implementation", client.at("declared")), [fixture.place("defined")]);
+    assert_eq!(client.ask("textDocument/documentHighlight", client.at("variable")).as_array().unwrap().len(), 2);
+    assert_eq!(each(&client.ask("workspace/symbol", json!({"query": "totl"})), "name"), ["total"]);
+    let area = client.ask("textDocument/prepareCallHierarchy", client.at("call"))[0].take();
+    let total = client.ask("callHierarchy/incomingCalls", json!({"item": area}))[0]["from"].take();
+    assert_eq!(total["name"], "total");
+    let callees = client.ask("callHierarchy/outgoingCalls", json!({"item": total}));
+    assert_eq!(callees[0]["fromRanges"], json!([range((5, 22), (5, 26))]));
+}
+
+#[test]
+fn a_rename_edits_and_moves_files_or_is_refused() {
+    let fixture = Fixture::new("mod a;\nmod b {}\nuse /*@module*/a::S;\n//- src/a.rs\npub struct S;");
+    let edits = json!({"documentChanges": true, "resourceOperations": ["rename"]});
+    let mut client = Client::with(&fixture, json!({"workspace": {"workspaceEdit": edits}}));
+    assert_eq!(client.ask("textDocument/prepareRename", client.at("module")), range((2, 4), (2, 5)));
+    let changes =
+        client.ask("textDocument/rename", with(client.at("module"), "newName", json!("c")))["documentChanges"].take();
+    assert_eq!(edited(&fixture.read("src/lib.rs"), &changes[0]["edits"]), "mod c;\nmod b {}\nuse c::S;\n");
+    assert_eq!(
+        changes[1],
+        json!({"kind": "rename", "oldUri": client.uri("src/a.rs"), "newUri": client.uri("src/c.rs")})
+    );
+    assert_eq!(client.fail("textDocument/rename", with(client.at("module"), "newName", json!("b")))["code"], -32803);
+}
