@@ -2,11 +2,13 @@
 //! its supertraits.
 
 use sage_ir::attribute::split_attributes;
-use sage_ir::code::{Field, NodeSpan, Shape};
+use sage_ir::code::{Field, NodeSpan, Path, Shape};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info, derived_impl, derived_impls, item_of};
-use sage_types::{Head, Ty, declared_type, display, generics, holds, unmet_supertrait};
+use sage_types::{
+    Head, Ty, declared_type, display, generics, holds, implemented_trait, impls_of_type, unmet_supertrait,
+};
 
 use crate::impls::unmet_bound;
 use crate::{Errors, Subject};
@@ -26,6 +28,7 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         if let Some((unmet, name)) = unmet_supertrait(db, context, predicate(*declared_type(db, def))).zip(code.name) {
             errors.push(unmet_bound(subject, unmet, name.span));
         }
+        errors.extend(also_written(subject, predicate(*declared_type(db, def))));
         // An enum's default is a variant without fields.
         if matches!(code.shape, Shape::Enum(_)) && def_info(db, trait_).name.as_str() == "Default" {
             continue;
@@ -37,6 +40,16 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             }
         }
     }
+}
+
+/// The error if somebody also wrote the impl that a derive gives a type without parameters.
+fn also_written(Subject { db, def, code, .. }: Subject<'_>, header: Ty) -> Option<Diagnostic> {
+    let (trait_, ty) = (def_info(db, header.definition()?).name, def_info(db, def).name);
+    let mut others = impls_of_type(db, def.krate, def).list.iter().filter(|_| header.first().arguments().is_empty());
+    others.find(|it| derived_impl(db, **it).is_none() && *implemented_trait(db, **it) == Some(header))?;
+    let is_named = |path: &Path| path.segments.last().is_some_and(|last| last.name.symbol == trait_);
+    let (_, call) = code.macro_calls.iter().find(|(_, call)| is_named(&code[call.path]))?;
+    Some(Diagnostic::new(119, call.span, format!("conflicting implementations of trait `{trait_}` for type `{ty}`")))
 }
 
 fn field_lacks(subject: Subject<'_>, field: &Field, trait_: DefId, needed: Ty) -> Diagnostic {

@@ -11,10 +11,12 @@ use sage_resolve::{
 };
 use sage_types::infer;
 
-use crate::{Errors, Subject, bindings, derives, duplicates, elision, impls, mutability, patterns, safety};
+use crate::{
+    Errors, Subject, awaits, bindings, blame, derives, duplicates, elision, impls, mutability, patterns, safety, shapes,
+};
 
 /// A path names the wrong kind of item. Inference would go on to use it as that kind.
-const WRONG_KIND: [u16; 5] = [404, 532, 573, 574, 782];
+const WRONG_KIND: [u16; 7] = [404, 532, 533, 573, 574, 769, 782];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
@@ -83,10 +85,12 @@ fn check_typed(subject: Subject<'_>, errors: &mut Errors) {
         return;
     }
     bindings::check(subject, errors);
+    shapes::check(subject, errors);
     elision::check(subject, errors);
     impls::check(subject, errors);
     derives::check(subject, errors);
-    errors.extend(subject.typed.diagnostics.iter().cloned());
+    awaits::check(subject, errors);
+    errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
     if errors.is_empty() {
         patterns::check(subject, errors);
     }
@@ -98,8 +102,10 @@ fn check_typed(subject: Subject<'_>, errors: &mut Errors) {
 
 /// Reports every macro that failed, and the first syntax error. Returns whether there is one of those.
 fn first_syntax_errors(code: &Code, errors: &mut Errors) -> bool {
-    let is_from_macro =
-        |error: &&Diagnostic| code.macro_calls.iter().any(|(_, call)| call.failure.as_ref() == Some(&error.message));
+    let is_from_macro = |error: &&Diagnostic| {
+        let is_about_format = error.message.contains("format ") || error.message == "argument never used";
+        is_about_format || code.macro_calls.iter().any(|(_, call)| call.failure.as_ref() == Some(&error.message))
+    };
     let (of_macros, of_syntax): (Vec<_>, Vec<_>) = code.diagnostics.iter().partition(is_from_macro);
     for error in of_macros {
         let call = code.macro_calls.iter().find(|(_, call)| call.span == error.span);

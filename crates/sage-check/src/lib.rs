@@ -2,7 +2,9 @@
 //!
 //! This crate knows nothing of absolute positions.
 
+mod awaits;
 mod bindings;
+mod blame;
 mod derives;
 mod duplicates;
 mod elision;
@@ -13,6 +15,7 @@ mod item;
 mod mutability;
 mod patterns;
 mod safety;
+mod shapes;
 
 use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;

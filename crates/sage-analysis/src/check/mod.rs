@@ -2,18 +2,23 @@
 
 mod placing;
 mod report;
+mod stored;
 mod walk;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use sage_index::Store;
 use sage_ir::graph::Crate;
+use sage_ir::id::CrateId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{
     Database, DefKind, crate_files, def_info, file_defs, inactive_condition, outer_defs, resolved_body,
 };
 
 pub use self::report::{CheckedTarget, Diagnostic, GeneratedCode, Report, Span, Suggestion};
+use self::stored::Stored;
 use self::walk::{FileResult, Tally, check_file};
 use crate::Session;
 use crate::answer::{Answer, Error, Outcome, distinct_by};
@@ -24,6 +29,9 @@ use crate::session::threads::in_parallel;
 
 /// One file as one crate sees it.
 type Job<'db> = (&'db Crate, &'db Path);
+
+/// A crate to check, and which of its files, if not all.
+type Plan<'db> = (&'db Crate, Option<Vec<&'db Path>>);
 
 impl Session {
     /// The errors in one file, for an editor. Tests are checked too, and a dependency's file has none.
@@ -42,22 +50,18 @@ impl Session {
 
     /// The errors in these files; with none, in all that `cargo check` would compile for the session's options.
     pub fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
-        self.run(|context| context.check(files))?
+        self.run(|context| context.check(&self.store, files))?
     }
 }
 
 impl<'db> Context<'db> {
-    fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
-        let (jobs, crates) = match files {
-            [] => (self.all_jobs()?, self.checked_crates().collect::<Vec<_>>()),
-            _ => {
-                let jobs = self.jobs_for(files).map_err(|miss| Error(miss.reason))?;
-                (jobs.clone(), jobs.iter().map(|(krate, _)| *krate).collect())
-            }
+    fn check(&self, store: &Store, files: &[PathBuf]) -> Result<Report, Error> {
+        let plans: Vec<Plan<'_>> = match files {
+            [] => self.checked_crates().map(|krate| (krate, None)).collect(),
+            _ => self.plans_for(files).map_err(|miss| Error(miss.reason))?,
         };
-        let run = |database: &mut Database, (krate, path): &Job<'_>| check_file(database, krate, path, None);
-        let results = in_parallel(&jobs, || self.database.clone(), run)?;
-        let results: Vec<(Job<'_>, FileResult)> = jobs.into_iter().zip(results).collect();
+        let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
+        let results = self.results(store, &plans)?;
         // A file in several crates counts once.
         let mut tallies = FxHashMap::<&Path, Tally>::default();
         for ((_, path), result) in &results {
@@ -79,33 +83,68 @@ impl<'db> Context<'db> {
         self.workspace.checked_crates().iter().map(|id| &graph[*id])
     }
 
-    fn all_jobs(&self) -> Result<Vec<Job<'db>>, Error> {
-        let crates: Vec<&Crate> = self.checked_crates().collect();
-        in_parallel(&crates, || self.database.clone(), |database, krate| _ = crate_files(database, krate.id))?;
-        let mut jobs = Vec::new();
-        for krate in crates {
-            let paths = crate_files(self.db, krate.id).iter().map(|(path, _)| path.as_path());
-            let paths = distinct_by(paths.collect(), |path| *path);
-            if paths.is_empty() {
-                self.file(&self.shown(&krate.root_file)).map_err(|miss| Error(miss.reason))?;
+    /// Opens the crates on all cores, and then goes through the files that may have changed on all cores.
+    fn results(&self, store: &Store, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
+        let mut stored = self.on_all_cores(plans, |context, (krate, _)| {
+            crate_files(context.db, krate.id);
+            Stored::open(context, store, krate)
+        })?;
+        let (mut results, mut pending) = (Vec::new(), Vec::new());
+        for (index, &(krate, ref named)) in plans.iter().enumerate() {
+            for path in named.clone().map_or_else(|| self.files_of(krate), Ok)? {
+                match stored[index].unchanged(*self, krate, path) {
+                    Some(result) => results.push(((krate, path), result)),
+                    None => pending.push((index, krate, path)),
+                }
             }
-            jobs.extend(paths.into_iter().map(|path| (krate, path)));
         }
-        Ok(jobs)
+        let checked =
+            self.on_all_cores(&pending, |context, (index, krate, path)| stored[*index].check(context, krate, path))?;
+        for ((index, krate, path), (result, file)) in pending.into_iter().zip(checked) {
+            file.into_iter().for_each(|file| stored[index].note(krate, path, file));
+            results.push(((krate, path), result));
+        }
+        if self.indexes.are_healthy() {
+            stored.iter().for_each(|stored| stored.save(store));
+        }
+        Ok(results)
+    }
+
+    fn on_all_cores<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(Context<'_>, &J) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        if let [] | [_] = jobs {
+            return Ok(jobs.iter().map(|job| work(*self, job)).collect());
+        }
+        let Context { workspace, indexes, folder, .. } = *self;
+        let run = |database: &mut Database, job: &J| {
+            work(Context { db: &*database, database, workspace, indexes, folder }, job)
+        };
+        in_parallel(jobs, || self.database.clone(), run)
+    }
+
+    fn files_of(&self, krate: &Crate) -> Result<Vec<&'db Path>, Error> {
+        let paths: Vec<&Path> = crate_files(self.db, krate.id).iter().map(|(path, _)| path.as_path()).collect();
+        if paths.is_empty() {
+            self.file(&self.shown(&krate.root_file)).map_err(|miss| Error(miss.reason))?;
+        }
+        Ok(distinct_by(paths, |path| path.as_os_str()))
     }
 
     /// A file is checked in the selected crates that hold it; if none does, as an editor would have it.
-    fn jobs_for(&self, files: &[PathBuf]) -> Outcome<Vec<Job<'db>>> {
-        let mut jobs = Vec::new();
+    fn plans_for(&self, files: &[PathBuf]) -> Outcome<Vec<Plan<'db>>> {
+        let mut paths = BTreeMap::<CrateId, Vec<&Path>>::new();
         for file in files {
             let file = self.file(file)?;
             let path = file.path(self.db);
             let near = self.checked_crates().filter(|krate| path.starts_with(&krate.folder));
             let selected: Vec<&Crate> = near.filter(|krate| self.holds_file(krate, path)).collect();
             let crates = if selected.is_empty() { self.holders(file)? } else { selected };
-            jobs.extend(crates.into_iter().map(|krate| (krate, path)));
+            crates.into_iter().for_each(|krate| paths.entry(krate.id).or_default().push(path));
         }
-        Ok(jobs)
+        Ok(paths.into_iter().map(|(id, paths)| (&self.db.graph()[id], Some(paths))).collect())
     }
 
     fn holds_file(&self, krate: &Crate, path: &Path) -> bool {

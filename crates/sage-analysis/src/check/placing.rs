@@ -71,7 +71,7 @@ impl Context<'_> {
         let call = origin.generated.last().map(|step| step.call);
         // The text of another crate's macro is not the user's to mend.
         let is_foreign = origin.in_definition && !self.holds_file(krate, origin.range.file.path(self.db));
-        let primary = call.filter(|_| is_foreign).unwrap_or(origin.range);
+        let primary = call.filter(|_| is_foreign).unwrap_or_else(|| self.visible(origin.range));
         let suggestions = error
             .suggestions
             .iter()
@@ -83,6 +83,17 @@ impl Context<'_> {
             generated_code: call.filter(|_| !is_copied(&origin)).map(|call| self.generated_code(span, call)),
             ..bare(krate, error.code, &error.message, self.span(primary))
         })
+    }
+
+    /// Something that is missing is marked at the next token if that is on the same line, as rustc does.
+    fn visible(&self, range: FileRange) -> FileRange {
+        let rest = Lines::of(self.db, range.file).text.get(range.end as usize..).unwrap_or_default();
+        let next = rest.trim_start_matches([' ', '\t']);
+        let start = range.end + (rest.len() - next.len()) as u32;
+        match next.chars().next().filter(|first| range.start == range.end && !matches!(first, '\r' | '\n' | '/')) {
+            Some(first) => FileRange { start, end: start + first.len_utf8() as u32, ..range },
+            None => range,
+        }
     }
 
     /// Where the user wrote this, unless a macro made it up.

@@ -1,5 +1,6 @@
 //! The indexes of std and of dependencies, and the summaries of editable crates: opened from the store, or built when a question first reaches them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, OnceLock, Weak};
 
 use rustc_hash::FxHashMap;
@@ -23,6 +24,8 @@ pub(crate) struct Indexes {
     /// A thread that finds one being built waits. Builds only ever wait for dependencies, so none waits for itself.
     slots: FxHashMap<(CrateId, IndexPart), OnceLock<Option<Arc<IndexFile>>>>,
     head_start: Once,
+    /// Whether one was built on something that failed and might succeed next time.
+    is_degraded: AtomicBool,
     pub summaries: Summaries,
 }
 
@@ -47,12 +50,18 @@ impl Indexes {
             tracker,
             slots,
             head_start: Once::new(),
+            is_degraded: AtomicBool::new(false),
         })
     }
 
     /// Whether a record has failed its checksum. All that was computed from these indexes must then be thrown away.
     pub fn met_damage(&self) -> bool {
         self.opened().any(IndexFile::is_damaged)
+    }
+
+    /// Whether what was computed from these indexes may be stored.
+    pub fn are_healthy(&self) -> bool {
+        !self.is_degraded.load(Ordering::Relaxed) && !self.met_damage()
     }
 
     /// Whether every mapped file can still be read.
@@ -85,6 +94,7 @@ impl Indexes {
         let file = self.store.file_or_build(key, |writer| {
             let built = self.build(krate, part, writer);
             is_whole = built.is_some();
+            self.is_degraded.fetch_or(built != Some(true), Ordering::Relaxed);
             built == Some(true) && !self.met_damage()
         });
         // After a panic the crate is served live, where the panic costs only the questions that meet it.

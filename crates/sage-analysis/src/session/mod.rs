@@ -37,7 +37,7 @@ const ATTEMPTS: usize = 4;
 pub struct Session {
     start: PathBuf,
     options: Options,
-    store: Store,
+    pub(crate) store: Store,
     tracker: Arc<Tracker>,
     /// Unsaved text, by absolute path.
     overlays: FxHashMap<PathBuf, String>,

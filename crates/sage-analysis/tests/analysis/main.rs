@@ -1,7 +1,9 @@
 //! The public library, on small workspaces with the real std.
 
+mod check;
 mod definition;
 mod editor;
+mod errors;
 mod expand;
 mod fixture;
 mod generated;

@@ -18,6 +18,8 @@ use crate::{Errors, Subject, listed};
 
 /// Steps for one match. The problem is NP-hard, and past this the match goes unchecked.
 const COMPLEXITY_LIMIT: usize = 200_000;
+/// Where more patterns than this are missing, only the first found are given.
+const LISTED_LIMIT: usize = 64;
 
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let types = Types::new(subject);
@@ -83,9 +85,14 @@ fn uncovered(types: &Types<'_>, ty: Ty, arms: &[(PatId, bool)]) -> Option<Vec<St
         .zip(arms)
         .map(|(pat, (_, has_guard))| MatchArm { pat, has_guard: *has_guard, arm_data: () })
         .collect();
-    let report = compute_match_usefulness(types, &arms, ty, PlaceValidity::ValidOnly, COMPLEXITY_LIMIT).ok()?;
-    let missing: Vec<String> = report.non_exhaustiveness_witnesses.iter().map(|it| types.spell(it)).collect();
-    (!missing.is_empty()).then_some(missing)
+    let witnesses = |lists_all: bool| {
+        types.lists_all.set(lists_all);
+        let report = compute_match_usefulness(types, &arms, ty, PlaceValidity::ValidOnly, COMPLEXITY_LIMIT).ok()?;
+        Some(report.non_exhaustiveness_witnesses).filter(|witnesses| !witnesses.is_empty())
+    };
+    let some = witnesses(false)?;
+    let missing = witnesses(true).filter(|all| all.len() <= LISTED_LIMIT).unwrap_or(some);
+    Some(missing.iter().map(|witness| types.spell(witness)).collect())
 }
 
 /// Spares the analysis for nearly every `let` and parameter, and for most matches.

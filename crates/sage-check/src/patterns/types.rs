@@ -1,6 +1,6 @@
 //! What the analysis needs to know of types: their constructors, and the fields of each.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use ra_ap_rustc_pattern_analysis::constructor::{
@@ -20,6 +20,8 @@ const DEPTH_LIMIT: u32 = 32;
 
 pub(super) struct Types<'db> {
     pub subject: Subject<'db>,
+    /// Whether all missing patterns are wanted, which can take far longer than finding some.
+    pub lists_all: Cell<bool>,
     emptiness: RefCell<FxHashMap<Ty, bool>>,
 }
 
@@ -67,7 +69,7 @@ impl Integers {
 
 impl<'db> Types<'db> {
     pub fn new(subject: Subject<'db>) -> Types<'db> {
-        Types { subject, emptiness: RefCell::default() }
+        Types { subject, lists_all: Cell::new(false), emptiness: RefCell::default() }
     }
 
     /// The struct or the variant.
@@ -156,6 +158,10 @@ impl PatCx for Types<'_> {
 
     fn is_exhaustive_patterns_feature_on(&self) -> bool {
         false
+    }
+
+    fn exhaustive_witnesses(&self) -> bool {
+        self.lists_all.get()
     }
 
     fn ctor_arity(&self, constructor: &Constructor<Self>, ty: &Ty) -> usize {

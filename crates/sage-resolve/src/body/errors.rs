@@ -9,7 +9,7 @@ use super::names::{Names, Rib};
 use super::paths::Usage;
 use crate::def::{DefKind, Namespace};
 use crate::lookup::{Outcome, Outcomes};
-use crate::{Meaning, def_info};
+use crate::{Meaning, def_info, members};
 
 impl Names<'_> {
     pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
@@ -25,8 +25,24 @@ impl Names<'_> {
                     None => self.check_privacy(path, outcomes),
                 }
             }
-            _ => self.check_privacy(path, outcomes),
+            _ => match self.variant_without_braces(path, usage, outcomes) {
+                Some(error) => self.report(error),
+                None => self.check_privacy(path, outcomes),
+            },
         }
+    }
+
+    fn variant_without_braces(&self, path: &Path, usage: Usage, outcomes: &Outcomes) -> Option<Diagnostic> {
+        let is_one_short = usage.namespace() == Namespace::Value && outcomes.len() + 1 == path.segments.len();
+        let owner =
+            outcomes.last()?.def().filter(|def| is_one_short && def_info(self.db, *def).kind == DefKind::Enum)?;
+        let name = path.segments.last()?.name.symbol;
+        members(self.db, owner)
+            .list
+            .iter()
+            .find(|it| it.name == name && it.kind == DefKind::Variant(FieldStyle::Record))?;
+        let code = if usage == Usage::TuplePattern { 769 } else { 533 };
+        Some(Diagnostic::new(code, path.span, format!("expected {}, found struct variant `{name}`", wanted(usage).0)))
     }
 
     fn wrong_kind(&self, path: &Path, usage: Usage, meaning: Meaning) -> Option<Diagnostic> {

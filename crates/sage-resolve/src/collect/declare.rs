@@ -172,7 +172,10 @@ impl<'db> Collector<'db> {
         };
         let Some(krate) = found else {
             let reason = format!("the crate `{wanted}` was not found");
-            self.doubt(place, &reason);
+            // Where dependencies are known to be lacking, any name of a crate is in doubt already.
+            if self.krate.incomplete.is_none() || attributes.has("macro_use") {
+                self.doubt(place, &reason);
+            }
             return self.bind(place.scope, name, Declared::Doubtful(Symbol::new(&reason)));
         };
         self.bind(place.scope, name, Declared::Def(Namespace::Type, DefId::root(krate), visibility));

@@ -1,5 +1,6 @@
 //! The `sage` program, as real processes.
 
+mod check;
 mod cli;
 #[path = "../../../sage-analysis/tests/analysis/fixture.rs"]
 mod fixture;
