@@ -1,7 +1,7 @@
 //! All the errors of one item, in stages. A stage runs only where the ones before leave it something sound to work on,
 //! so that one slip gives one error.
 
-use sage_ir::code::Code;
+use sage_ir::code::{Code, Name, PatKind};
 use sage_ir::diagnostic::{Diagnostic, ErrorCode};
 use sage_ir::graph::TargetKind;
 use sage_ir::host::MacroKind;
@@ -70,7 +70,10 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
     }
     found.is_volatile |= has_volatile_call(db, resolved);
     found.inner = block_defs(db, def);
-    found.diagnostics.extend(resolved.diagnostics.iter().cloned());
+    let is_generated = info.flags.contains(DefFlags::GENERATED);
+    let certain =
+        resolved.diagnostics.iter().filter(|error| !(is_generated && rests_on_hygiene(&resolved.code, error)));
+    found.diagnostics.extend(certain.cloned());
     if !matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::ExternBlock) {
         let subject = Subject { db, def, code: &resolved.code, resolved, typed: infer(db, def) };
         found.is_partial |= !subject.typed.is_fully_checked;
@@ -136,6 +139,17 @@ fn report_problems(db: &dyn Db, def: DefId, errors: &mut Errors) {
             Problem::Call { .. } | Problem::Inactive(_) => {}
         }
     }
+}
+
+/// Whether a name was not found only because its variable has another mark. A proc macro can give a name the span of a
+/// `macro_rules!` fragment, whose hygiene Sage does not follow exactly.
+fn rests_on_hygiene(code: &Code, error: &Diagnostic) -> bool {
+    let mut names = code.paths.iter().flat_map(|(_, path)| &path.segments).map(|segment| segment.name);
+    let Some(used) = names.find(|name| name.span == error.span && error.code == Some(ErrorCode(425))) else {
+        return false;
+    };
+    let is_twin = |name: Name| name.symbol == used.symbol && name.mark != used.mark;
+    code.pats.iter().any(|(_, pattern)| matches!(pattern.kind, PatKind::Ident { name, .. } if is_twin(name)))
 }
 
 /// An attribute macro that could not be run may have made anything of the item.
