@@ -149,6 +149,10 @@ impl Session {
         &self.options.folder
     }
 
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
         self.state.lock().workspace.clone()
     }

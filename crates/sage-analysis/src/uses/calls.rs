@@ -157,8 +157,7 @@ impl<'db> Context<'db> {
         Ok(edges)
     }
 
-    /// An operator, a `for`, a `?` or a format string spells no name, but its item needs a value of the impl's type.
-    /// Following values through the workspace would infer all of it, so this looks where that type's crate is used.
+    /// An operator, a `for`, a `?` or a format string spells no name, so every function that can see the impl is inferred.
     fn unwritten_calls_to(&self, subject: &Subject) -> Outcome<Vec<Edge>> {
         let db = self.db;
         let Some(Entity::Def(member)) = declared_in_trait(db, subject.entity) else { return Ok(Vec::new()) };

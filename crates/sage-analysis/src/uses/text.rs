@@ -40,10 +40,10 @@ impl Lexed {
                 found.push(Match { word, token: index, range: FileRange { file: self.file, start, end } })
             };
             match token.kind {
-                TokenKind::Ident | TokenKind::RawIdent | TokenKind::Lifetime => {
-                    if words.contains(&token.symbol()) && !self.is_punct(index, -1, b'$') {
-                        add(token.symbol(), token.start, token.end());
-                    }
+                TokenKind::Ident | TokenKind::RawIdent | TokenKind::Lifetime
+                    if words.contains(&token.symbol()) && !self.is_punct(index, -1, b'$') =>
+                {
+                    add(token.symbol(), token.start, token.end());
                 }
                 TokenKind::Literal(kind) if kind == LiteralKind::Str || self.may_be_index(index) => {
                     for word in words {

@@ -7,6 +7,7 @@ use sage_analysis::Options;
 
 use super::references::{CallArguments, RefsArguments, SearchArguments};
 use super::rename::RenameArguments;
+use super::tests::RunFlags;
 
 const TARGETS: &str = "\
 Targets:
@@ -106,6 +107,14 @@ pub enum Command {
     /// Show what a function calls
     #[command(after_help = examples_with_targets(&["sage callees --depth 2 server::run"]))]
     Callees(CallArguments),
+    /// List the tests that can reach something, nearest first, and the commands that run them
+    #[command(after_help = examples_with_targets(&["sage tests Db::get", "sage tests --run src/db.rs:126"]))]
+    Tests {
+        #[command(flatten)]
+        targets: Targets,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
     /// Find symbols by fuzzy name
     #[command(after_help = examples(&["sage search readframe", "sage search --deps sync::mutex"]))]
     Search(SearchArguments),

@@ -15,6 +15,7 @@ mod runner;
 mod sessions;
 mod show;
 mod spans;
+mod tests;
 mod untyped;
 mod upkeep;
 
@@ -67,6 +68,7 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Callees(arguments) => references::callees(runner, &arguments),
         Command::Search(arguments) => references::search(runner, &arguments),
         Command::Rename(arguments) => rename::run(runner, &arguments),
+        Command::Tests { targets, flags } => tests::tests(runner, &targets, &flags),
         Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),

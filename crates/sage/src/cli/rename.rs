@@ -12,7 +12,8 @@ use super::runner::{Exit, Runner};
 #[derive(Args)]
 pub struct RenameArguments {
     /// A position, a word on a line or a path, with exactly one meaning
-    target: String,
+    #[arg(value_name = "TARGET")]
+    query: String,
     /// The new name; a keyword is written as a raw identifier
     name: String,
     /// Change the files, all or none, instead of printing a diff
@@ -36,14 +37,14 @@ pub fn run(runner: &mut Runner, arguments: &RenameArguments) -> io::Result<()> {
         Some(Choice::Skip) => OnUncertain::Skip,
         None => OnUncertain::Refuse,
     };
-    let answer = match arguments.target.parse::<Target>() {
+    let answer = match arguments.query.parse::<Target>() {
         Ok(target) => runner.ask(target.file(), |session| session.rename(&target, &arguments.name, &options)),
         Err(error) => Answer::failed(&error),
     };
     if let Some(rename) = answer.results.first().filter(|rename| arguments.write && rename.blocked.is_none()) {
         rename.write()?;
     }
-    runner.reply(&arguments.target, &answer, |out, rename| match arguments.write {
+    runner.reply(&arguments.query, &answer, |out, rename| match arguments.write {
         true if rename.blocked.is_some() => Ok(()),
         true => out.line(summary(rename)),
         false => out.patch(&rename.diff()),

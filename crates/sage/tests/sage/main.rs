@@ -7,3 +7,4 @@ mod fixture;
 mod lsp;
 mod mcp;
 mod process;
+mod references;

@@ -1,0 +1,69 @@
+//! The examples in docs. They are not compiled here: each is taken to use whatever its words could name.
+
+use sage_ir::attribute::{each_attribute, meta_of};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKind, def_info, docs, inactive_condition, item_of};
+use sage_syntax::{Symbol, sym};
+
+use crate::lines::{Lines, is_word_character};
+use crate::names::entity::{Entity, fields};
+use crate::names::text::documentation;
+
+pub(super) enum Words {
+    These(Vec<Symbol>),
+    /// The docs come from a file or a macro, or exist only under `cfg(doctest)`.
+    Unknown,
+}
+
+/// None if the item's docs, and its fields', have no example that rustdoc would compile.
+pub(super) fn words(db: &dyn Db, def: DefId) -> Option<Words> {
+    match def_info(db, def).kind {
+        DefKind::Inactive => return inactive_condition(db, def)?.contains("doctest").then_some(Words::Unknown),
+        DefKind::MacroCall | DefKind::Block => return None,
+        _ if has_computed_docs(db, def) => return Some(Words::Unknown),
+        _ => {}
+    }
+    let of_field =
+        |field: &sage_ir::code::Field| documentation(db, Entity::Field { owner: def, name: field.name.symbol });
+    let texts: Vec<String> = [docs(db, def)].into_iter().chain(fields(db, def).1.iter().map(of_field)).collect();
+    let lines: Vec<&str> = texts.iter().flat_map(|text| example_lines(text)).collect();
+    let words = lines.iter().flat_map(|line| line.split(|character| !is_word_character(character)));
+    (!lines.is_empty()).then(|| Words::These(words.filter(|word| !word.is_empty()).map(Symbol::new).collect()))
+}
+
+fn has_computed_docs(db: &dyn Db, def: DefId) -> bool {
+    let outer = item_of(db, def).into_iter().flat_map(|item| each_attribute(item.header(db))).filter_map(meta_of);
+    let mut values =
+        outer.filter(|meta| meta.name() == sym::DOC && meta.rest.first().is_some_and(|it| it.is_punct(b'=')));
+    let file = (def_info(db, def).kind == DefKind::Module).then(|| Entity::Def(def).place(db)).flatten();
+    let includes = |line: &str| line.starts_with("#![") && line.contains("doc = include_str!");
+    values.any(|meta| meta.rest.iter().any(|token| token.is_punct(b'!')))
+        || file.is_some_and(|place| place.end == 0 && Lines::of(db, place.file).text.lines().any(includes))
+}
+
+/// The lines of the code blocks, fenced or indented, that are Rust and not marked `ignore`.
+fn example_lines(docs: &str) -> Vec<&str> {
+    let (mut lines, mut fence, mut may_indent) = (Vec::new(), None::<(&str, bool)>, true);
+    for line in docs.lines() {
+        let trimmed = line.trim_start_matches([' ', '\t', '>']);
+        let (marks, language) = trimmed.split_at(trimmed.len() - trimmed.trim_start_matches(['`', '~']).len());
+        match fence {
+            Some((opening, _)) if marks.starts_with(opening) => fence = None,
+            Some((_, is_rust)) => lines.extend(is_rust.then_some(line)),
+            None if marks.len() >= 3 => fence = Some((marks, is_compiled(language))),
+            None if may_indent && (line.starts_with("    ") || line.starts_with('\t')) => lines.push(line),
+            None => may_indent = line.trim().is_empty() || line.starts_with('#'),
+        }
+    }
+    lines
+}
+
+fn is_compiled(language: &str) -> bool {
+    let tags: Vec<&str> = language.split([',', ' ', '\t']).filter(|tag| !tag.is_empty()).collect();
+    let is_rust = |tag: &&str| {
+        ["rust", "should_panic", "no_run", "compile_fail", "test_harness", "standalone_crate"].contains(tag)
+            || tag.starts_with("edition")
+            || tag.starts_with("ignore-")
+    };
+    !tags.contains(&"ignore") && (tags.is_empty() || tags.iter().any(is_rust))
+}

@@ -1,0 +1,121 @@
+//! References, impls, calls and symbols across the workspace.
+
+use sage_analysis::{Call, ReferenceOptions, SearchOptions, Session, UseKind};
+
+use crate::fixture::{Fixture, target};
+
+/// Each as `kind: line`, then each uncertain one as `?: line`.
+fn uses(session: &Session, of: &str, kinds: &[UseKind]) -> Vec<String> {
+    let mut options = ReferenceOptions::default();
+    options.kinds = kinds.to_vec();
+    let answer = session.references(&target(of), &options);
+    let [found] = &answer.results[..] else { panic!("{answer:?}") };
+    let certain = found.references.iter().map(|each| format!("{}: {}", each.kind, each.text));
+    certain.chain(found.uncertain.iter().map(|each| format!("?: {}", each.text))).collect()
+}
+
+fn tree(calls: &[Call]) -> String {
+    let shown = |call: &Call| {
+        let mark = if call.uncertain.is_some() { "?" } else { "" };
+        let inner = if call.calls.is_empty() { String::new() } else { format!("({})", tree(&call.calls)) };
+        format!("{}{mark}{inner}", call.definition.path.trim_start_matches("fixture::"))
+    };
+    calls.iter().map(shown).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn references_pass_through_aliases_macros_and_other_targets() {
+    let fixture = Fixture::new(
+        "
+pub mod inner { pub fn work() {} }
+pub use inner::work as toil;
+macro_rules! twice { () => { inner::work() } }
+fn by_macro() { twice!(); twice!(); }
+fn shadowed(work: fn()) { work() }
+#[cfg(feature = \"extra\")]
+fn off() { inner::work() }
+//- tests/it.rs
+#[test] fn outside() { assert_eq!(fixture::toil(), ()); }
+//- fuzz/Cargo.toml
+[dependencies]
+fixture.path = \"..\"
+//- fuzz/main.rs
+fn fuzz() { fixture::inner::work() }
+//- nested/.git
+//- nested/lib.rs
+fn nested() { work() }",
+    );
+    let expected = [
+        "import: pub use inner::work as toil;",
+        "import: pub use inner::work as toil;",
+        "call: macro_rules! twice { () => { inner::work() } }",
+        "call: #[test] fn outside() { assert_eq!(fixture::toil(), ()); }",
+        "?: fn fuzz() { fixture::inner::work() }",
+        "?: fn off() { inner::work() }",
+    ];
+    assert_eq!(uses(&fixture.open(), "inner::work", &[]), expected);
+}
+
+#[test]
+fn references_have_kinds() {
+    let fixture = Fixture::new(
+        "
+struct Cart { items: Vec<u8> }
+impl Cart {
+    fn new(items: Vec<u8>) -> Cart {
+        Self { items }
+    }
+    fn add(&mut self) { self.items.push(1) }
+    fn count(&self) -> usize { self.items.len() }
+    fn take(self) { let Cart { items: _ } = self; }
+    fn lost(&self) { nowhere().items; }
+}",
+    );
+    let session = fixture.open();
+    let kinds: Vec<_> =
+        uses(&session, "Cart::items", &[]).iter().map(|it| it.split(':').next().unwrap().to_owned()).collect();
+    assert_eq!(kinds, ["construct", "write", "read", "match", "?"]);
+    assert_eq!(uses(&session, "Cart", &[UseKind::Construct]), ["construct: Self { items }"]);
+}
+
+const SHAPES: &str = "
+pub trait Shape { fn area(&self) -> u32; }
+#[derive(Clone)] pub struct Square;
+pub struct Circle;
+impl Shape for Square { fn area(&self) -> u32 { side() } }
+impl Shape for Circle { fn area(&self) -> u32 { 3 } }
+impl std::ops::Neg for Circle { type Output = u32; fn neg(self) -> u32 { 0 } }
+fn side() -> u32 { 1 }
+fn any(shape: &dyn Shape) -> u32 { shape.area() }
+fn square() -> u32 { Square.area() }
+fn circle() -> u32 { Circle.area() + -Circle }";
+
+#[test]
+fn calls_pass_through_traits_and_operators() {
+    let fixture = Fixture::new(SHAPES);
+    let session = fixture.open();
+    assert_eq!(tree(&session.callers(&target("side"), 2).results[0].calls), "Square::Shape::area(any? square)");
+    assert_eq!(tree(&session.callers(&target("Shape::area"), 1).results[0].calls), "any square circle");
+    assert_eq!(tree(&session.callers(&target("Circle::Neg::neg"), 1).results[0].calls), "circle");
+    let callees = tree(&session.callees(&target("fixture::any"), 2).results[0].calls);
+    assert_eq!(callees, "Shape::area Square::Shape::area?(side) Circle::Shape::area?");
+}
+
+#[test]
+fn impls_and_symbols_are_listed() {
+    let fixture = Fixture::new(SHAPES);
+    let session = fixture.open();
+    let impls = |of: &str| -> Vec<String> {
+        session.implementations(&target(of)).results[0]
+            .implementations
+            .iter()
+            .map(|it| it.definition.path.clone())
+            .collect()
+    };
+    assert_eq!(impls("Shape::area"), ["fixture::Square::Shape::area", "fixture::Circle::Shape::area"]);
+    assert_eq!(impls("Square"), ["fixture::Square::Clone", "fixture::Square::Shape"]);
+    let symbols = session.search("Squ", &SearchOptions::default()).results.remove(0).symbols;
+    let mut paths: Vec<_> = symbols.iter().map(|symbol| symbol.path.as_str()).collect();
+    paths.sort_unstable();
+    assert_eq!(paths, ["fixture::Square", "fixture::square"]);
+}

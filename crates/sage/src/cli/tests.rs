@@ -1,0 +1,84 @@
+//! `sage tests`.
+
+use std::io;
+use std::process::Command;
+
+use clap::Args;
+use sage_analysis::{Answer, Target, TestOptions, Tests};
+
+use super::arguments::Targets;
+use super::output::{ASIDE, NAME, Output, PLACE, quoted, to_stderr};
+use super::runner::{Exit, Runner};
+
+#[derive(Args)]
+pub struct RunFlags {
+    /// Run the tests with your cargo
+    #[arg(long)]
+    run: bool,
+    /// Use `cargo nextest`; doctests stay with `cargo test`
+    #[arg(long)]
+    nextest: bool,
+}
+
+pub fn tests(runner: &mut Runner, targets: &Targets, flags: &RunFlags) -> io::Result<()> {
+    let mut queries = Vec::new();
+    for query in &targets.targets {
+        match query.as_str() {
+            "-" => queries.extend(io::read_to_string(io::stdin())?.lines().map(|line| line.trim().to_owned())),
+            _ => queries.push(query.clone()),
+        }
+    }
+    queries.retain(|query| !query.is_empty());
+    let answer = match queries.iter().map(|query| query.parse()).collect::<Result<Vec<Target>, _>>() {
+        Ok(targets) => {
+            let file = targets.iter().find_map(Target::file);
+            runner.ask(file, |session| session.tests(&targets, &flags.options()))
+        }
+        Err(error) => Answer::failed(&error),
+    };
+    runner.reply(&queries.join(" "), &answer, print)?;
+    answer.results.iter().filter(|_| flags.run).try_for_each(|tests| run(runner, tests))
+}
+
+impl RunFlags {
+    fn options(&self) -> TestOptions {
+        let mut options = TestOptions::default();
+        options.nextest = self.nextest;
+        options
+    }
+}
+
+fn print(out: &mut Output, found: &Tests) -> io::Result<()> {
+    for test in out.limited(&found.tests) {
+        let kind = if test.target == "--doc" { "doctest" } else { "test" };
+        out.styled(PLACE, &test.location)?.plain(format_args!(": {kind} "))?.styled(NAME, &test.name)?;
+        test.chain.iter().try_for_each(|step| out.styled(ASIDE, format_args!(" → {step}")).map(drop))?;
+        out.end()?;
+    }
+    out.total(found.tests.len(), "tests")?;
+    found.widened.iter().try_for_each(|reason| out.line(format_args!("widened to whole targets, because {reason}")))?;
+    out.line(format_args!("{} of the workspace's {} tests", found.tests.len(), found.total))?;
+    found.commands.iter().try_for_each(|command| out.line(shell_line(command)))
+}
+
+fn shell_line(command: &[String]) -> String {
+    command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Runs every command, whatever the others did. With `--json`, standard output stays JSON.
+fn run(runner: &mut Runner, tests: &Tests) -> io::Result<()> {
+    runner.out.flush()?;
+    for words in &tests.commands {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&tests.folder);
+        if runner.out.json {
+            command.stdout(io::stderr());
+        }
+        let status = command.status().map_err(|error| io::Error::other(format!("cannot run {}: {error}", words[0])))?;
+        if !status.success() {
+            runner.raise(Exit::Unresolved);
+            to_stderr(format_args!("error: failed: {}", shell_line(words)));
+        }
+    }
+    Ok(())
+}
