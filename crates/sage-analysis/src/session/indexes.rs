@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, OnceLock, Weak};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sage_index::{IndexFile, IndexWriter, Key, Store};
 use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
@@ -16,6 +17,8 @@ use super::threads::{cores, in_background, on_new_thread};
 
 pub(crate) const PARTS: [IndexPart; 2] = [IndexPart::Names, IndexPart::Types];
 
+const ALWAYS_NEEDED: [&str; 3] = ["core", "alloc", "std"];
+
 pub(crate) struct Indexes {
     this: Weak<Indexes>,
     workspace: Arc<Workspace>,
@@ -26,6 +29,8 @@ pub(crate) struct Indexes {
     head_start: Once,
     /// Whether one was built on something that failed and might succeed next time.
     is_degraded: AtomicBool,
+    /// The databases in which the names of std's crates were built, until their types have been built there too.
+    kept: Mutex<FxHashMap<CrateId, Database>>,
     pub summaries: Summaries,
 }
 
@@ -51,6 +56,7 @@ impl Indexes {
             slots,
             head_start: Once::new(),
             is_degraded: AtomicBool::new(false),
+            kept: Mutex::default(),
         })
     }
 
@@ -115,8 +121,12 @@ impl Indexes {
         if matches!(krate.origin, CrateOrigin::Std { .. }) {
             self.head_start.call_once(|| self.start_on_std());
         }
+        if part == IndexPart::Types {
+            self.index(krate, IndexPart::Names);
+        }
         let _task = self.tracker.start(format!("indexing {}", krate.name));
-        let database = self.scratch(krate.id, part)?;
+        let kept = self.kept.lock().remove(&krate.id);
+        let database = kept.or_else(|| self.scratch(krate.id, part))?;
         let built = on_new_thread(|| {
             let is_healthy = match part {
                 IndexPart::Names => sage_resolve::write_index(&database, krate.id, writer),
@@ -125,7 +135,11 @@ impl Indexes {
                     self.is_stored(krate)
                 }
             };
-            in_background(move || drop(database));
+            if part == IndexPart::Names && cores() > 1 && is_always_needed(krate) {
+                self.kept.lock().insert(krate.id, database);
+            } else {
+                in_background(move || drop(database));
+            }
             is_healthy
         });
         built.inspect_err(|error| tracing::warn!("cannot index {}: {error}", krate.name)).ok()
@@ -139,14 +153,17 @@ impl Indexes {
         }
         let this = self.this.clone();
         in_background(move || {
-            for (name, part) in ["core", "alloc", "std"].map(|name| (name, IndexPart::Types)) {
+            for (name, part) in ALWAYS_NEEDED.map(|name| (name, IndexPart::Types)) {
                 let Some(indexes) = this.upgrade() else { return };
-                let is_it =
-                    |krate: &&Crate| krate.name.as_str() == name && matches!(krate.origin, CrateOrigin::Std { .. });
+                let is_it = |krate: &&Crate| krate.name.as_str() == name && is_always_needed(krate);
                 indexes.workspace.graph().crates.values().find(is_it).and_then(|krate| indexes.index(krate, part));
             }
         });
     }
+}
+
+fn is_always_needed(krate: &Crate) -> bool {
+    matches!(krate.origin, CrateOrigin::Std { .. }) && ALWAYS_NEEDED.contains(&krate.name.as_str())
 }
 
 impl IndexProvider for Indexes {
