@@ -167,7 +167,7 @@ pub fn path_len(tokens: &[Token]) -> usize {
             break;
         }
         length += token.tree_len();
-        if !starts_with_separator(&tokens[length..]) {
+        if !tokens.get(length..).is_some_and(starts_with_separator) {
             break;
         }
         length += 2;
