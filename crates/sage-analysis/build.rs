@@ -7,7 +7,7 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-const LAYERS: [&str; 7] = ["syntax", "ir", "index", "resolve", "types", "workspace", "analysis"];
+const LAYERS: [&str; 8] = ["syntax", "ir", "index", "resolve", "types", "check", "workspace", "analysis"];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();

@@ -208,7 +208,8 @@ impl Server {
     fn take_notice(&mut self, method: &str, mut params: Value) -> Result<(), ResponseError> {
         match method {
             "workspace/didChangeConfiguration" => {
-                if self.configure(&params["settings"]) {
+                let has_changed = self.configure(&params["settings"]);
+                if has_changed {
                     self.outdated.extend(self.documents.open.keys().cloned());
                     self.start_up();
                 }
