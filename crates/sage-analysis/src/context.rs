@@ -1,15 +1,18 @@
 //! What a question has to work with.
 
+use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 
 use sage_index::Key;
-use sage_ir::graph::{Crate, CrateGraph};
+use sage_ir::graph::Crate;
+use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{Database, Db};
+use sage_resolve::{Database, Db, item_span};
 use sage_workspace::Workspace;
 
-use crate::answer::{Miss, Outcome};
+use crate::answer::{Error, Miss, Outcome};
 use crate::session::indexes::Indexes;
+use crate::session::threads::in_parallel;
 
 #[derive(Copy, Clone)]
 pub(crate) struct Context<'db> {
@@ -20,6 +23,8 @@ pub(crate) struct Context<'db> {
     pub indexes: &'db Indexes,
     /// What relative paths count from, in questions and in answers.
     pub folder: &'db Path,
+    /// Whether locations get their addresses.
+    pub addresses: bool,
 }
 
 impl<'db> Context<'db> {
@@ -34,7 +39,7 @@ impl<'db> Context<'db> {
 
     /// A readable file, by the path that a user gave.
     pub fn file(&self, path: &Path) -> Outcome<SourceFile> {
-        let file = self.db.file(&known_path(self.db.graph(), &self.folder.join(path)));
+        let file = self.db.file(&known_path(self.workspace, &self.folder.join(path)));
         match file.text(self.db) {
             Ok(_) => Ok(file),
             Err(error) => Err(Miss::unknown(format!("cannot read {}: {error}", path.display()))),
@@ -53,6 +58,31 @@ impl<'db> Context<'db> {
         known.or_else(|| Some(Key::of(self.db.file(path).text(self.db).as_ref().ok()?.as_bytes())))
     }
 
+    /// Maps the jobs in order, on every core.
+    pub fn on_all_cores<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        work: impl Fn(Context<'_>, &J) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        if let [] | [_] = jobs {
+            return Ok(jobs.iter().map(|job| work(*self, job)).collect());
+        }
+        let Context { workspace, indexes, folder, addresses, .. } = *self;
+        let run = |database: &mut Database, job: &J| {
+            work(Context { db: &*database, database, workspace, indexes, folder, addresses }, job)
+        };
+        in_parallel(jobs, || self.database.clone(), run)
+    }
+
+    /// Tells the user of the limit that an item has run into, if it has.
+    pub fn note_limit(&self, item: DefId, limit: Option<impl Display>) {
+        if let Some(limit) = limit
+            && let Some((place, _)) = item_span(self.db, item).and_then(|span| self.provenance(span))
+        {
+            self.workspace.host().note(format!("{place}: in this item, {limit}"));
+        }
+    }
+
     /// A path as answers give it.
     pub fn shown(&self, path: &Path) -> PathBuf {
         path.strip_prefix(self.folder).unwrap_or(path).to_owned()
@@ -61,7 +91,7 @@ impl<'db> Context<'db> {
 
 /// The spelling by which the crates know a file. Links are followed only if it lies in none of them as it is spelled,
 /// since a crate may itself hold a link to a file elsewhere.
-pub(crate) fn known_path(graph: &CrateGraph, absolute: &Path) -> PathBuf {
+pub(crate) fn known_path(workspace: &Workspace, absolute: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in absolute.components() {
         match component {
@@ -69,7 +99,7 @@ pub(crate) fn known_path(graph: &CrateGraph, absolute: &Path) -> PathBuf {
             _ => plain.push(component),
         }
     }
-    if graph.crates.values().any(|krate| plain.starts_with(&krate.folder)) {
+    if workspace.package_folder(&plain).is_some() {
         return plain;
     }
     sage_workspace::canonical(absolute)

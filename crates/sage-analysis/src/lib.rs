@@ -3,21 +3,34 @@
 //! Open a [`Session`] on a Cargo workspace or a lone file, and ask it about a [`Target`]. Every [`Answer`] is owned and
 //! serialisable, and tells "there is none" from "could not tell".
 //!
-//! ```no_run
-//! use sage_analysis::{Options, Session};
+//! ```
+//! use sage_analysis::{Options, Session, Status};
 //!
-//! let mut session = Session::open("examples/shop".as_ref(), &Options::default())?;
-//! for definition in session.definition(&"Cart::total".parse()?).results {
-//!     println!("{}: {} {}", definition.location, definition.kind, definition.path);
-//! }
-//! // After files may have changed:
+//! // The example in Sage's repository. Paths in targets and answers count from this folder.
+//! let mut options = Options::default();
+//! options.folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/shop");
+//! # options.cache_folder = Some("../../target/tmp/sage-cache".into());
+//! let mut session = Session::open(".".as_ref(), &options)?;
+//!
+//! let answer = session.definition(&"Cart::total".parse()?);
+//! assert_eq!(answer.status, Status::Found);
+//! assert_eq!((answer.results[0].path.as_str(), answer.results[0].location.line), ("shop::Cart::total", 24));
+//!
+//! // An edit need not be saved to be checked.
+//! session.set_overlay("src/lib.rs".as_ref(), Some("pub fn count() -> u8 { \"three\" }".to_owned()));
+//! let errors = session.diagnostics("src/lib.rs".as_ref()).results;
+//! assert_eq!(errors[0].code.as_deref(), Some("E0308"));
+//!
+//! // Before the next question, if files on disk may have changed:
 //! session.refresh();
 //! # Ok::<(), sage_analysis::Error>(())
 //! ```
 
+mod address;
 mod answer;
 mod check;
 mod context;
+mod diff;
 mod editor;
 mod lines;
 mod location;
@@ -29,9 +42,11 @@ mod session;
 mod target;
 mod upkeep;
 mod uses;
+mod written;
 
 pub use answer::{Answer, Error, Status};
 pub use check::{CheckedTarget, Diagnostic, GeneratedCode, Report, Span, Suggestion};
+pub use diff::{Change, ChangeKind, Diff};
 pub use editor::completion::Completion;
 pub use editor::files::Replacement;
 pub use editor::hints::{Hint, HintKind};

@@ -23,6 +23,9 @@ pub struct Location {
     pub line: u32,
     /// From 1, in Unicode characters. A byte order mark is not a column.
     pub column: u32,
+    /// A target that names the same token after any edit outside its item, such as `shop::cart::Cart::total+57@3f9a2c`.
+    /// Empty without [`crate::Options::addresses`].
+    pub address: String,
     /// The whole stretch, in bytes of the file as it is stored.
     #[serde(skip)]
     pub bytes: Range<u32>,
@@ -54,7 +57,8 @@ impl Context<'_> {
     /// The one place where a [`Location`] is made.
     pub(crate) fn location(&self, range: FileRange) -> Location {
         let (line, column) = Lines::of(self.db, range.file).line_and_column(range.start);
-        Location { file: self.shown(range.file.path(self.db)), line, column, bytes: range.start..range.end }
+        let (file, address) = (self.shown(range.file.path(self.db)), self.addresses.then(|| self.address(range)));
+        Location { file, line, column, address: address.unwrap_or_default(), bytes: range.start..range.end }
     }
 
     /// Where the text of a span was written, and the expansions that it went through, innermost first.

@@ -25,6 +25,8 @@ pub struct Findings {
     pub has_body: bool,
     /// Whether an error may have gone unseen.
     pub is_partial: bool,
+    /// The limit that made it so, as a clause, if one did and it is no error.
+    pub limit: Option<String>,
     /// Whether it rests on more than sources: on a macro that failed, or on one that reads files.
     pub is_volatile: bool,
     /// The items that stand directly in its blocks. They have findings of their own.
@@ -58,6 +60,10 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
     if found.is_partial {
         found.is_volatile = true;
         report_problems(db, def, &mut found.diagnostics);
+        found.limit = problems(db, def).iter().find_map(|problem| match problem {
+            Problem::Call { reason, is_error: false, .. } => named_limit(reason),
+            _ => None,
+        });
     }
     if matches!(info.kind, DefKind::MacroCall | DefKind::Macro(_)) {
         return found;
@@ -69,6 +75,8 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
         return Findings { is_partial: true, ..found };
     }
     found.is_volatile |= has_volatile_call(db, resolved);
+    let mut failures = resolved.code.macro_calls.iter().filter_map(|(_, call)| call.failure.as_deref());
+    found.limit = found.limit.or_else(|| failures.find_map(named_limit));
     found.inner = block_defs(db, def);
     let is_generated = info.flags.contains(DefFlags::GENERATED);
     let certain =
@@ -77,6 +85,7 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
     if !matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::ExternBlock) {
         let subject = Subject { db, def, code: &resolved.code, resolved, typed: infer(db, def) };
         found.is_partial |= !subject.typed.is_fully_checked;
+        found.limit = found.limit.or(subject.typed.limit.map(|limit| limit.to_string()));
         check_typed(subject, &mut found.diagnostics);
     }
     duplicates::check(db, def, &mut found.diagnostics);
@@ -118,6 +127,10 @@ fn first_syntax_errors(code: &Code, errors: &mut Errors) -> bool {
     }
     errors.extend(of_syntax.first().copied().cloned());
     !of_syntax.is_empty()
+}
+
+fn named_limit(failure: &str) -> Option<String> {
+    (failure.contains("Sage's limit") || failure.contains("than the limit of")).then(|| failure.to_owned())
 }
 
 fn report_problems(db: &dyn Db, def: DefId, errors: &mut Errors) {

@@ -83,6 +83,11 @@ impl IndexFile {
             }
     }
 
+    /// The file whose change could make it unsafe to go on reading.
+    pub fn mapped_path(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| matches!(self.bytes, Bytes::Mapped { .. }))
+    }
+
     fn find(&self, key: u64) -> Result<Option<&[u8]>, Damage> {
         let file = self.bytes.as_slice();
         for number in self.header.probe(key) {

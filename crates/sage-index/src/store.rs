@@ -139,6 +139,11 @@ impl Store {
         self.folders.readable().map(|folder| folder.join(self.area))
     }
 
+    /// Whether the path is that of a stored value.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.folders.readable().any(|folder| path.starts_with(folder.join(self.area)))
+    }
+
     fn read<T>(&self, key: Key, decode: impl Fn(File, &Metadata, &Path) -> Option<T>) -> Option<T> {
         self.readable_folders().find_map(|folder| open(&folder.join(key.to_string()), &decode))
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use sage_syntax::{Edition, Symbol};
 use serde::{Deserialize, Serialize};
 
@@ -91,19 +92,17 @@ impl Crate {
 
 impl CrateGraph {
     /// These crates, and all that depend on one of them, directly or not.
-    pub fn depending_on(&self, crates: impl IntoIterator<Item = CrateId>) -> rustc_hash::FxHashSet<CrateId> {
-        let mut found: rustc_hash::FxHashSet<CrateId> = crates.into_iter().collect();
-        loop {
-            let before = found.len();
-            for krate in self.crates.values() {
-                if !found.contains(&krate.id) && krate.dependencies.iter().any(|used| found.contains(&used.krate)) {
-                    found.insert(krate.id);
-                }
-            }
-            if found.len() == before {
-                return found;
-            }
+    pub fn depending_on(&self, crates: impl IntoIterator<Item = CrateId>) -> FxHashSet<CrateId> {
+        let mut users = FxHashMap::<CrateId, Vec<CrateId>>::default();
+        for krate in self.crates.values() {
+            krate.dependencies.iter().for_each(|used| users.entry(used.krate).or_default().push(krate.id));
         }
+        let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(crates));
+        while let Some(krate) = pending.pop() {
+            found.insert(krate);
+            pending.extend(users.remove(&krate).unwrap_or_default());
+        }
+        found
     }
 }
 

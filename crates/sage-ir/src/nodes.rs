@@ -11,7 +11,7 @@ use crate::span::RelativeSpan;
 use crate::tokens::{inside, span_of};
 
 /// Items nested deeper than this are listed without their contents.
-const DEPTH_LIMIT: u32 = 256;
+const DEPTH_LIMIT: u32 = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {

@@ -20,6 +20,7 @@ pub struct SourceFile {
 
 /// The identity of one macro call's output. No move and no edit of the call's arguments changes it: the text and the
 /// origins of its tokens are queries on it.
+// Implements generated_identity: an expansion is interned by its owner, its occurrence and its macro.
 #[salsa::interned(debug, revisions = usize::MAX)]
 pub struct Expansion<'db> {
     /// The item that is the call, bears the attribute, or holds the call in its code.

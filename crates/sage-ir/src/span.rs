@@ -14,6 +14,7 @@ pub struct AbsoluteSpan<'db> {
 
 impl<'db> AbsoluteSpan<'db> {
     /// One step of composition: the place of something whose immediate owner stands here.
+    // Implements relative_composition: one step, from an owner's place to that of what is in it.
     pub fn resolve(&self, relative: RelativeSpan) -> AbsoluteSpan<'db> {
         AbsoluteSpan { source: self.source, start: self.start + relative.start, end: self.start + relative.end }
     }

@@ -1,19 +1,22 @@
 //! The salsa database, and the choice between a crate's two back ends.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sage_index::IndexFile;
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::host::{FileError, Host};
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
+use sage_syntax::Symbol;
 use salsa::{Database as _, Durability, Setter};
 
+use crate::ScopedName;
 use crate::map::Home;
 
 #[salsa::db]
@@ -23,6 +26,17 @@ pub trait Db: sage_ir::Db {
 
     #[doc(hidden)]
     fn homes(&self) -> &Homes;
+
+    /// The modules whose plain imports are read from their files, and not from the crate's summary.
+    #[doc(hidden)]
+    fn reread_modules(&self, krate: CrateId) -> &[DefId];
+
+    #[doc(hidden)]
+    fn note_lookup(&self, module: DefId, name: Symbol);
+
+    /// Whether the crate's cfg differs from the one that its index was built for.
+    #[doc(hidden)]
+    fn is_assumed(&self, krate: CrateId) -> bool;
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,9 +89,13 @@ struct Shared {
     provider: Arc<dyn IndexProvider>,
     indexes: FxHashMap<CrateId, Backend>,
     /// Files below these never change, so salsa need not check what was worked out from them.
-    fixed_folders: Vec<PathBuf>,
+    fixed_folders: FxHashSet<OsString>,
     files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
+    /// The editable files that have been read since somebody last took this list.
+    new_files: Mutex<Vec<PathBuf>>,
     homes: Homes,
+    assumed: Option<CrateId>,
+    lookups: OnceLock<Mutex<FxHashSet<ScopedName>>>,
     log: Arc<Log>,
 }
 
@@ -93,6 +111,8 @@ struct Backend {
 struct Switch {
     #[returns(copy)]
     is_live: bool,
+    #[returns(deref)]
+    reread: Vec<DefId>,
 }
 
 #[derive(Default)]
@@ -112,13 +132,38 @@ impl Execution {
     /// Whether it works out meaning. The others parse, lower or find positions, and do run again when code moves.
     pub fn is_semantic(&self) -> bool {
         const SYNTACTIC: &str = "parse_file item_members exported_macros expand_macro expansion_items items_by_key \
-            find_item lower_signature lower_body generated_text files_with_modules loaders_by_file";
+            find_item lower_signature lower_body generated_text files_with_modules loaders_by_file line_starts \
+            module_by_folder";
         !SYNTACTIC.split(' ').any(|query| query == self.query)
     }
 }
 
 impl Database {
     pub fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
+        Database::with(graph, host, provider, None)
+    }
+
+    /// A database of its own that sees the same files and indexes, in a graph that differs in one crate's cfg.
+    pub fn assuming(&self, graph: Arc<CrateGraph>, krate: CrateId) -> Database {
+        let mut other = Database::with(graph, self.shared.host.clone(), self.shared.provider.clone(), Some(krate));
+        for file in self.shared.files.iter().filter(|file| !self.is_fixed(file.key())) {
+            other.set_file(file.key(), file.text(self).clone());
+        }
+        for &krate in self.shared.indexes.keys() {
+            self.reread_modules(krate).iter().for_each(|module| other.reread(*module));
+            if self.is_live(krate) {
+                other.go_live(krate);
+            }
+        }
+        other
+    }
+
+    fn with(
+        graph: Arc<CrateGraph>,
+        host: Arc<dyn Host>,
+        provider: Arc<dyn IndexProvider>,
+        assumed: Option<CrateId>,
+    ) -> Database {
         let log = Arc::<Log>::default();
         let listener = Arc::clone(&log);
         let storage = salsa::Storage::new(Some(Box::new(move |event| {
@@ -128,18 +173,29 @@ impl Database {
                 listener.executions.lock().push(database_key);
             }
         })));
-        let fixed = graph.crates.values().filter(|krate| !krate.is_editable());
-        let mut fixed_folders: Vec<PathBuf> = fixed.map(|krate| krate.folder.clone()).collect();
-        fixed_folders.retain(|folder| {
-            !graph.crates.values().any(|krate| krate.is_editable() && krate.folder.starts_with(folder))
-        });
-        let (indexes, files, homes) = Default::default();
-        let shared = Shared { graph: Arc::clone(&graph), host, provider, indexes, fixed_folders, files, homes, log };
+        let (editable, fixed): (Vec<&Crate>, Vec<&Crate>) = graph.crates.values().partition(|it| it.is_editable());
+        let editable_folders: FxHashSet<&OsStr> = editable.iter().map(|krate| krate.folder.as_os_str()).collect();
+        let above: FxHashSet<&OsStr> =
+            editable_folders.into_iter().flat_map(|it| Path::new(it).ancestors()).map(Path::as_os_str).collect();
+        let fixed_folders = fixed.iter().map(|krate| krate.folder.as_os_str()).filter(|folder| !above.contains(folder));
+        let (indexes, files, new_files, homes, lookups) = Default::default();
+        let shared = Shared {
+            graph: Arc::clone(&graph),
+            fixed_folders: fixed_folders.map(OsStr::to_owned).collect(),
+            host,
+            provider,
+            indexes,
+            files,
+            new_files,
+            homes,
+            assumed,
+            lookups,
+            log,
+        };
         let mut database = Database { storage, shared: Arc::new(shared) };
-        let changing =
-            graph.depending_on(graph.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id));
+        let changing = graph.depending_on(editable.iter().map(|krate| krate.id));
         let backend = |id: &CrateId| {
-            let switch = changing.contains(id).then(|| Switch::new(&database, false));
+            let switch = changing.contains(id).then(|| Switch::new(&database, false, Vec::new()));
             (*id, Backend { switch, ..Backend::default() })
         };
         let indexes = graph.crates.keys().map(backend).collect();
@@ -151,15 +207,36 @@ impl Database {
 
     /// From now on serves a crate that can change by live queries, whatever index it had.
     pub fn go_live(&mut self, krate: CrateId) {
-        let switch = self.shared.indexes.get(&krate).and_then(|backend| backend.switch);
-        if let Some(switch) = switch.filter(|switch| !switch.is_live(self)) {
+        if let Some(switch) = self.switch(krate).filter(|switch| !switch.is_live(self)) {
             switch.set_is_live(self).to(true);
         }
     }
 
     /// Whether [`Database::go_live`] has been called for the crate.
     pub fn is_live(&self, krate: CrateId) -> bool {
-        self.shared.indexes.get(&krate).and_then(|backend| backend.switch).is_some_and(|switch| switch.is_live(self))
+        self.switch(krate).is_some_and(|switch| switch.is_live(self))
+    }
+
+    pub(crate) fn reread(&mut self, module: DefId) {
+        if let Some(switch) = self.switch(module.krate).filter(|switch| !switch.reread(self).contains(&module)) {
+            let modules = [switch.reread(self), &[module]].concat();
+            switch.set_reread(self).to(modules);
+        }
+    }
+
+    fn switch(&self, krate: CrateId) -> Option<Switch> {
+        self.shared.indexes.get(&krate)?.switch
+    }
+
+    /// From now on, notes each name that is looked up in a crate that can change.
+    pub fn record_lookups(&self) {
+        self.shared.lookups.get_or_init(Mutex::default);
+    }
+
+    pub(crate) fn recorded_lookups(&self) -> Vec<ScopedName> {
+        let mut names = self.shared.lookups.get().map_or_else(Vec::new, |names| names.lock().iter().copied().collect());
+        names.sort_unstable();
+        names
     }
 
     /// Whether a record of an index that it has opened failed its checksum.
@@ -184,12 +261,13 @@ impl Database {
         }
     }
 
-    /// The files that can change and have been asked for, missing ones included: what a server must watch.
-    pub fn editable_files(&self) -> Vec<PathBuf> {
-        self.shared.files.iter().map(|file| file.key().clone()).filter(|path| !self.is_fixed(path)).collect()
+    /// The files that can change and have been asked for since the last call, missing ones included: what a server must
+    /// start to watch.
+    pub fn take_new_files(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.shared.new_files.lock())
     }
 
-    /// It only grows, so a server can tell from it that there is nothing new to watch.
+    /// It only grows.
     pub fn file_count(&self) -> usize {
         self.shared.files.len()
     }
@@ -211,15 +289,13 @@ impl Database {
     }
 
     fn is_fixed(&self, path: &Path) -> bool {
-        let path = path.as_os_str().as_encoded_bytes();
-        self.shared.fixed_folders.iter().any(|folder| {
-            let rest = path.strip_prefix(folder.as_os_str().as_encoded_bytes());
-            rest.and_then(<[u8]>::first).is_some_and(|&next| std::path::is_separator(next.into()))
-        })
+        path.ancestors().skip(1).any(|folder| self.shared.fixed_folders.contains(folder.as_os_str()))
     }
 
     fn new_file(&self, path: &Path, text: Result<String, FileError>) -> SourceFile {
-        let durability = if self.is_fixed(path) { Durability::NEVER_CHANGE } else { Durability::LOW };
+        let is_fixed = self.is_fixed(path);
+        self.shared.new_files.lock().extend((!is_fixed).then(|| path.to_owned()));
+        let durability = if is_fixed { Durability::NEVER_CHANGE } else { Durability::LOW };
         SourceFile::builder(path.to_owned(), text)
             .path_durability(Durability::NEVER_CHANGE)
             .text_durability(durability)
@@ -260,5 +336,19 @@ impl Db for Database {
 
     fn homes(&self) -> &Homes {
         &self.shared.homes
+    }
+
+    fn reread_modules(&self, krate: CrateId) -> &[DefId] {
+        self.switch(krate).filter(|switch| !switch.is_live(self)).map_or(&[], |switch| switch.reread(self))
+    }
+
+    fn note_lookup(&self, module: DefId, name: Symbol) {
+        if let Some(names) = self.shared.lookups.get().filter(|_| self.switch(module.krate).is_some()) {
+            names.lock().insert(ScopedName::new(module, name));
+        }
+    }
+
+    fn is_assumed(&self, krate: CrateId) -> bool {
+        self.shared.assumed == Some(krate)
     }
 }

@@ -12,10 +12,10 @@ use sage_ir::item::Detail;
 use sage_syntax::{Symbol, sym};
 use serde::de::DeserializeOwned;
 
-use crate::collect::{collect_crate, collect_members};
+use crate::collect::{assumed, collect_crate, collect_members};
 use crate::def::{DefFlags, DefInfo, DefKind, Known, Member, Visibility};
 use crate::map::{CrateFiles, CrateHeader, DefEntry, DefMap, Home, Problem, Scope};
-use crate::{CrateKey, Db, DefKey, IndexPart, index, item_of};
+use crate::{CrateKey, Db, DefKey, IndexPart, index, item_of, reread};
 
 pub fn def_info(db: &dyn Db, def: DefId) -> &DefInfo {
     &entry(db, def).info
@@ -57,6 +57,7 @@ fn home_map(db: &dyn Db, def: DefId, home: Home) -> Option<&DefMap> {
         Home::Crate => db.index(def.krate, IndexPart::Names).is_none().then(|| crate_map(db, def.krate)),
         Home::Members(owner) => Some(collect_members(db, DefKey::new(db, owner))),
         Home::Code(owner) => crate::body::expanded(db, owner).blocks.as_deref(),
+        Home::Assumed(owner) => Some(assumed::collect_assumed(db, DefKey::new(db, owner))),
     }
 }
 
@@ -71,7 +72,15 @@ pub(crate) fn entry(db: &dyn Db, def: DefId) -> &DefEntry {
 #[salsa::tracked]
 fn def_entry<'db>(db: &'db dyn Db, key: DefKey<'db>) -> DefEntry {
     let def = key.id(db);
-    stored(db, index::ENTRIES, def).or_else(|| map_of(db, def)?.entries.get(&def).cloned()).unwrap_or_else(|| {
+    let collected = |map: Option<&DefMap>| map?.entries.get(&def).cloned();
+    let found = match stored::<DefEntry>(db, index::ENTRIES, def) {
+        Some(entry) if entry.info.kind == DefKind::Use => reread::entry(db, def, entry.info.parent).or(Some(entry)),
+        Some(entry) if entry.info.kind == DefKind::Inactive && db.is_assumed(def.krate) => {
+            collected(home_map(db, def, Home::Assumed(def))).or(Some(entry))
+        }
+        entry => entry.or_else(|| collected(map_of(db, def))).or_else(|| reread::entry(db, def, None)),
+    };
+    found.unwrap_or_else(|| {
         let (kind, parent) = (DefKind::Error, (!def.is_root()).then_some(DefId::root(def.krate)));
         let info = DefInfo {
             kind,
@@ -92,7 +101,14 @@ pub(crate) fn scope(db: &dyn Db, module: DefId) -> &Scope {
 #[salsa::tracked]
 fn module_scope<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Scope {
     let module = key.id(db);
-    stored(db, index::SCOPES, module).or_else(|| map_of(db, module)?.scopes.get(&module).cloned()).unwrap_or_default()
+    let Some(mut scope) = stored(db, index::SCOPES, module) else {
+        return map_of(db, module).and_then(|map| map.scopes.get(&module).cloned()).unwrap_or_default();
+    };
+    reread::update_scope(db, module, &mut scope);
+    if db.is_assumed(module.krate) {
+        assumed::update_scope(db, module, &mut scope);
+    }
+    scope
 }
 
 pub(crate) fn header(db: &dyn Db, krate: CrateId) -> &CrateHeader {
@@ -151,6 +167,7 @@ pub fn crate_defs(db: &dyn Db, krate: CrateId) -> Vec<DefId> {
     };
     let mut defs: Vec<DefId> = hashes.into_iter().map(|hash| DefId { krate, hash }).collect();
     if !is_whole {
+        reread::update_defs(db, krate, &mut defs);
         let inner =
             with_inner_maps(db, defs.iter().filter_map(|def| inner_map(db, *def, def_info(db, *def))).collect());
         defs.extend(inner.into_iter().flat_map(|map| &map.order));

@@ -5,13 +5,15 @@
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
-use sage_index::{IndexWriter, Section};
+use sage_index::{IndexFile, IndexWriter, Key, KeyHasher, Section};
 use sage_ir::id::CrateId;
+use sage_ir::item::interface_of_items;
 
 use crate::def::{DefFlags, DefKind};
 use crate::facts::{ancestors, build_output, crate_map, lang_items, map_of, members, outer_maps};
+use crate::items::container_items;
 use crate::macros::macro_of;
-use crate::map::{DefMap, StoredPath};
+use crate::map::{Container, DERIVED_IMPL, DefMap, StoredPath};
 use crate::{CrateKey, Db, crate_impls};
 
 pub(crate) const ENTRIES: Section = Section("entries");
@@ -23,6 +25,7 @@ pub(crate) const FILES: Section = Section("files");
 pub(crate) const DEFS: Section = Section("defs");
 pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
+const GENERATED: Section = Section("generated");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
@@ -42,7 +45,23 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
 
 /// As [`write_index`], but only what takes the whole crate to work out. The rest is read from the one file that has it.
 pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
-    write_maps(db, krate, vec![crate_map(db, krate)], false, writer)
+    let map = crate_map(db, krate);
+    let mut generated = KeyHasher::default().with(&map.files);
+    for (def, extras) in map.order.iter().map(|def| (*def, map.entries[def].extras())) {
+        let is_builtin_derive = |key| map.entries.contains_key(&def.output(key).child(DERIVED_IMPL));
+        for output in extras.outputs.iter().filter(|output| !is_builtin_derive(output.key)) {
+            let made = interface_of_items(db, &[], container_items(db, Container::Output(def, output.key)));
+            generated.push(&(def, made.skeleton, made.imports, made.details));
+        }
+        extras.problems.iter().for_each(|problem| generated.push(&(def, problem)));
+    }
+    writer.put(GENERATED, 0, &generated.finish());
+    write_maps(db, krate, vec![map], false, writer)
+}
+
+/// A hash of what other items can learn from the outputs of a summary's item macros.
+pub fn generated_interface(summary: &IndexFile) -> Option<Key> {
+    summary.get(GENERATED, 0)
 }
 
 /// Every file that a live crate's modules were looked for in, found or not, relative to the crate's folder.

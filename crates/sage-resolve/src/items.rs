@@ -21,8 +21,12 @@ pub fn item_of(db: &dyn Db, def: DefId) -> Option<Item<'_>> {
 fn find_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Option<Item<'db>> {
     match entry(db, key.id(db)).item? {
         (container, DERIVED_IMPL) => container_items(db, container).first().copied(),
-        (container, key) => items_by_key(db, ContainerKey::new(db, container)).get(&key).copied(),
+        (container, key) => item_in(db, container, key),
     }
+}
+
+pub(crate) fn item_in(db: &dyn Db, container: Container, key: ItemKey) -> Option<Item<'_>> {
+    items_by_key(db, ContainerKey::new(db, container)).get(&key).copied()
 }
 
 #[salsa::interned(revisions = usize::MAX)]
@@ -59,7 +63,7 @@ pub(crate) fn loaded_file(db: &dyn Db, loader: DefId) -> Option<ParsedFile<'_>> 
 }
 
 /// The file in which an item, or the outermost call that generated it, is written.
-pub(crate) fn path_holding(db: &dyn Db, mut def: DefId) -> Option<PathBuf> {
+pub fn path_holding(db: &dyn Db, mut def: DefId) -> Option<PathBuf> {
     loop {
         match entry(db, def).item?.0 {
             Container::File(loader) => return loaded_path(db, loader),

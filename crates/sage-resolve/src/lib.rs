@@ -14,6 +14,7 @@ mod lookup;
 mod macros;
 mod map;
 mod position;
+mod reread;
 mod resolved;
 pub mod testing;
 
@@ -22,14 +23,15 @@ pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexPr
 pub use def::*;
 pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
 pub use impls::{body_impls, crate_impls, derived_impl};
-pub use index::{probed_files, write_index, write_summary};
-pub use items::item_of;
+pub use index::{generated_interface, probed_files, write_index, write_summary};
+pub use items::{item_of, path_holding};
 pub use lookup::{
     Binding, Lookup, clashing_names, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries,
     resolve_visibility, std_item, submodules, traits_declared_in, traits_in_scope,
 };
 pub use map::{Problem, join};
 pub use position::*;
+pub use reread::{ScopedName, reread_imports, write_lookups};
 pub use resolved::*;
 pub use sage_ir::nodes::{Node, file_nodes};
 pub use sage_ir::source::{Expansion, SourceFile};

@@ -30,7 +30,7 @@ pub(crate) struct DefMap {
     pub is_degraded: bool,
 }
 
-/// The three places where definitions are collected, each only when it is needed.
+/// The places where definitions are collected, each only when it is needed.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Home {
     /// All modules of a crate.
@@ -39,6 +39,8 @@ pub(crate) enum Home {
     Members(DefId),
     /// The blocks in this item's code.
     Code(DefId),
+    /// This item, which its crate's summary has as inactive.
+    Assumed(DefId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -150,6 +152,8 @@ pub(crate) struct ScopeImport {
     pub only_type: bool,
     /// The `macro_rules!` that a lone name refers to.
     pub textual: Option<DefId>,
+    /// Whether its `use` is a plain import at the top level of the module's file.
+    pub is_plain: bool,
 }
 
 /// What holds for every module of a crate.

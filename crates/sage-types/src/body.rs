@@ -6,6 +6,7 @@ use sage_ir::id::DefId;
 use sage_syntax::Symbol;
 
 use crate::instance::Instance;
+use crate::limit::Limit;
 use crate::ty::Ty;
 
 /// The ids in it are those of the item's `resolved_body`.
@@ -28,6 +29,8 @@ pub struct TypedBody {
     pub diagnostics: Vec<Diagnostic>,
     /// False if something could not be told, so that an error may have gone unseen.
     pub is_fully_checked: bool,
+    /// Set if that may be why.
+    pub limit: Option<Limit>,
 }
 
 /// What a name means where only types can tell: a method, a field, a path segment after a type, or `Item` in `Item = T`.

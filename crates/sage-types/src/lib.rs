@@ -7,6 +7,7 @@ mod display;
 mod infer;
 mod instance;
 mod item;
+mod limit;
 mod literal;
 mod lookup;
 mod lower;
@@ -22,6 +23,7 @@ pub use item::{
     Field, Fields, Generics, Parameter, Signature, declared_type, fields, generics, implemented_trait, impls_of_trait,
     impls_of_type, signature, write_index, write_summary,
 };
+pub use limit::Limit;
 pub use literal::{integer_value, plain_character};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use ty::{FunctionHeader, Head, Ty, VariableKind};

@@ -15,6 +15,8 @@ use sage_syntax::Symbol;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
+use crate::limit;
+
 /// A term. Equal terms are one pointer, in every database of the process.
 #[derive(Copy, Clone)]
 pub struct Ty(&'static Term);
@@ -106,12 +108,10 @@ bitflags::bitflags! {
         /// A slice or a `dyn`: something to unsize to.
         const UNSIZED = 1 << 5;
         const UNEVALUATED = 1 << 6;
+        /// Something that is unknown because it was too large.
+        const OVERSIZED = 1 << 7;
     }
 }
-
-/// A term with more nodes than this, counted as a tree, is unknown. Long parser combinators reach a few thousand.
-const SIZE_LIMIT: u32 = 50_000;
-const DEPTH_LIMIT: u8 = 200;
 
 struct Term {
     head: Head,
@@ -122,6 +122,7 @@ struct Term {
 }
 
 static UNKNOWN: Term = Term { head: Head::Unknown, arguments: &[], size: 1, depth: 1, flags: Flags::UNKNOWN };
+static OVERSIZED: Term = Term { flags: Flags::UNKNOWN.union(Flags::OVERSIZED), ..UNKNOWN };
 static NEVER: Term = Term { head: Head::Never, arguments: &[], size: 1, depth: 1, flags: Flags::empty() };
 static UNIT: Term = Term { head: Head::Tuple, arguments: &[], size: 1, depth: 1, flags: Flags::empty() };
 
@@ -156,7 +157,7 @@ impl Ty {
         let ty = match shard.find(hash, is_it) {
             Some(ty) => *ty,
             None => {
-                let Some(ty) = Ty::allocate(head, arguments) else { return Ty::UNKNOWN };
+                let Some(ty) = Ty::allocate(head, arguments) else { return Ty(&OVERSIZED) };
                 shard.insert_unique(hash, ty, |ty| FxBuildHasher.hash_one((ty.0.head, ty.0.arguments)));
                 ty
             }
@@ -168,7 +169,7 @@ impl Ty {
     fn allocate(head: Head, arguments: &[Ty]) -> Option<Ty> {
         let size = arguments.iter().fold(1u32, |size, argument| size.saturating_add(argument.0.size));
         let depth = 1 + arguments.iter().map(|argument| argument.0.depth).max().unwrap_or(0);
-        if size > SIZE_LIMIT || depth > DEPTH_LIMIT {
+        if size > limit::TYPE_SIZE || depth > limit::TYPE_DEPTH {
             return None;
         }
         let union = |terms: &[Ty]| terms.iter().fold(Flags::empty(), |flags, term| flags | term.0.flags);
@@ -237,7 +238,7 @@ impl Ty {
     }
 
     pub fn is_unknown(self) -> bool {
-        self == Ty::UNKNOWN
+        matches!(self.0.head, Head::Unknown)
     }
 
     /// Whether any part of it is unknown.

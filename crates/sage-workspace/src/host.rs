@@ -49,6 +49,11 @@ pub fn read_source(path: &Path) -> Result<String, FileError> {
     fs::read_to_string(path).map_err(unreadable)
 }
 
+/// Cargo names every `OUT_DIR` alike.
+pub(crate) fn may_be_generated(file: &Path) -> bool {
+    file.iter().any(|name| name == "out")
+}
+
 impl DiskHost {
     pub(crate) fn new(snapshot: Arc<Snapshot>, options: &Options, store: &Store) -> DiskHost {
         DiskHost {
@@ -92,7 +97,7 @@ impl DiskHost {
 
     /// Whether the file lies in the crate's `OUT_DIR`. It builds nothing.
     pub(crate) fn has_generated(&self, krate: &Crate, file: &Path) -> bool {
-        let job = self.snapshot.units.scripts.get(&krate.id).filter(|_| file.iter().any(|name| name == "out"));
+        let job = self.snapshot.units.scripts.get(&krate.id).filter(|_| may_be_generated(file));
         matches!(job.and_then(|&job| self.builds.peek(job)).map(|record| &record.product),
             Some(Ok(Product::Script(output))) if output.env.get("OUT_DIR").is_some_and(|out| file.starts_with(out)))
     }
@@ -115,7 +120,8 @@ impl DiskHost {
         Ok((product, record.identity))
     }
 
-    fn note(&self, note: String) {
+    /// Adds to what [`DiskHost::take_notes`] gives.
+    pub fn note(&self, note: String) {
         self.notes.lock().entry(note).or_default();
     }
 }

@@ -17,6 +17,7 @@ use crate::environment::Environment;
 use crate::inputs::{Inputs, Probe, configuration_files, content};
 use crate::locate::Subject;
 use crate::options::{Options, Settings};
+use crate::process::SIGNALLED;
 use crate::snapshot::Snapshot;
 use crate::std_sources;
 use crate::toolchain::Toolchain;
@@ -70,13 +71,17 @@ pub(crate) fn load(subject: &Subject, options: &Options, store: &Store) -> Resul
     let start = SystemTime::now();
     let context = Context::new(subject, options, &store);
     let snapshot = context.snapshot(&root, last_good)?;
-    if snapshot.failure.is_none() {
-        store.put_blob(own_key, &snapshot);
-        if context.is_movable(&snapshot) {
-            store.put_blob(shared_key(), &snapshot);
+    match &snapshot.failure {
+        None => {
+            store.put_blob(own_key, &snapshot);
+            if context.is_movable(&snapshot) {
+                store.put_blob(shared_key(), &snapshot);
+            }
         }
-    } else if start.elapsed().is_ok_and(|taken| taken > SLOW_FAILURE) {
-        store.put_blob(failed_key, &snapshot);
+        Some(failure) if !failure.ends_with(SIGNALLED) && start.elapsed().is_ok_and(|taken| taken > SLOW_FAILURE) => {
+            store.put_blob(failed_key, &snapshot);
+        }
+        Some(_) => {}
     }
     Ok(snapshot)
 }

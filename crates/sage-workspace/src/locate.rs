@@ -21,7 +21,7 @@ pub(crate) enum Subject {
 }
 
 impl Subject {
-    /// `start` is canonical.
+    /// `start` is as [`within_package`] gives it.
     pub fn of(start: &Path, environment: &Environment) -> Option<Subject> {
         if let Some(library) = start.ancestors().find(|folder| folder.ends_with("library") && is_library(folder)) {
             return Some(Subject::Std(library.to_owned()));
@@ -48,6 +48,13 @@ pub fn find_manifest(start: &Path) -> Option<PathBuf> {
     start.ancestors().map(|folder| folder.join("Cargo.toml")).find(|manifest| manifest.is_file())
 }
 
+/// Many times faster than `Path::starts_with`, and the same for the normal paths of the crate graph.
+pub fn is_below(path: &Path, folder: &Path) -> bool {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
+    rest.and_then(<[u8]>::first)
+        .is_some_and(|next| folder.parent().is_none() || std::path::is_separator((*next).into()))
+}
+
 /// A path as the crate graph spells it: absolute, with links followed. The file need not exist.
 pub fn canonical(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
@@ -55,6 +62,20 @@ pub fn canonical(path: &Path) -> PathBuf {
         .ancestors()
         .find_map(|above| Some(normalize(&dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?))));
     resolved.unwrap_or(path)
+}
+
+/// The same, but that links inside the nearest package are kept: cargo and rustc know its files by those names.
+pub(crate) fn within_package(path: &Path) -> PathBuf {
+    let spelled = spelled(path);
+    let package = spelled.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+    let kept = package.and_then(|package| Some(canonical(package).join(spelled.strip_prefix(package).ok()?)));
+    kept.map_or_else(|| canonical(path), |path| normalize(&path))
+}
+
+/// Absolute, with links followed only if there is a `..`, whose meaning depends on them.
+pub(crate) fn spelled(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).ok().filter(|path| path.components().all(|it| it != Component::ParentDir));
+    absolute.unwrap_or_else(|| canonical(path))
 }
 
 /// Removes `.` and `..` without asking the disk, as cargo does.

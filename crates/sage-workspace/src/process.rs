@@ -5,6 +5,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+/// How the message about a tool ends if somebody stopped it, which says nothing of the workspace.
+pub(crate) const SIGNALLED: &str = "was ended by a signal";
+
 #[derive(Copy, Clone)]
 pub(crate) struct Limits {
     pub total: Duration,
@@ -73,7 +76,9 @@ pub(crate) fn run_on(input: Stdio, command: &mut Command, limits: Limits) -> Out
             }
         }
     }
-    output.succeeded = child.wait().is_ok_and(|status| status.success());
+    let code = child.wait().ok().and_then(|status| status.code());
+    output.succeeded = code == Some(0);
+    output.interruption = output.interruption.or_else(|| code.is_none().then(|| format!("`{name}` {SIGNALLED}")));
     output
 }
 
@@ -130,19 +135,32 @@ pub fn stop_helpers() {
 }
 
 /// Children stay in Sage's process group, so that Ctrl-C reaches them. Theirs must therefore be found one by one.
+#[cfg(target_os = "linux")]
 fn kill_trees(mut pending: Vec<u32>) {
+    use rustix::process::{Pid, Signal, kill_process};
+    let send = |process: u32, signal| Pid::from_raw(process as i32).map(|process| kill_process(process, signal));
     while let Some(process) = pending.pop() {
+        // Stopped first, so that it starts no other while its children are listed.
+        send(process, Signal::STOP);
         pending.extend(children(process));
-        #[cfg(target_os = "linux")]
-        if let Some(process) = rustix::process::Pid::from_raw(process as i32) {
-            _ = rustix::process::kill_process(process, rustix::process::Signal::KILL);
-        }
+        send(process, Signal::KILL);
     }
 }
+
+#[cfg(not(target_os = "linux"))]
+fn kill_trees(_: Vec<u32>) {}
 
 fn children(process: u32) -> Vec<u32> {
     let tasks = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
     let lists: Vec<String> =
         tasks.filter_map(|task| std::fs::read_to_string(task.path().join("children")).ok()).collect();
     lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|number| number.parse().ok()).collect()
+}
+
+/// In bytes, where this process's is limited. Other systems than Linux have no such limit, or do not enforce it.
+pub fn address_space() -> Option<usize> {
+    #[cfg(target_os = "linux")]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current?.try_into().ok();
+    #[cfg(not(target_os = "linux"))]
+    return None;
 }

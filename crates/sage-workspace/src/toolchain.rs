@@ -10,7 +10,7 @@ use crate::load::Context;
 use crate::process::{self, Limits};
 
 /// The minor versions of Rust that Sage has been tried with.
-const TESTED: std::ops::RangeInclusive<u32> = 85..=95;
+const TESTED: std::ops::RangeInclusive<u32> = 85..=96;
 
 /// Rustup may first install the toolchain that a workspace names.
 const LIMITS: Limits = Limits::seconds(300);
@@ -61,8 +61,10 @@ impl Toolchain {
 
     pub(crate) fn note(&self) -> Option<String> {
         let (oldest, newest) = TESTED.into_inner();
-        (!self.is_tested())
-            .then(|| format!("Sage is tested with Rust 1.{oldest} to 1.{newest}, and this is {}", self.release))
+        let release = &self.release;
+        (!self.is_tested()).then(|| {
+            format!("Sage is tested with Rust 1.{oldest} to 1.{newest}; with {release} it leaves errors of syntax and macros to rustc")
+        })
     }
 
     /// What rustc sets for a target under these flags. Only std may test the unstable options.

@@ -1,6 +1,7 @@
 //! A loaded workspace: its crates, and which of them a command or a file means.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use sage_ir::id::CrateId;
 
 use crate::doctor::Finding;
 use crate::environment::Environment;
-use crate::host::DiskHost;
-use crate::locate::{Subject, canonical};
+use crate::host::{DiskHost, may_be_generated};
+use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within_package};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
 use crate::toolchain::Toolchain;
@@ -30,6 +31,10 @@ pub struct Workspace {
     all_targets: bool,
     /// The editable crates, and those that depend on one.
     live: FxHashSet<CrateId>,
+    /// Those of the crates' packages.
+    folders: FxHashSet<OsString>,
+    /// By file. Sorting them takes longer than a server's answer may.
+    candidates: parking_lot::Mutex<FxHashMap<OsString, Vec<CrateId>>>,
     /// Since the inputs were last found to hold, with how many there were of the builds'.
     sentry: parking_lot::Mutex<Option<(Sentry, usize)>>,
 }
@@ -51,21 +56,25 @@ impl Workspace {
             }
             return Workspace::of(&Subject::Package(canonical(&manifest.with_file_name("."))), options, store);
         }
-        let (start, environment) = (canonical(start), Environment::new(&options.env));
+        // A workspace knows a member that is a link by the link's name.
+        let linked = find_manifest(&spelled(start)).and_then(|manifest| Some(manifest.parent()?.to_owned()));
+        let (start, environment) = (within_package(start), Environment::new(&options.env));
         let subject = Subject::of(&start, &environment).ok_or_else(|| {
             LoadError(format!("there is no Cargo.toml in {} or in any folder above it", start.display()))
         })?;
         let may_be_held = |around: &Subject| match &subject {
             Subject::Package(folder) => {
-                folder != around.folder() && folder.starts_with(around.folder()) && !start.is_dir()
+                let is_below = linked.iter().chain([folder]).any(|folder| folder.starts_with(around.folder()));
+                folder != around.folder() && is_below && !start.is_dir()
             }
             Subject::Published(_) | Subject::Std(_) => true,
             Subject::Lone(_) => false,
         };
         let around = std::env::current_dir().ok().and_then(|folder| Subject::of(&folder, &environment));
         let around = around.filter(|around| matches!(around, Subject::Package(_)) && may_be_held(around));
+        let is_subject = |krate: &Crate| krate.folder == subject.folder() || Some(&krate.folder) == linked.as_ref();
         match around.and_then(|around| Workspace::of(&around, options, store).ok()) {
-            Some(around) if around.graph.crates.values().any(|krate| krate.folder == subject.folder()) => Ok(around),
+            Some(around) if around.graph.crates.values().any(is_subject) => Ok(around),
             _ => Workspace::of(&subject, options, store),
         }
     }
@@ -85,7 +94,9 @@ impl Workspace {
             environment: Environment::new(&options.env),
             store: store.clone(),
             all_targets: options.all_targets || snapshot.all_targets,
-            live: live_crates(&graph),
+            live: graph.depending_on(graph.crates.values().filter(|it| it.is_editable()).map(|it| it.id)),
+            folders: graph.crates.values().map(|krate| krate.folder.clone().into()).collect(),
+            candidates: Default::default(),
             snapshot,
             graph,
         })
@@ -132,12 +143,24 @@ impl Workspace {
         &self.snapshot.units.members
     }
 
+    /// The folder of the innermost package, std included, that a path lies in as it is spelled.
+    pub fn package_folder<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().find(|folder| self.folders.contains(folder.as_os_str()))
+    }
+
     /// The crates that may hold a [canonical] file, the likeliest first, and a test variant before the plain one.
     /// Only their module trees tell which do: any editable crate can reach any file through `#[path]`.
     pub fn candidates(&self, file: &Path) -> Vec<CrateId> {
-        let depth = |folder: &Path| if file.starts_with(folder) { folder.components().count() } else { 0 };
-        let nearest = self.graph.crates.values().map(|krate| depth(&krate.folder)).max().filter(|&depth| depth > 0);
-        let is_owner = |krate: &Crate| Some(depth(&krate.folder)) == nearest;
+        if may_be_generated(file) {
+            return self.sorted_candidates(file);
+        }
+        self.candidates.lock().entry(file.into()).or_insert_with(|| self.sorted_candidates(file)).clone()
+    }
+
+    fn sorted_candidates(&self, file: &Path) -> Vec<CrateId> {
+        let depth = |folder: &Path| if is_below(file, folder) { folder.as_os_str().len() } else { 0 };
+        let nearest = self.package_folder(file).map(Path::as_os_str);
+        let is_owner = |krate: &Crate| Some(krate.folder.as_os_str()) == nearest;
         let is_fixed = self.graph.crates.values().any(|krate| is_owner(krate) && !krate.is_editable());
         let members: FxHashSet<CrateId> = self.member_crates().iter().copied().collect();
         let is_candidate = |krate: &&Crate| match is_fixed {
@@ -147,9 +170,9 @@ impl Workspace {
         let mut crates: Vec<&Crate> = self.graph.crates.values().filter(is_candidate).collect();
         crates.sort_by_cached_key(|krate| {
             let closeness = krate.root_file.parent().map_or(0, depth);
-            let is_likely = krate.root_file == file || is_owner(krate) || self.host.has_generated(krate, file);
-
-            let place = (krate.root_file != file, !is_likely, std::cmp::Reverse(closeness));
+            let is_root = krate.root_file.as_os_str() == file.as_os_str();
+            let is_likely = is_root || is_owner(krate) || self.host.has_generated(krate, file);
+            let place = (!is_root, !is_likely, std::cmp::Reverse(closeness));
             let is_spare = krate.origin == CrateOrigin::Member && !members.contains(&krate.id);
             (is_spare, place, krate.kind, &krate.target, !krate.is_test, std::cmp::Reverse(krate.cfg.len()), krate.id)
         });
@@ -215,19 +238,6 @@ impl Workspace {
         *posted = sentry.filter(|_| !is_stale).zip(Some(count));
         is_stale
     }
-}
-
-fn live_crates(graph: &CrateGraph) -> FxHashSet<CrateId> {
-    fn visit(graph: &CrateGraph, id: CrateId, known: &mut FxHashMap<CrateId, bool>) -> bool {
-        if let Some(&is_live) = known.get(&id) {
-            return is_live;
-        }
-        let is_live = graph[id].is_editable() || graph[id].dependencies.iter().any(|it| visit(graph, it.krate, known));
-        known.insert(id, is_live);
-        is_live
-    }
-    let mut known = FxHashMap::default();
-    graph.crates.keys().copied().filter(|&id| visit(graph, id, &mut known)).collect()
 }
 
 impl fmt::Display for LoadError {

@@ -2,20 +2,21 @@
 
 mod placing;
 mod report;
+mod since;
 mod stored;
+mod trust;
 mod walk;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use sage_check::findings;
 use sage_index::Store;
 use sage_ir::graph::Crate;
 use sage_ir::id::CrateId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{
-    Database, DefKind, crate_files, def_info, file_defs, inactive_condition, outer_defs, resolved_body,
-};
+use sage_resolve::{DefKind, crate_files, def_info, file_defs, inactive_condition, outer_defs, resolved_body};
 
 pub use self::report::{CheckedTarget, Diagnostic, GeneratedCode, Report, Span, Suggestion};
 use self::stored::Stored;
@@ -25,7 +26,6 @@ use crate::answer::{Answer, Error, Outcome, distinct_by};
 use crate::context::Context;
 use crate::lines::find_word;
 use crate::names::crates::Held;
-use crate::session::threads::in_parallel;
 
 /// One file as one crate sees it.
 type Job<'db> = (&'db Crate, &'db Path);
@@ -62,6 +62,11 @@ impl<'db> Context<'db> {
         };
         let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
         let results = self.results(store, &plans)?;
+        // For its note, which a clean check needs too.
+        crates.iter().for_each(|krate| _ = self.trust(krate));
+        for &def in results.iter().flat_map(|(_, result)| &result.limited) {
+            self.note_limit(def, findings(self.db, def).limit.as_ref());
+        }
         // A file in several crates counts once.
         let mut tallies = FxHashMap::<&Path, Tally>::default();
         for ((_, path), result) in &results {
@@ -74,6 +79,7 @@ impl<'db> Context<'db> {
             diagnostics: self.placed(&results),
             bodies: bodies as usize,
             unchecked_bodies: partial as usize,
+            earlier_errors: 0,
             gaps: distinct_by(gaps, String::clone),
         })
     }
@@ -110,21 +116,6 @@ impl<'db> Context<'db> {
         Ok(results)
     }
 
-    fn on_all_cores<J: Sync, T: Send>(
-        &self,
-        jobs: &[J],
-        work: impl Fn(Context<'_>, &J) -> T + Sync,
-    ) -> Result<Vec<T>, Error> {
-        if let [] | [_] = jobs {
-            return Ok(jobs.iter().map(|job| work(*self, job)).collect());
-        }
-        let Context { workspace, indexes, folder, .. } = *self;
-        let run = |database: &mut Database, job: &J| {
-            work(Context { db: &*database, database, workspace, indexes, folder }, job)
-        };
-        in_parallel(jobs, || self.database.clone(), run)
-    }
-
     fn files_of(&self, krate: &Crate) -> Result<Vec<&'db Path>, Error> {
         let paths: Vec<&Path> = crate_files(self.db, krate.id).iter().map(|(path, _)| path.as_path()).collect();
         if paths.is_empty() {
@@ -147,7 +138,11 @@ impl<'db> Context<'db> {
         Ok(paths.into_iter().map(|(id, paths)| (&self.db.graph()[id], Some(paths))).collect())
     }
 
-    fn holds_file(&self, krate: &Crate, path: &Path) -> bool {
+    pub(crate) fn has_errors(&self, krate: &Crate, path: &Path) -> bool {
+        !self.placed(&[((krate, path), check_file(self.db, krate, path, None))]).is_empty()
+    }
+
+    pub(crate) fn holds_file(&self, krate: &Crate, path: &Path) -> bool {
         crate_files(self.db, krate.id).iter().any(|(held, _)| held.as_os_str() == path.as_os_str())
     }
 

@@ -30,7 +30,8 @@ impl Context<'_> {
         let mut all: Vec<_> = malformed.flat_map(|(job, _)| self.lexer_errors(*job)).map(|it| (it, None)).collect();
         if all.is_empty() {
             for def in results.iter().flat_map(|(_, result)| &result.faulty) {
-                let errors = findings(self.db, *def).diagnostics.iter();
+                let trust = self.trust(&self.db.graph()[def.krate]);
+                let errors = findings(self.db, *def).diagnostics.iter().filter(|error| trust.admits(error));
                 all.extend(errors.filter_map(|error| Some((self.place(*def, error)?, Some((*def, error))))));
             }
         }

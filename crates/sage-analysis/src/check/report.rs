@@ -17,6 +17,8 @@ pub struct Report {
     pub bodies: usize,
     /// Those of them in which Sage could not tell something, so that an error may have gone unseen.
     pub unchecked_bodies: usize,
+    /// How many errors were left out because a revision had them too.
+    pub earlier_errors: usize,
     /// Why the check cannot pass even without errors, such as that cargo could not load the workspace.
     pub gaps: Vec<String>,
 }
@@ -105,6 +107,9 @@ impl Report {
             count => format!("{count} errors"),
         };
         let mut summary = format!("{errors} in {} {}", self.bodies, if self.bodies == 1 { "body" } else { "bodies" });
+        if self.earlier_errors > 0 {
+            summary += &format!(", beside {} that the revision had too", self.earlier_errors);
+        }
         if self.unchecked_bodies > 0 {
             summary += &format!("; {} could not be fully checked", self.unchecked_bodies);
         }

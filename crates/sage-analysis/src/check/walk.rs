@@ -26,6 +26,8 @@ pub(super) struct FileResult {
     pub is_malformed: bool,
     /// The items that have errors.
     pub faulty: Vec<DefId>,
+    /// The items that ran into a limit.
+    pub limited: Vec<DefId>,
     /// Noted only where earlier ones were given.
     pub clean: CleanItems,
     /// Whether the file must be gone through again next time, even if nothing has changed.
@@ -47,7 +49,7 @@ pub(super) fn check_file(db: &dyn Db, krate: &Crate, path: &Path, earlier: Optio
     for def in with_members(db, &file_defs(db, krate.id, file)) {
         let key = earlier.map(|_| code_key(db, def));
         let known = earlier.zip(key).and_then(|(earlier, key)| Some((*earlier.get(&key)?, true)));
-        let (tally, is_settled) = known.unwrap_or_else(|| check_with_blocks(db, def, &mut result.faulty));
+        let (tally, is_settled) = known.unwrap_or_else(|| check_with_blocks(db, def, &mut result));
         result.tally = result.tally.plus(tally);
         result.is_unsettled |= !is_settled;
         result.clean.extend(key.filter(|_| is_settled).map(|key| (key, tally)));
@@ -56,14 +58,15 @@ pub(super) fn check_file(db: &dyn Db, krate: &Crate, path: &Path, earlier: Optio
 }
 
 /// Also says whether the outcome is clean, and certain to stay so while the code does.
-fn check_with_blocks(db: &dyn Db, def: DefId, faulty: &mut Vec<DefId>) -> (Tally, bool) {
+fn check_with_blocks(db: &dyn Db, def: DefId, result: &mut FileResult) -> (Tally, bool) {
     let (mut tally, mut is_settled, mut pending) = (Tally::default(), true, vec![def]);
     while let Some(def) = pending.pop() {
         let found = findings(db, def);
         tally =
             tally.plus(Tally { bodies: found.has_body.into(), partial: (found.has_body && found.is_partial).into() });
-        is_settled &= found.diagnostics.is_empty() && !found.is_volatile;
-        faulty.extend((!found.diagnostics.is_empty()).then_some(def));
+        is_settled &= found.diagnostics.is_empty() && !found.is_volatile && found.limit.is_none();
+        result.faulty.extend((!found.diagnostics.is_empty()).then_some(def));
+        result.limited.extend(found.limit.is_some().then_some(def));
         pending.extend(with_members(db, &found.inner));
     }
     (tally, is_settled)

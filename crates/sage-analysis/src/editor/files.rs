@@ -24,13 +24,12 @@ impl Session {
     /// dependency or in std. A worktree below the root is another workspace.
     pub fn holds(&self, path: &Path) -> bool {
         let workspace = self.workspace();
-        let path = known_path(workspace.graph(), &self.folder().join(path));
-        let mut crates = workspace.graph().crates.values();
+        let path = known_path(&workspace, &self.folder().join(path));
         if workspace.std_sources().is_ok_and(|library| path.starts_with(library)) {
             return true;
         }
         if let Some(folder) = find_manifest(&path).as_deref().and_then(Path::parent) {
-            return !self.is_lone && (workspace.root() == folder || crates.any(|krate| krate.folder == folder));
+            return !self.is_lone && (workspace.root() == folder || workspace.package_folder(folder) == Some(folder));
         }
         // A lone file, one of its modules, or what a build script wrote.
         let includes = self.run(|context| {

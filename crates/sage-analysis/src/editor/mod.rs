@@ -17,7 +17,7 @@ use crate::target::{Form, Spot};
 impl Context<'_> {
     /// The file and the byte before which the cursor stands.
     fn cursor(&self, target: &Target) -> Outcome<(SourceFile, u32)> {
-        let Form::InFile(path, spot @ Spot::Position { .. }) = &target.form else {
+        let Form::InFile(path, spot @ Spot::Position { .. }) = &self.positioned(target).form else {
             return Err(Miss::unknown(format!("`{target}` is not a position: give FILE:LINE:COLUMN")));
         };
         let file = self.file(path)?;

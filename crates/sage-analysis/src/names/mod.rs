@@ -5,6 +5,7 @@
 
 pub(crate) mod crates;
 pub(crate) mod entity;
+pub(crate) mod file_items;
 pub(crate) mod impls;
 pub(crate) mod inactive;
 pub(crate) mod meaning;

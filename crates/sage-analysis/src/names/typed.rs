@@ -33,10 +33,11 @@ pub(super) fn meaning(db: &dyn Db, occurrence: Occurrence) -> Outcome<Vec<Entity
             Some(receiver) => format!("`{}` has no `{name}` that can be used here", receiver.shown(db)),
             None => format!("`{name}` is not defined here"),
         })),
-        None => Err(Miss::unknown(match receiver(db, occurrence) {
-            Some(receiver) if receiver.ty.is_unknown() => format!("the type before `.{name}` is not known"),
-            Some(receiver) => format!("could not tell what `{name}` means on `{}`", receiver.shown(db)),
-            None => format!("could not tell what `{name}` means: it depends on a type that is not known"),
+        None => Err(Miss::unknown(match (infer(db, body).limit, receiver(db, occurrence)) {
+            (Some(limit), _) => format!("could not tell what `{name}` means: in this item, {limit}"),
+            (_, Some(receiver)) if receiver.ty.is_unknown() => format!("the type before `.{name}` is not known"),
+            (_, Some(receiver)) => format!("could not tell what `{name}` means on `{}`", receiver.shown(db)),
+            (_, None) => format!("could not tell what `{name}` means: it depends on a type that is not known"),
         })),
     }
 }

@@ -69,7 +69,7 @@ impl Context<'_> {
     }
 
     fn calls_for(&self, target: &Target) -> Outcome<Vec<Call>> {
-        let Form::InFile(path, spot) = &target.form else {
+        let Form::InFile(path, spot) = &self.positioned(target).form else {
             let places = self.resolve(target)?.into_iter().filter_map(|named| named.entity.place(self.db));
             return gather(places.map(|place| self.calls_around(place.file, place.start)));
         };

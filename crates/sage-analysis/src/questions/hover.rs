@@ -54,7 +54,7 @@ impl Session {
     pub fn hover(&self, target: &Target) -> Answer<Hover> {
         self.answer(|context| {
             let names = context.resolve(target);
-            let expression = match &target.form {
+            let expression = match &context.positioned(target).form {
                 Form::InFile(path, spot @ Spot::Position { .. }) => {
                     let file = context.file(path)?;
                     let offset = context.offsets(file, spot)?[0];
@@ -81,6 +81,9 @@ impl Context<'_> {
             (item, _) => item,
         };
         let (module, item) = around.map(|def| self.surroundings(def)).unzip();
+        if let Entity::Local { body, .. } = entity {
+            self.note_limit(body, infer(db, body).limit);
+        }
         Hover {
             location,
             name: entity.name(db).to_string(),
@@ -100,6 +103,7 @@ impl Context<'_> {
         let span = node_span(self.db, body, resolved_body(self.db, body).code[expr].span)?;
         let name = expression_text(self.db, span);
         let (module, item) = self.surroundings(body);
+        self.note_limit(body, infer(self.db, body).limit);
         Some(Hover {
             location: self.provenance(span).map(|(location, _)| location),
             path: name.clone(),

@@ -15,7 +15,6 @@ use crate::answer::{Error, distinct_by};
 use crate::context::Context;
 use crate::location::{Generated, Location};
 use crate::names::text::expression_text;
-use crate::session::threads::in_parallel;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -45,14 +44,7 @@ impl Session {
     pub fn untyped(&self, files: &[PathBuf]) -> Result<Untyped, Error> {
         self.run(|context| {
             let files = context.files_to_type(files)?;
-            let Context { workspace, indexes, folder, .. } = context;
-            let each = in_parallel(
-                &files,
-                || context.database.clone(),
-                |database, (module, file)| {
-                    Context { db: database, database, workspace, indexes, folder }.untyped_in(*module, *file)
-                },
-            )?;
+            let each = context.on_all_cores(&files, |context, (module, file)| context.untyped_in(*module, *file))?;
             let expressions = each.iter().map(|file| file.expressions).sum();
             let mut unknown: Vec<_> = each.into_iter().flat_map(|file| file.unknown).collect();
             unknown.sort_by_cached_key(|each| (each.location.file.clone(), each.location.bytes.start));

@@ -4,35 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::CrateId;
-use sage_resolve::{Db, DefKind, def_info};
 
 use super::TestOptions;
-use super::suite::{Entry, Suite};
+use super::facts::Entry;
 use crate::Options;
-use crate::names::entity::Entity;
 
 /// The targets of a package that run whole share one command. Each other target has its own, with a filter.
 pub(super) fn running(
-    db: &dyn Db,
-    suite: &Suite,
+    targets: &[&Crate],
+    all: &[&Entry],
     selected: &[&Entry],
     is_widened: impl Fn(CrateId) -> bool,
     flags: &Options,
     options: &TestOptions,
 ) -> Vec<Vec<String>> {
     let mut commands = BTreeMap::<(bool, &str, Option<CrateId>), Vec<String>>::new();
-    for krate in suite.targets.iter().map(|id| &db.graph()[*id]) {
-        let entries: Vec<&Entry> = selected.iter().copied().filter(|entry| entry.krate == krate.id).collect();
-        let total = suite.entries.iter().filter(|entry| entry.krate == krate.id).count();
+    for krate in targets {
+        let entries: Vec<&Entry> = selected.iter().copied().filter(|entry| entry.def.krate == krate.id).collect();
+        let total = all.iter().filter(|entry| entry.def.krate == krate.id).count();
         let is_doc = !krate.is_test;
         // Tests that a failed macro hides are not among the entries.
         if entries.is_empty() && (is_doc || !is_widened(krate.id)) {
             continue;
         }
-        let filters: Option<BTreeSet<String>> = entries
-            .iter()
-            .map(|entry| if is_doc { doctest_filter(db, entry) } else { Some(entry.name.clone()) })
-            .collect();
+        let filters: Option<BTreeSet<String>> = entries.iter().map(|entry| entry.filter.clone()).collect();
         let filters = filters.filter(|_| entries.len() < total);
         let uses_nextest = options.nextest && !is_doc && !entries.iter().any(|entry| entry.is_program);
         let is_alone = filters.is_some() || is_doc || uses_nextest != options.nextest;
@@ -77,23 +72,4 @@ fn start(krate: &Crate, flags: &Options, uses_nextest: bool) -> Vec<String> {
     ];
     command.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
     command
-}
-
-/// rustdoc names a test `file - item (line N)`, and splits its filters at spaces. So a filter is one part of that name.
-fn doctest_filter(db: &dyn Db, entry: &Entry) -> Option<String> {
-    let info = def_info(db, entry.def);
-    match info.kind {
-        DefKind::Inactive | DefKind::Use | DefKind::ExternCrate => None,
-        DefKind::Impl => {
-            let file = Entity::Def(entry.def).place(db)?.file.path(db);
-            Some(file.file_name()?.to_str()?.to_owned())
-        }
-        DefKind::Module if entry.def.is_root() => {
-            Some(db.graph()[entry.krate].root_file.file_name()?.to_str()?.to_owned())
-        }
-        _ if info.parent.is_some_and(|parent| def_info(db, parent).kind != DefKind::Module) => {
-            Some(format!("::{}", info.name))
-        }
-        _ => Some(info.name.to_string()),
-    }
 }

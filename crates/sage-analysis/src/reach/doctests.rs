@@ -67,3 +67,20 @@ fn is_compiled(language: &str) -> bool {
     };
     !tags.contains(&"ignore") && (tags.is_empty() || tags.iter().any(is_rust))
 }
+
+/// rustdoc names a test `file - item (line N)`, and splits its filters at spaces. So a filter is one part of that name.
+pub(super) fn filter(db: &dyn Db, def: DefId) -> Option<String> {
+    let info = def_info(db, def);
+    match info.kind {
+        DefKind::Inactive | DefKind::Use | DefKind::ExternCrate => None,
+        DefKind::Impl => {
+            let file = Entity::Def(def).place(db)?.file.path(db);
+            Some(file.file_name()?.to_str()?.to_owned())
+        }
+        DefKind::Module if def.is_root() => Some(db.graph()[def.krate].root_file.file_name()?.to_str()?.to_owned()),
+        _ if info.parent.is_some_and(|parent| def_info(db, parent).kind != DefKind::Module) => {
+            Some(format!("::{}", info.name))
+        }
+        _ => Some(info.name.to_string()),
+    }
+}

@@ -1,40 +1,30 @@
 //! The workspace's tests, and the crates that they can run.
 
-use rustc_hash::FxHashSet;
-use sage_ir::graph::{Crate, TargetKind};
-use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, DefKind, Problem, crate_defs, def_info, problems};
-use sage_syntax::{Symbol, Token, TokenKind};
+use std::path::Path;
 
-use super::doctests;
-use super::links::Node;
+use rustc_hash::FxHashSet;
+use sage_index::Store;
+use sage_ir::graph::{Crate, TargetKind};
+use sage_ir::id::CrateId;
+
+use super::facts::{Entry, FileFacts};
 use crate::answer::Error;
 use crate::context::Context;
-use crate::names::entity::Entity;
-use crate::names::path::path_of;
-use crate::session::threads::in_parallel;
 
-pub(super) struct Suite {
-    pub entries: Vec<Entry>,
+pub(super) struct Suite<'db> {
     /// The crates whose tests `cargo test` runs. A library without `cfg(test)` stands for its doctests.
-    pub targets: Vec<CrateId>,
-    /// Those, the binaries and examples, and all their editable dependencies, each with its definitions.
-    pub crates: Vec<(CrateId, Vec<DefId>)>,
-    /// The crates in which something that could have declared tests or impls failed, and what that was.
-    pub unread: Vec<(CrateId, String)>,
+    pub targets: Vec<&'db Crate>,
+    /// Of those, the binaries and examples, and all their editable dependencies.
+    pub files: Vec<(&'db Crate, &'db Path, FileFacts)>,
 }
 
-pub(super) struct Entry {
-    pub krate: CrateId,
-    pub def: DefId,
-    pub node: Node,
-    pub name: String,
-    /// Whether it is the `main` of a target that has no test harness.
-    pub is_program: bool,
-}
-
-impl Suite {
-    pub fn of(context: Context<'_>) -> Result<Suite, Error> {
+impl<'db> Suite<'db> {
+    /// Links are worked out only for the crates that `is_followed` picks, and for their dependencies.
+    pub fn of(
+        context: Context<'db>,
+        store: &Store,
+        is_followed: impl Fn(CrateId) -> bool,
+    ) -> Result<Suite<'db>, Error> {
         let graph = context.db.graph();
         let is_run = |krate: &&Crate| match krate.kind {
             TargetKind::Library | TargetKind::ProcMacro | TargetKind::Test => true,
@@ -43,70 +33,31 @@ impl Suite {
         };
         let mut seen = FxHashSet::default();
         let targets = context.members().filter(is_run).filter(|krate| seen.insert((&krate.root_file, krate.is_test)));
-        let targets: Vec<CrateId> = targets.map(|krate| krate.id).collect();
+        let targets: Vec<&Crate> = targets.collect();
         let programs = context.members().filter(|it| matches!(it.kind, TargetKind::Binary | TargetKind::Example));
-        let mut ids: Vec<CrateId> = programs.filter(|it| !it.is_test).map(|it| it.id).chain(targets.clone()).collect();
-        let mut next = 0;
-        while let Some(&krate) = ids.get(next) {
-            next += 1;
-            for dependency in graph[krate].dependencies.iter().map(|dependency| dependency.krate) {
-                ids.extend(Some(dependency).filter(|id| context.workspace.is_live(*id) && !ids.contains(id)));
+        let roots = programs.filter(|it| !it.is_test).chain(targets.iter().copied()).map(|krate| krate.id);
+        let (mut pending, mut followed) = (Vec::from_iter(roots.filter(|id| is_followed(*id))), FxHashSet::default());
+        while let Some(krate) = pending.pop() {
+            if context.workspace.is_live(krate) && followed.insert(krate) {
+                pending.extend(graph[krate].dependencies.iter().map(|dependency| dependency.krate));
             }
         }
-        ids.retain(|krate| graph[*krate].is_editable());
-        let read = |database: &mut sage_resolve::Database, krate: &CrateId| {
-            let defs = crate_defs(database, *krate);
-            let entries = if targets.contains(krate) { entries(database, *krate, &defs) } else { Vec::new() };
-            (defs.iter().find_map(|def| failure(database, *def)), entries, defs)
+        let is_read = |krate: &&Crate| {
+            krate.is_editable() && (followed.contains(&krate.id) || targets.iter().any(|it| it.id == krate.id))
         };
-        let results = in_parallel(&ids, || context.database.clone(), read)?;
-        let mut suite = Suite { entries: Vec::new(), targets, crates: Vec::new(), unread: Vec::new() };
-        for (krate, (failure, entries, defs)) in ids.into_iter().zip(results) {
-            suite.unread.extend(failure.map(|reason| (krate, format!("in `{}`, {reason}", graph[krate].name))));
-            suite.entries.extend(entries);
-            suite.crates.push((krate, defs));
-        }
-        Ok(suite)
+        let crates: Vec<_> =
+            context.crates().filter(is_read).map(|krate| (krate, followed.contains(&krate.id))).collect();
+        Ok(Suite { files: context.facts(store, &crates)?, targets })
     }
-}
 
-fn entries(db: &dyn Db, krate: CrateId, defs: &[DefId]) -> Vec<Entry> {
-    let entry = |def, node, name| Entry { krate, def, node, name, is_program: false };
-    if !db.graph()[krate].is_test {
-        let documented = defs.iter().filter(|def| doctests::words(db, **def).is_some());
-        return documented.map(|def| entry(*def, Node::Examples(*def), path_of(db, Entity::Def(*def)))).collect();
+    /// Each with its file.
+    pub fn tests(&self) -> Vec<(&'db Path, &Entry)> {
+        let targets: FxHashSet<CrateId> = self.targets.iter().map(|krate| krate.id).collect();
+        let files = self.files.iter().filter(|(krate, ..)| targets.contains(&krate.id));
+        let all: Vec<_> = files.flat_map(|(_, path, facts)| facts.tests.iter().map(|entry| (*path, entry))).collect();
+        let with_harness: FxHashSet<CrateId> =
+            all.iter().filter(|(_, it)| !it.is_program).map(|(_, it)| it.def.krate).collect();
+        let run = all.into_iter().filter(|(_, entry)| !entry.is_program || !with_harness.contains(&entry.def.krate));
+        crate::answer::distinct_by(run.collect(), |(_, entry)| entry.node)
     }
-    let tests = defs.iter().filter(|def| def_info(db, **def).flags.contains(DefFlags::TEST));
-    let mut entries: Vec<Entry> = tests.map(|def| entry(*def, Node::Item(*def), harness_name(db, *def))).collect();
-    if entries.is_empty() && db.graph()[krate].kind == TargetKind::Test {
-        let mains = defs.iter().filter(|def| is_main(db, **def));
-        entries.extend(mains.map(|def| Entry { is_program: true, ..entry(*def, Node::Item(*def), "main".to_owned()) }));
-    }
-    entries
-}
-
-pub(super) fn is_main(db: &dyn Db, def: DefId) -> bool {
-    let info = def_info(db, def);
-    info.kind == DefKind::Function && info.name.as_str() == "main"
-}
-
-/// Its modules and its name, without the crate's.
-fn harness_name(db: &dyn Db, def: DefId) -> String {
-    let edition = db.graph()[def.krate].edition;
-    let spelled = |name: Symbol| match Token::new(TokenKind::Ident, name, edition, 0).is_keyword() {
-        true => format!("r#{name}"),
-        false => name.to_string(),
-    };
-    let outward = std::iter::successors(Some(def), |def| def_info(db, *def).parent).filter(|def| !def.is_root());
-    let mut names: Vec<String> = outward.map(|def| spelled(def_info(db, def).name)).collect();
-    names.reverse();
-    names.join("::")
-}
-
-fn failure(db: &dyn Db, def: DefId) -> Option<String> {
-    problems(db, def).iter().find_map(|problem| match problem {
-        Problem::Call { reason, .. } => Some(format!("a macro could not be expanded: {reason}")),
-        Problem::File { reason, .. } => Some(format!("a module could not be read: {reason}")),
-        Problem::Inactive(_) => None,
-    })
 }

@@ -15,7 +15,7 @@ pub(super) struct Moment(Weak<Indexes>, Revision);
 impl Session {
     /// As [`Session::refresh`], and says whether an answer could differ from what it was at the last call.
     pub fn has_changed(&mut self) -> bool {
-        let files = |session: &mut Session| session.state.get_mut().database.editable_files().len();
+        let files = |session: &mut Session| session.state.get_mut().database.file_count();
         let (had_changed, before) = (self.take_change(), files(self));
         self.refresh();
         // A changed file that had not been read starts no revision.
@@ -35,7 +35,7 @@ impl Session {
         let (before, had_changed) = (self.overlays.get(file).cloned(), self.take_change());
         self.set_overlay(file, Some(text));
         let answer = ask(self);
-        self.set_overlay(file, before);
+        self.overlay(file, before);
         self.take_change();
         self.has_untold_change = had_changed;
         answer

@@ -1,5 +1,6 @@
 //! The indexes of std and of dependencies, and the summaries of editable crates: opened from the store, or built when a question first reaches them.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, OnceLock, Weak};
 
@@ -31,6 +32,8 @@ pub(crate) struct Indexes {
     is_degraded: AtomicBool,
     /// The databases in which the names of std's crates were built, until their types have been built there too.
     kept: Mutex<FxHashMap<CrateId, Database>>,
+    /// The files that have been handed out, and how many of them [`Indexes::take_new_files`] has named.
+    opened: Mutex<(Vec<Arc<IndexFile>>, usize)>,
     pub summaries: Summaries,
 }
 
@@ -57,12 +60,13 @@ impl Indexes {
             head_start: Once::new(),
             is_degraded: AtomicBool::new(false),
             kept: Mutex::default(),
+            opened: Mutex::default(),
         })
     }
 
     /// Whether a record has failed its checksum. All that was computed from these indexes must then be thrown away.
     pub fn met_damage(&self) -> bool {
-        self.opened().any(IndexFile::is_damaged)
+        self.opened.lock().0.iter().any(|file| file.is_damaged())
     }
 
     /// Whether what was computed from these indexes may be stored.
@@ -72,11 +76,15 @@ impl Indexes {
 
     /// Whether every mapped file can still be read.
     pub fn are_intact(&self) -> bool {
-        self.opened().all(IndexFile::is_intact)
+        self.opened.lock().0.iter().all(|file| file.is_intact())
     }
 
-    fn opened(&self) -> impl Iterator<Item = &IndexFile> {
-        self.slots.values().filter_map(|slot| slot.get()?.as_deref()).chain(self.summaries.opened_files())
+    /// The index files that have been mapped since the last call, and the sources of the summaries among them.
+    pub fn take_new_files(&self) -> Vec<PathBuf> {
+        let (opened, named) = &mut *self.opened.lock();
+        let new = &opened[std::mem::replace(named, opened.len())..];
+        let mapped = new.iter().filter_map(|file| Some(file.mapped_path()?.to_owned()));
+        mapped.chain(self.summaries.take_new_sources()).collect()
     }
 
     /// A hash of all that a body of an editable crate could read when its summary was opened.
@@ -168,10 +176,15 @@ fn is_always_needed(krate: &Crate) -> bool {
 
 impl IndexProvider for Indexes {
     fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
-        match self.slots.get(&(krate.id, part)) {
+        let file = match self.slots.get(&(krate.id, part)) {
             Some(slot) => slot.get_or_init(|| self.open(krate, part).map(Arc::new)).clone(),
             None => self.summaries.index(krate, part, &|id| self.scratch(id, IndexPart::Names)),
+        }?;
+        let opened = &mut self.opened.lock().0;
+        if !opened.iter().any(|other| Arc::ptr_eq(other, &file)) {
+            opened.push(file.clone());
         }
+        Some(file)
     }
 }
 

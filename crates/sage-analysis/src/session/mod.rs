@@ -23,12 +23,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::Store;
 use sage_resolve::Database;
 use sage_workspace::{Watcher, Workspace};
+use salsa::plumbing::current_revision;
 
 use crate::answer::{Answer, Error, Miss, Outcome};
 use crate::context::{Context, known_path};
 
 /// How often a question is asked before damage to the cache is given up on. Each attempt replaces the files that failed.
 const ATTEMPTS: usize = 4;
+
+/// salsa keeps what it has worked out about names that are long gone, so after this many a server starts afresh from
+/// the cache. That costs one answer the time of a first one.
+// Gap in offset_reuse: once in a thousand edits a server starts afresh, and works out again what it is asked.
+const EDITS_IN_ONE_DATABASE: usize = 1000;
+
+/// What reading a file gives.
+pub(crate) type Text = Result<String, sage_ir::host::FileError>;
 
 /// One workspace, with all that has been worked out about it.
 ///
@@ -40,7 +49,7 @@ pub struct Session {
     pub(crate) store: Store,
     tracker: Arc<Tracker>,
     /// Unsaved text, by absolute path.
-    overlays: FxHashMap<PathBuf, String>,
+    overlays: FxHashMap<PathBuf, Text>,
     /// Locked only to clone the database, or to replace it.
     state: Mutex<State>,
     told_notes: Mutex<FxHashSet<String>>,
@@ -57,8 +66,11 @@ struct State {
     indexes: Arc<Indexes>,
     database: Database,
     records_stats: bool,
-    /// Made at the first refresh, which a one-shot command never has. With how many files and summaries it was told of.
-    watcher: Option<(Watcher, (usize, usize))>,
+    /// Made at the first refresh, which a one-shot command never has.
+    watcher: Option<Watcher>,
+    /// Those in which a cfg has been made to hold, the latest first. They last until the next edit.
+    assumed: Vec<Database>,
+    edits: usize,
 }
 
 impl Session {
@@ -109,20 +121,27 @@ impl Session {
                 .unwrap_or_else(|_| state.workspace.clone());
             return self.restart(&mut self.state.lock(), workspace);
         }
-        if !state.indexes.are_intact() {
+        let (stored, sources): (Vec<_>, Vec<_>) =
+            state.changed_files().into_iter().partition(|it| self.store.holds(it));
+        if state.edits > EDITS_IN_ONE_DATABASE || !stored.is_empty() && !state.indexes.are_intact() {
             let workspace = state.workspace.clone();
             return self.restart(&mut self.state.lock(), workspace);
         }
-        for path in state.changed_files().into_iter().filter(|path| !self.overlays.contains_key(path)) {
+        for path in sources.into_iter().filter(|path| !self.overlays.contains_key(path)) {
             state.file_changed(&path, None);
         }
     }
 
     /// Sets an editor's unsaved text for a file, which wins over the disk until it is set to `None`.
     pub fn set_overlay(&mut self, file: &Path, text: Option<String>) {
+        self.overlay(file, text.map(Ok));
+    }
+
+    /// As [`Session::set_overlay`], but that the file may be missing.
+    pub(crate) fn overlay(&mut self, file: &Path, text: Option<Text>) {
         let state = self.state.get_mut();
-        let path = known_path(state.workspace.graph(), &self.options.folder.join(file));
-        state.file_changed(&path, text.as_deref());
+        let path = known_path(&state.workspace, &self.options.folder.join(file));
+        state.file_changed(&path, text.as_ref());
         match text {
             Some(text) => self.overlays.insert(path, text),
             None => self.overlays.remove(&path),
@@ -141,8 +160,12 @@ impl Session {
     /// A session of its own on the same workspace and the same unsaved text, in which edits can be tried.
     pub(crate) fn twin(&self) -> Result<Session, Error> {
         let mut twin = Session::open(&self.start, &self.options)?;
-        self.overlays.iter().for_each(|(path, text)| twin.set_overlay(path, Some(text.clone())));
+        self.overlays.iter().for_each(|(path, text)| twin.overlay(path, Some(text.clone())));
         Ok(twin)
+    }
+
+    pub(crate) fn overlaid(&self) -> impl Iterator<Item = &PathBuf> {
+        self.overlays.keys()
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -169,8 +192,9 @@ impl Session {
                 (self.interruptible(&state.database), state.indexes.clone(), state.workspace.clone())
             };
             let (question, folder, workspace, indexes) = (&question, &self.options.folder, &workspace, &indexes);
+            let addresses = self.options.addresses;
             let result = threads::with_large_stack(move || {
-                question(Context { db: &database, database: &database, workspace, indexes, folder })
+                question(Context { db: &database, database: &database, workspace, indexes, folder, addresses })
             });
             if !indexes.met_damage() {
                 return result;
@@ -199,29 +223,30 @@ impl State {
     fn new(workspace: Arc<Workspace>, store: &Store, tracker: &Arc<Tracker>) -> State {
         let indexes = Indexes::new(workspace.clone(), store.clone(), tracker.clone());
         let database = Database::new(workspace.graph().clone(), workspace.host().clone(), indexes.clone());
-        State { workspace, indexes, database, records_stats: false, watcher: None }
+        State { workspace, indexes, database, records_stats: false, watcher: None, assumed: Vec::new(), edits: 0 }
     }
 
     /// Of the files that answers so far rest on, those that may have been written since the last call.
     fn changed_files(&mut self) -> Vec<PathBuf> {
-        let counts = (self.database.file_count(), self.indexes.summaries.open_count());
-        let files = || self.database.editable_files().into_iter().chain(self.indexes.summaries.sources().cloned());
-        let Some((watcher, watched)) = &mut self.watcher else {
-            let mut watcher = Watcher::new();
-            watcher.watch(files());
-            let all: FxHashSet<PathBuf> = files().chain(watcher.changed()).collect();
-            self.watcher = Some((watcher, counts));
+        let databases = self.assumed.iter().chain([&self.database]);
+        let new = databases.flat_map(Database::take_new_files).chain(self.indexes.take_new_files());
+        let Some(watcher) = &mut self.watcher else {
+            let (mut all, watcher) = (FxHashSet::from_iter(new), self.watcher.insert(Watcher::new()));
+            watcher.watch(&all);
+            all.extend(watcher.changed());
             return all.into_iter().collect();
         };
-        if std::mem::replace(watched, counts) != counts {
-            watcher.watch(files());
-        }
+        watcher.watch(new);
         watcher.changed()
     }
 
     /// Without an overlay, the text is the disk's.
-    fn file_changed(&mut self, path: &Path, overlay: Option<&str>) {
-        self.indexes.summaries.file_changed(&mut self.database, path, overlay);
+    fn file_changed(&mut self, path: &Path, overlay: Option<&Text>) {
+        let before = current_revision(&self.database);
+        if self.indexes.summaries.file_changed(&mut self.database, path, overlay) {
+            self.edits += usize::from(current_revision(&self.database) != before);
+            self.assumed.clear();
+        }
     }
 }
 

@@ -30,8 +30,11 @@ pub struct Options {
     pub cfg: Vec<String>,
     /// Run no build script and no proc macro. What depends on one is then unknown.
     pub no_build: bool,
-    /// Whether a definition in inactive code is looked for as if its cfg held, which takes a pass over the crate.
+    /// A definition in inactive code is looked for as if its cfg held. This allows a pass over the crate for that, without
+    /// which inactive modules and impls stay unseen.
     pub assume_cfg: bool,
+    /// Whether each [`crate::Location`] has its address, for which its item is hashed.
+    pub addresses: bool,
     /// In the place of `SAGE_CACHE_DIR`, or of the user's cache folder.
     pub cache_folder: Option<PathBuf>,
     /// Variables that count as set, over those of the process, such as `RUST_SRC_PATH` or `RUSTFLAGS`.
@@ -58,6 +61,7 @@ impl Default for Options {
             cfg: Vec::new(),
             no_build: false,
             assume_cfg: true,
+            addresses: true,
             cache_folder: None,
             env: BTreeMap::new(),
             progress: None,

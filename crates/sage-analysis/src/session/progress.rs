@@ -39,6 +39,7 @@ impl Tracker {
     }
 
     pub fn start(&self, label: String) -> Task<'_> {
+        tracing::info!("{label}");
         self.update(|progress| progress.begin(&label));
         Task { tracker: self, label }
     }

@@ -11,22 +11,6 @@ use serde::Serialize;
 use super::Session;
 use crate::names::entity::Entity;
 
-/// The queries that parse, lower or find a position. A query that is not named here counts as semantic.
-const NOT_SEMANTIC: &[&str] = &[
-    "parse_file",
-    "item_members",
-    "expand_macro",
-    "expansion_items",
-    "lower_signature",
-    "lower_body",
-    "items_by_key",
-    "find_item",
-    "generated_text",
-    "files_with_modules",
-    "loaders_by_file",
-    "line_starts",
-];
-
 const BODY_QUERIES: [&str; 2] = ["resolve_body", "infer"];
 
 /// A server may never be asked for its statistics, so the log of executions is added up whenever it grows past this.
@@ -46,6 +30,7 @@ pub struct Stats {
 
 #[derive(Default)]
 pub(super) struct Tally {
+    semantic: usize,
     queries: BTreeMap<String, usize>,
     bodies: FxHashSet<DefId>,
     /// Those of databases that have been replaced, whose places can no longer be compared.
@@ -62,7 +47,7 @@ impl Session {
 
     /// The work done since the last call.
     pub fn take_stats(&self) -> Stats {
-        let Tally { queries, bodies, earlier_bodies } = {
+        let Tally { semantic, queries, bodies, earlier_bodies } = {
             let (state, mut tally) = (self.state.lock(), self.tally.lock());
             tally.add(&state.database);
             std::mem::take(&mut *tally)
@@ -74,9 +59,7 @@ impl Session {
         });
         // Finding those places is nobody's work.
         self.state.lock().database.take_executions();
-        let semantic =
-            queries.iter().filter(|(name, _)| !NOT_SEMANTIC.contains(&name.as_str())).map(|(_, count)| count);
-        Stats { bodies: earlier_bodies + places.unwrap_or(bodies.len()), semantic: semantic.sum(), queries }
+        Stats { bodies: earlier_bodies + places.unwrap_or(bodies.len()), semantic, queries }
     }
 }
 
@@ -95,6 +78,7 @@ impl Tally {
 
     fn add(&mut self, database: &Database) {
         for execution in database.take_executions() {
+            self.semantic += usize::from(execution.is_semantic());
             if BODY_QUERIES.contains(&execution.query.as_str()) {
                 self.bodies.insert(DefKey::from_id(execution.key).id(database));
             }

@@ -1,24 +1,27 @@
 //! Summaries: what takes a whole editable crate to work out, stored by the crate's interface.
 //!
-//! With one, a process reads only the files that have changed and those that it answers from. It holds for as long as
-//! edits stay inside plain functions. After any other, a new process builds another, and a running one goes live.
+//! With one, a process reads only the files that have changed and those that it answers from. It holds until an
+//! edit changes the crate's skeleton or its imports. A new process then builds another. A running one reads the imports
+//! from their file if no pass over a crate has looked at them, and otherwise goes live.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::{IndexFile, IndexWriter, Key, KeyHasher, Store};
 use sage_ir::Db as _;
 use sage_ir::graph::Crate;
-use sage_ir::host::FileError;
 use sage_ir::id::CrateId;
-use sage_ir::item::{interface_of_file, interface_of_text};
-use sage_resolve::{Database, IndexPart, join, probed_files};
+use sage_ir::item::{Interface, interface_of_file, interface_of_text};
+use sage_resolve::{
+    Database, IndexPart, ScopedName, generated_interface, join, probed_files, reread_imports, write_lookups,
+};
 use sage_workspace::{Workspace, read_source, stamp_of};
 use serde::{Deserialize, Serialize};
 
+use super::Text;
 use super::threads::{in_background, on_new_thread};
 
 /// A file written more lately than this may be written again within one tick of its file system's clock, the coarsest of
@@ -30,15 +33,30 @@ pub(crate) struct Summaries {
     store: Store,
     /// A thread that finds one being built waits, but only ever for a dependency.
     slots: FxHashMap<CrateId, OnceLock<Option<Summary>>>,
-    overlays: Mutex<FxHashMap<PathBuf, String>>,
+    overlays: Mutex<FxHashMap<PathBuf, Text>>,
+    edits: Mutex<Edits>,
+    /// Of the summaries that have been opened since this list was last taken.
+    new_sources: Mutex<Vec<PathBuf>>,
     /// No database of this session has read a file before this.
     started: SystemTime,
 }
 
+/// How the files have come to differ from the summaries that are still in use.
+#[derive(Default)]
+struct Edits {
+    /// The crates of which a body could read something else than their interface key says.
+    crates: FxHashSet<CrateId>,
+    imports: FxHashSet<ScopedName>,
+}
+
 struct Summary {
-    /// Of the crate's configuration and its dependencies' interfaces.
+    /// Of the crate's configuration and its dependencies' summaries.
     base: KeyHasher,
     key: Key,
+    /// As `key`, but with what the macros gave in place of what they read: all that a dependent's summary rests on.
+    outward_key: Key,
+    /// Of that, and of the details of the crate and its dependencies.
+    interface_key: Key,
     /// Whether it may be stored: neither it nor a dependency's rests on something that failed or could change unseen.
     is_healthy: bool,
     /// By absolute path.
@@ -57,7 +75,7 @@ struct FileState {
     stamp: Option<Key>,
     /// These two are none for a file that cannot be read.
     content: Option<Key>,
-    interface: Option<u128>,
+    interface: Option<Interface>,
 }
 
 /// Makes a database in which the given crate is live.
@@ -67,21 +85,26 @@ impl Summaries {
     pub(super) fn new(workspace: Arc<Workspace>, store: Store) -> Summaries {
         let changing = workspace.graph().crates.keys().filter(|id| workspace.is_live(**id));
         let slots = changing.map(|id| (*id, OnceLock::new())).collect();
-        Summaries { workspace, store, slots, overlays: Mutex::default(), started: SystemTime::now() }
+        let (overlays, edits, new_sources) = Default::default();
+        Summaries { workspace, store, slots, overlays, edits, new_sources, started: SystemTime::now() }
     }
 
     pub(super) fn index(&self, krate: &Crate, part: IndexPart, scratch: Scratch<'_>) -> Option<Arc<IndexFile>> {
         let summary = self.summary(krate, scratch)?;
         match part {
             IndexPart::Names => Some(summary.names.clone()),
-            IndexPart::Types => summary.types.get_or_init(|| self.types(krate, summary, scratch).map(Arc::new)).clone(),
+            IndexPart::Types => {
+                let types = || self.types(krate, summary, scratch).filter(|part| self.is_current(part)).map(Arc::new);
+                summary.types.get_or_init(types).clone()
+            }
         }
     }
 
-    /// A hash of all that one of the crate's bodies can read, in the crate or in its dependencies, as it was when the
-    /// summary was opened.
+    /// A hash of all that one of the crate's bodies can read, in the crate or in its dependencies, unless that has been
+    /// edited since the summary was opened.
     pub(super) fn interface_key(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Key> {
-        self.summary(krate, scratch).filter(|summary| summary.is_healthy).map(|summary| summary.key)
+        let summary = self.summary(krate, scratch).filter(|summary| summary.is_healthy)?;
+        (!self.edits.lock().crates.contains(&krate.id)).then_some(summary.interface_key)
     }
 
     /// A hash of the file's bytes as they were when the crate's summary was opened.
@@ -89,44 +112,61 @@ impl Summaries {
         self.slots.get(&krate)?.get()?.as_ref()?.files.get(path)?.content
     }
 
-    pub(super) fn opened_files(&self) -> impl Iterator<Item = &IndexFile> {
-        self.opened()
-            .flat_map(|(_, summary)| [Some(&*summary.names), summary.types.get().and_then(Option::as_deref)])
-            .flatten()
-    }
-
-    pub(super) fn open_count(&self) -> usize {
-        self.opened().count()
-    }
-
-    /// The files that the open summaries rest on.
-    pub(super) fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.opened().flat_map(|(_, summary)| summary.files.keys())
+    pub(super) fn take_new_sources(&self) -> Vec<PathBuf> {
+        std::mem::take(&mut self.new_sources.lock())
     }
 
     /// Tells the database of a file that may have changed, and makes live the crates whose summaries that outdates.
-    pub(super) fn file_changed(&self, database: &mut Database, path: &Path, overlay: Option<&str>) {
+    /// Says whether it was read.
+    pub(super) fn file_changed(&self, database: &mut Database, path: &Path, overlay: Option<&Text>) -> bool {
         let was_overlaid = match overlay {
-            Some(text) => self.overlays.lock().insert(path.to_owned(), text.to_owned()).is_some(),
+            Some(text) => self.overlays.lock().insert(path.to_owned(), text.clone()).is_some(),
             None => self.overlays.lock().remove(path).is_some(),
         };
         let holders = || self.opened().filter_map(|(id, summary)| Some((id, *summary.files.get(path)?)));
         if overlay.is_none() && !was_overlaid && !database.has_read(path) {
             let stamp = stamp_of(path);
-            if holders().all(|(_, state)| state.stamp == stamp && (stamp.is_some() || state.content.is_none())) {
-                return;
+            let is_same = |state: FileState| state.stamp == stamp && (stamp.is_some() || state.content.is_none());
+            if holders().next().is_some() && holders().all(|(_, state)| is_same(state)) {
+                return false;
             }
         }
-        database.set_file(path, overlay.map_or_else(|| read_source(path), |text| Ok(text.to_owned())));
-        let graph = self.workspace.graph();
-        let in_use = holders().filter(|(id, _)| !database.is_live(*id));
-        let outdated: Vec<CrateId> = in_use
-            .filter(|(id, state)| interface_in(database, &graph[*id], path) != state.interface)
-            .map(|(id, _)| id)
-            .collect();
+        database.set_file(path, overlay.cloned().unwrap_or_else(|| read_source(path)));
+        for (id, state) in holders() {
+            if !database.is_live(id) {
+                self.compare(database, &self.workspace.graph()[id], path, state.interface);
+            }
+        }
+        true
+    }
+
+    fn compare(&self, database: &mut Database, krate: &Crate, path: &Path, before: Option<Interface>) {
+        let (graph, now) = (self.workspace.graph(), interface_in(database, krate, path));
+        if now == before {
+            return;
+        }
+        if !self.edits.lock().crates.contains(&krate.id) {
+            self.edits.lock().crates.extend(graph.depending_on([krate.id]));
+        }
+        let imports = match before.zip(now).filter(|(before, now)| collected(before) == collected(now)) {
+            Some((before, now)) if before.imports == now.imports => Some(Vec::new()),
+            Some(_) => reread_imports(database, krate.id, database.file(path)),
+            None => None,
+        };
+        let outdated = imports.map_or_else(|| vec![krate.id], |imports| self.resting_on(imports));
         if !outdated.is_empty() {
             graph.depending_on(outdated).into_iter().for_each(|id| database.go_live(id));
         }
+    }
+
+    /// Notes that these imports have been edited, and gives the crates whose open summaries rest on one of them.
+    fn resting_on(&self, mut imports: Vec<ScopedName>) -> Vec<CrateId> {
+        imports.retain(|name| self.edits.lock().imports.insert(*name));
+        let rests_on_one = |(_, summary): &(CrateId, &Summary)| {
+            let mut parts = [Some(&summary.names), summary.types.get().and_then(Option::as_ref)].into_iter().flatten();
+            parts.any(|part| imports.iter().any(|name| name.matters_to(part)))
+        };
+        self.opened().filter(rests_on_one).map(|(id, _)| id).collect()
     }
 
     fn opened(&self) -> impl Iterator<Item = (CrateId, &Summary)> {
@@ -134,16 +174,28 @@ impl Summaries {
     }
 
     fn summary(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<&Summary> {
-        self.slots.get(&krate.id)?.get_or_init(|| self.open(krate, scratch)).as_ref()
+        let open = || {
+            let summary = self.open(krate, scratch).filter(|summary| self.is_current(&summary.names))?;
+            self.new_sources.lock().extend(summary.files.keys().cloned());
+            Some(summary)
+        };
+        self.slots.get(&krate.id)?.get_or_init(open).as_ref()
+    }
+
+    /// Whether no import has been edited that the part rests on, in a dependency whose summary is still in use.
+    fn is_current(&self, part: &IndexFile) -> bool {
+        !self.edits.lock().imports.iter().any(|name| name.matters_to(part))
     }
 
     fn open(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Summary> {
         let configuration = self.workspace.configuration_key(krate.id);
         let mut base = self.store.hasher("summary").with(&(configuration, self.workspace.host().macro_identity(krate)));
         let mut is_healthy = !self.workspace.host().ignores_stored_expansions();
+        let mut details = KeyHasher::default();
         for dependency in krate.dependencies.iter().filter(|dependency| self.slots.contains_key(&dependency.krate)) {
             let summary = self.summary(&self.workspace.graph()[dependency.krate], scratch)?;
-            base.push(&summary.key);
+            base.push(&summary.outward_key);
+            details.push(&summary.interface_key);
             is_healthy &= summary.is_healthy;
         }
         // A new worktree starts from the listing of whichever was last seen.
@@ -171,8 +223,16 @@ impl Summaries {
                 .take(if database.is_some() { 2 } else { 1 })
                 .for_each(|place| self.store.put_blob(*place, &listing));
         }
+        let mut outward = base.clone().with(&generated_interface(&names)?);
+        for (path, state) in &listing {
+            outward.push(&(path, state.interface.map(|interface| (interface.skeleton, interface.imports))));
+            details.push(&state.interface.map(|interface| interface.details));
+        }
+        let outward_key = outward.finish();
         Some(Summary {
             key: key_of(&base, &listing),
+            outward_key,
+            interface_key: details.with(&outward_key).finish(),
             base,
             is_healthy,
             files: listing.into_iter().map(|(path, state)| (join(&krate.folder, &path), state)).collect(),
@@ -204,7 +264,8 @@ impl Summaries {
 
     fn scratch(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Database> {
         let mut database = scratch(krate.id)?;
-        self.overlays.lock().iter().for_each(|(path, text)| database.set_file(path, Ok(text.clone())));
+        database.record_lookups();
+        self.overlays.lock().iter().for_each(|(path, text)| database.set_file(path, text.clone()));
         Some(database)
     }
 
@@ -215,10 +276,12 @@ impl Summaries {
         database: Database,
         write: impl FnOnce(&Database, &mut IndexWriter) -> bool + Send,
     ) -> Option<Built> {
+        tracing::info!("summarising {}", krate.name);
         let built = on_new_thread(move || {
             let mut writer = IndexWriter::default();
             let is_healthy = write(&database, &mut writer) && !self.workspace.host().has_unrepeatable_expansions(krate);
             let is_healthy = is_healthy && !database.met_damage();
+            write_lookups(&database, &mut writer);
             let describe = |relative: PathBuf| {
                 let path = join(&krate.folder, &relative);
                 let stamp = self.settled_stamp(&path, self.started);
@@ -241,7 +304,7 @@ impl Summaries {
             if overlay.is_none() && stamp == old.stamp && (stamp.is_some() || old.content.is_none()) {
                 return (relative.clone(), *old);
             }
-            let text = overlay.map_or_else(|| read_source(&path), |text| Ok(text.clone()));
+            let text = overlay.cloned().unwrap_or_else(|| read_source(&path));
             let content = content_of(&text);
             let interface = if content == old.content {
                 old.interface
@@ -268,18 +331,24 @@ struct Built {
 }
 
 fn key_of(base: &KeyHasher, listing: &Listing) -> Key {
-    listing.iter().fold(base.clone(), |hasher, (path, state)| hasher.with(&(path, state.interface))).finish()
+    let parts = |state: &FileState| state.interface.map(|interface| (collected(&interface), interface.imports));
+    listing.iter().fold(base.clone(), |hasher, (path, state)| hasher.with(&(path, parts(state)))).finish()
+}
+
+/// What the pass over a crate's modules reads, but for plain imports.
+fn collected(interface: &Interface) -> (u128, u128) {
+    (interface.skeleton, interface.macro_inputs)
 }
 
 fn part_key(key: Key, part: IndexPart) -> Key {
     KeyHasher::default().with(&(key, part as u8)).finish()
 }
 
-fn content_of(text: &Result<String, FileError>) -> Option<Key> {
+fn content_of(text: &Text) -> Option<Key> {
     text.as_ref().ok().map(|text| Key::of(text.as_bytes()))
 }
 
-fn interface_in(database: &Database, krate: &Crate, path: &Path) -> Option<u128> {
+fn interface_in(database: &Database, krate: &Crate, path: &Path) -> Option<Interface> {
     let file = database.file(path);
     file.text(database).is_ok().then(|| interface_of_file(database, file.parsed(database, krate.edition)))
 }

@@ -10,6 +10,8 @@ use crate::answer::Error;
 
 /// Address space only: a page costs memory once it is touched.
 const STACK_BYTES: usize = 256 << 20;
+/// Where address space is limited, as by `ulimit -v`. Code that is nested right up to the limits still fits.
+const LEAST_STACK_BYTES: usize = 64 << 20;
 
 thread_local! {
     static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) };
@@ -62,11 +64,14 @@ pub(crate) fn in_parallel<J: Sync, S: Send, T: Send>(
 }
 
 pub(crate) fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
+    // Each thread reserves a stack, and those that it waits for reserve theirs.
+    let affordable = sage_workspace::address_space().map_or(usize::MAX, |all| (all / (16 * LEAST_STACK_BYTES)).max(1));
+    thread::available_parallelism().map_or(1, usize::from).min(affordable)
 }
 
 fn builder() -> Builder {
-    Builder::new().name("sage".to_owned()).stack_size(STACK_BYTES)
+    let bytes = sage_workspace::address_space().map_or(STACK_BYTES, |_| LEAST_STACK_BYTES);
+    Builder::new().name("sage".to_owned()).stack_size(bytes)
 }
 
 fn marked<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::id::CrateId;
-use sage_resolve::IndexProvider;
+use sage_resolve::{Database, IndexProvider, crate_defs};
 
 use super::indexes::PARTS;
 use super::{Session, threads};
 use crate::answer::Error;
 
 impl Session {
-    /// Indexes std and all that the workspace's crates depend on, on all cores. Returns how many crates are indexed.
+    /// Indexes std, the workspace's crates and all that they depend on, and runs their items' macros. Returns how many crates are indexed.
     pub fn warm(&self) -> Result<usize, Error> {
         let (workspace, indexes) = {
             let state = self.state.lock();
@@ -22,8 +22,16 @@ impl Session {
         for member in workspace.member_crates() {
             dependencies_first(graph, *member, &mut seen, &mut order);
         }
-        let index =
-            |(): &mut (), krate: &&Crate| PARTS.map(|part| indexes.index(krate, part).is_some()).contains(&true);
+        let index = |(): &mut (), krate: &&Crate| {
+            let is_indexed = PARTS.map(|part| indexes.index(krate, part).is_some()).contains(&true);
+            // A summary leaves out the members of impls.
+            let key = indexes.interface_key(krate).map(|key| self.store.hasher("members").with(&key).finish());
+            if let Some(key) = key.filter(|key| krate.is_editable() && self.store.blob::<bool>(*key).is_none()) {
+                crate_defs(&Database::new(graph.clone(), workspace.host().clone(), indexes.clone()), krate.id);
+                self.store.put_blob(key, &true);
+            }
+            is_indexed
+        };
         Ok(threads::in_parallel(&order, || (), index)?.into_iter().filter(|is_indexed| *is_indexed).count())
     }
 }

@@ -29,12 +29,13 @@ impl Context<'_> {
     pub(crate) fn resolve(&self, target: &Target) -> Outcome<Vec<Named>> {
         let found = match &target.form {
             Form::InFile(file, spot) => self.at_spot(self.file(file)?, spot)?,
+            Form::Address(address) => self.at_address(address)?,
             Form::Path { file, segments } => {
                 let file = file.as_deref().map(|file| self.file(file)).transpose()?;
                 self.search(file, segments)?.into_iter().map(Named::unplaced).collect()
             }
         };
-        let is_position = matches!(target.form, Form::InFile(_, Spot::Position { .. }));
+        let is_position = matches!(target.form, Form::InFile(_, Spot::Position { .. }) | Form::Address(_));
         // Crates share files, and a macro may declare many things at one token. A path tells the latter apart.
         let found = distinct_by(found, |each| {
             (each.entity.place(self.db), (!is_position).then(|| path_of(self.db, each.entity)))

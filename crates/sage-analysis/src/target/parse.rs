@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use crate::address::Address;
 use crate::answer::Error;
 use crate::lines::is_word_character;
 
@@ -17,6 +18,7 @@ use crate::lines::is_word_character;
 /// | a file's module | `src/db.rs` |
 /// | any ending of a path, perhaps within one file | `Db::get`, `src/buffer.rs:Command::Get` |
 /// | trait member | `Frame::Display::fmt`, `<Frame as Display>::fmt` |
+/// | the [address](crate::Location::address) of a location | `mini_redis::db::Db::get+118@3f9a2c` |
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     text: String,
@@ -27,6 +29,7 @@ pub struct Target {
 pub(crate) enum Form {
     InFile(PathBuf, Spot),
     Path { file: Option<PathBuf>, segments: Vec<String> },
+    Address(Address),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +52,7 @@ impl Target {
         match &self.form {
             Form::InFile(file, _) => Some(file),
             Form::Path { file, .. } => file.as_deref(),
+            Form::Address(_) => None,
         }
     }
 }
@@ -59,7 +63,7 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Target, Error> {
         let form = form(text.trim()).ok_or_else(|| {
             Error(format!(
-                "`{text}` is not a target: give FILE:LINE:COLUMN, FILE:LINE:WORD, FILE:LINE or a path such as Db::get"
+                "`{text}` is not a target: give FILE:LINE:COLUMN, FILE:LINE:WORD, FILE:LINE, an address, or a path such as Db::get"
             ))
         })?;
         Ok(Target { text: text.to_owned(), form })
@@ -73,6 +77,9 @@ impl fmt::Display for Target {
 }
 
 fn form(text: &str) -> Option<Form> {
+    if let Some(address) = Address::parse(text) {
+        return Some(Form::Address(address));
+    }
     let Some((file, rest)) = split_file(text) else {
         return Some(Form::Path { file: None, segments: segments(text)? });
     };

@@ -79,18 +79,7 @@ pub(crate) fn searched_crates(workspace: &Workspace) -> Vec<CrateId> {
 
 /// The crates that are picked, and all that depend on one of them.
 pub(crate) fn dependents(graph: &CrateGraph, is_picked: impl Fn(&Crate) -> bool) -> FxHashSet<CrateId> {
-    let mut found: FxHashSet<CrateId> = graph.crates.values().filter(|it| is_picked(it)).map(|it| it.id).collect();
-    loop {
-        let before = found.len();
-        for krate in graph.crates.values() {
-            if krate.dependencies.iter().any(|dependency| found.contains(&dependency.krate)) {
-                found.insert(krate.id);
-            }
-        }
-        if found.len() == before {
-            return found;
-        }
-    }
+    graph.depending_on(graph.crates.values().filter(|it| is_picked(it)).map(|it| it.id))
 }
 
 fn outsiders(workspace: &Workspace, walked: &BTreeSet<&Path>, mut packages: Vec<PathBuf>) -> Vec<Outsider> {
@@ -117,6 +106,13 @@ fn outsiders(workspace: &Workspace, walked: &BTreeSet<&Path>, mut packages: Vec<
     }
     found.sort_by(|first, second| first.folder.cmp(&second.folder));
     found
+}
+
+/// Those of one package, whether or not a module loads them.
+pub(crate) fn rust_files(folder: &Path) -> BTreeSet<PathBuf> {
+    let mut files = BTreeSet::new();
+    walk(folder, &mut files, &mut Vec::new());
+    files
 }
 
 /// Stops at other packages, which it notes, and at hidden folders, build output, links and nested checkouts.

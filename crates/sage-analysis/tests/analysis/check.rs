@@ -181,9 +181,12 @@ fn g() { fixture::plain() }"#,
     fixture.write("Cargo.toml", &(fixture.read("Cargo.toml") + "default = []\n"));
     let (mut seed, mut runs) = (7u64, 0);
     let mut toggle = |(file, one, other): (&str, &str, &str)| {
-        let text = fixture.read(file);
+        let (text, mut running) = (fixture.read(file), fixture.open());
+        running.check(&[]).unwrap();
         fixture.write(file, &if text.contains(other) { text.replace(other, one) } else { text.replace(one, other) });
         let stored = check(&fixture);
+        running.refresh();
+        assert_eq!(running.check(&[]).unwrap(), stored, "{file}: {other}");
         // A cfg that no run has had gives every crate of the workspace new keys, and leaves std's index in use.
         let mut options = fixture.options();
         options.cfg.push(format!("unseen=\"{} {runs}\"", fixture.root.display()));

@@ -52,6 +52,20 @@ impl Fixture {
         fs::read_to_string(self.root.join(file)).unwrap()
     }
 
+    /// The first `old` in the file becomes `new`.
+    #[track_caller]
+    pub fn replace(&self, file: &str, old: &str, new: &str) {
+        assert!(self.read(file).contains(old), "{file} has no `{old}`");
+        self.write(file, &self.read(file).replacen(old, new, 1));
+    }
+
+    /// As the one commit of a git repository.
+    pub fn committed(text: &str) -> Fixture {
+        let fixture = Fixture::new(text);
+        commit_all(&fixture.root);
+        fixture
+    }
+
     /// `file:line:column` of `/*@name*/`.
     #[track_caller]
     pub fn place(&self, name: &str) -> &str {
@@ -99,6 +113,13 @@ impl Fixture {
             rest = after;
         }
         plain + rest + "\n"
+    }
+}
+
+pub fn commit_all(folder: &Path) {
+    for words in ["init", "add .", "-c user.name=test -c user.email= -c commit.gpgsign=false commit -m all"] {
+        let output = std::process::Command::new("git").args(words.split(' ')).current_dir(folder).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
 }
 

@@ -50,7 +50,27 @@ fn a_name_in_inactive_code_means_what_it_would_if_the_condition_held() {
 
     let mut options = fixture.options();
     options.assume_cfg = false;
-    assert_eq!(Session::open(&fixture.root, &options).unwrap().definition(&fixture.at("call")).status, Status::Unknown);
+    let narrow = Session::open(&fixture.root, &options).unwrap();
+    assert_eq!(narrow.definition(&fixture.at("call")).results, answer.results);
+    assert_eq!(narrow.definition(&fixture.at("absent")).status, Status::Unknown);
+}
+
+#[test]
+fn without_a_pass_over_the_crate_an_inactive_module_hides_its_twin_and_edits_are_seen() {
+    let fixture = Fixture::new(
+        r#"#[cfg(unix)] mod system { pub fn open() {} }
+        #[cfg(windows)] mod system { pub fn open() {} }
+        #[cfg(windows)] #[derive(Clone)] enum Mode { /*@variant*/Read }
+        #[cfg(windows)] fn user() { system::/*@twin*/open(); Mode::/*@use*/Read; }"#,
+    );
+    let mut options = fixture.options();
+    options.assume_cfg = false;
+    let mut session = Session::open(&fixture.root, &options).unwrap();
+    assert_eq!(session.definition(&fixture.at("twin")).status, Status::Unknown);
+    assert_eq!(session.definition(&fixture.at("use")).results[0].location.to_string(), fixture.place("variant"));
+    fixture.replace("src/lib.rs", "{ Read }", "{  Read }");
+    session.refresh();
+    assert_ne!(session.definition(&fixture.at("use")).results[0].location.to_string(), fixture.place("variant"));
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! The public library, on small workspaces with the real std.
 
+mod addresses;
+mod affected;
 mod check;
+mod damaged;
 mod definition;
+mod diff;
 mod editor;
 mod errors;
 mod expand;
@@ -9,6 +13,7 @@ mod fixture;
 mod generated;
 mod hover;
 mod inactive;
+mod moved;
 mod outline;
 mod reach;
 mod references;

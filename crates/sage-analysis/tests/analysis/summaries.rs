@@ -81,3 +81,66 @@ fn a_module_file_that_appears_is_seen() {
     fixture.write("src/shapes.rs", "pub fn extra() {}");
     assert_eq!(found(&fixture.open(), "extra").as_deref(), Some("src/shapes.rs:1:8"));
 }
+
+/// Whether a running session goes through the whole crate after an edit of `src/user.rs`, and where `word` then leads.
+fn after_edit(fixture: &Fixture, old: &str, new: &str, word: &str) -> (bool, Option<String>) {
+    let mut session = fixture.open();
+    found(&session, "area");
+    session.record_stats();
+    session.set_overlay("src/user.rs".as_ref(), Some(fixture.read("src/user.rs").replace(old, new)));
+    let place = found(&session, word);
+    (session.take_stats().queries.contains_key("collect_crate"), place)
+}
+
+#[test]
+fn a_new_import_or_signature_needs_no_pass_over_the_crate() {
+    let fixture = summarised();
+    let import = after_edit(&fixture, "*;", "*; use crate::unrelated::one as extra;", "extra");
+    assert_eq!(import, (false, Some("src/unrelated.rs:1:8".to_owned())));
+    let signature = after_edit(&fixture, "user()", "user(extra: fn())", "extra");
+    assert_eq!(signature, (false, Some("src/user.rs:2:9".to_owned())));
+}
+
+#[test]
+fn an_import_that_an_impl_rests_on_outdates_the_summary() {
+    let fixture = Fixture::new(
+        "mod user; pub struct A; pub struct B;\n//- src/user.rs\nuse crate::A as Own;\n\
+         fn user() { crate::B.area(); }\nimpl Own { fn area(&self) {} }",
+    );
+    assert_eq!(found(&fixture.open(), "area"), None);
+    assert_eq!(after_edit(&fixture, "::A", "::B", "area"), (true, Some("src/user.rs:3:15".to_owned())));
+}
+
+#[test]
+fn a_dependent_that_is_opened_after_the_edit_of_an_import_sees_it() {
+    let fixture = Fixture::new(
+        "pub use self::shapes::A as Own;\npub mod shapes { pub struct A; pub struct B; }\n//- tests/it.rs\n\
+         trait Area { fn area(&self) {} } impl Area for fixture::Own { fn /*@own*/area(&self) {} }\n\
+         fn user() { fixture::shapes::B./*@call*/area(); fixture::shapes::/*@plain*/A; }\n//- tests/other.rs\n\
+         use fixture::/*@other*/Own;",
+    );
+    assert_eq!(fixture.open().definition(&fixture.at("call")).status, Status::None);
+    let mut session = fixture.open();
+    assert_eq!(session.definition(&fixture.at("other")).results[0].name, "A");
+    session.set_overlay("src/lib.rs".as_ref(), Some(fixture.read("src/lib.rs").replace("::A", "::B")));
+    assert_eq!(session.definition(&fixture.at("call")).results[0].location.to_string(), fixture.place("own"));
+}
+
+#[test]
+fn stored_checks_outlive_an_edit_of_a_body_in_a_macro_call_but_not_of_a_signature() {
+    let fixture = Fixture::new(
+        "macro_rules! wrap { ($($item:item)*) => { $($item)* } }\nmod user;\nwrap! { fn one() -> u8 { 1 } }\n\
+         //- src/user.rs\nfn user() -> u8 { crate::one() }",
+    );
+    let check = || {
+        let session = fixture.open();
+        session.record_stats();
+        (session.check(&[]).unwrap().diagnostics.len(), session.take_stats().bodies)
+    };
+    assert_eq!(check().0, 0);
+    fixture.replace("src/lib.rs", "{ 1 }", &format!("{{ {} as u8 }}", fastrand::u32(..1 << 30)));
+    assert_eq!(check(), (0, 1));
+    fixture.replace("src/lib.rs", "u8 { ", "u16 { 0 + ");
+    fixture.replace("src/lib.rs", "as u8", "as u16");
+    assert_eq!(check().0, 1);
+}

@@ -7,7 +7,7 @@ mod outline;
 mod scan;
 
 pub use imports::{ImportLeaf, import_leaves};
-pub use interface::{interface_of_file, interface_of_text};
+pub use interface::{Interface, interface_of_file, interface_of_items, interface_of_text};
 pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};
 use sage_syntax::Token;
@@ -22,6 +22,8 @@ use crate::tokens::{inside, span_of};
 /// An item of any kind, or text that should have been one.
 ///
 /// Its fields change independently. Moving it changes `placement` alone, which no semantic query reads.
+// Implements offset_reuse: the placement is a tracked field of its own.
+// Does not apply to offset_reuse: a comment inside an item, which moves its tokens, so that the item is analysed again.
 #[salsa::tracked(debug)]
 pub struct Item<'db> {
     #[returns(copy)]
@@ -50,6 +52,7 @@ pub enum Placement<'db> {
 
 impl<'db> Item<'db> {
     /// Composes one level for each owner.
+    // Implements relative_composition: as many steps as the item has owners.
     pub fn absolute_span(self, db: &'db dyn Db) -> AbsoluteSpan<'db> {
         match self.placement(db) {
             Placement::Root(span) => span,
@@ -84,6 +87,7 @@ impl<'db> Item<'db> {
     }
 
     /// `place` is given the item's span in the coordinates that its tokens had.
+    // Implements offset_reuse: an item's tokens count from its own start, so they stay equal when it moves.
     pub fn from_scanned(
         db: &'db dyn Db,
         scanned: &Scanned<'_>,

@@ -146,6 +146,15 @@ impl Outline {
             detail: detail(scanned, signature),
         }
     }
+
+    /// Whether it is a `use` that only binds names: it has no attribute that matters, no glob, and no lone name, which
+    /// might be that of a `macro_rules!`.
+    pub fn is_plain_import(&self) -> bool {
+        let is_plain = |import: &ImportOutline| !import.is_glob && import.path.segments.len() > 1;
+        self.kind == ItemKind::Use
+            && self.attributes.is_empty()
+            && matches!(&self.detail, Detail::Imports(imports) if imports.iter().all(is_plain))
+    }
 }
 
 pub(crate) fn significant_attributes<'t>(attributes: impl Iterator<Item = &'t [Token]>) -> Vec<Token> {

@@ -36,6 +36,7 @@ impl<'t> Scanned<'t> {
     }
 
     /// What its key is made from: its name or, where it has none, its header.
+    // Gap in generated_identity: a new macro call above another with the same path gives that one a new identity.
     pub fn hash(&self) -> u64 {
         let identity = match self.name {
             Some(_) => hash_text(self.name().as_str()),

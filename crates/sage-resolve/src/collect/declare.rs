@@ -141,12 +141,9 @@ impl<'db> Collector<'db> {
         visibility: Visibility,
         link: Link,
     ) {
+        let is_plain = place.container == Container::File(place.scope) && outline.is_plain_import();
         for written in imports_of(outline) {
-            let mut import = ScopeImport { path: written.path.clone(), visibility, only_type: false, textual: None };
-            if import.path.segments.len() > 1 && import.path.segments.last() == Some(&sym::SELF) {
-                import.path.segments.pop();
-                import.only_type = true;
-            }
+            let mut import = scope_import(written, visibility, is_plain);
             if attributes.has("prelude_import") {
                 self.map.header.prelude = Some(import.path);
             } else if written.is_glob {
@@ -267,7 +264,14 @@ fn imports_of(outline: &Outline) -> &[ImportOutline] {
     if let Detail::Imports(imports) = &outline.detail { imports } else { &[] }
 }
 
-fn imported_name(import: &ImportOutline) -> Symbol {
+pub(crate) fn scope_import(written: &ImportOutline, visibility: Visibility, is_plain: bool) -> ScopeImport {
+    let mut path = written.path.clone();
+    let only_type = path.segments.len() > 1 && path.segments.last() == Some(&sym::SELF);
+    path.segments.truncate(path.segments.len() - usize::from(only_type));
+    ScopeImport { path, visibility, only_type, textual: None, is_plain }
+}
+
+pub(crate) fn imported_name(import: &ImportOutline) -> Symbol {
     import.alias.or_else(|| import.path.segments.iter().copied().rfind(|name| *name != sym::SELF)).unwrap_or_default()
 }
 

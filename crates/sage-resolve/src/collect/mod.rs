@@ -7,6 +7,7 @@
 //! It reads only the outlines of items, so no move and no edit of a body runs it again. It follows no import but those
 //! that the path of a macro needs.
 
+pub(crate) mod assumed;
 mod attributes;
 mod calls;
 mod declare;
@@ -28,6 +29,7 @@ use sage_ir::tokens::SimplePath;
 use sage_syntax::Symbol;
 
 pub(crate) use self::calls::macro_or_failure;
+pub(crate) use self::declare::{imported_name, scope_import};
 use self::modules::Directory;
 pub(crate) use self::textual::Link;
 use self::textual::TextualScopes;

@@ -16,8 +16,8 @@ use crate::facts::std_crate;
 use crate::items::path_holding;
 use crate::map::{Container, Declared, Home, Problem, Scope, StoredPath, join};
 
-/// How deep modules and included files may nest.
-const MODULE_DEPTH_LIMIT: u32 = 256;
+/// How deep modules and included files may nest. Each inline module holds a copy of all the tokens in it.
+const MODULE_DEPTH_LIMIT: u32 = 64;
 
 /// What the paths in one module are relative to.
 pub(super) struct Directory {
@@ -137,7 +137,7 @@ impl<'db> Collector<'db> {
 
     pub(super) fn directory(&self, place: &Place) -> Rc<Directory> {
         place.directory.clone().unwrap_or_else(|| {
-            let (Home::Members(owner) | Home::Code(owner)) = self.home else {
+            let (Home::Members(owner) | Home::Code(owner) | Home::Assumed(owner)) = self.home else {
                 return Directory::of_file(self.krate.root_file.clone(), None, None);
             };
             Directory::of_file(path_holding(self.db, owner).unwrap_or_default(), None, None)

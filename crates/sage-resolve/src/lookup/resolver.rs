@@ -105,6 +105,7 @@ impl<'a> Resolver<'a> {
 
     /// What the scope declares or imports by name.
     fn declared(&mut self, module: DefId, scope: &'a Scope, name: Symbol, namespace: Namespace) -> Outcome {
+        self.db.note_lookup(module, name);
         let mut outcome = Outcome::Missing;
         for declared in scope.names.get(&name).into_iter().flatten() {
             let next = match declared {

@@ -10,6 +10,7 @@ mod written;
 pub use docs::docs;
 pub use locate::{Located, locate};
 pub use spans::{call_output, item_span, name_span, node_span};
+pub(crate) use structure::loaders;
 pub use structure::{
     block_defs, crate_files, derived_impls, file_defs, inactive_condition, inactive_file, nested_defs, outer_defs,
     scope_defs,

@@ -21,6 +21,7 @@ pub fn item_span(db: &dyn Db, def: DefId) -> Option<AbsoluteSpan<'_>> {
 }
 
 /// The declared name; for a file module or a crate, the empty span at the start of its file; for what has no name, its head.
+// Does not apply to relative_composition: the name of a file module or a crate, which is at the start of its file.
 pub fn name_span(db: &dyn Db, def: DefId) -> Option<AbsoluteSpan<'_>> {
     let info = def_info(db, def);
     if let Some(start) = (info.kind == DefKind::Module).then(|| file_start(db, def)).flatten() {
@@ -54,6 +55,7 @@ fn variant_span(
 }
 
 /// A node of [`crate::resolved_body`]. One that belongs to no expansion may be of the signature just as well.
+// Implements relative_composition: a node counts from its item, or from the expansion that it belongs to.
 pub fn node_span(db: &dyn Db, def: DefId, node: NodeSpan) -> Option<AbsoluteSpan<'_>> {
     let def = code_owner(db, def);
     let base = match node.expansion {

@@ -37,7 +37,7 @@ fn loaders_by_file<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> rustc_hash::FxHa
 }
 
 /// The modules and `include!`s that load the file.
-pub(super) fn loaders(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
+pub(crate) fn loaders(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
     loaders_by_file(db, CrateKey::new(db, krate)).get(file.path(db)).into_iter().flatten().copied()
 }
 

@@ -40,6 +40,8 @@ pub struct Step<'db> {
 }
 
 /// Where the span's tokens were written: in a call or in a macro's definition, else at the call that made them up.
+// Implements generated_identity: the way back to the origin is a query on the identity, and no part of it.
+// Gap in generated_identity: a token that a proc macro makes up has no origin, and is placed at the call.
 pub fn written<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<Written<'db>> {
     let (range, in_definition) = follow(db, span)?;
     let (mut generated, mut span) = (Vec::new(), span);

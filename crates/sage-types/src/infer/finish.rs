@@ -5,7 +5,8 @@ use sage_syntax::Edition;
 
 use super::Inferer;
 use crate::body::{Target, TypedBody, span_order};
-use crate::ty::{Head, Ty, VariableKind};
+use crate::limit::Limit;
+use crate::ty::{Flags, Head, Ty, VariableKind};
 
 impl Inferer<'_> {
     pub(super) fn fall_back(&mut self) {
@@ -64,6 +65,10 @@ impl Inferer<'_> {
         body.diagnostics.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.code));
         let has_unknown = body.exprs.iter().chain(&body.pats).flatten().any(|ty| ty.has_unknown());
         body.is_fully_checked &= !has_unknown && !self.obligations.has_undecided;
+        if !body.is_fully_checked {
+            let is_oversized = body.exprs.iter().flatten().any(|ty| ty.has(Flags::OVERSIZED));
+            body.limit = self.solver.limit.or(is_oversized.then_some(Limit::TypeSize));
+        }
         body
     }
 }

@@ -4,11 +4,9 @@ use smallvec::SmallVec;
 
 use crate::body::AdjustmentKind;
 use crate::item::lang_name;
+use crate::limit::{self, Limit};
 use crate::solve::{Outcome, Solver};
 use crate::ty::{Flags, Head, Ty};
-
-/// Real chains have five or six steps; a cyclic `Deref` has no end.
-const STEP_LIMIT: usize = 32;
 
 #[derive(Copy, Clone)]
 pub(crate) struct Step {
@@ -60,7 +58,11 @@ impl Solver<'_> {
 
     /// Adds the next step, if there is one.
     pub fn extend_steps(&mut self, steps: &mut Steps) -> bool {
-        let next = if steps.list.len() < STEP_LIMIT { self.dereference(steps.last()) } else { Err(Outcome::Unknown) };
+        if steps.list.len() >= limit::DEREFERENCES {
+            (self.limit, steps.is_complete) = (Some(Limit::Dereferences), false);
+            return false;
+        }
+        let next = self.dereference(steps.last());
         match next {
             Ok(step) => steps.list.push(step),
             Err(outcome) => steps.is_complete = outcome == Outcome::Fails,

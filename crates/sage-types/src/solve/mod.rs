@@ -19,12 +19,8 @@ pub(crate) use select::Source;
 pub(crate) use table::Table;
 
 use crate::item::{Lang, Recent, lang};
+use crate::limit::{self, Limit};
 use crate::ty::{Flags, Head, Ty};
-
-/// rustc's default recursion limit.
-const DEPTH_LIMIT: usize = 128;
-/// Steps for one body. The largest real bodies take some tens of thousands.
-const FUEL: u32 = 1_000_000;
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -49,6 +45,8 @@ pub(crate) struct Solver<'db> {
     pub other_crates: Vec<CrateId>,
     /// Whether an impl in a crate that was not searched could have changed a conclusion.
     pub has_guessed: bool,
+    /// The last that it has run into.
+    pub limit: Option<Limit>,
     memory: Memory,
 }
 
@@ -74,11 +72,11 @@ pub(crate) struct Snapshot {
 }
 
 #[salsa::tracked(returns(copy))]
-fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> Result<Ty, Outcome> {
+fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>) {
     let environment = Environment::default();
     let mut solver = Solver::new(db, core, &environment);
     solver.memory.is_sharing = true;
-    solver.answer(goal)
+    (solver.answer(goal), solver.limit)
 }
 
 impl<'db> Solver<'db> {
@@ -93,15 +91,18 @@ impl<'db> Solver<'db> {
             other_crates: Vec::new(),
             items: Recent::new(db),
             has_guessed: false,
+            limit: None,
             memory: Memory::default(),
         }
     }
 
     /// Takes one step with a resolved goal. Only if it holds are variables bound and further goals queued.
     pub fn step(&mut self, goal: Ty) -> Outcome {
-        self.memory.steps += 1;
-        if self.memory.steps > FUEL {
+        if !self.count_step() {
             return Outcome::Unknown;
+        }
+        if goal.has(Flags::OVERSIZED) {
+            self.limit = Some(Limit::TypeSize);
         }
         match goal.head() {
             Head::Implements(_) if goal.first().is_open() => Outcome::Stuck,
@@ -158,7 +159,7 @@ impl<'db> Solver<'db> {
 
     /// The innermost goal that makes this one fail.
     pub fn culprit(&mut self, mut goal: Ty) -> Ty {
-        for _ in 0..DEPTH_LIMIT {
+        for _ in 0..limit::SOLVER_DEPTH {
             let inner = self.probe(|solver| {
                 let start = solver.queue.len();
                 solver.expand(goal).ok()?;
@@ -251,7 +252,9 @@ impl<'db> Solver<'db> {
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
         let answer = if is_shared {
-            shared_answer(self.db, self.lang.sized.krate, goal)
+            let (answer, limit) = shared_answer(self.db, self.lang.sized.krate, goal);
+            self.limit = limit.or(self.limit);
+            answer
         } else {
             self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal)))
         };
@@ -271,13 +274,25 @@ impl<'db> Solver<'db> {
     }
 
     fn nested<T>(&mut self, goal: Ty, work: impl FnOnce(&mut Self) -> Result<T, Outcome>) -> Result<T, Outcome> {
-        self.memory.steps += 1;
-        if self.memory.stack.len() >= DEPTH_LIMIT || self.memory.steps > FUEL {
+        if self.memory.stack.len() >= limit::SOLVER_DEPTH {
+            self.limit = Some(Limit::SolverDepth);
+            return Err(Outcome::Unknown);
+        }
+        if !self.count_step() {
             return Err(Outcome::Unknown);
         }
         self.memory.stack.push(goal);
         let result = work(self);
         self.memory.stack.pop();
         result
+    }
+
+    /// Whether it may be taken.
+    fn count_step(&mut self) -> bool {
+        self.memory.steps += 1;
+        if self.memory.steps > limit::SOLVER_STEPS {
+            self.limit = Some(Limit::SolverSteps);
+        }
+        self.memory.steps <= limit::SOLVER_STEPS
     }
 }

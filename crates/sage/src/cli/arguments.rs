@@ -1,10 +1,12 @@
 //! The commands and their flags.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use sage_analysis::Options;
 
+use super::diff::{DiffArguments, Since};
 use super::references::{CallArguments, RefsArguments, SearchArguments};
 use super::rename::RenameArguments;
 use super::tests::RunFlags;
@@ -17,10 +19,18 @@ Targets:
   Db::get                  any ending of a path: the workspace first, then dependencies and std
   src/cmd.rs:Command::Get  the same, within one file
   Frame::Display::fmt      a member of a trait's impl
+  shop::f+12@3f9a2c        an address from --json, which outlives edits outside its item
   -                        targets from standard input, one a line";
 
 const EXIT_STATUS: &str =
     "Exit status: 0 answered or clean; 1 a target was not resolved, or errors were found; 2 could not run.";
+
+const ENVIRONMENT: &str = "\
+Environment:
+  RUST_SRC_PATH   std's `library` folder, in the place of the toolchain's rust-src
+  SAGE_CACHE_DIR  replaces the user's cache folder
+  SAGE_LOG        what to log to standard error, such as `debug` or `sage_workspace=debug`
+  NO_COLOR        no colour, unless `--color always` is given";
 
 fn examples(lines: &[&str]) -> String {
     format!("Examples:\n  {}", lines.join("\n  "))
@@ -36,8 +46,11 @@ fn examples_with_targets(lines: &[&str]) -> String {
     "sage def src/db.rs:126:lock",
     "sage hover Db::get",
     "sage show --members std::sync::Mutex",
+    "sage refs Db::get",
+    "sage check",
+    "sage affected --run",
     "sage outline src/db.rs --json",
-]) + "\n\n" + EXIT_STATUS)]
+]) + "\n\n" + ENVIRONMENT + "\n\n" + EXIT_STATUS)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -92,6 +105,7 @@ pub enum Command {
     #[command(after_help = examples(&[
         "sage check",
         "sage check src/db.rs --message-format short",
+        "sage check --since main",
         "sage check --workspace --all-targets --then-cargo",
     ]))]
     Check(super::check::Flags),
@@ -112,6 +126,17 @@ pub enum Command {
     Tests {
         #[command(flatten)]
         targets: Targets,
+        #[command(flatten)]
+        flags: RunFlags,
+    },
+    /// List what has changed in meaning since a git revision, item by item
+    #[command(after_help = examples(&["sage diff", "sage diff main --moved"]))]
+    Diff(DiffArguments),
+    /// List the tests that can reach what has changed since a git revision, and the commands that run them
+    #[command(after_help = examples(&["sage affected", "sage affected main --run"]))]
+    Affected {
+        #[command(flatten)]
+        since: Since,
         #[command(flatten)]
         flags: RunFlags,
     },
@@ -152,6 +177,13 @@ pub enum Command {
     /// Print a completion script for a shell
     #[command(after_help = examples(&["sage completions bash > ~/.local/share/bash-completion/completions/sage"]))]
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page, or write one for each command
+    #[command(after_help = examples(&["sage man | man -l -", "sage man --into ~/.local/share/man/man1"]))]
+    Man {
+        /// Write sage.1, sage-def.1 and so on into this folder
+        #[arg(long, value_name = "FOLDER")]
+        into: Option<PathBuf>,
+    },
 }
 
 #[derive(Subcommand)]
@@ -166,7 +198,7 @@ pub enum CacheCommand {
 
 #[derive(Args)]
 pub struct Targets {
-    /// A position, a word on a line, a line or a path; `-` reads them from standard input
+    /// A position, a word on a line, a line, a path or an address; `-` reads them from standard input
     #[arg(required = true, value_name = "TARGET")]
     pub targets: Vec<String>,
 }
@@ -275,4 +307,30 @@ impl WorkspaceFlags {
         options.no_build = self.no_build;
         options
     }
+}
+
+/// The flags that cargo and Sage share, as they would give these options.
+pub fn cargo_flags(options: &Options) -> Vec<OsString> {
+    let lists = [
+        ("package", &options.packages[..]),
+        ("exclude", &options.exclude),
+        ("features", &options.features),
+        ("target", options.target.as_slice()),
+    ];
+    let switches = [
+        ("--workspace", options.workspace),
+        ("--all-features", options.all_features),
+        ("--no-default-features", options.no_default_features),
+        ("--all-targets", options.all_targets),
+        ("--offline", options.offline),
+        ("--locked", options.locked),
+    ];
+    let manifest =
+        options.manifest_path.iter().flat_map(|path| ["--manifest-path".into(), options.folder.join(path).into()]);
+    let valued =
+        lists.into_iter().flat_map(|(flag, values)| values.iter().map(move |it| format!("--{flag}={it}").into()));
+    manifest
+        .chain(valued)
+        .chain(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into()))
+        .collect()
 }

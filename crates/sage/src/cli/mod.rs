@@ -3,9 +3,11 @@
 mod arguments;
 mod check;
 mod def;
+mod diff;
 mod embedded;
 mod expand;
 mod hover;
+mod logging;
 mod outline;
 mod output;
 mod progress;
@@ -14,6 +16,7 @@ mod rename;
 mod runner;
 mod sessions;
 mod show;
+mod signals;
 mod spans;
 mod tests;
 mod untyped;
@@ -23,6 +26,7 @@ use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
+pub use arguments::cargo_flags;
 use arguments::{Arguments, CacheCommand, Command};
 use clap::Parser;
 pub use embedded::{Embedded, Transcript};
@@ -31,6 +35,8 @@ use sage_analysis::Session;
 
 pub fn run() -> ExitCode {
     let Arguments { command, output, workspace } = Arguments::parse();
+    logging::start();
+    signals::listen();
     // The library reports a panic in the answer that it cost.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
@@ -69,6 +75,8 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Search(arguments) => references::search(runner, &arguments),
         Command::Rename(arguments) => rename::run(runner, &arguments),
         Command::Tests { targets, flags } => tests::tests(runner, &targets, &flags),
+        Command::Diff(arguments) => diff::run(runner, &arguments),
+        Command::Affected { since, flags } => tests::affected(runner, &since.revision, &flags),
         Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),
@@ -79,5 +87,6 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         }
         Command::Doctor => upkeep::doctor(runner),
         Command::Completions { shell } => upkeep::completions(runner, shell),
+        Command::Man { into } => upkeep::man(runner, into.as_deref()),
     }
 }

@@ -42,7 +42,7 @@ pub fn run(runner: &mut Runner, arguments: &RenameArguments) -> io::Result<()> {
         Err(error) => Answer::failed(&error),
     };
     if let Some(rename) = answer.results.first().filter(|rename| arguments.write && rename.blocked.is_none()) {
-        rename.write()?;
+        super::signals::uninterrupted(|| rename.write())?;
     }
     runner.reply(&arguments.query, &answer, |out, rename| match arguments.write {
         true if rename.blocked.is_some() => Ok(()),

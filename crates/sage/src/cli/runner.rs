@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use sage_analysis::{Answer, Options, Session, Status, Target};
+use sage_analysis::{Answer, Error, Options, Session, Status, Target};
 use serde::Serialize;
 
 use super::arguments::{OutputFlags, Targets};
@@ -85,8 +85,16 @@ impl Runner {
         })
     }
 
+    /// The answer to a question about the whole workspace. A failure has been reported.
+    pub fn about_workspace<T>(&mut self, ask: impl FnOnce(&Session) -> Result<T, Error>) -> Option<T> {
+        let answer = self.sessions.for_file(None).and_then(ask);
+        self.print_notes();
+        answer.inspect_err(|error| self.fail(error)).ok()
+    }
+
     /// Call it between a question and its answer.
     pub fn print_notes(&mut self) {
+        super::signals::give_way();
         progress::clear(false);
         self.sessions
             .all()
@@ -155,6 +163,7 @@ impl Runner {
     }
 
     pub fn finish(mut self) -> Exit {
+        super::signals::give_way();
         progress::clear(true);
         for stats in self.sessions.all().filter(|_| self.prints_stats).map(|session| session.take_stats()) {
             stats.queries.iter().for_each(|(query, count)| to_stderr(format_args!("{count:>8} {query}")));

@@ -53,7 +53,8 @@ impl Sessions {
 
     fn choose(&mut self, file: Option<&Path>) -> Result<&Session, Error> {
         let start = self.options.folder.join(file.unwrap_or(Path::new("")));
-        let start = start.canonicalize().unwrap_or(start);
+        // Links are left to the library, but the folders above a path cannot be read off it while it has a `..`.
+        let start = start.iter().any(|name| name == "..").then(|| start.canonicalize().ok()).flatten().unwrap_or(start);
         let package = start.ancestors().find(|folder| folder.join("Cargo.toml").is_file()).unwrap_or(&start);
         if !self.chosen.contains_key(package) {
             let opened = self.open(&start);

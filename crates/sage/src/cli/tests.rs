@@ -1,4 +1,4 @@
-//! `sage tests`.
+//! `sage tests` and `sage affected`.
 
 use std::io;
 use std::process::Command;
@@ -38,6 +38,15 @@ pub fn tests(runner: &mut Runner, targets: &Targets, flags: &RunFlags) -> io::Re
     };
     runner.reply(&queries.join(" "), &answer, print)?;
     answer.results.iter().filter(|_| flags.run).try_for_each(|tests| run(runner, tests))
+}
+
+pub fn affected(runner: &mut Runner, revision: &str, flags: &RunFlags) -> io::Result<()> {
+    let Some(tests) = runner.about_workspace(|session| session.affected(revision, &flags.options())) else {
+        return Ok(());
+    };
+    runner.out.record(&tests);
+    if runner.out.json { runner.out.object(&tests) } else { print(&mut runner.out, &tests) }?;
+    if flags.run { run(runner, &tests) } else { Ok(()) }
 }
 
 impl RunFlags {

@@ -1,9 +1,11 @@
-//! `sage cache`, `sage doctor` and `sage completions`.
+//! `sage cache`, `sage doctor`, `sage completions` and `sage man`.
 
 use std::io;
+use std::path::Path;
 
 use clap::CommandFactory;
 use indicatif::HumanBytes;
+use sage_analysis::Session;
 
 use super::arguments::Arguments;
 use super::output::NAME;
@@ -31,14 +33,11 @@ pub fn cache_info(runner: &mut Runner) -> io::Result<()> {
 }
 
 pub fn cache_warm(runner: &mut Runner) -> io::Result<()> {
-    let warmed = runner.sessions.for_file(None).and_then(|session| session.warm());
-    runner.print_notes();
-    match warmed {
-        Ok(count) if runner.out.json => runner.out.object(&serde_json::json!({ "indexed": count }))?,
-        Ok(count) => runner.out.line(format_args!("{count} crates are indexed."))?,
-        Err(error) => runner.fail(&error),
+    match runner.about_workspace(Session::warm) {
+        Some(count) if runner.out.json => runner.out.object(&serde_json::json!({ "indexed": count })),
+        Some(count) => runner.out.line(format_args!("{count} crates are indexed.")),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 pub fn cache_clear(runner: &mut Runner) -> io::Result<()> {
@@ -73,4 +72,14 @@ pub fn completions(runner: &mut Runner, shell: clap_complete::Shell) -> io::Resu
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "sage", &mut script);
     runner.out.plain(String::from_utf8_lossy(&script)).map(|_| ())
+}
+
+pub fn man(runner: &mut Runner, folder: Option<&Path>) -> io::Result<()> {
+    let Some(folder) = folder else {
+        let mut page = Vec::new();
+        clap_mangen::Man::new(Arguments::command()).render(&mut page)?;
+        return runner.out.plain(String::from_utf8_lossy(&page)).map(|_| ());
+    };
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Arguments::command(), folder));
+    written.map_err(|error| io::Error::other(format!("cannot write in {}: {error}", folder.display())))
 }

@@ -19,6 +19,7 @@ mod symbols;
 mod transport;
 mod uri;
 mod uses;
+mod warming;
 mod workspaces;
 
 use std::io;

@@ -15,6 +15,7 @@ use super::client::{Client, Job, Loudness, Reply, error};
 use super::documents::{Change, Document, Documents};
 use super::question::{Question, parameter};
 use super::settings::Settings;
+use super::warming::Warming;
 use super::workspaces::Workspaces;
 use super::{assistance, diagnostics, editing, navigation, symbols, uri, uses};
 
@@ -38,6 +39,9 @@ pub struct Server {
     /// Open files whose diagnostics the client has yet to hear of.
     outdated: BTreeSet<PathBuf>,
     completions: assistance::Offered,
+    warming: Warming,
+    /// What the client is told once the warming is done.
+    final_status: Option<Value>,
 }
 
 impl Server {
@@ -54,7 +58,7 @@ impl Server {
                 }
                 Err(RecvTimeoutError::Timeout) => {
                     server.guarded(Server::update_client);
-                    IDLE_LOOK
+                    if server.final_status.is_some() { PAUSE } else { IDLE_LOOK }
                 }
                 Err(RecvTimeoutError::Disconnected) => return,
             };
@@ -74,6 +78,8 @@ impl Server {
             documents: Documents::default(),
             outdated: BTreeSet::new(),
             completions: assistance::Offered::default(),
+            warming: Warming::default(),
+            final_status: None,
         };
         let mut folders = folders(&params["workspaceFolders"]);
         if folders.is_empty() {
@@ -84,12 +90,15 @@ impl Server {
         server
     }
 
-    /// Loads the folders' crate graphs, and no more: all else waits for a question that needs it.
+    /// Loads the folders' crate graphs. Their indexing waits for the first pause, or for a question that needs it.
     fn start_up(&mut self) {
         self.send_status(json!({"health": "ok", "quiescent": false}));
         let failures: Vec<_> = self.workspaces.open_folders(&self.documents).iter().map(ToString::to_string).collect();
         failures.iter().for_each(|failure| self.client.show(Loudness::Warning, failure));
-        self.send_status(match failures.is_empty() {
+        let options = self.workspaces.options.clone();
+        let folders = self.workspaces.all().iter().filter(|it| self.settings.warms() && it.start.is_dir());
+        folders.for_each(|workspace| self.warming.plan(&workspace.start, &options));
+        self.final_status = Some(match failures.is_empty() {
             true => json!({"health": "ok", "quiescent": true}),
             false => json!({"health": "error", "quiescent": true, "message": failures.join("\n")}),
         });
@@ -276,6 +285,9 @@ impl Server {
 
     /// All that nobody asked for. A client that pulls diagnostics causes no analysis here.
     fn update_client(&mut self) {
+        if let Some(status) = self.final_status.take_if(|_| self.warming.advance()) {
+            self.send_status(status);
+        }
         let notes = self.workspaces.all().iter().flat_map(|workspace| workspace.session.take_notes());
         notes.for_each(|note| self.client.show(Loudness::Warning, &note));
         let wants_news = self.abilities.refreshes_diagnostics || !self.abilities.pulls_diagnostics;

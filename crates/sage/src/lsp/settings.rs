@@ -17,6 +17,7 @@ pub struct Settings {
     cfg: Option<Vec<String>>,
     no_build: Option<bool>,
     offline: Option<bool>,
+    warm: Option<bool>,
     env: BTreeMap<String, String>,
     rename_uncertain: Option<Uncertain>,
 }
@@ -38,6 +39,10 @@ impl Settings {
         let settings = given.transpose().map_err(|error| format!("the settings were not applied: {error}"))?;
         let settings = settings.unwrap_or_default();
         Ok((own.is_some() || settings != Settings::default()).then_some(settings))
+    }
+
+    pub fn warms(&self) -> bool {
+        self.warm != Some(false)
     }
 
     pub fn on_uncertain(&self) -> OnUncertain {

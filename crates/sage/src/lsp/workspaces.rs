@@ -7,7 +7,7 @@ use sage_analysis::{Error, Options, Session};
 use super::documents::Documents;
 
 pub struct Workspaces {
-    options: Options,
+    pub options: Options,
     opened: Vec<Workspace>,
 }
 
@@ -15,6 +15,8 @@ pub struct Workspace {
     pub session: Session,
     /// What the paths in its answers count from.
     pub folder: PathBuf,
+    /// The file or folder that it was opened for.
+    pub start: PathBuf,
 }
 
 impl Workspaces {
@@ -23,6 +25,7 @@ impl Workspaces {
         options.workspace |= options.packages.is_empty();
         // It costs a pass over the crate, and an editor asks wherever the pointer rests.
         options.assume_cfg = false;
+        options.addresses = false;
         Workspaces { options, opened: Vec::new() }
     }
 
@@ -93,7 +96,7 @@ impl Workspaces {
         session.record_stats();
         documents.open.iter().for_each(|(file, document)| session.set_overlay(file, Some(document.text.clone())));
         session.has_changed();
-        self.opened.push(Workspace { session, folder: options.folder });
+        self.opened.push(Workspace { session, folder: options.folder, start: start.to_owned() });
         Ok(self.opened.len() - 1)
     }
 }

@@ -28,7 +28,8 @@ use crate::serving::leave;
 const INSTRUCTIONS: &str = "Exact answers about Rust code, from the files as they are on disk now: there is nothing to \
     open or to refresh. Prefer these tools to text search for definitions, uses and types, and call `check` after each \
     edit. When you work in another folder than the one the server started in, such as a git worktree, pass it as \
-    `workspace`. Each answer names the root that it used, and its relative paths count from `workspace`.";
+    `workspace`. Each answer names the root that it used, and its relative paths count from `workspace`. \
+    Line numbers go stale with each edit: to come back to a place, pass the address that ends its line.";
 
 struct Server {
     worktrees: Worktrees,

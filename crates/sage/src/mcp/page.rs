@@ -3,6 +3,7 @@
 //! Clients show a model either of the two, so each is short and stands alone. Both are cut to the same window: the text
 //! by lines, the data by entries of its lists and lines of its long strings. Paging to the end misses nothing of either.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use rmcp::model::{CallToolResult, ContentBlock};
@@ -15,6 +16,9 @@ const DEFAULT_LIMIT: usize = 80;
 
 /// In characters. Only generated code has longer lines.
 const LONGEST_LINE: usize = 1000;
+
+/// By `file:line:column`.
+type Addresses = HashMap<String, String>;
 
 pub struct Page {
     window: Range<usize>,
@@ -35,12 +39,14 @@ impl Page {
         let Transcript { text, messages, records, roots, has_failed } = transcript;
         let roots: Vec<String> = roots.iter().map(|root| root.display().to_string()).collect();
         let mut results = Value::from(records);
+        let mut addresses = Addresses::new();
+        gather_addresses(&results, &mut addresses);
         self.cut(&mut results);
         let (lines, Range { start, end }) = (text.lines().count(), self.window.clone());
         let total = lines.max(self.entries);
 
         let mut shown = vec![format!("root: {}", roots.join(", "))];
-        shown.extend(text.lines().take(end).skip(start).map(shortened));
+        shown.extend(text.lines().take(end).skip(start).map(|line| with_address(line, &addresses)));
         if lines > end {
             shown.push(format!("… lines {}-{end} of {lines}; call again with offset {end} for more", start + 1));
         } else if start > 0 && start >= lines {
@@ -94,6 +100,20 @@ impl Page {
             _ => {}
         }
     }
+}
+
+fn gather_addresses(value: &Value, addresses: &mut Addresses) {
+    if let (Some(file), Some(address)) = (value["file"].as_str(), value["address"].as_str()) {
+        addresses.insert(format!("{file}:{}:{}", value["line"], value["column"]), address.to_owned());
+    }
+    let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values()));
+    inner.for_each(|value| gather_addresses(value, addresses));
+}
+
+/// A line that starts with a location ends with its address.
+fn with_address(line: &str, addresses: &Addresses) -> String {
+    let place = line.trim_start().split_once(": ").and_then(|(place, _)| addresses.get(place));
+    place.map_or_else(|| shortened(line), |address| format!("{} [{address}]", shortened(line)))
 }
 
 fn shortened(line: &str) -> String {

@@ -20,8 +20,9 @@ const TARGETS: Parameter = required(
     "targets",
     Texts,
     "Each is any ending of a path (`Db::get`, `Frame::Display::fmt`), a word on a line (`src/db.rs:126:lock`), \
-     or the item around a line (`src/db.rs:126`).",
+     the item around a line (`src/db.rs:126`), or an address from an earlier answer (`shop::f+12@3f9a2c`).",
 );
+const REVISION: Parameter = optional("revision", Text, "A git revision. Default: HEAD.");
 const FULL: Parameter = optional("full", Switch, "Do not cut docs to their first paragraph.");
 
 const COMMON: [Parameter; 7] = [
@@ -133,8 +134,30 @@ pub const TOOLS: &[Tool] = &[
             optional("files", Texts, "Only these files. Default: what `cargo check` would compile."),
             optional("packages", Texts, "As cargo's `-p`."),
             optional("all_targets", Switch, "Tests, examples and benchmarks too."),
+            optional("since", Text, "A git revision: only the errors that it did not have."),
         ],
-        spell: |_| (&["check", "--message-format=short"], &[], &["files"]),
+        spell: |_| (&["check", "--message-format=short"], &["since"], &["files"]),
+    },
+    Tool {
+        name: "diff",
+        description: "What has changed in meaning in Rust code since a git revision, item by item. Formatting, comments \
+            and moves are no change, and what touches the public API is marked.",
+        parameters: &[REVISION, optional("moved", Switch, "List the items that only moved too.")],
+        spell: |_| (&["diff"], &["moved"], &["revision"]),
+    },
+    Tool {
+        name: "tests",
+        description: "The Rust tests that can reach what has changed since a git revision, or else the targets given, \
+            and the cargo commands that run just those. It runs nothing.",
+        parameters: &[
+            REVISION,
+            optional("targets", Texts, "Items, as for the other tools, in place of a revision."),
+            optional("nextest", Switch, "Give `cargo nextest` commands."),
+        ],
+        spell: |given| match given.texts("targets").is_empty() {
+            true => (&["affected"], &["nextest"], &["revision"]),
+            false => (&["tests"], &["nextest"], &["targets"]),
+        },
     },
 ];
 

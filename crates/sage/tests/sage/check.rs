@@ -59,3 +59,15 @@ fn sage_finds_no_error_in_itself() {
     let finished = run(&root, &["check", "--workspace", "--all-targets", "--message-format", "short"]);
     assert!(finished.status == Some(0) && finished.stderr.contains("no errors found"), "{finished:?}");
 }
+
+#[test]
+fn under_an_unknown_feature_only_errors_that_no_feature_explains_are_reported() {
+    let code = "fn new_syntax() { become_one 1 }\nfn new_rule() -> u8 { true }\nfn slip() { missing }";
+    let check = |feature: &str| {
+        run(&Fixture::new(&format!("#![feature({feature})]\n{code}")).root, &["check", "--message-format=short"])
+    };
+    let (known, unknown) = (check("doc_cfg"), check("doc_cfg, next_years_idea"));
+    assert!(known.stdout.lines().count() == 3 && !known.stderr.contains("note"), "{known:?}");
+    assert!(unknown.stdout.starts_with("src/lib.rs:4:13: error[E0425]"), "{unknown:?}");
+    assert!(unknown.stderr.contains("`#![feature(next_years_idea)]`"), "{unknown:?}");
+}

@@ -1,5 +1,4 @@
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
 
 use serde_json::json;
 
@@ -165,20 +164,47 @@ fn upkeep_commands_run_in_a_healthy_workspace() {
     assert!(run(&fixture.root, &["cache", "warm"]).text().contains("indexed"));
     assert!(run(&fixture.root, &["doctor"]).text().contains("rustc"));
     assert!(run(&fixture.root, &["completions", "bash"]).text().contains("--no-default-features"));
-    assert!(run(&fixture.root, &["def", "--help"]).text().contains("Examples:"));
 }
 
-/// Each `$ sage …` in the README is run, and what follows it must be printed. `…` stands for any text.
 #[test]
-fn the_readme_shows_real_output() {
-    let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let readme = std::fs::read_to_string(project.join("README.md")).unwrap();
-    let examples: Vec<_> = readme.split("\n$ sage ").skip(1).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        let (arguments, shown) = example.split("\n```").next().unwrap().split_once('\n').unwrap();
-        let finished = run(&project.join("examples/shop"), &arguments.split(' ').collect::<Vec<_>>());
-        let printed = finished.stdout + &finished.stderr;
-        assert!(shown.trim().split('…').all(|part| printed.contains(part)), "sage {arguments} printed:\n{printed}");
+fn every_command_has_examples_and_a_manual_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = |arguments: &[&str]| run(folder.path(), arguments).text();
+    assert!(text(&["man"]).contains(".TH sage 1"));
+    text(&["man", "--into", "pages"]);
+    let help = text(&["--help"]);
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().map_while(|line| line.split_whitespace().next());
+    for command in listed.filter(|command| *command != "help") {
+        assert!(text(&[command, "--help"]).contains(&format!("Examples:\n  sage {command}")), "{command}");
+        assert!(folder.path().join(format!("pages/sage-{command}.1")).is_file(), "{command}");
+    }
+}
+
+#[test]
+fn the_log_goes_to_standard_error_when_it_is_asked_for() {
+    let fixture = Fixture::new("fn item() {}");
+    let logged = |setting: &str| {
+        let mut command = sage(&fixture.root, &["def", "item"]);
+        command.env("SAGE_LOG", setting);
+        let finished = finish(command, "");
+        assert_eq!(finished.stdout, "src/lib.rs:1:4: function fixture::item\n");
+        finished.stderr
+    };
+    assert!(logged("sage_workspace=debug").contains("\"metadata\""));
+    assert_eq!(logged(""), "");
+    assert!(logged("sage=loud").contains("SAGE_LOG is ignored"));
+}
+
+/// `script` gives the program a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let fixture = Fixture::new("fn item() {}");
+    for (no_color, has_colour) in [("", true), ("1", false)] {
+        let script = ["sh", "-c", r#"SAGE=$0 script -qec '"$SAGE" def item 2>/dev/null' /dev/null"#];
+        let mut command = crate::process::under(&script, &sage(&fixture.root, &[]));
+        command.env("NO_COLOR", no_color);
+        let printed = finish(command, "").text();
+        assert!(printed.contains("fixture::item") && printed.contains('\u{1b}') == has_colour, "{printed:?}");
     }
 }

@@ -2,9 +2,17 @@
 
 mod check;
 mod cli;
+mod diff;
+#[cfg(unix)]
+mod faults;
+mod files;
 #[path = "../../../sage-analysis/tests/analysis/fixture.rs"]
 mod fixture;
+#[cfg(target_os = "linux")]
+mod guarantees;
+mod limits;
 mod lsp;
 mod mcp;
 mod process;
+mod project;
 mod references;

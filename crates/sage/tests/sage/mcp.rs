@@ -67,12 +67,14 @@ fn an_answer_names_its_root_and_follows_the_disk_the_folder_and_the_features() {
     for flags in [&[][..], &["--idle=0"]] {
         let mut client = Client::new(&fixture, flags);
         let (text, result) = client.call("definition", json!({"targets": ["f"]}));
-        assert_eq!(text, format!("root: {}\nsrc/lib.rs:1:8: function fixture::f", fixture.root.display()));
+        let address = result["structuredContent"]["results"][0]["targets"][0]["address"].as_str().unwrap();
+        let found = format!("function fixture::f [{address}]");
+        assert_eq!(text, format!("root: {}\nsrc/lib.rs:1:8: {found}", fixture.root.display()));
         assert_eq!(result["structuredContent"]["results"][0]["targets"][0]["line"], 1);
         for line in 2..5 {
             other.write("src/lib.rs", &format!("{}pub fn f() {{}}", "\n".repeat(line - 1)));
-            let (text, _) = client.call("definition", json!({"targets": "f", "workspace": other.root}));
-            assert_eq!(text, format!("root: {}\nsrc/lib.rs:{line}:8: function fixture::f", other.root.display()));
+            let (text, _) = client.call("definition", json!({"targets": address, "workspace": other.root}));
+            assert_eq!(text, format!("root: {}\nsrc/lib.rs:{line}:8: {found}", other.root.display()));
         }
         assert!(client.refusal("hover", json!({"targets": ["src/lib.rs:2:g"]})).contains("feature = \"extra\""));
         assert!(

@@ -45,3 +45,25 @@ impl Finished {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
+
+/// The same command, started by another program, such as `nice`.
+#[cfg(unix)]
+pub fn under(wrapper: &[&str], inner: &Command) -> Command {
+    let mut command = Command::new(wrapper[0]);
+    command.args(&wrapper[1..]).arg(inner.get_program()).args(inner.get_args());
+    for (name, value) in inner.get_envs() {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command.current_dir(inner.get_current_dir().unwrap());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// With the arguments of the shell's `ulimit`.
+#[cfg(unix)]
+pub fn limited(limit: &str, command: &Command) -> Command {
+    under(&["sh", "-c", &format!("ulimit {limit} && exec \"$@\""), "sh"], command)
+}

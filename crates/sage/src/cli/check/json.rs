@@ -69,6 +69,7 @@ fn span_object(span: &Span, folder: &Path, root: &Path) -> Value {
         "line_end": span.end_line,
         "column_start": span.start.column,
         "column_end": span.end_column,
+        "address": span.start.address,
         "is_primary": true,
         "text": span.lines.iter().enumerate().map(line).collect::<Vec<_>>(),
         "label": null,

@@ -25,6 +25,9 @@ pub struct Flags {
     /// How to print errors; each format is cargo's [default: human]
     #[arg(long, value_name = "FORMAT")]
     message_format: Option<Format>,
+    /// Report only the errors that this git revision did not have
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// Check again after every change, until interrupted
     #[arg(long)]
     watch: bool,
@@ -55,7 +58,7 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
 }
 
 fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<Exit> {
-    let reports = reports(runner, &flags.files);
+    let reports = reports(runner, &flags.files, flags.since.as_deref());
     runner.print_notes();
     let reports = match reports {
         Ok(reports) => reports,
@@ -82,7 +85,7 @@ fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<
 }
 
 /// One for each workspace that the files are in, with its root.
-fn reports(runner: &mut Runner, files: &[PathBuf]) -> Result<Vec<(PathBuf, Report)>, Error> {
+fn reports(runner: &mut Runner, files: &[PathBuf], since: Option<&str>) -> Result<Vec<(PathBuf, Report)>, Error> {
     let mut groups: Vec<(PathBuf, Vec<PathBuf>)> = Vec::new();
     for file in files {
         let root = runner.sessions.for_file(Some(file))?.root();
@@ -96,7 +99,8 @@ fn reports(runner: &mut Runner, files: &[PathBuf]) -> Result<Vec<(PathBuf, Repor
         groups.push((runner.sessions.for_file(None)?.root(), Vec::new()));
     }
     let check = |(root, group): (PathBuf, Vec<PathBuf>)| {
-        Ok((root, runner.sessions.for_file(group.first().map(PathBuf::as_path))?.check(&group)?))
+        let session = runner.sessions.for_file(group.first().map(PathBuf::as_path))?;
+        Ok((root, since.map_or_else(|| session.check(&group), |revision| session.check_since(&group, revision))?))
     };
     groups.into_iter().map(check).collect()
 }
@@ -121,25 +125,10 @@ fn run_cargo(options: &Options, flags: &Flags, root: &Path, format: Format) -> E
     let mut cargo = Command::new("cargo");
     cargo.arg("check").args(format.to_possible_value().map(|it| format!("--message-format={}", it.get_name())));
     let is_elsewhere = !flags.files.is_empty() && !options.folder.starts_with(root);
-    let manifest = options.manifest_path.clone().or_else(|| is_elsewhere.then(|| root.join("Cargo.toml")));
-    if let Some(manifest) = manifest {
-        cargo.arg("--manifest-path").arg(manifest);
+    if is_elsewhere && options.manifest_path.is_none() {
+        cargo.arg("--manifest-path").arg(root.join("Cargo.toml"));
     }
-    for (flag, values) in
-        [("package", &options.packages), ("exclude", &options.exclude), ("features", &options.features)]
-    {
-        cargo.args(values.iter().map(|value| format!("--{flag}={value}")));
-    }
-    cargo.args(options.target.iter().map(|target| format!("--target={target}")));
-    let switches = [
-        ("--workspace", options.workspace),
-        ("--all-features", options.all_features),
-        ("--no-default-features", options.no_default_features),
-        ("--all-targets", options.all_targets),
-        ("--offline", options.offline),
-        ("--locked", options.locked),
-    ];
-    cargo.args(switches.into_iter().filter_map(|(flag, is_on)| is_on.then_some(flag)));
+    cargo.args(super::cargo_flags(options));
     if !options.cfg.is_empty() {
         let flags: Vec<String> = options.cfg.iter().map(|cfg| format!("--cfg={cfg}")).collect();
         cargo.arg(format!("--config=build.rustflags={}", serde_json::json!(flags)));

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, Stdio};
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -26,7 +26,11 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn spawn(fixture: &'a Fixture, arguments: &[&str]) -> Client<'a> {
-        let mut process = sage(&std::env::temp_dir(), arguments).stderr(Stdio::inherit()).spawn().unwrap();
+        Client::of(fixture, sage(&std::env::temp_dir(), arguments))
+    }
+
+    pub fn of(fixture: &'a Fixture, mut server: Command) -> Client<'a> {
+        let mut process = server.stderr(Stdio::inherit()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || {
             let mut header = String::new();

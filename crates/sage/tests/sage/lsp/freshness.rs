@@ -68,6 +68,17 @@ fn diagnostics_are_pushed_after_a_change_on_disk_and_never_falsely_clean() {
 }
 
 #[test]
+fn the_server_is_quiescent_once_its_dependencies_are_indexed() {
+    let fixture = Fixture::new(&format!("pub fn only_here_{}() {{}}", fastrand::u64(..)));
+    let mut client = Client::with(&fixture, json!({"experimental": {"serverStatusNotification": true}}));
+    client.wait_for(|message| message["params"]["quiescent"] == true);
+    let mut command = crate::process::sage(&fixture.root, &["def", "--workspace", "src/lib.rs:1:8"]);
+    command.env("SAGE_LOG", "info");
+    let finished = crate::process::finish(command, "");
+    assert!(finished.status == Some(0) && !finished.stderr.contains("summarising"), "{finished:?}");
+}
+
+#[test]
 fn only_an_edited_body_is_analysed_again() {
     let text = "fn a() -> u8 { 1 }\nfn b() -> u8 { a() }\nfn c() -> u8 { b() }\n";
     let fixture = Fixture::new(text);

@@ -1,6 +1,6 @@
 //! `sage lsp`.
 
-mod client;
+pub mod client;
 mod features;
 mod freshness;
 mod protocol;

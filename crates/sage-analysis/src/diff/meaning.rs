@@ -1,0 +1,291 @@
+//! Items whose text is the same but whose meaning is not: both revisions are analysed, and each name's target compared.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_ir::graph::TargetKind;
+use sage_ir::host::MacroKind;
+use sage_ir::id::{CrateId, DefId, hash_text, mix};
+use sage_ir::tokens::visible;
+use sage_resolve::{
+    DefFlags, DefKind, FileRange, call_output, crate_files, def_info, item_of, resolved_body, source_text,
+};
+use sage_syntax::{Edition, lex};
+use sage_types::infer;
+
+use super::ChangeKind;
+use super::comparison::{Comparison, PairId, Side};
+use super::entries::Form;
+use super::layout::Hashes;
+use crate::Session;
+use crate::answer::Error;
+use crate::context::Context;
+use crate::lines::Lines;
+use crate::names::entity::{Entity, Kind};
+use crate::names::file_items::{home_of, new_defs_in};
+use crate::names::meaning::meaning;
+use crate::names::occurrence::{Role, occurrences};
+use crate::names::path::path_of;
+use crate::uses::corpus::{dependents, searched_crates};
+
+/// An item as it is now, and why it means something else.
+pub(crate) struct Shift {
+    /// Its own, or those that it generates.
+    pub defs: Vec<DefId>,
+    pub file: PathBuf,
+    pub bytes: std::ops::Range<u32>,
+    pub reason: String,
+    /// Whether more than its statements have changed.
+    pub is_outward: bool,
+    pub pair: Option<PairId>,
+}
+
+/// A written item, as both revisions know it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Anchor {
+    Paired(PairId),
+    /// In a file that does not differ.
+    At(PathBuf, u32),
+}
+
+/// What the names in one written item, and in all that it generates, stand for.
+#[derive(Default)]
+struct Meaning {
+    defs: Vec<DefId>,
+    home: (PathBuf, std::ops::Range<u32>),
+    /// Each name's targets, by a hash that both revisions agree on.
+    names: BTreeMap<&'static str, BTreeMap<u64, Use>>,
+    /// The sum of the hashes of the code that macros generate.
+    generated: u64,
+    /// A proc macro that it calls, and whose own code has changed.
+    changed_macro: Option<&'static str>,
+}
+
+#[derive(Copy, Clone)]
+struct Use {
+    entity: Option<Entity>,
+    is_outward: bool,
+}
+
+impl Session {
+    pub(crate) fn shifts(&self, comparison: &Comparison) -> Result<Vec<Shift>, Error> {
+        let (crates, macros) = self.run(|context| context.reached_by(comparison))?;
+        if crates.is_empty() {
+            return Ok(Vec::new());
+        }
+        let read = |session: &Session, side| session.run(|context| context.meanings(&crates, &macros, side))?;
+        let (old, new) = (read(&comparison.before, &comparison.old)?, read(self, &comparison.new)?);
+        let mut shifts = Vec::new();
+        for (anchor, now) in new {
+            let pair = if let Anchor::Paired(pair) = anchor { Some(pair) } else { None };
+            let change = pair.and_then(|pair| comparison.pairs[pair.0].change);
+            let is_same_text = matches!(change, None | Some(ChangeKind::Moved | ChangeKind::Docs));
+            let Some(then) = old.get(&anchor).filter(|_| is_same_text) else { continue };
+            let Some((reason, is_outward)) = self.difference(&comparison.before, then, &now)? else { continue };
+            shifts.push(Shift { defs: now.defs, file: now.home.0, bytes: now.home.1, reason, is_outward, pair });
+        }
+        Ok(shifts)
+    }
+
+    fn difference(&self, before: &Session, then: &Meaning, now: &Meaning) -> Result<Option<(String, bool)>, Error> {
+        let both = now.names.iter().filter_map(|(name, targets)| Some((name, then.names.get(name)?, targets)));
+        let differing = both.filter(|(_, then, now)| then.keys().ne(now.keys())).map(|(name, then, now)| {
+            let only = |ours: &BTreeMap<u64, Use>, theirs: &BTreeMap<u64, Use>| {
+                let own = ours.iter().find(|(target, _)| !theirs.contains_key(target)).or(ours.first_key_value());
+                own.map_or(Use { entity: None, is_outward: false }, |(_, found)| *found)
+            };
+            (name, only(then, now), only(now, then))
+        });
+        if let Some((name, then, now)) = differing.min_by_key(|(_, _, now)| !now.is_outward) {
+            let spelled = |session: &Session, found: Use| {
+                session.run(|context| {
+                    found.entity.map_or("unresolved".to_owned(), |it| format!("`{}`", path_of(context.db, it)))
+                })
+            };
+            let reason = match (spelled(self, now)?, spelled(before, then)?) {
+                (now, then) if now == then => format!("`{name}` is now another {now}"),
+                (now, then) => format!("`{name}` is now {now}, and was {then}"),
+            };
+            return Ok(Some((reason, now.is_outward)));
+        }
+        let is_other_code = then.generated != now.generated;
+        let reason = match now.changed_macro {
+            _ if is_other_code => "its macros generate other code".to_owned(),
+            Some(name) => format!("the proc macro `{name}` has changed, and may generate other code"),
+            None => return Ok(None),
+        };
+        Ok(Some((reason, false)))
+    }
+}
+
+impl Context<'_> {
+    /// The crates in which an unchanged item could mean something else, and the proc-macro crates that have changed.
+    fn reached_by(&self, comparison: &Comparison) -> (FxHashSet<CrateId>, FxHashSet<CrateId>) {
+        let (mut edited, mut outward) = (FxHashSet::default(), FxHashSet::default());
+        for pair in comparison.pairs.iter().filter(|pair| pair.change.is_some_and(|it| it != ChangeKind::Docs)) {
+            let (entry, old) = (comparison.latest(pair), pair.old.map(|old| &comparison.old[old]));
+            // The order of items counts only for the textual scope of macros.
+            let has_macros = || {
+                let text = Lines::of(self.db, self.db.file(&entry.file)).text;
+                text.contains("macro_rules") || text.contains("macro_use")
+            };
+            let reaches_out = match pair.change {
+                Some(ChangeKind::Body) => entry.reaches_out || old.is_some_and(|old| old.reaches_out),
+                Some(ChangeKind::Moved) => {
+                    old.is_some_and(|old| old.file != entry.file) || pair.has_other_path || has_macros()
+                }
+                _ => entry.form != Form::Preamble || pair.old.is_some() && pair.new.is_some(),
+            };
+            let is_private = |it: &super::entries::Entry| {
+                !it.says_pub
+                    && it.path.len() == it.module_length + 1
+                    && matches!(it.kind, Kind::Function | Kind::Const | Kind::Static)
+            };
+            let files = old.iter().map(|old| &*old.file).chain([&*entry.file]);
+            edited.extend(files.clone());
+            outward.extend(
+                files
+                    .filter(|_| reaches_out)
+                    .map(|file| (file, !is_private(entry) || old.is_some_and(|it| !is_private(it)))),
+            );
+        }
+        let (graph, mut crates) = (self.db.graph(), FxHashSet::default());
+        for (file, is_shared) in outward {
+            let holders = self.likely_holders(file);
+            crates.extend(if is_shared { graph.depending_on(holders) } else { FxHashSet::from_iter(holders) });
+        }
+        let folders: FxHashSet<&Path> = edited.into_iter().filter_map(|it| self.workspace.package_folder(it)).collect();
+        let mut macros = dependents(graph, |krate| folders.contains(&*krate.folder));
+        macros.retain(|krate| graph[*krate].kind == TargetKind::ProcMacro && !graph[*krate].is_test);
+        crates.extend(graph.depending_on(macros.iter().copied()));
+        (crates, macros)
+    }
+
+    /// Those that hold the file now; for one that is gone, all of its package.
+    fn likely_holders(&self, file: &Path) -> Vec<CrateId> {
+        let package = self.workspace.package_folder(file);
+        let near = self
+            .db
+            .graph()
+            .crates
+            .values()
+            .filter(|it| it.is_editable() && package.is_none_or(|folder| it.folder == folder));
+        let holders: Vec<CrateId> = near.clone().filter(|krate| self.holds_file(krate, file)).map(|it| it.id).collect();
+        if holders.is_empty() { near.map(|krate| krate.id).collect() } else { holders }
+    }
+
+    fn meanings(
+        &self,
+        crates: &FxHashSet<CrateId>,
+        macros: &FxHashSet<CrateId>,
+        side: &Side,
+    ) -> Result<FxHashMap<Anchor, Meaning>, Error> {
+        let mut crates = Vec::from_iter(searched_crates(self.workspace).into_iter().filter(|id| crates.contains(id)));
+        crates.sort_by_key(|krate| !self.db.graph()[*krate].is_test);
+        self.on_all_cores(&crates, |context, krate| _ = crate_files(context.db, *krate))?;
+        let mut holders = BTreeMap::<&Path, Vec<CrateId>>::new();
+        for krate in crates {
+            crate_files(self.db, krate).iter().for_each(|(path, _)| holders.entry(path).or_default().push(krate));
+        }
+        let read = |context: Context<'_>, (path, crates): &(&Path, Vec<CrateId>)| {
+            let (mut reader, mut seen) =
+                (Reader { context, side, macros, targets: FxHashMap::default() }, FxHashSet::default());
+            let mut found = FxHashMap::default();
+            for krate in crates {
+                let defs = new_defs_in(context.db, *krate, context.db.file(path), &mut seen);
+                defs.into_iter().for_each(|def| reader.add(def, &mut found));
+            }
+            found
+        };
+        Ok(self.on_all_cores(&Vec::from_iter(holders), read)?.into_iter().flatten().collect())
+    }
+}
+
+struct Reader<'a> {
+    context: Context<'a>,
+    side: &'a Side,
+    macros: &'a FxHashSet<CrateId>,
+    targets: FxHashMap<Entity, u64>,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, def: DefId, found: &mut FxHashMap<Anchor, Meaning>) {
+        let (db, info) = (self.context.db, def_info(self.context.db, def));
+        let is_silent =
+            matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::Variant(_));
+        let Some((home, item)) = (!is_silent).then(|| home_of(db, def).zip(item_of(db, def))).flatten() else { return };
+        let own = found.entry(self.anchor(home)).or_default();
+        if own.defs.is_empty() {
+            own.home = (home.file.path(db).to_owned(), home.start..home.end);
+        }
+        own.defs.push(def);
+        let header_end =
+            item.body(db).first().filter(|_| info.kind == DefKind::Function).map_or(u32::MAX, |it| it.start);
+        let mut note = |name: &'static str, entity: Option<Entity>, is_outward: bool| {
+            let known =
+                own.names.entry(name).or_default().entry(self.target(entity)).or_insert(Use { entity, is_outward });
+            known.is_outward |= is_outward;
+            let is_changed = entity
+                .and_then(Entity::item)
+                .is_some_and(|it| self.macros.contains(&it.krate) && it.krate != def.krate);
+            own.changed_macro = own.changed_macro.or(is_changed.then_some(name));
+        };
+        for used in
+            occurrences(db, def).into_iter().filter(|it| !matches!(it.role, Role::Declaration(_) | Role::Tick(_)))
+        {
+            let (span, entity) = (used.name.span, meaning(db, used).ok().and_then(|all| all.last().copied()));
+            note(used.name.symbol.as_str(), entity, span.expansion.is_none() && span.range.start < header_end);
+        }
+        for (_, call) in infer(db, def).implicit_calls.iter().filter(|_| info.flags.contains(DefFlags::HAS_BODY)) {
+            note(def_info(db, call.def).name.as_str(), call.implementation(db, def).map(Entity::Def), false);
+        }
+        own.generated = own.generated.wrapping_add(self.generated(def));
+    }
+
+    /// Of the item's own tokens if a macro made them, and of what the workspace's macros give in its code.
+    fn generated(&self, def: DefId) -> u64 {
+        let (db, info) = (self.context.db, def_info(self.context.db, def));
+        let Some(item) = item_of(db, def).filter(|_| info.kind != DefKind::MacroCall) else { return 0 };
+        let mut hashes = Hashes::default();
+        if info.flags.contains(DefFlags::GENERATED) {
+            let body = if item.outline(db).kind.has_members() { &[] } else { item.body(db) };
+            hashes = hashes.with(&visible(item.header(db))).with(&visible(body));
+        }
+        let resolved = resolved_body(db, def);
+        for (id, call) in resolved.code.macro_calls.iter().filter(|(_, call)| call.kind == MacroKind::Bang) {
+            let callee = resolved.path(call.path).segments.last().and_then(|last| last.def());
+            let output = callee.filter(|it| db.graph()[it.krate].is_editable()).and_then(|_| call_output(db, def, id));
+            hashes = hashes.with(&lex(output.map_or("", |source| source_text(db, source)), Edition::E2021).tokens);
+        }
+        hashes.code().wrapping_sub(Hashes::default().code())
+    }
+
+    fn anchor(&self, home: FileRange) -> Anchor {
+        let path = home.file.path(self.context.db);
+        self.side.pair_at(path, home.start).map_or_else(|| Anchor::At(path.to_owned(), home.start), Anchor::Paired)
+    }
+
+    /// Ids will not do for the workspace's own items: one that moves to another module or impl gets a new one.
+    fn target(&mut self, entity: Option<Entity>) -> u64 {
+        let db = self.context.db;
+        let Some(entity @ (Entity::Def(def) | Entity::Field { owner: def, .. })) = entity else {
+            return entity.is_some().into();
+        };
+        if !db.graph()[def.krate].is_editable() {
+            return mix(def.krate.0.into(), def.hash);
+        } else if def_info(db, def).kind == DefKind::Module {
+            // What is taken from it has a target of its own.
+            return 2;
+        } else if let Some(known) = self.targets.get(&entity) {
+            return *known;
+        }
+        let target = match home_of(db, def).map(|home| self.anchor(home)) {
+            Some(Anchor::Paired(pair)) => mix(3, pair.0 as u64),
+            Some(Anchor::At(path, byte)) => mix(hash_text(&path.to_string_lossy()), byte.into()),
+            None => def.hash,
+        };
+        self.targets.insert(entity, target);
+        target
+    }
+}

@@ -1,0 +1,175 @@
+//! What has changed in meaning since a git revision, item by item.
+
+pub(crate) mod comparison;
+pub(crate) mod entries;
+mod layout;
+pub(crate) mod meaning;
+pub(crate) mod pairing;
+
+use std::path::PathBuf;
+
+use sage_ir::graph::TargetKind;
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, FileRange, def_info};
+use serde::Serialize;
+
+use self::comparison::Comparison;
+use self::entries::{Entry, Form};
+use self::meaning::Shift;
+use self::pairing::Pair;
+use crate::answer::Error;
+use crate::context::Context;
+use crate::names::entity::{Entity, Kind};
+use crate::names::path::{is_exported, path_of};
+use crate::uses::references::in_order;
+use crate::{Location, Session};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diff {
+    /// By file and position.
+    pub changes: Vec<Change>,
+    /// The items that stand elsewhere, and are otherwise the same to everybody outside their crate.
+    pub moved: Vec<Change>,
+    /// What differs and is not Rust: manifests, the lock file, data.
+    #[serde(serialize_with = "each_lossy")]
+    pub other_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// For a removed item, where it was in the revision.
+    #[serde(flatten)]
+    pub location: Location,
+    pub change: ChangeKind,
+    pub kind: Kind,
+    pub path: String,
+    /// The path that it had, if that was another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// For a change of meaning, what is no longer the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Whether it touches what other crates can name. A change to a body or to docs never does.
+    pub public_api: bool,
+}
+
+/// Where several apply, the first of them.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    Added,
+    Removed,
+    Renamed,
+    /// All but the body: attributes, visibility, generics, parameters, fields and variants.
+    Signature,
+    Body,
+    /// The text is the same, but a name in it has another target, or a macro gives other code.
+    Meaning,
+    Docs,
+    Moved,
+}
+
+impl Session {
+    /// What has changed in the work tree, untracked files and unsaved text included, since a revision such as `HEAD`.
+    pub fn diff(&self, revision: &str) -> Result<Diff, Error> {
+        let comparison = self.compare(revision)?;
+        let shifts = self.shifts(&comparison)?;
+        let is_shifted = |at: &usize| shifts.iter().any(|shift| shift.pair.is_some_and(|pair| pair.0 == *at));
+        let told = (0..comparison.pairs.len()).filter(|at| !is_shifted(at)).map(|at| &comparison.pairs[at]);
+        let told: Vec<(&Pair, ChangeKind)> =
+            told.filter_map(|pair| Some((pair, comparison.told_change(pair)?))).collect();
+        let describe = |session: &Session, entries: &comparison::Side, own: fn(&Pair) -> Option<entries::EntryId>| {
+            session.run(|context| {
+                let each = told.iter().map(|(pair, change)| {
+                    let is_quiet = matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved)
+                        && !pair.has_other_path;
+                    Some(context.described(&entries[own(pair)?], !is_quiet))
+                });
+                each.collect::<Vec<_>>()
+            })
+        };
+        let old = describe(&comparison.before, &comparison.old, |pair| pair.old)?;
+        let new = describe(self, &comparison.new, |pair| pair.new)?;
+        let mut changes: Vec<Change> = self.run(|context| shifts.iter().map(|it| context.shifted(it)).collect())?;
+        changes.extend(told.iter().zip(old.into_iter().zip(new)).filter_map(|((pair, change), (old, new))| {
+            let (before, now) = (old.as_ref().and_then(|it| it.1.clone()), new.as_ref().and_then(|it| it.1.clone()));
+            let is_outward =
+                !matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved) || before != now;
+            let from = old.as_ref().filter(|_| pair.has_other_path).map(|(old, _)| old.path.clone());
+            let public_api = is_outward && (before.is_some() || now.is_some());
+            Some(Change { change: *change, from, public_api, ..new.or(old)?.0 })
+        }));
+        changes.sort_by(|first, second| in_order(&first.location, &second.location));
+        let (moved, changes) = changes.into_iter().partition(|it| it.change == ChangeKind::Moved && !it.public_api);
+        let other_files = self.run(|context| comparison.other_files.iter().map(|it| context.shown(it)).collect())?;
+        Ok(Diff { changes, moved, other_files })
+    }
+}
+
+impl Comparison {
+    /// None for what goes without saying: an item that comes, goes or moves with its owner, and a mere wrapper.
+    fn told_change(&self, pair: &Pair) -> Option<ChangeKind> {
+        let (change, entry) = (pair.change?, self.latest(pair));
+        let of_owner = match pair.new {
+            Some(_) => entry.owner.map(|owner| &self.pairs[owner.0]),
+            None => entry
+                .owner
+                .and_then(|owner| Some(&self.pairs[self.old.pair_at(&entry.file, self.old[owner].range.start)?.0])),
+        };
+        let is_implied =
+            of_owner.is_some_and(|owner| owner.change == pair.change && self.latest(owner).form == Form::List);
+        let is_wholesale = matches!(change, ChangeKind::Added | ChangeKind::Removed | ChangeKind::Moved);
+        let is_empty = matches!(entry.form, Form::Wrapper | Form::Preamble);
+        (!is_wholesale || !is_implied && !is_empty).then_some(change)
+    }
+}
+
+impl Context<'_> {
+    /// With the path by which other crates know it, if they do and if that is asked for: it takes an analysis of the crate.
+    fn described(&self, entry: &Entry, finds_public_path: bool) -> (Change, Option<String>) {
+        let (file, anchor) = (self.db.file(&entry.file), entry.anchor);
+        let end = anchor
+            + crate::lines::word_at(crate::lines::Lines::of(self.db, file).text, anchor)
+                .map_or(0, |word| word.end - anchor);
+        let path = entry.path.iter().map(|segment| segment.as_str()).collect::<Vec<_>>().join("::");
+        let public = finds_public_path.then(|| match self.item_around(file, anchor) {
+            Ok(def) if entry.kind == Kind::Import => {
+                let module = sage_resolve::module_of(self.db, def);
+                (entry.says_pub && self.is_public(module)).then(|| path.clone())
+            }
+            Ok(def) => self.is_public(def).then(|| path_of(self.db, Entity::Def(def))),
+            Err(_) => entry.says_pub.then(|| path.clone()),
+        });
+        let location =
+            self.location(FileRange { file, start: anchor, end: if entry.form == Form::Preamble { 0 } else { end } });
+        let (change, kind) = (ChangeKind::Body, entry.kind);
+        (Change { location, change, kind, path, from: None, reason: None, public_api: false }, public.flatten())
+    }
+
+    fn shifted(&self, shift: &Shift) -> Change {
+        let range = FileRange { file: self.db.file(&shift.file), start: shift.bytes.start, end: shift.bytes.end };
+        let is_item = |def: &&DefId| def_info(self.db, **def).kind != DefKind::MacroCall;
+        let def = *shift.defs.iter().find(is_item).unwrap_or(&shift.defs[0]);
+        Change {
+            location: self.location(range),
+            change: ChangeKind::Meaning,
+            kind: Entity::Def(def).kind(self.db),
+            path: self.written_path(range),
+            from: None,
+            reason: Some(shift.reason.clone()),
+            public_api: shift.is_outward && self.is_public(def),
+        }
+    }
+
+    fn is_public(&self, def: DefId) -> bool {
+        let is_library = matches!(self.db.graph()[def.krate].kind, TargetKind::Library | TargetKind::ProcMacro);
+        is_library && is_exported(self.db, def)
+    }
+}
+
+fn each_lossy<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}

@@ -1,0 +1,182 @@
+//! From what has changed since a git revision to the goals of the tests.
+
+use std::path::Path;
+
+use sage_ir::graph::Crate;
+use sage_ir::id::DefId;
+use sage_resolve::{
+    DefFlags, DefKind, SourceFile, crate_files, def_info, inactive_file, item_span, locate, outer_defs, written,
+};
+use sage_syntax::lex;
+
+use super::goals::Goals;
+use super::{TestOptions, Tests};
+use crate::Session;
+use crate::answer::Error;
+use crate::context::Context;
+use crate::diff::ChangeKind;
+use crate::diff::comparison::Comparison;
+use crate::diff::entries::{Entry, Form};
+use crate::diff::pairing::Pair;
+use crate::lines::Lines;
+use crate::names::entity::Kind;
+use crate::uses::corpus::rust_files;
+
+impl Session {
+    /// The tests that can reach what [`Session::diff`] finds changed.
+    pub fn affected(&self, revision: &str, options: &TestOptions) -> Result<Tests, Error> {
+        let comparison = self.compare(revision)?;
+        let shifts = self.shifts(&comparison)?;
+        let was_loaded = |context: Context<'_>, path: &Path| context.module_in(context.db.file(path)).is_ok();
+        let gone = comparison.sources.iter().filter(|path| !path.exists());
+        let gone: Vec<_> =
+            comparison.before.run(|context| gone.clone().filter(|it| was_loaded(context, it)).collect())?;
+        self.run(|context| {
+            let mut goals = Goals::default();
+            for path in &comparison.sources {
+                context.add_source(&comparison, path, gone.contains(&path), &mut goals)?;
+            }
+            comparison.other_files.iter().for_each(|path| context.add_other_file(path, &mut goals));
+            shifts.iter().flat_map(|shift| &shift.defs).for_each(|def| goals.add(context.db, *def));
+            context.tests_reaching(goals, self, options)
+        })?
+    }
+}
+
+impl Context<'_> {
+    fn add_source(
+        &self,
+        comparison: &Comparison,
+        path: &Path,
+        was_loaded: bool,
+        goals: &mut Goals,
+    ) -> Result<(), Error> {
+        let (db, file) = (self.db, self.db.file(path));
+        let near = self.crates_near(path);
+        let holds = self.on_all_cores(&near, |context, krate| context.holds_file(krate, path))?;
+        let holders: Vec<&Crate> =
+            near.iter().zip(holds).filter(|(_, holds)| *holds).map(|(krate, _)| *krate).collect();
+        let is_here = |pair: &&Pair| *comparison.latest(pair).file == *path;
+        let changed = comparison.pairs.iter().filter(|pair| pair.change.is_some()).filter(is_here);
+        if holders.is_empty() && !was_loaded {
+            match near.iter().any(|krate| inactive_file(db, krate.id, path).is_some()) {
+                true => self.note_if_inactive(file, 0),
+                false => self.add_other_file(path, goals),
+            }
+            return Ok(());
+        }
+        for pair in changed {
+            let (entry, old) = (comparison.latest(pair), pair.old.map(|old| &comparison.old[old]));
+            if pair.change == Some(ChangeKind::Moved) && !pair.has_other_path {
+                continue;
+            }
+            let package = near.iter().filter(|it| Some(&*it.folder) == self.workspace.package_folder(path));
+            if pair.new.is_none() || entry.kind == Kind::Import || pair.has_other_path {
+                goals.homes.extend(holders.iter().chain(package.filter(|_| was_loaded)).map(|krate| krate.id));
+                goals.names.extend([entry.name()].into_iter().chain(old.map(Entry::name)));
+            }
+            if pair.new.is_none() && (entry.kind == Kind::Impl || entry.path.len() > entry.module_length + 1) {
+                goals.types.extend(&entry.path[entry.module_length..]);
+            } else if pair.new.is_none() && entry.kind == Kind::MacroCall {
+                let reason = format!(
+                    "a call of `{}!` is gone from {}",
+                    entry.path[entry.module_length],
+                    self.shown(path).display()
+                );
+                goals.widen(db, |krate| holders.iter().any(|it| it.id == krate.id), reason);
+            } else if pair.new.is_some() {
+                let has_other_docs = old.is_none_or(|old| old.docs != entry.docs || pair.has_other_path);
+                holders.iter().for_each(|krate| {
+                    self.add_entry(krate, entry, pair.change == Some(ChangeKind::Docs), has_other_docs, goals)
+                });
+                self.note_if_inactive(file, entry.anchor);
+            }
+        }
+        if let Some(krate) = holders.iter().find(|krate| self.has_errors(krate, path)) {
+            goals.widen(db, |it| it.root_file == krate.root_file, format!("{} has errors", self.shown(path).display()));
+        }
+        Ok(())
+    }
+
+    fn add_entry(&self, krate: &Crate, entry: &Entry, is_only_docs: bool, has_other_docs: bool, goals: &mut Goals) {
+        let db = self.db;
+        for def in self.defs_of(krate, entry) {
+            // A macro may read docs.
+            let is_read = || {
+                def_info(db, def).flags.contains(DefFlags::GENERATED)
+                    || !outer_defs(db, def).is_empty() && entry.form == Form::Whole
+            };
+            if has_other_docs {
+                goals.add_examples(&entry.file, def);
+            }
+            // A new file's items are entries of their own.
+            let is_bare = entry.form == Form::Preamble && entry.range.is_empty();
+            if entry.kind != Kind::Import && !is_bare && (!is_only_docs || is_read()) {
+                goals.add_whole(db, def);
+            }
+        }
+    }
+
+    /// Inside a macro's input, those that any of its tokens are copied to; failing those, the whole call.
+    fn defs_of(&self, krate: &Crate, entry: &Entry) -> Vec<DefId> {
+        let (db, file) = (self.db, self.db.file(&entry.file));
+        if entry.form == Form::Preamble {
+            let modules = crate_files(db, krate.id).iter().filter(|(path, _)| **path == *entry.file);
+            return modules.map(|(_, module)| *module).collect();
+        }
+        let starts_here = |def: &DefId| {
+            let place = item_span(db, *def).and_then(|span| written(db, span));
+            place.is_some_and(|it| it.range.file == file && entry.range.contains(&it.range.start))
+        };
+        let Some(first) = locate(db, krate.id, file, entry.anchor).first().map(|place| place.def) else {
+            return Vec::new();
+        };
+        if def_info(db, first).kind != DefKind::MacroCall || starts_here(&first) {
+            return vec![first];
+        }
+        let tokens = lex(Lines::of(db, file).slice(entry.range.clone()), krate.edition).tokens;
+        let words = tokens.iter().filter(|token| !token.symbol().as_str().is_empty());
+        let copies =
+            words.flat_map(|token| locate(db, krate.id, file, entry.range.start + token.start)).map(|it| it.def);
+        let mut copies = crate::answer::distinct_by(copies.collect(), |def| *def);
+        copies.retain(|def| def_info(db, *def).kind != DefKind::MacroCall || starts_here(def));
+        if copies.is_empty() { vec![first] } else { copies }
+    }
+
+    fn note_if_inactive(&self, file: SourceFile, byte: u32) {
+        if let Some(miss) = self.places(file, byte).err().filter(|miss| miss.inactive.is_some()) {
+            let shown = self.shown(file.path(self.db));
+            self.workspace.host().note(format!(
+                "no test reaches a change in {}, since {}",
+                shown.display(),
+                miss.reason
+            ));
+        }
+    }
+
+    fn add_other_file(&self, path: &Path, goals: &mut Goals) {
+        let (root, name) = (self.workspace.root(), path.file_name().unwrap_or_default().to_string_lossy());
+        let package = self.workspace.package_folder(path);
+        let is_aside = path.parent() == Some(package.unwrap_or(root))
+            && (name.ends_with(".md") || name.starts_with("LICENSE"))
+            || path
+                .strip_prefix(root)
+                .is_ok_and(|rest| rest.iter().any(|part| part.to_string_lossy().starts_with(".git")));
+        let is_named = || {
+            let mut folders: Vec<&Path> = self.members().map(|krate| &*krate.folder).collect();
+            folders.dedup();
+            folders
+                .into_iter()
+                .flat_map(rust_files)
+                .any(|file| Lines::of(self.db, self.db.file(&file)).text.contains(&*name))
+        };
+        if is_aside && !is_named() {
+            return;
+        }
+        let is_settings = ["Cargo.toml", "Cargo.lock"].contains(&&*name) || path.iter().any(|part| part == ".cargo");
+        let is_shared = package.is_none() || is_aside || is_settings && package == Some(root);
+        let cause = if is_settings { "how the code is built may have changed" } else { "any test may read it" };
+        let reason = format!("{} has changed, and {cause}", self.shown(path).display());
+        goals.widen(self.db, |krate| krate.is_editable() && (is_shared || Some(&*krate.folder) == package), reason);
+    }
+}

@@ -1,0 +1,94 @@
+//! The tests that reach what has changed since a git revision.
+
+use sage_analysis::{TestOptions, Tests};
+
+use crate::fixture::Fixture;
+
+const WORKSPACE: &str = r#"
+macro_rules! wrap { ($($item:item)*) => { $($item)* } }
+macro_rules! base { () => { 10 } }
+mod a { pub fn pick() -> u8 { 1 } }
+mod b { pub fn pick() -> u8 { 2 } }
+use a::pick;
+wrap! { pub fn first() -> u8 { pick() } pub fn second() -> u8 { base!() } }
+pub trait Name { fn name(&self) -> u8 { 0 } }
+pub struct Guard;
+impl Name for Guard { fn name(&self) -> u8 { 5 } }
+impl Drop for Guard { fn drop(&mut self) {} }
+pub fn name_of(of: impl Name) -> u8 { of.name() }
+#[derive(Default, PartialEq)] pub struct Level(u8);
+/// ```
+/// assert!(true);
+/// ```
+pub fn documented() {}
+#[cfg(feature = "extra")] fn off() { 3; }
+//- README.md
+Words.
+//- tests/it.rs
+use fixture::*;
+#[test] fn one() { first(); }
+#[test] fn two() { second(); }
+#[test] fn guard() { name_of(Guard); }
+#[test] fn level() { let _ = Level::default(); }"#;
+
+fn after(file: &str, old: &str, new: &str) -> (Tests, Vec<String>) {
+    let fixture = Fixture::committed(WORKSPACE);
+    fixture.replace(file, old, new);
+    let session = fixture.open();
+    (session.affected("HEAD", &TestOptions::default()).unwrap(), session.take_notes())
+}
+
+#[track_caller]
+fn check(old: &str, new: &str, expected: &[&str]) {
+    let (tests, _) = after("src/lib.rs", old, new);
+    assert_eq!(tests.tests.iter().map(|test| &*test.name).collect::<Vec<_>>(), expected, "{tests:?}");
+    assert!(tests.widened.is_empty(), "{tests:?}");
+}
+
+#[test]
+fn an_edit_selects_the_tests_that_reach_its_item() {
+    check("{ 1 }", "{ 3 }", &["one"]);
+    check("{ pick() }", "{ pick() + 1 }", &["one"]);
+    check("{ 10 }", "{ 11 }", &["two"]);
+    check("Level(u8)", "Level(u16)", &["level"]);
+    check("(true)", "(false)", &["fixture::documented"]);
+    check("pub struct Guard;", "// A guard.\npub struct Guard;", &[]);
+}
+
+#[test]
+fn so_does_a_change_of_meaning_and_what_is_gone() {
+    check("use a::", "use b::", &["one"]);
+    check("fn name(&self) -> u8 { 5 }", "", &["guard"]);
+    check("impl Drop for Guard { fn drop(&mut self) {} }", "", &["guard"]);
+}
+
+#[test]
+fn what_cannot_be_followed_widens_and_says_why() {
+    for (file, old, new, why) in [
+        ("Cargo.toml", "extra", "more = []\nextra", "Cargo.toml has changed"),
+        ("src/lib.rs", "{ 2 }", "{ true }", "has errors"),
+    ] {
+        let (tests, _) = after(file, old, new);
+        assert!(tests.tests.len() == tests.total && tests.widened[0].contains(why), "{tests:?}");
+    }
+    assert!(after("README.md", "Words", "More").0.tests.is_empty());
+    let (tests, notes) = after("src/lib.rs", "3;", "4;");
+    assert!(tests.tests.is_empty() && notes[0].contains("--features extra"), "{notes:?}");
+}
+
+#[test]
+fn a_second_process_analyses_only_the_edited_file() {
+    let fixture = Fixture::committed(
+        &WORKSPACE
+            .replace("mod a { pub fn pick() -> u8 { 1 } }", "mod a;")
+            .replace("//- README.md", "//- src/a.rs\npub fn pick() -> u8 { 1 }\n//- README.md"),
+    );
+    let mut counts = [2, 3].into_iter().map(|value| {
+        fixture.write("src/a.rs", &format!("pub fn pick() -> u8 {{ {value} }} // {}", fastrand::u64(..)));
+        let session = fixture.open();
+        session.record_stats();
+        assert_eq!(session.affected("HEAD", &TestOptions::default()).unwrap().tests[0].name, "one");
+        session.take_stats().bodies
+    });
+    assert_eq!((counts.next().is_some(), counts.next()), (true, Some(1)));
+}

@@ -1,0 +1,113 @@
+//! The benchmark: Sage beside rust-analyzer and `cargo check`, on pinned crates and on generated workspaces.
+//!
+//! Each part prints a Markdown table. `docs/performance.md` has the method.
+
+mod application;
+mod chart;
+mod client;
+mod corpus;
+mod edits;
+mod endurance;
+mod generated;
+mod measure;
+mod race;
+mod scale;
+mod selection;
+mod worktrees;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+#[command(name = "cargo bench -p sage --")]
+struct Arguments {
+    /// What to measure
+    #[arg(default_value = "race")]
+    parts: Vec<Part>,
+    /// The program to measure [default: a release build of this checkout]
+    #[arg(long)]
+    sage: Option<PathBuf>,
+    /// The command that starts rust-analyzer; if it does not run, its columns stay empty
+    #[arg(long, default_value = "rust-analyzer")]
+    peer: String,
+    /// Race or select only in the crates whose names start with this
+    #[arg(long, default_value = "")]
+    only: String,
+    /// Where crates, builds and Sage's cache are kept [default: sage-bench in the temporary folder]
+    #[arg(long)]
+    home: Option<PathBuf>,
+    /// Draw the race's ratios in this SVG file
+    #[arg(long)]
+    chart: Option<PathBuf>,
+    /// cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Copy, Clone, ValueEnum)]
+enum Part {
+    /// Start, edits, first answers, memory and check, on four crates
+    Race,
+    /// A new worktree's first answer, and the memory of eight servers
+    Worktrees,
+    /// Generated workspaces of 10 thousand to 1 million lines
+    Scale,
+    /// A server's memory after 100 and after 10,000 edits
+    Endurance,
+    /// An application with hundreds of dependencies
+    Application,
+    /// `sage diff` and `sage affected` after an edit, beside `cargo check`
+    Changes,
+    /// Whether `sage affected` selects every test that an edit makes fail
+    Selection,
+}
+
+/// What every part works with.
+struct Bench {
+    home: PathBuf,
+    sage: PathBuf,
+    /// A program and its arguments.
+    peer: Option<Vec<String>>,
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let home = arguments.home.unwrap_or_else(|| std::env::temp_dir().join("sage-bench"));
+    std::fs::create_dir_all(&home)?;
+    let sage = arguments.sage.unwrap_or_else(|| env!("CARGO_BIN_EXE_sage").into()).canonicalize()?;
+    let peer = shlex::split(&arguments.peer).filter(|words| !words.is_empty()).context("`--peer` is no command")?;
+    let version = measure::output(Command::new(&peer[0]).args(&peer[1..]).arg("--version")).ok();
+    println!("{}", version.as_deref().unwrap_or("no rust-analyzer: name one with `--peer`\n"));
+    let bench = Bench { home: home.canonicalize()?, sage, peer: version.map(|_| peer) };
+    arguments.parts.iter().try_for_each(|part| match part {
+        Part::Race => race::run(&bench, &arguments.only, arguments.chart.as_deref()),
+        Part::Worktrees => worktrees::run(&bench),
+        Part::Scale => scale::run(&bench),
+        Part::Endurance => endurance::run(&bench),
+        Part::Application => application::run(&bench),
+        Part::Changes => selection::time(&bench),
+        Part::Selection => selection::run(&bench, &arguments.only),
+    })
+}
+
+impl Bench {
+    fn cache(&self) -> PathBuf {
+        self.home.join("cache")
+    }
+
+    fn sage(&self, root: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.sage);
+        command.args(arguments).current_dir(root).env("SAGE_CACHE_DIR", self.cache());
+        command
+    }
+
+    fn peer(&self, root: &Path) -> Option<Command> {
+        let (program, arguments) = self.peer.as_ref()?.split_first()?;
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(root);
+        Some(command)
+    }
+}

@@ -1,0 +1,18 @@
+//! The log that `SAGE_LOG` asks for.
+
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::{self, time::Uptime};
+use tracing_subscriber::prelude::*;
+
+use super::output::to_stderr;
+
+pub fn start() {
+    let Some(setting) = std::env::var("SAGE_LOG").ok().filter(|setting| !setting.is_empty()) else { return };
+    match setting.parse::<Targets>() {
+        Ok(targets) => {
+            let lines = fmt::layer().with_writer(std::io::stderr).with_timer(Uptime::default());
+            tracing_subscriber::registry().with(lines.log_internal_errors(false)).with(targets).init();
+        }
+        Err(error) => to_stderr(format_args!("note: SAGE_LOG is ignored: {error}")),
+    }
+}

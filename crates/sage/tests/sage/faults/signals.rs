@@ -1,0 +1,101 @@
+//! Being stopped in the middle of a build or a rename.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{Subject, entries, rounds};
+use crate::process::{finish, limited};
+
+const MODULES: usize = 100;
+
+/// The bound is only so that a fault fails a test and does not hang it.
+#[track_caller]
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    let is_met = (0..12_000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        condition()
+    });
+    assert!(is_met);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_ends_it_quietly_and_takes_its_children_along() {
+    let subject = Subject::new();
+    let script = r#"fn main() {
+        std::fs::write("started.tmp", std::process::id().to_string()).unwrap();
+        std::fs::rename("started.tmp", "started").unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(200));
+    }"#;
+    subject.fixture.write("build.rs", script);
+    for (signal, to_group) in [(Signal::INT, true), (Signal::INT, false), (Signal::TERM, false)] {
+        let child = subject.check().process_group(0).spawn().unwrap();
+        let started = subject.fixture.root.join("started");
+        wait_until(|| started.exists());
+        let status = format!("/proc/{}/status", subject.fixture.read("started"));
+        let send = if to_group { rustix::process::kill_process_group } else { kill_process };
+        send(Pid::from_child(&child), signal).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(
+            (output.status.signal(), &*output.stdout, &*output.stderr),
+            (Some(signal.as_raw()), &[][..], &[][..])
+        );
+        wait_until(|| std::fs::read_to_string(&status).ok().is_none_or(|status| status.contains("(zombie)")));
+        std::fs::remove_file(started).unwrap();
+    }
+    std::fs::remove_file(subject.fixture.root.join("build.rs")).unwrap();
+    subject.assert_answers();
+}
+
+fn module_text(name: &str) -> String {
+    format!("pub fn user() {{ crate::{name}() }}\n{}", "// More than one block of text.\n".repeat(40))
+}
+
+fn write_modules(subject: &Subject) {
+    _ = std::fs::remove_dir_all(subject.fixture.root.join("src"));
+    let declarations: String = (0..MODULES).map(|number| format!("mod m{number};\n")).collect();
+    subject.fixture.write("src/lib.rs", &format!("pub fn before() {{}}\n{declarations}"));
+    (0..MODULES).for_each(|number| subject.fixture.write(&format!("src/m{number}.rs"), &module_text("before")));
+}
+
+/// Each module must be whole, with one name or the other.
+fn renamed_modules(subject: &Subject) -> usize {
+    let texts = (0..MODULES).map(|number| subject.fixture.read(&format!("src/m{number}.rs")));
+    let changed = texts.filter(|text| *text != module_text("before"));
+    changed.inspect(|text| assert_eq!(*text, module_text("after"))).count()
+}
+
+#[test]
+fn an_interrupted_rename_loses_no_text() {
+    let subject = Subject::new();
+    let sources = subject.fixture.root.join("src");
+    for (mut random, signal) in rounds(6).zip([Signal::INT, Signal::KILL, Signal::TERM].into_iter().cycle()) {
+        write_modules(&subject);
+        // Each file gets two copies beside it before the first is replaced.
+        let fatal_count = MODULES + 1 + random.usize(1..2 * MODULES);
+        let mut child = subject.command(&["rename", "--write", "before", "after"]).spawn().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            if entries(&sources).len() >= fatal_count {
+                kill_process(Pid::from_child(&child), signal).unwrap();
+                break;
+            }
+        }
+        child.wait().unwrap();
+        let renamed = renamed_modules(&subject);
+        if signal != Signal::KILL {
+            assert_eq!((renamed, entries(&sources).len()), (MODULES, MODULES + 1), "it finishes what it has begun");
+        }
+    }
+}
+
+#[test]
+fn a_rename_that_cannot_be_written_changes_nothing() {
+    let subject = Subject::new();
+    write_modules(&subject);
+    finish(subject.check(), "");
+    let finished = finish(limited("-f 1", &subject.command(&["rename", "--write", "before", "after"])), "");
+    assert!(finished.status == Some(2) && finished.stderr.contains("no file was changed"), "{finished:?}");
+    assert_eq!((renamed_modules(&subject), entries(&subject.fixture.root.join("src")).len()), (0, MODULES + 1));
+}

@@ -1,0 +1,131 @@
+//! The repository keeps to what its manual says.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::fixture::commit_all;
+use crate::process::run;
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+fn packages() -> Vec<Value> {
+    let mut cargo = Command::new(env!("CARGO"));
+    let output = cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]).current_dir(root()).output();
+    serde_json::from_value(serde_json::from_slice::<Value>(&output.unwrap().stdout).unwrap()["packages"].take())
+        .unwrap()
+}
+
+fn is_published(package: &&Value) -> bool {
+    package["publish"].is_null()
+}
+
+/// What a layer may not use though it stands above it in the table, and who may not use salsa.
+const FORBIDDEN: [(&str, &[&str]); 4] = [
+    ("sage-syntax", &["salsa"]),
+    ("sage-index", &["salsa", "sage-syntax", "sage-ir"]),
+    ("sage-workspace", &["salsa", "sage-resolve", "sage-types", "sage-check"]),
+    (
+        "sage",
+        &[
+            "salsa",
+            "sage-syntax",
+            "sage-ir",
+            "sage-index",
+            "sage-resolve",
+            "sage-types",
+            "sage-check",
+            "sage-workspace",
+        ],
+    ),
+];
+
+#[test]
+fn each_crate_uses_only_the_layers_above_it() {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let layers: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    for package in packages().iter().filter(is_published) {
+        let name = package["name"].as_str().unwrap();
+        let place = layers.iter().position(|layer| *layer == name).unwrap_or_else(|| panic!("{name} is in no layer"));
+        let forbidden = FORBIDDEN.iter().find(|(layer, _)| *layer == name).map_or(&[][..], |(_, names)| names);
+        for used in package["dependencies"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()) {
+            assert!(!layers[place..].contains(&used) && !forbidden.contains(&used), "{name} uses {used}");
+        }
+    }
+}
+
+#[test]
+fn each_crate_has_what_publishing_needs() {
+    for package in packages().iter().filter(is_published) {
+        assert!(["description", "license", "readme"].iter().all(|key| package[key].is_string()), "{}", package["name"]);
+        assert!(package["dependencies"].as_array().unwrap().iter().all(|it| it["req"] != "*"), "{}", package["name"]);
+    }
+}
+
+/// `cargo install --git` searches every folder that is not hidden, and wants a name if it finds a second.
+#[test]
+fn sage_is_the_only_program_to_install() {
+    let programs = |package: &&Value| {
+        let manifest = Path::new(package["manifest_path"].as_str().unwrap()).strip_prefix(root()).unwrap();
+        let is_hidden = manifest.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden && package["targets"].as_array().unwrap().iter().any(|target| target["kind"][0] == "bin")
+    };
+    assert_eq!(packages().iter().filter(programs).map(|package| &package["name"]).collect::<Vec<_>>(), ["sage"]);
+}
+
+fn pages() -> impl Iterator<Item = (PathBuf, String)> {
+    let manual = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = manual.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root().join("README.md")]);
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap().replace("\r\n", "\n")))
+}
+
+/// A copy of the example, as the one commit of a repository.
+fn example() -> tempfile::TempDir {
+    let (copy, original) = (tempfile::tempdir().unwrap(), root().join("examples/shop"));
+    let files = walkdir::WalkDir::new(&original).into_iter().filter_entry(|entry| entry.file_name() != "target");
+    for entry in files.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+        let place = copy.path().join(entry.path().strip_prefix(&original).unwrap());
+        fs::create_dir_all(place.parent().unwrap()).unwrap();
+        fs::copy(entry.path(), place).unwrap();
+    }
+    commit_all(copy.path());
+    copy
+}
+
+/// Each `$ sage …` of a `console` block is run in the example, and what follows it must be printed. `…` stands for any
+/// text. A command that shows nothing must succeed.
+#[test]
+fn the_manual_shows_real_commands_and_output() {
+    let mut count = 0;
+    for (page, text) in pages() {
+        for block in text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            let folder = example();
+            for example in block.split("\n$ ").filter_map(|example| example.strip_prefix("sage ")) {
+                let (line, shown) = example.split_once('\n').unwrap_or((example, ""));
+                let words = shlex::split(line).unwrap();
+                let finished = run(folder.path(), &words.iter().map(String::as_str).collect::<Vec<_>>());
+                let printed = finished.stdout + &finished.stderr;
+                let is_shown = match shown.trim() {
+                    "" => finished.status == Some(0),
+                    shown => shown.split('…').all(|part| printed.contains(part)),
+                };
+                assert!(is_shown, "{}: sage {line} printed:\n{printed}", page.display());
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 0);
+}
+
+#[test]
+fn the_manual_links_to_files_that_exist() {
+    for (page, text) in pages() {
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(link.contains("://") || page.with_file_name(link).exists(), "{}: {link}", page.display());
+        }
+    }
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Fuzzes each target, or those named, for FUZZ_SECONDS (default: 600). It needs `cargo install --locked cargo-fuzz` and
+# a C++ compiler. The corpus grows under fuzz/.targets/corpus, and a failing input is saved beside it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Pieces of Sage's own sources and fixtures.
+seed() {
+    case $1 in
+    lowering)
+        cat examples/shop/src/*.rs crates/sage-analysis/tests/analysis/errors.txt crates/sage-check/src/*.rs |
+            split -l 6 -a 4 - "$2/seed-"
+        ;;
+    macros) split -l 1 fuzz/seeds/macros.txt "$2/seed-" ;;
+    target) split -l 1 fuzz/seeds/target.txt "$2/seed-" ;;
+    esac
+}
+
+[[ $# -gt 0 ]] || set -- lowering macros index target
+for target in "$@"; do
+    corpus=fuzz/.targets/corpus/$target
+    [[ -d $corpus ]] || { mkdir -p "$corpus" && seed "$target" "$corpus"; }
+    cargo fuzz run --fuzz-dir fuzz/.targets --dev --sanitizer none --features libfuzzer --target-dir target/fuzz "$target" -- \
+        -max_total_time="${FUZZ_SECONDS:-600}" -max_len=1024 -timeout=30 -dict=fuzz/seeds/rust.dict -print_final_stats=1
+done
