@@ -195,7 +195,9 @@ impl Database {
         let mut database = Database { storage, shared: Arc::new(shared) };
         let changing = graph.depending_on(editable.iter().map(|krate| krate.id));
         let backend = |id: &CrateId| {
-            let switch = changing.contains(id).then(|| Switch::new(&database, false, Vec::new()));
+            let switch = changing
+                .contains(id)
+                .then(|| Switch::builder(false, Vec::new()).durability(Durability::MEDIUM).new(&database));
             (*id, Backend { switch, ..Backend::default() })
         };
         let indexes = graph.crates.keys().map(backend).collect();
@@ -261,6 +263,17 @@ impl Database {
         }
     }
 
+    /// For a file that is opened in an editor. After an edit to such a file, salsa checks only what has read one.
+    ///
+    /// It outdates all that has read the file so far, so it is not done along with an edit: that must run nothing needless.
+    pub fn expect_edits(&mut self, path: &Path, text: &Result<String, FileError>) {
+        let known = self.shared.files.get(path).map(|file| *file);
+        if !self.is_fixed(path) && known.is_none_or(|file| file.text(self) == text) {
+            self.set_file(path, text.clone());
+            _ = sage_ir::Db::file(self, path).set_text(self).with_durability(Durability::LOW).to(text.clone());
+        }
+    }
+
     /// The files that can change and have been asked for since the last call, missing ones included: what a server must
     /// start to watch.
     pub fn take_new_files(&self) -> Vec<PathBuf> {
@@ -295,7 +308,7 @@ impl Database {
     fn new_file(&self, path: &Path, text: Result<String, FileError>) -> SourceFile {
         let is_fixed = self.is_fixed(path);
         self.shared.new_files.lock().extend((!is_fixed).then(|| path.to_owned()));
-        let durability = if is_fixed { Durability::NEVER_CHANGE } else { Durability::LOW };
+        let durability = if is_fixed { Durability::NEVER_CHANGE } else { Durability::MEDIUM };
         SourceFile::builder(path.to_owned(), text)
             .path_durability(Durability::NEVER_CHANGE)
             .text_durability(durability)

@@ -1,19 +1,22 @@
 //! The names part of a crate's index: its collections, written out record by record.
 //!
-//! It holds no positions and no docs. Those are read from the one file that an answer points into.
+//! It holds no docs, and no positions but those of public names. The rest is read from the one file that an answer points into.
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
-use sage_index::{IndexFile, IndexWriter, Key, KeyHasher, Section};
-use sage_ir::id::CrateId;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_index::{IndexWriter, Key, KeyHasher, Section};
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::interface_of_items;
+use sage_ir::source::SourceFile;
+use sage_ir::tokens::hash_tokens;
 
-use crate::def::{DefFlags, DefKind};
-use crate::facts::{ancestors, build_output, crate_map, lang_items, map_of, members, outer_maps};
-use crate::items::container_items;
-use crate::macros::macro_of;
-use crate::map::{Container, DERIVED_IMPL, DefMap, StoredPath};
+use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::facts::{ancestors, build_output, crate_map, entry, lang_items, map_of, members, outer_maps, stored};
+use crate::items::{container_items, item_expansion, loaded_path};
+use crate::macros::{expansion_items, macro_of};
+use crate::map::{Container, DefEntry, DefMap, Extras, Output, StoredPath};
+use crate::position::{FileRange, loaders, name_span, origin_of};
 use crate::{CrateKey, Db, crate_impls};
 
 pub(crate) const ENTRIES: Section = Section("entries");
@@ -26,12 +29,20 @@ pub(crate) const DEFS: Section = Section("defs");
 pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
 const GENERATED: Section = Section("generated");
+const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
     let maps = outer_maps(db, krate);
     writer.put(LANG_ITEMS, 0, lang_items(db, CrateKey::new(db, krate)));
+    let files = crate_map(db, krate).files.loaded.iter();
+    let loaders: FxHashMap<_, _> =
+        files.map(|(path, loader)| (db.file(&path.absolute(db, krate)), loader.hash)).collect();
     for (def, entry) in maps.iter().flat_map(|map| &map.entries) {
+        let place = is_jumped_to(&entry.info).then(|| origin_of(db, name_span(db, *def)?)).flatten();
+        if let Some((place, loader)) = place.and_then(|place| Some((place, loaders.get(&place.file)?))) {
+            writer.put(PLACES, def.hash, &(loader, place.start, place.end));
+        }
         match entry.info.kind {
             DefKind::Macro(_) => writer.put(MACROS, def.hash, &macro_of(db, *def).definition),
             DefKind::Impl | DefKind::Trait | DefKind::Enum if !entry.info.flags.contains(DefFlags::DERIVED) => {
@@ -43,25 +54,61 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
     write_maps(db, krate, maps, true, writer)
 }
 
+/// Processor intrinsics are thousands, and are seldom asked for.
+fn is_jumped_to(info: &DefInfo) -> bool {
+    info.visibility == Visibility::Public
+        && !info.flags.intersects(DefFlags::TARGET_FEATURE | DefFlags::UNSTABLE)
+        && !matches!(
+            info.kind,
+            DefKind::Variant(_) | DefKind::Inactive | DefKind::MacroCall | DefKind::Use | DefKind::Impl
+        )
+}
+
 /// As [`write_index`], but only what takes the whole crate to work out. The rest is read from the one file that has it.
 pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
     let map = crate_map(db, krate);
-    let mut generated = KeyHasher::default().with(&map.files);
-    for (def, extras) in map.order.iter().map(|def| (*def, map.entries[def].extras())) {
-        let is_builtin_derive = |key| map.entries.contains_key(&def.output(key).child(DERIVED_IMPL));
-        for output in extras.outputs.iter().filter(|output| !is_builtin_derive(output.key)) {
-            let made = interface_of_items(db, &[], container_items(db, Container::Output(def, output.key)));
-            generated.push(&(def, made.skeleton, made.imports, made.details));
-        }
-        extras.problems.iter().for_each(|problem| generated.push(&(def, problem)));
-    }
-    writer.put(GENERATED, 0, &generated.finish());
+    map.files.loaded.iter().for_each(|(_, loader)| writer.put(GENERATED, loader.hash, &generated_in(db, *loader)));
     write_maps(db, krate, vec![map], false, writer)
 }
 
-/// A hash of what other items can learn from the outputs of a summary's item macros.
-pub fn generated_interface(summary: &IndexFile) -> Option<Key> {
-    summary.get(GENERATED, 0)
+/// Whether the item macros of a file give other items what they gave when the crate's summary was built. The file may
+/// differ from then only in what those macros read.
+pub fn generates_the_same(db: &dyn Db, krate: CrateId, file: SourceFile) -> bool {
+    loaders(db, krate, file).all(|loader| stored(db, GENERATED, loader) == Some(generated_in(db, loader)))
+}
+
+fn generated_in(db: &dyn Db, loader: DefId) -> Key {
+    let (mut hasher, mut pending) = (KeyHasher::default(), vec![Container::File(loader)]);
+    while let Some(container) = pending.pop() {
+        for item in container_items(db, container) {
+            let def = container.owner().child(item.key(db));
+            let DefEntry { info, .. } = entry(db, def);
+            let Extras { outputs, problems, .. } = entry(db, def).extras();
+            // What a failed or a built-in call does cannot be seen in an output.
+            if info.kind == DefKind::MacroCall && outputs.is_empty()
+                || info.kind != DefKind::Inactive && !problems.is_empty()
+            {
+                hasher.push(&hash_tokens(&item.tokens(db)));
+            }
+            pending
+                .extend(matches!(info.kind, DefKind::Module | DefKind::ExternBlock).then_some(Container::Inside(def)));
+            let is_builtin = |output: &Output| !macro_of(db, output.callee).builtin().is_empty();
+            for output in outputs.iter().filter(|output| !is_builtin(output)) {
+                let items =
+                    item_expansion(db, def, output.key).and_then(|call| expansion_items(db, call).as_ref().ok());
+                let made = items.map(|items| interface_of_items(db, &[], items));
+                hasher.push(&made.map(|made| (made.skeleton, made.imports, made.details)));
+                pending.push(Container::Output(def, output.key));
+            }
+        }
+    }
+    hasher.finish()
+}
+
+/// Where the name of a dependency's item was written, found without parsing its file.
+pub fn stored_place(db: &dyn Db, def: DefId) -> Option<FileRange> {
+    let (loader, start, end): (u64, u32, u32) = stored(db, PLACES, def)?;
+    Some(FileRange { file: db.file(&loaded_path(db, DefId { hash: loader, ..def })?), start, end })
 }
 
 /// Every file that a live crate's modules were looked for in, found or not, relative to the crate's folder.

@@ -23,7 +23,7 @@ pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexPr
 pub use def::*;
 pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
 pub use impls::{body_impls, crate_impls, derived_impl};
-pub use index::{generated_interface, probed_files, write_index, write_summary};
+pub use index::{generates_the_same, probed_files, stored_place, write_index, write_summary};
 pub use items::{item_of, path_holding};
 pub use lookup::{
     Binding, Lookup, clashing_names, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries,

@@ -144,7 +144,24 @@ impl Probe {
             ]
             .concat(),
             Probe::Variable(_) => Vec::new(),
-            Probe::Members(..) | Probe::Tree(_) | Probe::Data(_) | Probe::Until(_) => return None,
+            Probe::Tree(folder) | Probe::Data(folder) => {
+                let mut places = below(folder);
+                places.files.retain(|file| matches!(self, Probe::Tree(_)) || !is_rust(file));
+                return Some(places);
+            }
+            Probe::Members(root, pattern) => {
+                let parent = root.join(pattern.strip_suffix("/*").unwrap_or(pattern));
+                if pattern.trim_end_matches("/*").contains(['*', '?', '[']) || pattern.ends_with("/*/*") {
+                    return None;
+                }
+                let entries = fs::read_dir(&parent).into_iter().flatten().flatten().map(|entry| entry.path());
+                let packages = entries.filter(|entry| pattern.ends_with('*') && entry.is_dir()).chain([parent.clone()]);
+                return Some(Places {
+                    files: packages.map(|it| it.join("Cargo.toml")).collect(),
+                    folders: vec![parent],
+                });
+            }
+            Probe::Until(_) => return None,
         };
         Some(Places { files, ..Places::default() })
     }
@@ -214,8 +231,13 @@ pub(crate) fn members(root: &Path, pattern: &str) -> Vec<PathBuf> {
 
 /// Sorted. Links to folders are not followed, and hidden files, build output and other packages are left out.
 pub(crate) fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
+    below(folder).files
+}
+
+fn below(folder: &Path) -> Places {
+    let (mut files, mut folders, mut pending) = (Vec::new(), Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = pending.pop() {
+        folders.push(folder.clone());
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, path) = (entry.file_name(), entry.path());
             if name.as_encoded_bytes().starts_with(b".") || name == "node_modules" {
@@ -229,7 +251,7 @@ pub(crate) fn files_below(folder: &Path) -> Vec<PathBuf> {
         }
     }
     files.sort_unstable();
-    files
+    Places { files, folders }
 }
 
 pub(crate) fn is_rust(file: &Path) -> bool {

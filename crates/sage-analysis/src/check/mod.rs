@@ -1,6 +1,7 @@
 //! The errors of a file, or of the selected crates.
 
 mod placing;
+pub(crate) mod recent;
 mod report;
 mod since;
 mod stored;
@@ -38,8 +39,8 @@ impl Session {
     pub fn diagnostics(&self, file: &Path) -> Answer<Diagnostic> {
         self.answer(|context| {
             let file = context.file(file)?;
-            let (path, crates) = (file.path(context.db), context.holders(file)?);
-            let results = crates.into_iter().map(|krate| ((krate, path), check_file(context.db, krate, path, None)));
+            let (path, crates, recent) = (file.path(context.db), context.holders(file)?, self.recent_checks());
+            let results = crates.into_iter().map(|krate| ((krate, path), recent.check(context, krate, path)));
             let mut diagnostics = context.placed(&results.collect::<Vec<_>>());
             // An error in the text of a macro from another file is shown at the call.
             let shown = context.shown(path);

@@ -19,7 +19,7 @@ pub(super) struct Tally {
 /// The items that are known to have no error, by [`code_key`].
 pub(super) type CleanItems = FxHashMap<u64, Tally>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FileResult {
     pub tally: Tally,
     /// Whether the lexer found errors. The items are then not looked at.

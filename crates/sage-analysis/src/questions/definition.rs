@@ -1,5 +1,6 @@
 //! Where something is defined.
 
+use sage_resolve::stored_place;
 use serde::Serialize;
 
 use crate::answer::{Answer, Miss, Outcome, gather};
@@ -30,6 +31,20 @@ impl Session {
         self.answer_even_if_inactive(|context| {
             let found = context.resolve(target)?;
             gather(found.iter().map(|named| Ok(vec![context.definition(named.entity)?])))
+        })
+    }
+
+    /// Only the locations of [`Session::definition`], which are found sooner.
+    pub fn definition_locations(&self, target: &Target) -> Answer<Location> {
+        self.answer_even_if_inactive(|context| {
+            let location = |entity: Entity| {
+                let stored = if let Entity::Def(def) = entity { stored_place(context.db, def) } else { None };
+                match stored.or_else(|| entity.place(context.db)) {
+                    Some(place) => Ok(context.location(place)),
+                    None => context.definition(entity).map(|definition| definition.location),
+                }
+            };
+            gather(context.resolve(target)?.iter().map(|named| Ok(vec![location(named.entity)?])))
         })
     }
 }

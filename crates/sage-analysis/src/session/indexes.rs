@@ -42,6 +42,8 @@ struct Building {
     indexes: Arc<Indexes>,
     krate: CrateId,
     part: IndexPart,
+    /// Served in place of the live ones.
+    names: Option<Arc<IndexFile>>,
 }
 
 impl std::panic::RefUnwindSafe for Indexes {}
@@ -89,16 +91,21 @@ impl Indexes {
 
     /// A hash of all that a body of an editable crate could read when its summary was opened.
     pub fn interface_key(&self, krate: &Crate) -> Option<Key> {
-        self.summaries.interface_key(krate, &|id| self.scratch(id, IndexPart::Names))
+        self.summaries.interface_key(krate, &|id, names| self.scratch_with(id, names))
     }
 
     fn scratch(&self, krate: CrateId, part: IndexPart) -> Option<Database> {
         self.database_for(self.workspace.graph().clone(), krate, part)
     }
 
+    fn scratch_with(&self, krate: CrateId, names: Option<Arc<IndexFile>>) -> Option<Database> {
+        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate, part: IndexPart::Names, names });
+        Some(Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), building))
+    }
+
     /// A database of its own, in which one crate is served live from this part on.
     pub fn database_for(&self, graph: Arc<CrateGraph>, krate: CrateId, part: IndexPart) -> Option<Database> {
-        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate, part });
+        let building = Arc::new(Building { indexes: self.this.upgrade()?, krate, part, names: None });
         Some(Database::new(graph, self.workspace.host().clone(), building))
     }
 
@@ -178,7 +185,7 @@ impl IndexProvider for Indexes {
     fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
         let file = match self.slots.get(&(krate.id, part)) {
             Some(slot) => slot.get_or_init(|| self.open(krate, part).map(Arc::new)).clone(),
-            None => self.summaries.index(krate, part, &|id| self.scratch(id, IndexPart::Names)),
+            None => self.summaries.index(krate, part, &|id, names| self.scratch_with(id, names)),
         }?;
         let opened = &mut self.opened.lock().0;
         if !opened.iter().any(|other| Arc::ptr_eq(other, &file)) {
@@ -191,6 +198,6 @@ impl IndexProvider for Indexes {
 impl IndexProvider for Building {
     fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>> {
         let is_live = krate.id == self.krate && (part == self.part || part == IndexPart::Types);
-        if is_live { None } else { self.indexes.index(krate, part) }
+        if is_live { self.names.clone().filter(|_| part == IndexPart::Names) } else { self.indexes.index(krate, part) }
     }
 }

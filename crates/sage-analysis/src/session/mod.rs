@@ -5,6 +5,7 @@ mod changes;
 pub(crate) mod indexes;
 pub(crate) mod options;
 pub(crate) mod progress;
+mod state;
 pub(crate) mod stats;
 mod summaries;
 pub(crate) mod threads;
@@ -15,17 +16,16 @@ pub(crate) mod interrupt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use indexes::Indexes;
 use options::Options;
 use parking_lot::Mutex;
 use progress::Tracker;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::Store;
-use sage_resolve::Database;
-use sage_workspace::{Watcher, Workspace};
-use salsa::plumbing::current_revision;
+use sage_workspace::Workspace;
+use state::State;
 
 use crate::answer::{Answer, Error, Miss, Outcome};
+use crate::check::recent::RecentChecks;
 use crate::context::{Context, known_path};
 
 /// How often a question is asked before damage to the cache is given up on. Each attempt replaces the files that failed.
@@ -58,19 +58,6 @@ pub struct Session {
     has_untold_change: bool,
     /// Whether it was opened on a file that belonged to no package.
     pub(crate) is_lone: bool,
-}
-
-/// What is thrown away together when the crate graph changes or an index turns out to be damaged.
-struct State {
-    workspace: Arc<Workspace>,
-    indexes: Arc<Indexes>,
-    database: Database,
-    records_stats: bool,
-    /// Made at the first refresh, which a one-shot command never has.
-    watcher: Option<Watcher>,
-    /// Those in which a cfg has been made to hold, the latest first. They last until the next edit.
-    assumed: Vec<Database>,
-    edits: usize,
 }
 
 impl Session {
@@ -168,6 +155,10 @@ impl Session {
         self.overlays.keys()
     }
 
+    pub(crate) fn recent_checks(&self) -> RecentChecks {
+        self.state.lock().recent_checks.clone()
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.options.folder
     }
@@ -216,37 +207,6 @@ impl Session {
             fresh.database.record_executions();
         }
         *state = fresh;
-    }
-}
-
-impl State {
-    fn new(workspace: Arc<Workspace>, store: &Store, tracker: &Arc<Tracker>) -> State {
-        let indexes = Indexes::new(workspace.clone(), store.clone(), tracker.clone());
-        let database = Database::new(workspace.graph().clone(), workspace.host().clone(), indexes.clone());
-        State { workspace, indexes, database, records_stats: false, watcher: None, assumed: Vec::new(), edits: 0 }
-    }
-
-    /// Of the files that answers so far rest on, those that may have been written since the last call.
-    fn changed_files(&mut self) -> Vec<PathBuf> {
-        let databases = self.assumed.iter().chain([&self.database]);
-        let new = databases.flat_map(Database::take_new_files).chain(self.indexes.take_new_files());
-        let Some(watcher) = &mut self.watcher else {
-            let (mut all, watcher) = (FxHashSet::from_iter(new), self.watcher.insert(Watcher::new()));
-            watcher.watch(&all);
-            all.extend(watcher.changed());
-            return all.into_iter().collect();
-        };
-        watcher.watch(new);
-        watcher.changed()
-    }
-
-    /// Without an overlay, the text is the disk's.
-    fn file_changed(&mut self, path: &Path, overlay: Option<&Text>) {
-        let before = current_revision(&self.database);
-        if self.indexes.summaries.file_changed(&mut self.database, path, overlay) {
-            self.edits += usize::from(current_revision(&self.database) != before);
-            self.assumed.clear();
-        }
     }
 }
 

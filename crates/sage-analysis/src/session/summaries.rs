@@ -16,7 +16,7 @@ use sage_ir::graph::Crate;
 use sage_ir::id::CrateId;
 use sage_ir::item::{Interface, interface_of_file, interface_of_text};
 use sage_resolve::{
-    Database, IndexPart, ScopedName, generated_interface, join, probed_files, reread_imports, write_lookups,
+    Database, IndexPart, ScopedName, generates_the_same, join, probed_files, reread_imports, write_lookups,
 };
 use sage_workspace::{Workspace, read_source, stamp_of};
 use serde::{Deserialize, Serialize};
@@ -53,9 +53,7 @@ struct Summary {
     /// Of the crate's configuration and its dependencies' summaries.
     base: KeyHasher,
     key: Key,
-    /// As `key`, but with what the macros gave in place of what they read: all that a dependent's summary rests on.
-    outward_key: Key,
-    /// Of that, and of the details of the crate and its dependencies.
+    /// Of `key`, and of the details of the crate and its dependencies.
     interface_key: Key,
     /// Whether it may be stored: neither it nor a dependency's rests on something that failed or could change unseen.
     is_healthy: bool,
@@ -76,10 +74,12 @@ struct FileState {
     /// These two are none for a file that cannot be read.
     content: Option<Key>,
     interface: Option<Interface>,
+    /// The key of the summary for which the interface was found to stand, if it has an earlier text's macro inputs.
+    excused_for: Option<Key>,
 }
 
-/// Makes a database in which the given crate is live.
-pub(super) type Scratch<'a> = &'a (dyn Fn(CrateId) -> Option<Database> + Sync);
+/// Makes a database in which the given crate has the given names, or is live.
+pub(super) type Scratch<'a> = &'a (dyn Fn(CrateId, Option<Arc<IndexFile>>) -> Option<Database> + Sync);
 
 impl Summaries {
     pub(super) fn new(workspace: Arc<Workspace>, store: Store) -> Summaries {
@@ -123,6 +123,9 @@ impl Summaries {
             Some(text) => self.overlays.lock().insert(path.to_owned(), text.clone()).is_some(),
             None => self.overlays.lock().remove(path).is_some(),
         };
+        if let Some(text) = overlay.filter(|_| !was_overlaid) {
+            database.expect_edits(path, text);
+        }
         let holders = || self.opened().filter_map(|(id, summary)| Some((id, *summary.files.get(path)?)));
         if overlay.is_none() && !was_overlaid && !database.has_read(path) {
             let stamp = stamp_of(path);
@@ -142,6 +145,8 @@ impl Summaries {
 
     fn compare(&self, database: &mut Database, krate: &Crate, path: &Path, before: Option<Interface>) {
         let (graph, now) = (self.workspace.graph(), interface_in(database, krate, path));
+        let is_same = || generates_the_same(database, krate.id, database.file(path));
+        let now = if differs_for_macros_alone(before, now) && is_same() { with_inputs_of(before, now) } else { now };
         if now == before {
             return;
         }
@@ -194,7 +199,7 @@ impl Summaries {
         let mut details = KeyHasher::default();
         for dependency in krate.dependencies.iter().filter(|dependency| self.slots.contains_key(&dependency.krate)) {
             let summary = self.summary(&self.workspace.graph()[dependency.krate], scratch)?;
-            base.push(&summary.outward_key);
+            base.push(&summary.key);
             details.push(&summary.interface_key);
             is_healthy &= summary.is_healthy;
         }
@@ -202,16 +207,20 @@ impl Summaries {
         let anywhere = self.store.hasher("listing").with(&configuration);
         let places = [anywhere.clone().with(&krate.folder).finish(), anywhere.finish()];
         let stored: Option<Listing> = places.iter().find_map(|place| self.store.blob(*place)).filter(|_| is_healthy);
-        let current = stored.as_ref().map(|stored| self.updated(krate, stored));
-        let found = current
-            .and_then(|listing| Some((self.store.file(part_key(key_of(&base, &listing), IndexPart::Names))?, listing)));
+        let current =
+            stored.as_ref().map(|stored| self.excused(krate, &base, stored, self.updated(krate, stored), scratch));
+        let found = current.and_then(|listing| {
+            let key = key_of(&base, &listing);
+            listing.iter().all(|(_, state)| state.excused_for.is_none_or(|summary| summary == key)).then_some(())?;
+            Some((self.store.file(part_key(key, IndexPart::Names))?, listing))
+        });
         let (names, listing, database) = match found {
             Some((names, listing)) => (names, listing, None),
             None => {
                 let write = |database: &Database, writer: &mut IndexWriter| {
                     sage_resolve::write_summary(database, krate.id, writer)
                 };
-                let built = self.build(krate, self.scratch(krate, scratch)?, write)?;
+                let built = self.build(krate, self.scratch(krate, None, scratch)?, write)?;
                 is_healthy &= built.is_healthy;
                 let key = part_key(key_of(&base, &built.listing), IndexPart::Names);
                 (self.keep(key, built.bytes, is_healthy)?, built.listing, Some(built.database))
@@ -223,16 +232,11 @@ impl Summaries {
                 .take(if database.is_some() { 2 } else { 1 })
                 .for_each(|place| self.store.put_blob(*place, &listing));
         }
-        let mut outward = base.clone().with(&generated_interface(&names)?);
-        for (path, state) in &listing {
-            outward.push(&(path, state.interface.map(|interface| (interface.skeleton, interface.imports))));
-            details.push(&state.interface.map(|interface| interface.details));
-        }
-        let outward_key = outward.finish();
+        let key = key_of(&base, &listing);
+        listing.iter().for_each(|(_, state)| details.push(&state.interface.map(|interface| interface.details)));
         Some(Summary {
-            key: key_of(&base, &listing),
-            outward_key,
-            interface_key: details.with(&outward_key).finish(),
+            key,
+            interface_key: details.with(&key).finish(),
             base,
             is_healthy,
             files: listing.into_iter().map(|(path, state)| (join(&krate.folder, &path), state)).collect(),
@@ -252,9 +256,14 @@ impl Summaries {
             true
         };
         let Built { bytes, listing, database, is_healthy } =
-            self.build(krate, kept.or_else(|| self.scratch(krate, scratch))?, write)?;
+            self.build(krate, kept.or_else(|| self.scratch(krate, None, scratch))?, write)?;
         in_background(move || drop(database));
         // The files may have been edited since the names were opened.
+        let as_opened = |(path, state): (PathBuf, FileState)| {
+            let opened = summary.files.get(&join(&krate.folder, &path)).filter(|it| it.content == state.content);
+            (path, opened.copied().unwrap_or(state))
+        };
+        let listing = listing.into_iter().map(as_opened).collect();
         self.keep(key, bytes, is_healthy && summary.is_healthy && key_of(&summary.base, &listing) == summary.key)
     }
 
@@ -262,8 +271,8 @@ impl Summaries {
         if is_healthy { self.store.put_file(key, bytes) } else { IndexFile::from_bytes(bytes) }
     }
 
-    fn scratch(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Database> {
-        let mut database = scratch(krate.id)?;
+    fn scratch(&self, krate: &Crate, names: Option<Arc<IndexFile>>, scratch: Scratch<'_>) -> Option<Database> {
+        let mut database = scratch(krate.id, names)?;
         database.record_lookups();
         self.overlays.lock().iter().for_each(|(path, text)| database.set_file(path, text.clone()));
         Some(database)
@@ -286,7 +295,10 @@ impl Summaries {
                 let path = join(&krate.folder, &relative);
                 let stamp = self.settled_stamp(&path, self.started);
                 let content = content_of(database.file(&path).text(&database));
-                (relative, FileState { stamp, content, interface: interface_in(&database, krate, &path) })
+                (
+                    relative,
+                    FileState { stamp, content, interface: interface_in(&database, krate, &path), excused_for: None },
+                )
             };
             let listing = probed_files(&database, krate.id).into_iter().map(describe).collect();
             Built { bytes: writer.finish(), listing, database, is_healthy }
@@ -306,14 +318,44 @@ impl Summaries {
             }
             let text = overlay.cloned().unwrap_or_else(|| read_source(&path));
             let content = content_of(&text);
-            let interface = if content == old.content {
-                old.interface
-            } else {
-                text.ok().map(|text| interface_of_text(&text, krate.edition))
-            };
-            (relative.clone(), FileState { stamp: self.settled_stamp(&path, now), content, interface })
+            let stamp = self.settled_stamp(&path, now);
+            if content == old.content {
+                return (relative.clone(), FileState { stamp, ..*old });
+            }
+            let interface = text.ok().map(|text| interface_of_text(&text, krate.edition));
+            (relative.clone(), FileState { stamp, content, interface, excused_for: None })
         };
         listing.iter().map(update).collect()
+    }
+
+    /// Where the item macros of a changed file still give other items the same, the file keeps its earlier macro inputs,
+    /// and so the crate its summary.
+    fn excused(
+        &self,
+        krate: &Crate,
+        base: &KeyHasher,
+        earlier: &Listing,
+        now: Listing,
+        scratch: Scratch<'_>,
+    ) -> Listing {
+        let (key, mut excused, mut changed) = (key_of(base, earlier), now.clone(), Vec::new());
+        for ((path, state), (_, before)) in excused.iter_mut().zip(earlier) {
+            if differs_for_macros_alone(before.interface, state.interface) {
+                state.interface = with_inputs_of(before.interface, state.interface);
+                state.excused_for = Some(key);
+                changed.push(join(&krate.folder, path));
+            }
+        }
+        let is_same = || {
+            let names = self.store.file(part_key(key, IndexPart::Names))?;
+            let database = self.scratch(krate, Some(Arc::new(names)), scratch)?;
+            let is_same = move || {
+                changed.iter().all(|path| generates_the_same(&database, krate.id, database.file(path)))
+                    && !database.met_damage()
+            };
+            on_new_thread(is_same).ok().filter(|_| !self.workspace.host().has_unrepeatable_expansions(krate))
+        };
+        if excused != now && key_of(base, &excused) == key && is_same() == Some(true) { excused } else { now }
     }
 
     /// The file's stamp, if that can stand for the text that was read from it after `start`.
@@ -338,6 +380,16 @@ fn key_of(base: &KeyHasher, listing: &Listing) -> Key {
 /// What the pass over a crate's modules reads, but for plain imports.
 fn collected(interface: &Interface) -> (u128, u128) {
     (interface.skeleton, interface.macro_inputs)
+}
+
+fn differs_for_macros_alone(before: Option<Interface>, now: Option<Interface>) -> bool {
+    before
+        .zip(now)
+        .is_some_and(|(before, now)| before.skeleton == now.skeleton && before.macro_inputs != now.macro_inputs)
+}
+
+fn with_inputs_of(before: Option<Interface>, now: Option<Interface>) -> Option<Interface> {
+    Some(Interface { macro_inputs: before?.macro_inputs, ..now? })
 }
 
 fn part_key(key: Key, part: IndexPart) -> Key {

@@ -1,15 +1,43 @@
-//! Building every index ahead of the questions.
+//! Working ahead of the questions.
 
 use rustc_hash::FxHashSet;
-use sage_ir::graph::{Crate, CrateGraph};
+use sage_ir::graph::{Crate, CrateGraph, TargetKind};
 use sage_ir::id::CrateId;
-use sage_resolve::{Database, IndexProvider, crate_defs};
+use sage_resolve::{Database, DefKind, IndexProvider, crate_defs, crate_files, def_info};
 
 use super::indexes::PARTS;
 use super::{Session, threads};
 use crate::answer::Error;
+use crate::names::file_items::new_defs_in;
+
+/// About 20,000 lines, whose types take some 30 MB.
+const MOST_PRIMED_BYTES: u64 = 640 << 10;
 
 impl Session {
+    /// Types every body of the workspace's libraries and programs ahead of the questions, if they are small.
+    pub fn prime(&self) -> Result<(), Error> {
+        self.run(|context| {
+            let is_own =
+                |krate: &&Crate| krate.is_test && matches!(krate.kind, TargetKind::Library | TargetKind::Binary);
+            let (db, mut bytes, mut files) = (context.db, 0, Vec::new());
+            for krate in context.members().filter(is_own) {
+                for (path, _) in crate_files(db, krate.id) {
+                    bytes += path.metadata().map_or(0, |file| file.len());
+                    files.push((krate.id, path));
+                    if bytes > MOST_PRIMED_BYTES {
+                        return;
+                    }
+                }
+            }
+            let defs = files
+                .into_iter()
+                .flat_map(|(krate, path)| new_defs_in(db, krate, db.file(path), &mut FxHashSet::default()));
+            for def in defs.filter(|def| !matches!(def_info(db, *def).kind, DefKind::Variant(_) | DefKind::MacroCall)) {
+                sage_types::infer(db, def);
+            }
+        })
+    }
+
     /// Indexes std, the workspace's crates and all that they depend on, and runs their items' macros. Returns how many crates are indexed.
     pub fn warm(&self) -> Result<usize, Error> {
         let (workspace, indexes) = {

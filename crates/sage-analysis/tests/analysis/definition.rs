@@ -146,3 +146,17 @@ fn types_are_inferred_only_for_a_name_that_needs_them() {
     };
     assert_eq!(["path", "init", "local", "field"].map(infers), [false, false, false, true]);
 }
+
+#[test]
+fn the_places_in_an_index_are_those_of_the_definitions() {
+    let fixture =
+        Fixture::new("fn f(v: Vec<u8>) { v.len().checked_add(std::mem::size_of::<Option<u8>>()); vec![()]; }");
+    let session = fixture.open();
+    for word in ["Vec", "len", "checked_add", "mem", "size_of", "Option", "vec"] {
+        let asked = crate::fixture::target(&format!("src/lib.rs:1:{word}"));
+        assert_eq!(
+            session.definition_locations(&asked).results,
+            [session.definition(&asked).results.remove(0).location]
+        );
+    }
+}

@@ -144,3 +144,13 @@ fn stored_checks_outlive_an_edit_of_a_body_in_a_macro_call_but_not_of_a_signatur
     fixture.replace("src/lib.rs", "as u8", "as u16");
     assert_eq!(check().0, 1);
 }
+
+#[test]
+fn a_running_session_keeps_its_summary_while_a_macro_gives_the_same_items() {
+    let fixture = Fixture::new(
+        "macro_rules! wrap { ($($item:item)*) => { $($item)* } }\nmod user;\n//- src/user.rs\n\
+         wrap! { fn area() { 1; } }\nfn user() { area(); extra(); }",
+    );
+    assert_eq!(after_edit(&fixture, "1;", "2;", "area"), (false, Some("src/user.rs:1:12".to_owned())));
+    assert_eq!(after_edit(&fixture, "} }", "} fn extra() {} }", "extra"), (true, Some("src/user.rs:1:29".to_owned())));
+}

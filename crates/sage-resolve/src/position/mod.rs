@@ -16,4 +16,5 @@ pub use structure::{
     scope_defs,
 };
 pub use text::{fully_expanded, source_text};
+pub(crate) use written::origin_of;
 pub use written::{FileRange, Step, Written, written};

@@ -61,6 +61,10 @@ pub fn written<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<Written<
     Some(Written { range, generated, in_definition })
 }
 
+pub(crate) fn origin_of<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<FileRange> {
+    Some(follow(db, span)?.0)
+}
+
 fn follow<'db>(db: &'db dyn Db, mut span: AbsoluteSpan<'db>) -> Option<(FileRange, bool)> {
     let mut in_definition = false;
     loop {

@@ -6,7 +6,8 @@ use super::client::Reply;
 use super::question::Question;
 
 pub fn definition(question: &mut Question<'_>) -> Reply {
-    jump(question, Session::definition)
+    let found = question.explained(question.session.definition_locations(&question.target()?));
+    Ok(found.iter().map(|location| question.location(location)).collect())
 }
 
 pub fn declaration(question: &mut Question<'_>) -> Reply {

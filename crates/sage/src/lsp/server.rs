@@ -285,9 +285,7 @@ impl Server {
 
     /// All that nobody asked for. A client that pulls diagnostics causes no analysis here.
     fn update_client(&mut self) {
-        if let Some(status) = self.final_status.take_if(|_| self.warming.advance()) {
-            self.send_status(status);
-        }
+        self.finish_start_up();
         let notes = self.workspaces.all().iter().flat_map(|workspace| workspace.session.take_notes());
         notes.for_each(|note| self.client.show(Loudness::Warning, &note));
         let wants_news = self.abilities.refreshes_diagnostics || !self.abilities.pulls_diagnostics;
@@ -306,6 +304,17 @@ impl Server {
         self.outdated.clear();
         if self.abilities.refreshes_diagnostics {
             self.client.request("workspace/diagnostic/refresh", Value::Null);
+        }
+    }
+
+    /// What is left of it is done in the next pause.
+    fn finish_start_up(&mut self) {
+        let Server { client, settings, warming, workspaces, final_status, .. } = self;
+        let prime = || workspaces.all().iter().filter(|_| settings.warms()).for_each(|it| _ = it.session.prime());
+        if let Some(status) =
+            final_status.take_if(|_| warming.advance() && client.perform(Job::Background, prime).is_some())
+        {
+            self.send_status(status);
         }
     }
 
