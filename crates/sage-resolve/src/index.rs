@@ -58,10 +58,7 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
 fn is_jumped_to(info: &DefInfo) -> bool {
     info.visibility == Visibility::Public
         && !info.flags.intersects(DefFlags::TARGET_FEATURE | DefFlags::UNSTABLE)
-        && !matches!(
-            info.kind,
-            DefKind::Variant(_) | DefKind::Inactive | DefKind::MacroCall | DefKind::Use | DefKind::Impl
-        )
+        && !matches!(info.kind, DefKind::Inactive | DefKind::MacroCall | DefKind::Use | DefKind::Impl)
 }
 
 /// As [`write_index`], but only what takes the whole crate to work out. The rest is read from the one file that has it.

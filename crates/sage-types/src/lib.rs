@@ -21,7 +21,7 @@ pub use infer::infer;
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::{
     Field, Fields, Generics, Parameter, Signature, declared_type, fields, generics, implemented_trait, impls_of_trait,
-    impls_of_type, signature, write_index, write_summary,
+    impls_of_type, prepare_index, signature, write_index, write_summary,
 };
 pub use limit::Limit;
 pub use literal::{integer_value, plain_character};

@@ -150,16 +150,13 @@ impl Probe {
                 return Some(places);
             }
             Probe::Members(root, pattern) => {
-                let parent = root.join(pattern.strip_suffix("/*").unwrap_or(pattern));
-                if pattern.trim_end_matches("/*").contains(['*', '?', '[']) || pattern.ends_with("/*/*") {
-                    return None;
-                }
-                let entries = fs::read_dir(&parent).into_iter().flatten().flatten().map(|entry| entry.path());
-                let packages = entries.filter(|entry| pattern.ends_with('*') && entry.is_dir()).chain([parent.clone()]);
-                return Some(Places {
-                    files: packages.map(|it| it.join("Cargo.toml")).collect(),
-                    folders: vec![parent],
-                });
+                let (above, last) = pattern.trim_end_matches('/').rsplit_once('/').unwrap_or(("", pattern));
+                let is_glob = |part: &str| part.contains(['*', '?', '[']);
+                let folder = Some(root.join(above)).filter(|_| !is_glob(above) && last != "**")?;
+                let entries = fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+                let packages = entries.filter(|entry| is_glob(last) && entry.is_dir()).chain([folder.join(last)]);
+                let files = packages.map(|package| package.join("Cargo.toml")).collect();
+                return Some(Places { files, folders: Vec::from_iter(is_glob(last).then_some(folder)) });
             }
             Probe::Until(_) => return None,
         };

@@ -56,7 +56,7 @@ impl Hashes {
     fn list(&mut self, tokens: &[Token], group: Group, depth: u32) {
         let parts: Vec<(usize, &[Token])> = trees(tokens).collect();
         let is_arms = group == Group::Braces && parts.iter().any(|(at, _)| ends_fat_arrow(tokens, *at));
-        let (mut skipped, mut unwrapped_end) = (0, 0);
+        let mut skipped = 0;
         for (nth, &(at, tree)) in parts.iter().enumerate() {
             let (token, before, after) = (&tree[0], &tokens[..at], &tokens[at + tree.len()..]);
             match token.kind {
@@ -65,12 +65,10 @@ impl Hashes {
                 TokenKind::Punct(b'#') => skipped = at + self.attribute(&tokens[at..], depth),
                 TokenKind::Punct(b',' | b';') if is_arms => {}
                 TokenKind::Punct(b',') if is_needless_comma(&parts[..nth], after, group) => {}
-                TokenKind::Punct(b';') if at == unwrapped_end => self.word(";"),
                 TokenKind::Punct(b';') if group == Group::Braces && is_needless_semicolon(&parts[..nth], after) => {}
                 TokenKind::Open(_) if depth >= DEPTH_LIMIT => tree.iter().for_each(|token| self.word(&token.text())),
                 TokenKind::Open(Delimiter::Brace) if has_needless_braces(before, tree, after) => {
                     self.list(inside(tree), Group::Braces, depth + 1);
-                    unwrapped_end = at + tree.len();
                 }
                 TokenKind::Open(delimiter) => self.group(tree, delimiter, before, depth),
                 // `a & &b` is not `a && b`. Nowhere else does the space between two marks count.
@@ -167,12 +165,18 @@ fn is_needless_comma(before: &[(usize, &[Token])], after: &[Token], group: Group
         || next.kind == TokenKind::Open(Delimiter::Brace) && ends_clause()
 }
 
-/// After a block in the middle of another, or after a jump at its end.
+/// After a jump at the end of a block, after a loop, or after nothing.
 fn is_needless_semicolon(before: &[(usize, &[Token])], after: &[Token]) -> bool {
     let mut statement = before.iter().rev().map(|(_, tree)| &tree[0]).take_while(|token| !token.is_punct(b';'));
     match after {
         [] => statement.any(|token| [sym::RETURN, sym::BREAK, sym::CONTINUE].iter().any(|jump| token.is_word(*jump))),
-        _ => statement.next().is_none_or(|last| last.kind == TokenKind::Open(Delimiter::Brace)),
+        _ => {
+            let is_block = |token: &Token| token.kind == TokenKind::Open(Delimiter::Brace);
+            let Some(last) = statement.next() else { return true };
+            let first = statement.take_while(|token| !is_block(token)).last();
+            is_block(last)
+                && first.is_some_and(|first| [sym::FOR, sym::WHILE, sym::LOOP].iter().any(|it| first.is_word(*it)))
+        }
     }
 }
 

@@ -7,14 +7,17 @@ use std::sync::{Arc, Once, OnceLock, Weak};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sage_index::{IndexFile, IndexWriter, Key, Store};
+use sage_ir::Db as _;
 use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
 use sage_ir::id::CrateId;
-use sage_resolve::{Database, IndexPart, IndexProvider};
+use sage_resolve::{Database, IndexPart, IndexProvider, crate_impls, resolved_signature};
+use sage_syntax::sym;
 use sage_workspace::Workspace;
 
 use super::progress::Tracker;
 use super::summaries::Summaries;
 use super::threads::{cores, in_background, on_new_thread};
+use crate::uses::corpus::rust_files;
 
 pub(crate) const PARTS: [IndexPart; 2] = [IndexPart::Names, IndexPart::Types];
 
@@ -142,6 +145,9 @@ impl Indexes {
         let _task = self.tracker.start(format!("indexing {}", krate.name));
         let kept = self.kept.lock().remove(&krate.id);
         let database = kept.or_else(|| self.scratch(krate.id, part))?;
+        if cores() > 1 && is_always_needed(krate) {
+            lend_a_core(database.clone(), krate.clone(), part);
+        }
         let built = on_new_thread(|| {
             let is_healthy = match part {
                 IndexPart::Names => sage_resolve::write_index(&database, krate.id, writer),
@@ -175,6 +181,23 @@ impl Indexes {
             }
         });
     }
+}
+
+/// `core` is most of a first answer's wait. The second thread starts at the other end, and the first finds that half done.
+fn lend_a_core(database: Database, krate: Crate, part: IndexPart) {
+    in_background(move || match part {
+        IndexPart::Types => sage_types::prepare_index(&database, krate.id),
+        IndexPart::Names => {
+            let files = rust_files(krate.root_file.parent().unwrap_or(&krate.folder));
+            let is_module = |path: &&PathBuf| krate.name == sym::CORE && !path.ends_with("tests.rs");
+            files
+                .iter()
+                .rev()
+                .filter(is_module)
+                .for_each(|path| _ = database.file(path).parsed(&database, krate.edition));
+            crate_impls(&database, krate.id).list.iter().rev().for_each(|def| _ = resolved_signature(&database, *def));
+        }
+    });
 }
 
 fn is_always_needed(krate: &Crate) -> bool {

@@ -79,8 +79,8 @@ fn every_kind_of_location_is_a_target() {
         let place = location(&session, path);
         assert_eq!(location(&session, &place.address), place);
     }
-    let product = session.hover(&target("src/lib.rs:6:35")).results.remove(0).location.unwrap();
-    assert_eq!(session.hover(&target(&product.address)).results[0].location.as_ref(), Some(&product));
+    let literal = session.hover(&target("src/lib.rs:6:37")).results.remove(0).location.unwrap();
+    assert_eq!(session.hover(&target(&literal.address)).results[0].location.as_ref(), Some(&literal));
     let call = &session.definition(&fixture.at("wrapped")).results[0].generated[0].call;
     assert_eq!(session.expand(&target(&call.address)).results[0].text, "pub fn wrapped() {}");
 }

@@ -99,6 +99,7 @@ fn layout_is_no_change_but_what_looks_like_it_is() {
         ("Clone, Copy", "Clone)] #[derive(Copy,"),
         ("<T> where T: Sized { t: T }", "<T,>\nwhere\n    T: Sized,\n{\n    t: T,\n}"),
         ("|x| (x, (a,))", "|x| { (x, (a,),) }"),
+        ("let g", "; let g"),
         ("return true,", "{ return true; }"),
         ("g(*b); }", "g(*b,); },"),
     ];

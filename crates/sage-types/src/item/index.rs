@@ -4,7 +4,7 @@
 
 use sage_index::{IndexWriter, Section};
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, DefKind, IndexPart, Visibility, crate_defs, def_info};
+use sage_resolve::{Db, DefFlags, DefKind, IndexPart, Visibility, crate_defs, crate_impls, def_info};
 use serde::de::DeserializeOwned;
 
 use super::{bounds, generics, impls, signature};
@@ -29,6 +29,13 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
             write_item(db, def, writer);
         }
     }
+}
+
+/// Works out what [`write_index`] will need, from the other end, for a second thread.
+pub fn prepare_index(db: &dyn Db, krate: CrateId) {
+    crate_impls(db, krate).list.iter().rev().for_each(|def| _ = impls::trait_impl(db, *def));
+    let stored = crate_defs(db, krate).into_iter().rev().filter(|def| is_worth_storing(db, *def));
+    stored.for_each(|def| write_item(db, def, &mut IndexWriter::default()));
 }
 
 /// Writes only what takes the whole crate to work out: which impls are in which bucket.

@@ -14,7 +14,7 @@ pub(crate) use bounds::*;
 pub(crate) use constant::{evaluate, evaluate_path};
 pub use generics::*;
 pub use impls::*;
-pub use index::{write_index, write_summary};
+pub use index::{prepare_index, write_index, write_summary};
 pub(crate) use lang::*;
 pub(crate) use named::*;
 pub(crate) use recent::Recent;

@@ -1,6 +1,6 @@
 //! The log that `SAGE_LOG` asks for.
 
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::{self, time::Uptime};
 use tracing_subscriber::prelude::*;
 
@@ -10,6 +10,9 @@ pub fn start() {
     let Some(setting) = std::env::var("SAGE_LOG").ok().filter(|setting| !setting.is_empty()) else { return };
     match setting.parse::<Targets>() {
         Ok(targets) => {
+            // salsa logs every query, so it stays silent unless it is named.
+            let targets =
+                if setting.contains("salsa") { targets } else { targets.with_target("salsa", LevelFilter::OFF) };
             let lines = fmt::layer().with_writer(std::io::stderr).with_timer(Uptime::default());
             tracing_subscriber::registry().with(lines.log_internal_errors(false)).with(targets).init();
         }

@@ -4,29 +4,26 @@
 //! edit changes the crate's skeleton or its imports. A new process then builds another. A running one reads the imports
 //! from their file if no pass over a crate has looked at them, and otherwise goes live.
 
+mod edits;
+mod listing;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sage_index::{IndexFile, IndexWriter, Key, KeyHasher, Store};
 use sage_ir::Db as _;
 use sage_ir::graph::Crate;
 use sage_ir::id::CrateId;
-use sage_ir::item::{Interface, interface_of_file, interface_of_text};
-use sage_resolve::{
-    Database, IndexPart, ScopedName, generates_the_same, join, probed_files, reread_imports, write_lookups,
-};
-use sage_workspace::{Workspace, read_source, stamp_of};
-use serde::{Deserialize, Serialize};
+use sage_resolve::{Database, IndexPart, join, probed_files, write_lookups};
+use sage_workspace::Workspace;
 
+use self::edits::Edits;
+use self::listing::{FileState, Listing, content_of, interface_in, key_of};
 use super::Text;
 use super::threads::{in_background, on_new_thread};
-
-/// A file written more lately than this may be written again within one tick of its file system's clock, the coarsest of
-/// which counts two seconds. Its stamp then proves nothing.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct Summaries {
     workspace: Arc<Workspace>,
@@ -39,14 +36,6 @@ pub(crate) struct Summaries {
     new_sources: Mutex<Vec<PathBuf>>,
     /// No database of this session has read a file before this.
     started: SystemTime,
-}
-
-/// How the files have come to differ from the summaries that are still in use.
-#[derive(Default)]
-struct Edits {
-    /// The crates of which a body could read something else than their interface key says.
-    crates: FxHashSet<CrateId>,
-    imports: FxHashSet<ScopedName>,
 }
 
 struct Summary {
@@ -63,19 +52,6 @@ struct Summary {
     types: OnceLock<Option<Arc<IndexFile>>>,
     /// The database that `names` was built in, until `types` has been built in it too.
     scratch: Mutex<Option<Database>>,
-}
-
-/// The files that the crate's modules were last looked for in, relative to its folder.
-type Listing = Vec<(PathBuf, FileState)>;
-
-#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct FileState {
-    stamp: Option<Key>,
-    /// These two are none for a file that cannot be read.
-    content: Option<Key>,
-    interface: Option<Interface>,
-    /// The key of the summary for which the interface was found to stand, if it has an earlier text's macro inputs.
-    excused_for: Option<Key>,
 }
 
 /// Makes a database in which the given crate has the given names, or is live.
@@ -116,64 +92,6 @@ impl Summaries {
         std::mem::take(&mut self.new_sources.lock())
     }
 
-    /// Tells the database of a file that may have changed, and makes live the crates whose summaries that outdates.
-    /// Says whether it was read.
-    pub(super) fn file_changed(&self, database: &mut Database, path: &Path, overlay: Option<&Text>) -> bool {
-        let was_overlaid = match overlay {
-            Some(text) => self.overlays.lock().insert(path.to_owned(), text.clone()).is_some(),
-            None => self.overlays.lock().remove(path).is_some(),
-        };
-        if let Some(text) = overlay.filter(|_| !was_overlaid) {
-            database.expect_edits(path, text);
-        }
-        let holders = || self.opened().filter_map(|(id, summary)| Some((id, *summary.files.get(path)?)));
-        if overlay.is_none() && !was_overlaid && !database.has_read(path) {
-            let stamp = stamp_of(path);
-            let is_same = |state: FileState| state.stamp == stamp && (stamp.is_some() || state.content.is_none());
-            if holders().next().is_some() && holders().all(|(_, state)| is_same(state)) {
-                return false;
-            }
-        }
-        database.set_file(path, overlay.cloned().unwrap_or_else(|| read_source(path)));
-        for (id, state) in holders() {
-            if !database.is_live(id) {
-                self.compare(database, &self.workspace.graph()[id], path, state.interface);
-            }
-        }
-        true
-    }
-
-    fn compare(&self, database: &mut Database, krate: &Crate, path: &Path, before: Option<Interface>) {
-        let (graph, now) = (self.workspace.graph(), interface_in(database, krate, path));
-        let is_same = || generates_the_same(database, krate.id, database.file(path));
-        let now = if differs_for_macros_alone(before, now) && is_same() { with_inputs_of(before, now) } else { now };
-        if now == before {
-            return;
-        }
-        if !self.edits.lock().crates.contains(&krate.id) {
-            self.edits.lock().crates.extend(graph.depending_on([krate.id]));
-        }
-        let imports = match before.zip(now).filter(|(before, now)| collected(before) == collected(now)) {
-            Some((before, now)) if before.imports == now.imports => Some(Vec::new()),
-            Some(_) => reread_imports(database, krate.id, database.file(path)),
-            None => None,
-        };
-        let outdated = imports.map_or_else(|| vec![krate.id], |imports| self.resting_on(imports));
-        if !outdated.is_empty() {
-            graph.depending_on(outdated).into_iter().for_each(|id| database.go_live(id));
-        }
-    }
-
-    /// Notes that these imports have been edited, and gives the crates whose open summaries rest on one of them.
-    fn resting_on(&self, mut imports: Vec<ScopedName>) -> Vec<CrateId> {
-        imports.retain(|name| self.edits.lock().imports.insert(*name));
-        let rests_on_one = |(_, summary): &(CrateId, &Summary)| {
-            let mut parts = [Some(&summary.names), summary.types.get().and_then(Option::as_ref)].into_iter().flatten();
-            parts.any(|part| imports.iter().any(|name| name.matters_to(part)))
-        };
-        self.opened().filter(rests_on_one).map(|(id, _)| id).collect()
-    }
-
     fn opened(&self) -> impl Iterator<Item = (CrateId, &Summary)> {
         self.slots.iter().filter_map(|(id, slot)| Some((*id, slot.get()?.as_ref()?)))
     }
@@ -185,11 +103,6 @@ impl Summaries {
             Some(summary)
         };
         self.slots.get(&krate.id)?.get_or_init(open).as_ref()
-    }
-
-    /// Whether no import has been edited that the part rests on, in a dependency whose summary is still in use.
-    fn is_current(&self, part: &IndexFile) -> bool {
-        !self.edits.lock().imports.iter().any(|name| name.matters_to(part))
     }
 
     fn open(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Summary> {
@@ -305,64 +218,6 @@ impl Summaries {
         });
         built.inspect_err(|error| tracing::warn!("cannot summarise {}: {error}", krate.name)).ok()
     }
-
-    /// The listing as the files are now. Only those whose stamps differ are read, and only those whose bytes differ lexed.
-    fn updated(&self, krate: &Crate, listing: &Listing) -> Listing {
-        let (now, overlays) = (SystemTime::now(), self.overlays.lock().clone());
-        let update = |(relative, old): &(PathBuf, FileState)| {
-            let path = join(&krate.folder, relative);
-            let overlay = overlays.get(&path);
-            let stamp = stamp_of(&path);
-            if overlay.is_none() && stamp == old.stamp && (stamp.is_some() || old.content.is_none()) {
-                return (relative.clone(), *old);
-            }
-            let text = overlay.cloned().unwrap_or_else(|| read_source(&path));
-            let content = content_of(&text);
-            let stamp = self.settled_stamp(&path, now);
-            if content == old.content {
-                return (relative.clone(), FileState { stamp, ..*old });
-            }
-            let interface = text.ok().map(|text| interface_of_text(&text, krate.edition));
-            (relative.clone(), FileState { stamp, content, interface, excused_for: None })
-        };
-        listing.iter().map(update).collect()
-    }
-
-    /// Where the item macros of a changed file still give other items the same, the file keeps its earlier macro inputs,
-    /// and so the crate its summary.
-    fn excused(
-        &self,
-        krate: &Crate,
-        base: &KeyHasher,
-        earlier: &Listing,
-        now: Listing,
-        scratch: Scratch<'_>,
-    ) -> Listing {
-        let (key, mut excused, mut changed) = (key_of(base, earlier), now.clone(), Vec::new());
-        for ((path, state), (_, before)) in excused.iter_mut().zip(earlier) {
-            if differs_for_macros_alone(before.interface, state.interface) {
-                state.interface = with_inputs_of(before.interface, state.interface);
-                state.excused_for = Some(key);
-                changed.push(join(&krate.folder, path));
-            }
-        }
-        let is_same = || {
-            let names = self.store.file(part_key(key, IndexPart::Names))?;
-            let database = self.scratch(krate, Some(Arc::new(names)), scratch)?;
-            let is_same = move || {
-                changed.iter().all(|path| generates_the_same(&database, krate.id, database.file(path)))
-                    && !database.met_damage()
-            };
-            on_new_thread(is_same).ok().filter(|_| !self.workspace.host().has_unrepeatable_expansions(krate))
-        };
-        if excused != now && key_of(base, &excused) == key && is_same() == Some(true) { excused } else { now }
-    }
-
-    /// The file's stamp, if that can stand for the text that was read from it after `start`.
-    fn settled_stamp(&self, path: &Path, start: SystemTime) -> Option<Key> {
-        let stamp = stamp_of(path).filter(|_| !self.overlays.lock().contains_key(path))?;
-        (std::fs::metadata(path).ok()?.modified().ok()? + SETTLING_TIME < start).then_some(stamp)
-    }
 }
 
 struct Built {
@@ -372,35 +227,6 @@ struct Built {
     is_healthy: bool,
 }
 
-fn key_of(base: &KeyHasher, listing: &Listing) -> Key {
-    let parts = |state: &FileState| state.interface.map(|interface| (collected(&interface), interface.imports));
-    listing.iter().fold(base.clone(), |hasher, (path, state)| hasher.with(&(path, parts(state)))).finish()
-}
-
-/// What the pass over a crate's modules reads, but for plain imports.
-fn collected(interface: &Interface) -> (u128, u128) {
-    (interface.skeleton, interface.macro_inputs)
-}
-
-fn differs_for_macros_alone(before: Option<Interface>, now: Option<Interface>) -> bool {
-    before
-        .zip(now)
-        .is_some_and(|(before, now)| before.skeleton == now.skeleton && before.macro_inputs != now.macro_inputs)
-}
-
-fn with_inputs_of(before: Option<Interface>, now: Option<Interface>) -> Option<Interface> {
-    Some(Interface { macro_inputs: before?.macro_inputs, ..now? })
-}
-
 fn part_key(key: Key, part: IndexPart) -> Key {
     KeyHasher::default().with(&(key, part as u8)).finish()
-}
-
-fn content_of(text: &Text) -> Option<Key> {
-    text.as_ref().ok().map(|text| Key::of(text.as_bytes()))
-}
-
-fn interface_in(database: &Database, krate: &Crate, path: &Path) -> Option<Interface> {
-    let file = database.file(path);
-    file.text(database).is_ok().then(|| interface_of_file(database, file.parsed(database, krate.edition)))
 }
