@@ -12,7 +12,7 @@ use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{DefKind, crate_files, def_info};
 
-use crate::answer::{Miss, Outcome, distinct_by, gather};
+use crate::answer::{Miss, Outcome, Status, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, find_word, is_word_character, word_at};
 use crate::names::crates::Held;
@@ -27,14 +27,7 @@ impl Context<'_> {
     /// What a target names: at least one entity, each once. A position gives all that its name stands for; any other
     /// form that has too many meanings is a miss that lists them.
     pub(crate) fn resolve(&self, target: &Target) -> Outcome<Vec<Named>> {
-        let found = match &target.form {
-            Form::InFile(file, spot) => self.at_spot(self.file(file)?, spot)?,
-            Form::Address(address) => self.at_address(address)?,
-            Form::Path { file, segments } => {
-                let file = file.as_deref().map(|file| self.file(file)).transpose()?;
-                self.search(file, segments)?.into_iter().map(Named::unplaced).collect()
-            }
-        };
+        let found = self.meanings_of(target)?;
         let is_position = matches!(target.form, Form::InFile(_, Spot::Position { .. }) | Form::Address(_));
         // Crates share files, and a macro may declare many things at one token. A path tells the latter apart.
         let found = distinct_by(found, |each| {
@@ -45,6 +38,18 @@ impl Context<'_> {
             return Err(Miss::unknown(reason).with_candidates(self.spellings(&found)));
         }
         Ok(found)
+    }
+
+    /// With every copy that macros and crates make of one token.
+    pub(crate) fn meanings_of(&self, target: &Target) -> Outcome<Vec<Named>> {
+        Ok(match &target.form {
+            Form::InFile(file, spot) => self.at_spot(self.file(file)?, spot)?,
+            Form::Address(address) => self.at_address(address)?,
+            Form::Path { file, segments } => {
+                let file = file.as_deref().map(|file| self.file(file)).transpose()?;
+                self.search(file, segments)?.into_iter().map(Named::unplaced).collect()
+            }
+        })
     }
 
     /// The bytes that a spot stands for: one for a position, each of a word's, and a line's first that is not blank.
@@ -80,7 +85,13 @@ impl Context<'_> {
                 let is_after_word = word_at(Lines::of(self.db, file).text, offsets[0]).is_none();
                 let text = Lines::of(self.db, file).slice(0..offsets[0]);
                 let last = text.chars().next_back().filter(|last| is_after_word && is_word_character(*last));
-                return self.names_at(file, offsets[0] - last.map_or(0, char::len_utf8) as u32);
+                match self.names_at(file, offsets[0] - last.map_or(0, char::len_utf8) as u32) {
+                    // That is where answers put a file's module.
+                    Err(miss) if miss.status == Status::None && *spot == (Spot::Position { line: 1, column: 1 }) => {
+                        self.module_in(file)?
+                    }
+                    found => return found,
+                }
             }
         };
         Ok(vec![Named::unplaced(Entity::Def(def))])

@@ -66,12 +66,21 @@ pub struct Uncertain {
     pub text: String,
 }
 
+/// Each takes a search of its own.
+const MOST_COPIES: usize = 16;
+
 impl Session {
     /// The uses of the target in every target of the workspace, through imports, re-exports and macros.
     pub fn references(&self, target: &Target, options: &ReferenceOptions) -> Answer<References> {
         self.answer(|context| {
-            let found = context.resolve(target)?;
-            gather(found.iter().map(|named| Ok(vec![context.references(named.entity, options)?])))
+            let (db, found) = (context.db, context.resolve(target)?);
+            let mut all = gather(found.iter().map(|named| Ok(vec![context.references(named.entity, options)?])))?;
+            // A macro may declare several things with one token, as `pin_project!` does with a field.
+            let mut seen: FxHashSet<_> = found.iter().map(|it| (path_of(db, it.entity), it.entity.kind(db))).collect();
+            let copies = context.meanings_of(target)?.into_iter().map(|named| named.entity);
+            let others = copies.filter(|it| seen.insert((path_of(db, *it), it.kind(db)))).take(MOST_COPIES);
+            all.extend(others.flat_map(|it| context.references(it, options)).filter(|it| !it.references.is_empty()));
+            Ok(all)
         })
     }
 }

@@ -119,3 +119,18 @@ fn impls_and_symbols_are_listed() {
     paths.sort_unstable();
     assert_eq!(paths, ["fixture::Square", "fixture::square"]);
 }
+
+#[test]
+fn the_place_of_a_definition_leads_to_all_that_is_declared_there() {
+    let fixture = Fixture::new(
+        "macro_rules! both { ($name:ident) => { struct A { $name: u8 } struct B { $name: u8 } } }\n\
+         both!(/*@token*/size); mod other;\nfn f(b: B) { b./*@field*/size; /*@module*/other::g() }\n\
+         //- src/other.rs\npub fn g() {}",
+    );
+    let uses = |of: &str| {
+        let found = fixture.open().references(&crate::fixture::target(of), &Default::default()).results;
+        found.iter().flat_map(|each| &each.references).map(|it| it.location.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(uses(fixture.place("token")), [fixture.place("field")]);
+    assert_eq!(uses("src/other.rs:1:1"), [fixture.place("module")]);
+}
