@@ -143,3 +143,20 @@ fn old_errors_are_matched_by_item_and_not_by_line() {
     let lines: Vec<u32> = report.diagnostics.iter().map(|error| error.span.start.line).collect();
     assert_eq!((lines, report.earlier_errors), (vec![2, 4], 2));
 }
+
+#[test]
+fn a_file_that_is_cut_short_or_lacks_a_piece_still_gives_a_diff_and_tests() {
+    let fixture = Fixture::committed(WORKSPACE);
+    let mut session = fixture.open();
+    for seed in 0..60 {
+        let (mut random, file) = (fastrand::Rng::with_seed(seed), ["src/lib.rs", "src/shapes.rs"][seed as usize % 2]);
+        let mut text = fixture.read(file);
+        let start = random.usize(..text.len() - 8);
+        text.replace_range(start..if seed % 3 == 0 { text.len() } else { start + random.usize(1..8) }, "");
+        session.set_overlay(file.as_ref(), Some(text.clone()));
+        let failure = session.diff("HEAD").err().or(session.affected("HEAD", &Default::default()).err());
+        assert_eq!(failure, None, "{text}");
+        session.set_overlay(file.as_ref(), None);
+    }
+    assert_eq!(session.diff("HEAD").unwrap().changes, []);
+}
