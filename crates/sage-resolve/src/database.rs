@@ -17,6 +17,7 @@ use sage_syntax::Symbol;
 use salsa::{Database as _, Durability, Setter};
 
 use crate::ScopedName;
+use crate::items::loaded_path;
 use crate::map::Home;
 
 #[salsa::db]
@@ -30,6 +31,10 @@ pub trait Db: sage_ir::Db {
     /// The modules whose plain imports are read from their files, and not from the crate's summary.
     #[doc(hidden)]
     fn reread_modules(&self, krate: CrateId) -> &[DefId];
+
+    /// Whether the module's file is open in an editor. This is outside salsa, so no value may depend on it.
+    #[doc(hidden)]
+    fn is_open(&self, module: DefId) -> bool;
 
     #[doc(hidden)]
     fn note_lookup(&self, module: DefId, name: Symbol);
@@ -93,6 +98,8 @@ struct Shared {
     files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
     /// The editable files that have been read since somebody last took this list.
     new_files: Mutex<Vec<PathBuf>>,
+    /// Those of [`Database::expect_edits`].
+    open_files: Mutex<FxHashSet<PathBuf>>,
     homes: Homes,
     assumed: Option<CrateId>,
     lookups: OnceLock<Mutex<FxHashSet<ScopedName>>>,
@@ -178,7 +185,7 @@ impl Database {
         let above: FxHashSet<&OsStr> =
             editable_folders.into_iter().flat_map(|it| Path::new(it).ancestors()).map(Path::as_os_str).collect();
         let fixed_folders = fixed.iter().map(|krate| krate.folder.as_os_str()).filter(|folder| !above.contains(folder));
-        let (indexes, files, new_files, homes, lookups) = Default::default();
+        let (indexes, files, new_files, open_files, homes, lookups) = Default::default();
         let shared = Shared {
             graph: Arc::clone(&graph),
             fixed_folders: fixed_folders.map(OsStr::to_owned).collect(),
@@ -187,6 +194,7 @@ impl Database {
             indexes,
             files,
             new_files,
+            open_files,
             homes,
             assumed,
             lookups,
@@ -271,6 +279,7 @@ impl Database {
         if !self.is_fixed(path) && known.is_none_or(|file| file.text(self) == text) {
             self.set_file(path, text.clone());
             _ = sage_ir::Db::file(self, path).set_text(self).with_durability(Durability::LOW).to(text.clone());
+            self.shared.open_files.lock().insert(path.to_owned());
         }
     }
 
@@ -353,6 +362,11 @@ impl Db for Database {
 
     fn reread_modules(&self, krate: CrateId) -> &[DefId] {
         self.switch(krate).filter(|switch| !switch.is_live(self)).map_or(&[], |switch| switch.reread(self))
+    }
+
+    fn is_open(&self, module: DefId) -> bool {
+        let may_be = self.switch(module.krate).is_some() && !self.shared.open_files.lock().is_empty();
+        may_be && loaded_path(self, module).is_some_and(|path| self.shared.open_files.lock().contains(&path))
     }
 
     fn note_lookup(&self, module: DefId, name: Symbol) {

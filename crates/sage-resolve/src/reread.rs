@@ -62,6 +62,11 @@ pub fn reread_imports(database: &mut Database, krate: CrateId, file: SourceFile)
 /// Brings a module's stored scope up to date.
 pub(crate) fn update_scope(db: &dyn Db, module: DefId, scope: &mut Scope) {
     if !db.reread_modules(module.krate).contains(&module) {
+        // salsa takes a result that has become less durable for a changed one. If the scope were first to depend on
+        // its open file when an import is edited, all the module's bodies would be resolved again.
+        if db.is_open(module) {
+            imports(db, module);
+        }
         return;
     }
     scope.names.retain(|_, all| {

@@ -92,5 +92,6 @@ fn only_an_edited_body_is_analysed_again() {
     };
     assert_eq!(work(text), (3, true));
     assert_eq!(work(&format!("// moved\n{text}")), (0, false));
+    assert_eq!(work(&format!("use std::cell::Cell as Added;\n{text}")), (0, true));
     assert_eq!(work(&text.replace("{ a()", "{ let _x = 2; a()")), (1, true));
 }
