@@ -106,6 +106,9 @@ impl Container {
 /// The key of the one impl that a built-in derive generates. Knowing it beforehand spares running the derive.
 pub(crate) const DERIVED_IMPL: ItemKey = ItemKey(1);
 
+/// The key, under its function, of the macro that a proc-macro crate exports.
+pub(crate) const PROC_MACRO: ItemKey = ItemKey(2);
+
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Output {
     pub key: CallKey,

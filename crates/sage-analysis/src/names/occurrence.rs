@@ -1,8 +1,12 @@
 //! Every name in an item's code, and the part that it plays there. Listing them infers no types.
 
-use sage_ir::code::{Bound, Code, ExprId, ExprKind, GenericArg, Name, PatId, PatKind, PathId, Shape, TypeKind};
+use sage_ir::code::{
+    Bound, Code, ExprId, ExprKind, GenericArg, Name, NodeSpan, PatId, PatKind, PathId, Shape, TypeKind,
+};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, GenericId, Resolved, Tick, def_info, resolved_body};
+use sage_resolve::{
+    Db, DefKind, GenericId, Resolved, Tick, def_info, item_span, name_span, proc_macro_for, resolved_body,
+};
 use sage_syntax::sym;
 
 use super::entity::Entity;
@@ -47,6 +51,7 @@ pub(crate) fn occurrences(db: &dyn Db, body: DefId) -> Vec<Occurrence> {
     let mut list = List { body, found: Vec::new() };
     if !matches!(def_info(db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall | DefKind::Inactive)
     {
+        list.proc_macro(db, &resolved.code);
         list.declarations(&resolved.code);
     }
     list.expressions(&resolved.code);
@@ -75,6 +80,15 @@ struct List {
 impl List {
     fn push(&mut self, name: Name, role: Role) {
         self.found.push(Occurrence { body: self.body, name, role });
+    }
+
+    /// It comes before its function, which often has the same token for a name.
+    fn proc_macro(&mut self, db: &dyn Db, code: &Code) -> Option<()> {
+        let (def, function) = (proc_macro_for(db, self.body)?, code.name?);
+        let (name, item) = (name_span(db, def)?, item_span(db, self.body)?);
+        let span = NodeSpan { range: (name.start - item.start..name.end - item.start).into(), ..function.span };
+        self.push(Name { symbol: def_info(db, def).name, span, ..function }, Role::Declaration(Entity::Def(def)));
+        Some(())
     }
 
     fn declarations(&mut self, code: &Code) {

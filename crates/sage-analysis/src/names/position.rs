@@ -44,10 +44,11 @@ impl Context<'_> {
         let range = word_at(lines.text, offset).ok_or_else(|| Miss::none("there is no name here"))?;
         let word = lines.slice(range.clone());
         let places = self.places(file, range.start)?;
-        let mut found = occurrences_at(self.db, places[0], word);
-        if found.is_empty() {
-            found.extend(places[1..].iter().flat_map(|place| occurrences_at(self.db, *place, word)));
-        }
+        // An attribute macro's input declares nothing: its parameters are those of the output.
+        let is_input = def_info(self.db, places[0].def).kind == DefKind::MacroCall;
+        let in_turn = if is_input { [&places[1..], &places[..1]] } else { [&places[..1], &places[1..]] };
+        let at = |places: &[Located]| places.iter().flat_map(|place| occurrences_at(self.db, *place, word)).collect();
+        let found: Vec<_> = in_turn.into_iter().map(at).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default();
         if found.is_empty() {
             return Err(self.why_no_name(&places, lines.text, range.start, word));
         }

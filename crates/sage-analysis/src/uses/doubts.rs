@@ -151,9 +151,9 @@ impl Leftover<'_> {
                 || lexed.is_punct(at, -1, b'=')
                 || lexed.follows_dot(at)
                 || lexed.tokens[at].ident().is_none();
-            let is_derive = matches!(self.subject.kind, Kind::Derive | Kind::Attribute);
+            let is_named_alone = matches!(self.subject.kind, Kind::Derive | Kind::Attribute | Kind::Parameter);
             Some("it is in an attribute")
-                .filter(|_| (is_path || is_derive) && is_helper_argument(lexed, at))?
+                .filter(|_| (is_path || is_named_alone) && is_helper_argument(lexed, at))?
                 .to_owned()
         } else if places.iter().all(|place| is_macro_input(db, *place)) && !self.is_only_text(&places) {
             let leads = self.leads_to_subject(places.first()?.def, true)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use sage_ir::graph::TargetKind;
+use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::span::ParseSource;
 use sage_resolve::{
@@ -124,14 +125,22 @@ fn find_in_item(db: &dyn Db, search: Search<'_>, item: DefId) -> Findings {
         }
     }
     let searched = item_span(db, item).and_then(|span| written(db, span)).and_then(|whole| {
-        let whole = whole.generated.last().filter(|_| !whole.in_definition).map_or(whole.range, |step| step.call);
+        let attributes = whole.generated.iter().filter(|step| step.kind == MacroKind::Attribute);
+        let attributes: Vec<FileRange> = attributes.map(|step| step.call).collect();
+        let whole = match whole.generated.last().filter(|_| !whole.in_definition) {
+            // Its input follows it.
+            Some(step) if step.kind == MacroKind::Attribute => FileRange { end: u32::MAX, ..step.call },
+            step => step.map_or(whole.range, |step| step.call),
+        };
         let lexed = Lexed::if_holding(db, whole.file, &names)?;
         let mut matches = lexed.matches(&names);
         let is_own = |range| {
             let places = sage_resolve::locate(db, item.krate, whole.file, range);
             places.iter().any(|place| place.def == item || def_info(db, place.def).parent == Some(item))
         };
-        matches.retain(|each| covers(whole, each.range) && is_own(each.range.start));
+        matches.retain(|each| {
+            covers(whole, each.range) && is_own(each.range.start) || attributes.iter().any(|it| covers(*it, each.range))
+        });
         Some(Searched { lexed, matches, holders: vec![item.krate] })
     });
     Findings { mentions: walk.found, files: searched.into_iter().collect(), names, corpus: Corpus::default() }

@@ -1,5 +1,7 @@
 //! Questions into and out of what proc macros and build scripts generate.
 
+use sage_analysis::ReferenceOptions;
+
 use crate::fixture::{Fixture, target};
 
 const WORKSPACE: &str = r##"
@@ -8,7 +10,7 @@ include!(concat!(env!("OUT_DIR"), "/scripted.rs"));
 #[derive(helper::/*@derive*/Named)]
 pub struct Point { pub /*@x*/x: u8 }
 
-#[helper::wrapped]
+#[helper::wrapped(point)]
 pub fn /*@function*/length(/*@point*/point: Point) -> u8 {
     let _ = scripted()./*>x*/x;
     let /*@local*/name = point./*@generated*/name();
@@ -58,7 +60,17 @@ fn every_command_sees_through_proc_macros_and_build_scripts() {
     assert_eq!(session.hover(&fixture.at("local")).results[0].ty.as_deref(), Some("&str"));
     assert!(session.expand(&fixture.at("derive")).results[0].text.contains("fn name(&self)"));
     assert!(session.expand(&target("length")).results[0].text.starts_with("#[inline]"));
-    assert!(session.show(&target("src/lib.rs:9")).results[0].text.starts_with("#[helper::wrapped]\npub fn length"));
+    assert!(
+        session.show(&target("src/lib.rs:9")).results[0].text.starts_with("#[helper::wrapped(point)]\npub fn length")
+    );
+
+    let lines = |of| {
+        let uses = session.references(&of, &ReferenceOptions::default()).results.remove(0);
+        let certain = uses.references.iter().map(|it| it.location.line).collect::<Vec<_>>();
+        (certain, uses.uncertain.iter().map(|it| it.location.line).collect::<Vec<_>>())
+    };
+    let asked = [fixture.at("point"), target("helper/src/lib.rs:3:Named"), target("helper/src/lib.rs:9:wrapped")];
+    assert_eq!(asked.map(lines), [(vec![9, 10], vec![6]), (vec![3], vec![]), (vec![6], vec![])]);
 
     let scripted = session.definition(&target("scripted")).results.remove(0).location;
     let back = session.definition(&target(&format!("{}:1:x", scripted.file.display())));

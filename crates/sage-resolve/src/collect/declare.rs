@@ -3,7 +3,7 @@
 use sage_ir::attribute::Attributes;
 use sage_ir::code::{FieldStyle, WrittenVisibility};
 use sage_ir::host::MacroKind;
-use sage_ir::id::{DefId, ItemKey};
+use sage_ir::id::DefId;
 use sage_ir::item::{Detail, ImportOutline, Item, ItemKind, Outline, VariantOutline};
 use sage_syntax::{Symbol, Token, sym};
 
@@ -13,10 +13,7 @@ use crate::def::{DefFlags, DefInfo, DefKind, Namespace, Visibility};
 use crate::facts::build_output;
 use crate::lookup::{narrower, restricted_to};
 use crate::macros::{builtin_kind, proc_macro_of};
-use crate::map::{Container, Declared, Home, Problem, Scope, ScopeImport};
-
-/// The key, under its function, of the macro that a proc-macro crate exports.
-const PROC_MACRO: ItemKey = ItemKey(2);
+use crate::map::{Container, Declared, Home, PROC_MACRO, Problem, Scope, ScopeImport};
 
 impl<'db> Collector<'db> {
     /// Declares an active item that no attribute macro replaces. Returns the textual scope after it.

@@ -13,7 +13,7 @@ pub use spans::{call_output, item_span, name_span, node_span};
 pub(crate) use structure::loaders;
 pub use structure::{
     block_defs, crate_files, derived_impls, file_defs, inactive_condition, inactive_file, nested_defs, outer_defs,
-    scope_defs,
+    proc_macro_for, scope_defs,
 };
 pub use text::{fully_expanded, source_text};
 pub(crate) use written::origin_of;

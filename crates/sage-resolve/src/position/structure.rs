@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use sage_ir::graph::TargetKind;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::{Detail, Item};
@@ -10,7 +11,7 @@ use sage_ir::source::SourceFile;
 use crate::def::{DefFlags, DefKind};
 use crate::facts::{entry, stored_files};
 use crate::items::container_items;
-use crate::map::{Container, DERIVED_IMPL, Output, Problem};
+use crate::map::{Container, DERIVED_IMPL, Output, PROC_MACRO, Problem};
 use crate::{CrateKey, Db, def_info, item_of, module_of, problems};
 
 /// The files that the crate holds, each with its module; for an included file, the module that includes it.
@@ -88,6 +89,12 @@ pub fn derived_impls(db: &dyn Db, def: DefId) -> Vec<DefId> {
 fn derived_by(db: &dyn Db, def: DefId, output: &Output) -> Option<DefId> {
     let derived = (output.kind == MacroKind::Derive).then(|| def.output(output.key).child(DERIVED_IMPL));
     derived.filter(|derived| def_info(db, *derived).flags.contains(DefFlags::DERIVED))
+}
+
+/// The macro that a function of a proc-macro crate stands for.
+pub fn proc_macro_for(db: &dyn Db, function: DefId) -> Option<DefId> {
+    let exported = (db.graph()[function.krate].kind == TargetKind::ProcMacro).then(|| function.child(PROC_MACRO));
+    exported.filter(|def| matches!(def_info(db, *def).kind, DefKind::Macro(_)))
 }
 
 /// The items of a module or a block, in order, with those that macros, `include!` and extern blocks give it.
