@@ -80,17 +80,23 @@ impl fmt::Display for Place {
 
 /// Method calls spread evenly over the top folder that holds `near`.
 pub fn method_calls(root: &Path, near: &Place, count: usize) -> Result<Vec<Place>> {
+    let all = places_near(root, near, |before, rest| before.ends_with('.') && is_call(rest))?;
+    let count = count.min(all.len());
+    Ok((0..count).map(|index| all[index * all.len() / count].clone()).collect())
+}
+
+/// Those in the top folder that holds `near`, before any comment or string, that are wanted for the code on either side.
+pub fn places_near(root: &Path, near: &Place, is_wanted: impl Fn(&str, &str) -> bool) -> Result<Vec<Place>> {
     let (top, mut all) = (near.file.split('/').next().unwrap_or_default(), Vec::new());
     for file in files_below(&root.join(top)).iter().filter(|file| file.extension() == Some("rs".as_ref())) {
         let file = format!("{top}/{}", file.display());
         for (line, text) in (1..).zip(std::fs::read_to_string(root.join(&file))?.lines()) {
             let code = text.split(['/', '"']).next().filter(|code| code.is_ascii()).unwrap_or_default();
-            let starts = code.match_indices('.').map(|(dot, _)| dot + 1).filter(|start| is_call(&code[*start..]));
+            let starts = (0..code.len()).filter(|start| is_wanted(&code[..*start], &code[*start..]));
             all.extend(starts.map(|start| Place { file: file.clone(), line, column: start + 1 }));
         }
     }
-    let count = count.min(all.len());
-    Ok((0..count).map(|index| all[index * all.len() / count].clone()).collect())
+    Ok(all)
 }
 
 fn is_call(code: &str) -> bool {

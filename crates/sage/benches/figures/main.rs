@@ -13,6 +13,7 @@ mod measure;
 mod race;
 mod scale;
 mod selection;
+mod uses;
 mod worktrees;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ struct Arguments {
     /// The command that starts rust-analyzer; if it does not run, its columns stay empty
     #[arg(long, default_value = "rust-analyzer")]
     peer: String,
-    /// Race or select only in the crates whose names start with this
+    /// Race, select or rename only in the crates whose names start with this
     #[arg(long, default_value = "")]
     only: String,
     /// Where crates, builds and Sage's cache are kept [default: sage-bench in the temporary folder]
@@ -63,6 +64,8 @@ enum Part {
     Changes,
     /// Whether `sage affected` selects every test that an edit makes fail
     Selection,
+    /// Whether `sage refs` finds sampled names, and whether sampled renames still compile
+    Uses,
 }
 
 /// What every part works with.
@@ -90,6 +93,7 @@ fn main() -> Result<()> {
         Part::Application => application::run(&bench),
         Part::Changes => selection::time(&bench),
         Part::Selection => selection::run(&bench, &arguments.only),
+        Part::Uses => uses::run(&bench, &arguments.only),
     })
 }
 
