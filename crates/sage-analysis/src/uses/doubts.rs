@@ -151,7 +151,8 @@ impl Leftover<'_> {
                 || lexed.is_punct(at, -1, b'=')
                 || lexed.follows_dot(at)
                 || lexed.tokens[at].ident().is_none();
-            let is_named_alone = matches!(self.subject.kind, Kind::Derive | Kind::Attribute | Kind::Parameter);
+            let is_named_alone =
+                matches!(self.subject.kind, Kind::Derive | Kind::Attribute | Kind::Parameter | Kind::Local);
             Some("it is in an attribute")
                 .filter(|_| (is_path || is_named_alone) && is_helper_argument(lexed, at))?
                 .to_owned()

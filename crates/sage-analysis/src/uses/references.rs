@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::doubts::{Doubt, doubts};
 use super::finder::{Mention, Search, find};
 use super::roles::UseKind;
-use super::subject::{Fit, Subject};
+use super::subject::{Fit, Identity, Subject};
 use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::Lines;
@@ -76,9 +76,10 @@ impl Session {
             let (db, found) = (context.db, context.resolve(target)?);
             let mut all = gather(found.iter().map(|named| Ok(vec![context.references(named.entity, options)?])))?;
             // A macro may declare several things with one token, as `pin_project!` does with a field.
-            let mut seen: FxHashSet<_> = found.iter().map(|it| (path_of(db, it.entity), it.entity.kind(db))).collect();
+            let key = |entity: Entity| (path_of(db, entity), Identity::of(db, entity).kind);
+            let mut seen: FxHashSet<_> = found.iter().map(|it| key(it.entity)).collect();
             let copies = context.meanings_of(target)?.into_iter().map(|named| named.entity);
-            let others = copies.filter(|it| seen.insert((path_of(db, *it), it.kind(db)))).take(MOST_COPIES);
+            let others = copies.filter(|it| seen.insert(key(*it))).take(MOST_COPIES);
             all.extend(others.flat_map(|it| context.references(it, options)).filter(|it| !it.references.is_empty()));
             Ok(all)
         })
@@ -126,15 +127,12 @@ impl Context<'_> {
         mention.call.filter(|_| !self.is_editable(mention.range)).unwrap_or(mention.range)
     }
 
-    /// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's,
-    /// beside whose `out` folder cargo keeps a `root-output`.
+    /// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's.
     pub(crate) fn is_editable(&self, range: FileRange) -> bool {
         let path = range.file.path(self.db);
         let owner = self.crates().filter(|krate| path.starts_with(&krate.folder));
-        let is_generated =
-            || path.ancestors().any(|folder| folder.ends_with("out") && folder.with_file_name("root-output").exists());
         owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
-            && !is_generated()
+            && !sage_workspace::is_generated(path)
     }
 
     fn holder_path(&self, body: DefId) -> String {

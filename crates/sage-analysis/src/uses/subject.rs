@@ -29,7 +29,8 @@ pub(crate) struct Subject {
 pub(crate) struct Identity {
     pub place: Option<FileRange>,
     name: Symbol,
-    kind: Kind,
+    /// A parameter counts as a local, since macros such as `#[async_trait]` bind its token again.
+    pub kind: Kind,
     /// Tells apart what several expansions of a macro declare with one token.
     expansion: Option<u64>,
 }
@@ -156,7 +157,8 @@ impl Identity {
         let written = entity.name_span(db).and_then(|span| written(db, span));
         let is_generated = written.as_ref().is_some_and(|written| !written.generated.is_empty());
         let expansion = entity.item().filter(|_| is_generated).map(|item| item.hash);
-        Identity { place: written.map(|it| it.range), name: entity.name(db), kind: entity.kind(db), expansion }
+        let kind = if let Entity::Local { .. } = entity { Kind::Local } else { entity.kind(db) };
+        Identity { place: written.map(|it| it.range), name: entity.name(db), kind, expansion }
     }
 }
 

@@ -111,3 +111,12 @@ fn writing_keeps_line_ends_and_is_all_or_nothing() {
     plan(&fixture, "é", "e", OnUncertain::Refuse).unwrap().write().unwrap();
     assert_eq!(fixture.read("src/lib.rs"), library.replace('é', "e"));
 }
+
+#[test]
+fn a_parameter_that_a_macro_binds_again_is_one_variable() {
+    let text = "macro_rules! moved { (fn f($p:ident) $body:block) => { fn f($p: u8) { let $p = $p; $body } } }
+moved! { fn f(old) { drop(old) } }";
+    let fixture = Fixture::new(text);
+    plan(&fixture, "src/lib.rs:2:15", "new", OnUncertain::Refuse).unwrap().write().unwrap();
+    assert!(fixture.read("src/lib.rs").contains("fn f(new) { drop(new) }"));
+}
