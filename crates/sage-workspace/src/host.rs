@@ -54,6 +54,11 @@ pub(crate) fn may_be_generated(file: &Path) -> bool {
     file.iter().any(|name| name == "out")
 }
 
+/// Whether a build script wrote the file. Cargo keeps a `root-output` beside each `OUT_DIR`.
+pub fn is_generated(file: &Path) -> bool {
+    file.ancestors().any(|folder| folder.ends_with("out") && folder.with_file_name("root-output").exists())
+}
+
 impl DiskHost {
     pub(crate) fn new(snapshot: Arc<Snapshot>, options: &Options, store: &Store) -> DiskHost {
         DiskHost {

@@ -26,7 +26,7 @@ mod workspace;
 
 pub use doctor::Finding;
 pub use git::{EarlierFile, Revision};
-pub use host::{DiskHost, FILE_SIZE_LIMIT, read_source};
+pub use host::{DiskHost, FILE_SIZE_LIMIT, is_generated, read_source};
 pub use inputs::stamp_of;
 pub use locate::{canonical, find_manifest, is_below};
 pub use options::{Options, Progress};

@@ -13,7 +13,7 @@ use sage_ir::id::CrateId;
 
 use crate::doctor::Finding;
 use crate::environment::Environment;
-use crate::host::{DiskHost, may_be_generated};
+use crate::host::{DiskHost, is_generated, may_be_generated};
 use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within_package};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
@@ -62,7 +62,9 @@ impl Workspace {
         let subject = Subject::of(&start, &environment).ok_or_else(|| {
             LoadError(format!("there is no Cargo.toml in {} or in any folder above it", start.display()))
         })?;
+        let is_output = is_generated(&start);
         let may_be_held = |around: &Subject| match &subject {
+            _ if is_output => true,
             Subject::Package(folder) => {
                 let is_below = linked.iter().chain([folder]).any(|folder| folder.starts_with(around.folder()));
                 folder != around.folder() && is_below && !start.is_dir()
@@ -74,7 +76,7 @@ impl Workspace {
         let around = around.filter(|around| matches!(around, Subject::Package(_)) && may_be_held(around));
         let is_subject = |krate: &Crate| krate.folder == subject.folder() || Some(&krate.folder) == linked.as_ref();
         match around.and_then(|around| Workspace::of(&around, options, store).ok()) {
-            Some(around) if around.graph.crates.values().any(is_subject) => Ok(around),
+            Some(around) if is_output || around.graph.crates.values().any(is_subject) => Ok(around),
             _ => Workspace::of(&subject, options, store),
         }
     }

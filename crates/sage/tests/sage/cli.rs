@@ -208,3 +208,17 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
         assert!(printed.contains("fixture::item") && printed.contains('\u{1b}') == has_colour, "{printed:?}");
     }
 }
+
+#[test]
+fn a_build_scripts_output_is_read_in_the_current_workspace() {
+    let fixture = Fixture::new(
+        r#"
+const LIMIT: u8 = 1;
+include!(concat!(env!("OUT_DIR"), "/made.rs"));
+//- build.rs
+fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "const MADE: u8 = LIMIT;").unwrap() }"#,
+    );
+    let made = run(&fixture.root, &["def", "--json", "MADE"]).objects();
+    let inside = format!("{}:1:LIMIT", made[0]["targets"][0]["file"].as_str().unwrap());
+    assert_eq!(run(&fixture.root, &["def", &inside]).text(), "src/lib.rs:1:7: const fixture::LIMIT\n");
+}
