@@ -15,7 +15,7 @@ use crate::names::inactive::assume;
 const MOST_CONDITIONS: usize = 4;
 
 /// Questions about inactive code come in runs, under few conditions.
-const KEPT_DATABASES: usize = 4;
+const KEPT_DATABASES: usize = 8;
 
 impl Session {
     /// As [`Session::answer`]. What is found in inactive code keeps the reason that names its condition.

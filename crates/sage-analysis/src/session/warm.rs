@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateGraph, TargetKind};
-use sage_ir::id::CrateId;
-use sage_resolve::{Database, DefKind, IndexProvider, crate_defs, crate_files, def_info};
+use sage_ir::id::{CrateId, DefId};
+use sage_resolve::{Database, DefKind, IndexProvider, crate_defs, crate_files, def_info, file_defs, outer_defs};
 
 use super::indexes::PARTS;
 use super::{Session, threads};
@@ -11,10 +11,13 @@ use crate::answer::Error;
 use crate::names::file_items::new_defs_in;
 
 /// About 20,000 lines, whose types take some 30 MB.
-const MOST_PRIMED_BYTES: u64 = 640 << 10;
+const MOST_TYPED_BYTES: u64 = 640 << 10;
+/// About 120,000 lines, whose items take some 45 MB.
+const MOST_PRIMED_BYTES: u64 = 4 << 20;
 
 impl Session {
-    /// Types every body of the workspace's libraries and programs ahead of the questions, if they are small.
+    /// Analyses the workspace's libraries and programs ahead of the questions: every body if they are small, else only
+    /// their lists of items, and nothing if they are large.
     pub fn prime(&self) -> Result<(), Error> {
         self.run(|context| {
             let is_own =
@@ -29,11 +32,17 @@ impl Session {
                     }
                 }
             }
-            let defs = files
-                .into_iter()
-                .flat_map(|(krate, path)| new_defs_in(db, krate, db.file(path), &mut FxHashSet::default()));
-            for def in defs.filter(|def| !matches!(def_info(db, *def).kind, DefKind::Variant(_) | DefKind::MacroCall)) {
-                sage_types::infer(db, def);
+            let has_types = |def: &DefId| !matches!(def_info(db, *def).kind, DefKind::Variant(_) | DefKind::MacroCall);
+            for (krate, path) in files {
+                if bytes <= MOST_TYPED_BYTES {
+                    let defs = new_defs_in(db, krate, db.file(path), &mut FxHashSet::default());
+                    defs.into_iter().filter(has_types).for_each(|def| _ = sage_types::infer(db, def));
+                } else {
+                    let mut pending = file_defs(db, krate, db.file(path));
+                    while let Some(def) = pending.pop() {
+                        pending.extend(outer_defs(db, def));
+                    }
+                }
             }
         })
     }
@@ -44,11 +53,12 @@ impl Session {
             let state = self.state.lock();
             (state.workspace.clone(), state.indexes.clone())
         };
-        workspace.prepare(workspace.member_crates());
+        let wanted = [workspace.member_crates(), workspace.checked_crates()].concat();
+        workspace.prepare(&wanted);
         let graph = workspace.graph();
         let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
-        for member in workspace.member_crates() {
-            dependencies_first(graph, *member, &mut seen, &mut order);
+        for krate in wanted {
+            dependencies_first(graph, krate, &mut seen, &mut order);
         }
         let index = |(): &mut (), krate: &&Crate| {
             let is_indexed = PARTS.map(|part| indexes.index(krate, part).is_some()).contains(&true);
