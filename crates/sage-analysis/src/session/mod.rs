@@ -21,6 +21,8 @@ use parking_lot::Mutex;
 use progress::Tracker;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::Store;
+use sage_ir::id::CrateId;
+use sage_resolve::{IndexPart, IndexProvider};
 use sage_workspace::Workspace;
 use state::State;
 
@@ -106,13 +108,13 @@ impl Session {
         if state.workspace.is_stale() {
             let workspace = load(&self.start, &self.options, &self.store, &self.tracker)
                 .unwrap_or_else(|_| state.workspace.clone());
-            return self.restart(&mut self.state.lock(), workspace);
+            return self.restart(&mut self.state.lock(), workspace, &[]);
         }
         let (stored, sources): (Vec<_>, Vec<_>) =
             state.changed_files().into_iter().partition(|it| self.store.holds(it));
         if state.edits > EDITS_IN_ONE_DATABASE || !stored.is_empty() && !state.indexes.are_intact() {
-            let workspace = state.workspace.clone();
-            return self.restart(&mut self.state.lock(), workspace);
+            let (workspace, summarised) = (state.workspace.clone(), state.indexes.summaries.in_use(&state.database));
+            return self.restart(&mut self.state.lock(), workspace, &summarised);
         }
         for path in sources.into_iter().filter(|path| !self.overlays.contains_key(path)) {
             state.file_changed(&path, None);
@@ -192,16 +194,23 @@ impl Session {
             }
             let mut state = self.state.lock();
             if Arc::ptr_eq(&state.indexes, indexes) {
-                self.restart(&mut state, workspace.clone());
+                self.restart(&mut state, workspace.clone(), &[]);
             }
         }
         Err(Error("the cache keeps being damaged: try `sage cache clear`".to_owned()))
     }
 
-    fn restart(&self, state: &mut State, workspace: Arc<Workspace>) {
+    /// The given summaries are opened before the unsaved text is set, which would otherwise have each built anew.
+    fn restart(&self, state: &mut State, workspace: Arc<Workspace>, summaries: &[(CrateId, IndexPart)]) {
         self.tally.lock().close(&state.database);
         let mut fresh =
             State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
+        if !self.overlays.is_empty() && !summaries.is_empty() {
+            let (indexes, graph) = (&fresh.indexes, fresh.workspace.graph());
+            _ = threads::with_large_stack(|| {
+                summaries.iter().for_each(|(id, part)| _ = indexes.index(&graph[*id], *part))
+            });
+        }
         self.overlays.iter().for_each(|(path, text)| fresh.file_changed(path, Some(text)));
         if fresh.records_stats {
             fresh.database.record_executions();

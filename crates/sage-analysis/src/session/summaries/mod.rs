@@ -92,6 +92,14 @@ impl Summaries {
         std::mem::take(&mut self.new_sources.lock())
     }
 
+    /// The parts that are open, and that no edit has outdated.
+    pub(super) fn in_use(&self, database: &Database) -> Vec<(CrateId, IndexPart)> {
+        let parts = |(id, summary): (CrateId, &Summary)| {
+            std::iter::once((id, IndexPart::Names)).chain(summary.types.get().map(|_| (id, IndexPart::Types)))
+        };
+        self.opened().filter(|(id, _)| !database.is_live(*id)).flat_map(parts).collect()
+    }
+
     fn opened(&self) -> impl Iterator<Item = (CrateId, &Summary)> {
         self.slots.iter().filter_map(|(id, slot)| Some((*id, slot.get()?.as_ref()?)))
     }

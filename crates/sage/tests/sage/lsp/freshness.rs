@@ -1,5 +1,7 @@
 //! Answers follow the editor, the disk and the settings, and no more is worked out again than must be.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::client::{Client, each};
@@ -76,6 +78,33 @@ fn the_server_is_quiescent_once_its_dependencies_are_indexed() {
     command.env("SAGE_LOG", "info");
     let finished = crate::process::finish(command, "");
     assert!(finished.status == Some(0) && !finished.stderr.contains("summarising"), "{finished:?}");
+}
+
+#[test]
+fn starting_afresh_after_many_edits_builds_no_summary_for_an_unsaved_import() {
+    let name = format!("only_here_{}", fastrand::u64(..));
+    let fixture = Fixture::new(&format!("fn /*@f*/f() {{ /*@call*/f() }}\npub fn {name}() {{}}\n"));
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut server = std::process::Command::new("sh");
+    server.args(["-c", r#"exec "$0" lsp --wait=300 2>"$1""#, env!("CARGO_BIN_EXE_sage")]).arg(log.path());
+    server.env("SAGE_LOG", "info").env("SAGE_CACHE_DIR", crate::fixture::shared_cache());
+    server.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut client = Client::of(&fixture, server);
+    // Warming would build the first summary in another process.
+    let (capabilities, options) = (json!({"textDocument": {"diagnostic": {}}}), json!({"warm": false}));
+    let root = client.uri("");
+    client.ask("initialize", json!({"rootUri": root, "capabilities": capabilities, "initializationOptions": options}));
+    client.notify("initialized", json!({}));
+    let builds = || std::fs::read_to_string(log.path()).unwrap().matches("summarising").count();
+    let text = fixture.read("src/lib.rs");
+    client.open("src/lib.rs", &text);
+    client.places("definition", client.at("call"));
+    let before = builds();
+    for edit in 0..1100 {
+        client.change("src/lib.rs", json!([{"text": format!("{text}use self::{name} as new{edit};")}]));
+        assert_eq!(client.places("definition", client.at("call")), [fixture.place("f")]);
+    }
+    assert!(before > 0 && builds() == before, "{before} then {}", builds());
 }
 
 #[test]
