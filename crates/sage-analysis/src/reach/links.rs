@@ -5,10 +5,10 @@ use sage_ir::code::{ExprKind, Literal};
 use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, item_of, item_span, members, nested_defs, resolved_body,
-    written,
+    Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, item_of, item_span, members, nested_defs, proc_macro_for,
+    resolved_body, written,
 };
-use sage_syntax::Symbol;
+use sage_syntax::{Symbol, TokenKind};
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
@@ -122,6 +122,9 @@ fn add_entity(db: &dyn Db, user: DefId, entity: Entity, links: &mut Vec<Node>) {
 pub(super) fn implied_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> {
     let (info, to) = (def_info(db, def), Node::Item(def));
     let is_program = matches!(db.graph()[def.krate].kind, TargetKind::Binary | TargetKind::Example);
+    if let Some(exported) = proc_macro_for(db, def) {
+        return vec![(Node::Name(def_info(db, exported).name), Link { to: Node::Anything, needs: None })];
+    }
     match info.kind {
         DefKind::Module | DefKind::MacroCall => Vec::new(),
         DefKind::Impl => impl_links(db, def),
@@ -129,9 +132,22 @@ pub(super) fn implied_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> 
             let aliases = occurrences(db, def).into_iter().filter(|it| matches!(it.role, Role::Alias(_)));
             aliases.map(|alias| (Node::Name(alias.name.symbol), Link { to, needs: None })).collect()
         }
+        DefKind::Macro(_) => {
+            let named = [to].into_iter().chain(possible_output(db, def));
+            named.map(|to| (Node::Name(info.name), Link { to, needs: None })).collect()
+        }
         _ if is_program && is_main(db, def) => vec![(Node::Binaries, Link { to, needs: None })],
         _ => vec![(Node::Name(info.name), Link { to, needs: info.parent.and_then(|it| type_of_holder(db, it)) })],
     }
+}
+
+/// What a call of the macro could name, for one that is not expanded, as in a doctest.
+fn possible_output(db: &dyn Db, def: DefId) -> Vec<Node> {
+    let tokens = item_of(db, def).into_iter().flat_map(|item| item.header(db).iter().chain(item.body(db)));
+    let words = tokens
+        .filter(|token| matches!(token.kind, TokenKind::Ident | TokenKind::RawIdent))
+        .map(|token| Node::Name(token.symbol()));
+    crate::answer::distinct_by(words.collect(), |node| *node)
 }
 
 fn impl_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> {

@@ -45,3 +45,55 @@ fn tests_are_reached_through_dispatch_drops_values_docs_and_programs() {
     assert_eq!(names(&reaching("documented")), ["fixture::documented", "unit::by_value"]);
     assert_eq!(names(&reaching("served")), ["program"]);
 }
+
+#[test]
+fn a_doctest_reaches_what_its_macros_name() {
+    let fixture = Fixture::new(
+        "
+pub struct Hidden;
+impl Hidden { pub fn get(&self) {} }
+#[macro_export] macro_rules! make { () => { $crate::inner!() } }
+#[macro_export] macro_rules! inner { () => { $crate::Hidden } }
+/// ```
+/// fixture::make!().get();
+/// ```
+pub fn through_macros() {}
+/// ```
+/// let _ = [1].get(0);
+/// ```
+pub fn elsewhere() {}",
+    );
+    let tests = fixture.open().tests(&[target("Hidden::get")], &TestOptions::default()).results.remove(0);
+    assert_eq!(names(&tests), ["fixture::through_macros"]);
+}
+
+#[test]
+fn a_doctest_that_names_a_proc_macro_of_the_workspace_may_reach_anything() {
+    let fixture = Fixture::new(
+        r#"
+pub use macros::Calling;
+pub fn helper() {}
+/// ```
+/// #[derive(fixture::Calling)] struct S;
+/// ```
+pub fn derived() {}
+//- Cargo.toml
+[package]
+name = "fixture"
+edition = "2021"
+[dependencies]
+macros.path = "macros"
+//- macros/Cargo.toml
+[package]
+name = "macros"
+edition = "2021"
+[lib]
+proc-macro = true
+//- macros/src/lib.rs
+use proc_macro::TokenStream;
+#[proc_macro_derive(Calling)]
+pub fn calling(_: TokenStream) -> TokenStream { "const F: fn() = fixture::helper;".parse().unwrap() }"#,
+    );
+    let tests = fixture.open().tests(&[target("helper")], &TestOptions::default()).results.remove(0);
+    assert_eq!(names(&tests), ["fixture::derived"]);
+}

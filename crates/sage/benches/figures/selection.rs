@@ -84,7 +84,7 @@ fn trial(bench: &Bench, pinned: &Pinned) -> Result<Vec<f64>> {
         functions[edit].edit(&root, edit)?;
         let answer = affected()?;
         output(Command::new("git").args(["checkout", "."]).current_dir(&root))?;
-        for test in failed.iter().filter(|failed| !tests(&answer).any(|test| is_same(test, failed))) {
+        for test in failed.iter().filter(|failed| !tests(&answer).any(|test| is_same(&root, test, failed))) {
             eprintln!("missed {test:?} for {}:{}", functions[edit].file.display(), functions[edit].line + 1);
             missed += 1;
         }
@@ -111,12 +111,17 @@ fn tests(answer: &Value) -> impl Iterator<Item = &Value> {
     answer["tests"].as_array().into_iter().flatten()
 }
 
-/// Sage names a doctest by its item's public path, and rustdoc by the declared one.
-fn is_same(test: &Value, (program, name): &TestName) -> bool {
+/// Sage names a doctest by its item's public path, and rustdoc by the declared one. For an impl that is the type's.
+fn is_same(root: &Path, test: &Value, (program, name): &TestName) -> bool {
     let text = |field: &str| test[field].as_str().unwrap_or_default();
     let last = |path: &str| path.rsplit("::").next().unwrap_or(path).to_owned();
+    let is_impl = || {
+        let source = std::fs::read_to_string(root.join(program)).unwrap_or_default();
+        source.lines().zip(1..).any(|(line, number)| test["line"] == number && line.starts_with("impl"))
+    };
     match text("target").rsplit(' ').next().unwrap_or_default() {
         "--doc" if name.is_empty() => text("file") == program && test["line"] == 1,
+        "--doc" if text("file") == program && is_impl() => text("name").split("::").any(|part| part == last(name)),
         "--doc" => last(text("name")) == last(name) && (text("file") == program || program.contains(&last(name))),
         "--lib" => text("name") == name && text("package").replace('-', "_") == *program,
         target => text("name") == name && target.replace('-', "_") == *program,
@@ -169,7 +174,9 @@ fn failures(root: &Path) -> Result<BTreeMap<usize, BTreeSet<TestName>>> {
     let mut failures = BTreeMap::<usize, BTreeSet<TestName>>::new();
     for line in log.lines() {
         match line.trim().split_once(' ').unwrap_or_default() {
-            ("Running", rest) => program = rest.rsplit(['/', '-']).nth(1).unwrap_or_default().to_owned(),
+            ("Running", rest) if rest.contains("/deps/") => {
+                program = rest.rsplit(['/', '-']).nth(1).unwrap_or_default().to_owned()
+            }
             ("----", rest) if rest.contains("(line ") => {
                 let (file, item) = rest.split_once(" - ").unwrap_or_default();
                 (program, doctest) = (file.to_owned(), item.split("(line ").next().map(|it| it.trim().to_owned()));
