@@ -8,7 +8,7 @@ use sage_resolve::{
     Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, item_of, item_span, members, nested_defs, proc_macro_for,
     resolved_body, written,
 };
-use sage_syntax::{Symbol, TokenKind};
+use sage_syntax::{Symbol, Token};
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
@@ -144,9 +144,7 @@ pub(super) fn implied_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> 
 /// What a call of the macro could name, for one that is not expanded, as in a doctest.
 fn possible_output(db: &dyn Db, def: DefId) -> Vec<Node> {
     let tokens = item_of(db, def).into_iter().flat_map(|item| item.header(db).iter().chain(item.body(db)));
-    let words = tokens
-        .filter(|token| matches!(token.kind, TokenKind::Ident | TokenKind::RawIdent))
-        .map(|token| Node::Name(token.symbol()));
+    let words = tokens.filter_map(Token::ident).map(Node::Name);
     crate::answer::distinct_by(words.collect(), |node| *node)
 }
 

@@ -16,6 +16,20 @@ use tempfile::TempDir;
 const MANIFEST: &str =
     "[package]\nname = \"fixture\"\nversion = \"0.0.0\"\nedition = \"2021\"\n[features]\nextra = []\n";
 
+const HELPER_MANIFESTS: &str = r#"
+//- Cargo.toml
+[package]
+name = "fixture"
+edition = "2021"
+[dependencies]
+helper = { path = "helper" }
+//- helper/Cargo.toml
+[package]
+name = "helper"
+edition = "2021"
+[lib]
+proc-macro = true"#;
+
 pub struct Fixture {
     _folder: TempDir,
     pub root: PathBuf,
@@ -40,6 +54,11 @@ impl Fixture {
             fixture.write(file, &plain);
         }
         fixture
+    }
+
+    /// One that depends on a proc-macro crate, whose source the text gives as `helper/src/lib.rs`.
+    pub fn with_helper(text: &str) -> Fixture {
+        Fixture::new(&format!("{text}{HELPER_MANIFESTS}"))
     }
 
     pub fn write(&self, file: &str, text: &str) {

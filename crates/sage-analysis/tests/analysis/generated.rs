@@ -18,23 +18,11 @@ pub fn /*@function*/length(/*@point*/point: Point) -> u8 {
 }
 
 fn user() { /*>function*/length(scripted()); }
-//- Cargo.toml
-[package]
-name = "fixture"
-edition = "2021"
-[dependencies]
-helper = { path = "helper" }
 //- build.rs
 fn main() {
     let file = std::env::var("OUT_DIR").unwrap() + "/scripted.rs";
     std::fs::write(file, "fn scripted() -> Point { Point { x: 0 } }").unwrap();
 }
-//- helper/Cargo.toml
-[package]
-name = "helper"
-edition = "2021"
-[lib]
-proc-macro = true
 //- helper/src/lib.rs
 use proc_macro::TokenStream;
 
@@ -51,7 +39,7 @@ pub fn wrapped(_: TokenStream, item: TokenStream) -> TokenStream {
 /// One test, since each fixture compiles its macros anew.
 #[test]
 fn every_command_sees_through_proc_macros_and_build_scripts() {
-    let fixture = Fixture::new(WORKSPACE);
+    let fixture = Fixture::with_helper(WORKSPACE);
     fixture.check_definitions();
     let session = fixture.open();
 

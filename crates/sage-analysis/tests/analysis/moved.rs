@@ -14,18 +14,6 @@ fn beside() -> u8 { 1 }
 pub fn length(point: Point) -> usize { point.name().len() + Made.name().len() + listed() }
 unit!(Made);
 helper::listed! { fn listed() -> usize { 2 } }
-//- Cargo.toml
-[package]
-name = "fixture"
-edition = "2021"
-[dependencies]
-helper = { path = "helper" }
-//- helper/Cargo.toml
-[package]
-name = "helper"
-edition = "2021"
-[lib]
-proc-macro = true
 //- helper/src/lib.rs
 use proc_macro::TokenStream;
 
@@ -72,7 +60,7 @@ fn observe(session: &Session) -> (Vec<u32>, Vec<String>) {
 // Checks offset_reuse: moving an item, or editing the one beside it, calls no proc macro again.
 #[test]
 fn generated_identity_and_offset_reuse_hold_for_proc_macros() {
-    let fixture = Fixture::new(WORKSPACE);
+    let fixture = Fixture::with_helper(WORKSPACE);
     let mut session = fixture.open();
     session.record_stats();
     let edit = |session: &mut Session, old: &str, new: &str| {

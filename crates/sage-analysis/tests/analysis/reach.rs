@@ -69,31 +69,19 @@ pub fn elsewhere() {}",
 
 #[test]
 fn a_doctest_that_names_a_proc_macro_of_the_workspace_may_reach_anything() {
-    let fixture = Fixture::new(
+    let fixture = Fixture::with_helper(
         r#"
-pub use macros::Calling;
-pub fn helper() {}
+pub use helper::Calling;
+pub fn called() {}
 /// ```
 /// #[derive(fixture::Calling)] struct S;
 /// ```
 pub fn derived() {}
-//- Cargo.toml
-[package]
-name = "fixture"
-edition = "2021"
-[dependencies]
-macros.path = "macros"
-//- macros/Cargo.toml
-[package]
-name = "macros"
-edition = "2021"
-[lib]
-proc-macro = true
-//- macros/src/lib.rs
+//- helper/src/lib.rs
 use proc_macro::TokenStream;
 #[proc_macro_derive(Calling)]
-pub fn calling(_: TokenStream) -> TokenStream { "const F: fn() = fixture::helper;".parse().unwrap() }"#,
+pub fn calling(_: TokenStream) -> TokenStream { "const F: fn() = fixture::called;".parse().unwrap() }"#,
     );
-    let tests = fixture.open().tests(&[target("helper")], &TestOptions::default()).results.remove(0);
+    let tests = fixture.open().tests(&[target("called")], &TestOptions::default()).results.remove(0);
     assert_eq!(names(&tests), ["fixture::derived"]);
 }

@@ -29,8 +29,12 @@ impl<'a> Client<'a> {
         Client::of(fixture, sage(&std::env::temp_dir(), arguments))
     }
 
-    pub fn of(fixture: &'a Fixture, mut server: Command) -> Client<'a> {
-        let mut process = server.stderr(Stdio::inherit()).spawn().unwrap();
+    pub fn of(fixture: &'a Fixture, server: Command) -> Client<'a> {
+        Client::logging_to(fixture, server, Stdio::inherit())
+    }
+
+    pub fn logging_to(fixture: &'a Fixture, mut server: Command, log: Stdio) -> Client<'a> {
+        let mut process = server.stderr(log).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || {
             let mut header = String::new();
@@ -56,7 +60,12 @@ impl<'a> Client<'a> {
     }
 
     pub fn initialize(&mut self, capabilities: Value) {
-        self.ask("initialize", json!({"rootUri": self.uri(""), "capabilities": capabilities}));
+        self.initialize_with(json!({"capabilities": capabilities}));
+    }
+
+    pub fn initialize_with(&mut self, mut params: Value) {
+        params["rootUri"] = json!(self.uri(""));
+        self.ask("initialize", params);
         self.notify("initialized", json!({}));
     }
 

@@ -1,7 +1,5 @@
 //! Answers follow the editor, the disk and the settings, and no more is worked out again than must be.
 
-use std::process::Stdio;
-
 use serde_json::json;
 
 use super::client::{Client, each};
@@ -85,16 +83,12 @@ fn starting_afresh_after_many_edits_builds_no_summary_for_an_unsaved_import() {
     let name = format!("only_here_{}", fastrand::u64(..));
     let fixture = Fixture::new(&format!("fn /*@f*/f() {{ /*@call*/f() }}\npub fn {name}() {{}}\n"));
     let log = tempfile::NamedTempFile::new().unwrap();
-    let mut server = std::process::Command::new("sh");
-    server.args(["-c", r#"exec "$0" lsp --wait=300 2>"$1""#, env!("CARGO_BIN_EXE_sage")]).arg(log.path());
-    server.env("SAGE_LOG", "info").env("SAGE_CACHE_DIR", crate::fixture::shared_cache());
-    server.stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut client = Client::of(&fixture, server);
+    let mut server = crate::process::sage(&fixture.root, &["lsp", "--wait=300"]);
+    server.env("SAGE_LOG", "info");
+    let mut client = Client::logging_to(&fixture, server, log.reopen().unwrap().into());
     // Warming would build the first summary in another process.
     let (capabilities, options) = (json!({"textDocument": {"diagnostic": {}}}), json!({"warm": false}));
-    let root = client.uri("");
-    client.ask("initialize", json!({"rootUri": root, "capabilities": capabilities, "initializationOptions": options}));
-    client.notify("initialized", json!({}));
+    client.initialize_with(json!({"capabilities": capabilities, "initializationOptions": options}));
     let builds = || std::fs::read_to_string(log.path()).unwrap().matches("summarising").count();
     let text = fixture.read("src/lib.rs");
     client.open("src/lib.rs", &text);
