@@ -97,7 +97,7 @@ fn missing_members(db: &dyn Db, def: DefId, trait_: DefId) -> Vec<Member> {
 }
 
 fn lacks_members(Subject { db, def, code, .. }: Subject<'_>, missing: &[Member]) -> Diagnostic {
-    let names = listed(&missing.iter().map(|member| member.name.to_string()).collect::<Vec<_>>());
+    let names = listed(&missing.iter().map(|member| member.name).collect::<Vec<_>>());
     let error = Diagnostic::new(46, code.head, format!("not all trait items implemented, missing: {names}"))
         .with_label(format!("missing {names} in implementation"));
     let Some(open) = item_of(db, def).and_then(|item| item.body(db).first()) else { return error };

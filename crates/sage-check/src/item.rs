@@ -7,7 +7,8 @@ use sage_ir::graph::TargetKind;
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKey, DefKind, Problem, Resolved, block_defs, def_info, outer_defs, problems, resolved_body,
+    Db, DefFlags, DefKey, DefKind, Problem, Resolved, block_defs, def_info, has_code, outer_defs, problems,
+    resolved_body,
 };
 use sage_types::infer;
 
@@ -54,8 +55,7 @@ pub fn with_members(db: &dyn Db, defs: &[DefId]) -> Vec<DefId> {
 fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
     let def = key.id(db);
     let info = def_info(db, def);
-    let has_body = matches!(info.kind, DefKind::Function | DefKind::Const | DefKind::Static)
-        && info.flags.contains(DefFlags::HAS_BODY);
+    let has_body = has_code(db, def);
     let mut found = Findings { has_body, is_partial: !problems(db, def).is_empty(), ..Findings::default() };
     if found.is_partial {
         found.is_volatile = true;
@@ -86,13 +86,14 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
         let subject = Subject { db, def, code: &resolved.code, resolved, typed: infer(db, def) };
         found.is_partial |= !subject.typed.is_fully_checked;
         found.limit = found.limit.or(subject.typed.limit.map(|limit| limit.to_string()));
-        check_typed(subject, &mut found.diagnostics);
+        check_typed(subject, &mut found);
     }
     duplicates::check(db, def, &mut found.diagnostics);
     found
 }
 
-fn check_typed(subject: Subject<'_>, errors: &mut Errors) {
+fn check_typed(subject: Subject<'_>, found: &mut Findings) {
+    let errors = &mut found.diagnostics;
     if errors.iter().any(|error| error.code.is_some_and(|ErrorCode(code)| WRONG_KIND.contains(&code))) {
         return;
     }
@@ -103,8 +104,11 @@ fn check_typed(subject: Subject<'_>, errors: &mut Errors) {
     derives::check(subject, errors);
     awaits::check(subject, errors);
     errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
-    if errors.is_empty() {
-        patterns::check(subject, errors);
+    if errors.is_empty()
+        && let Some(limit) = patterns::check(subject, errors)
+        && errors.is_empty()
+    {
+        (found.is_partial, found.limit) = (true, Some(limit));
     }
     if errors.is_empty() {
         safety::check(subject, errors);

@@ -21,7 +21,7 @@ use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, Resolved};
-use sage_types::TypedBody;
+use sage_types::{TypedBody, listed};
 
 pub use fingerprint::code_key;
 pub use help::{Help, help};
@@ -38,13 +38,3 @@ struct Subject<'db> {
 }
 
 type Errors = Vec<Diagnostic>;
-
-/// "`a`, `b` and `c`", or "`a`, `b`, `c` and 2 more".
-fn listed(names: &[String]) -> String {
-    let mut parts: Vec<String> = names.iter().take(3).map(|name| format!("`{name}`")).collect();
-    parts.extend((names.len() > 3).then(|| format!("{} more", names.len() - 3)));
-    match parts.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => parts.concat(),
-    }
-}

@@ -1,6 +1,9 @@
 //! Assignment to, and mutable borrows of, places that cannot be changed. The rest of borrow checking is rustc's.
 
-use sage_ir::code::{ExprId, ExprKind, NodeSpan, PatId, PatKind, StatementKind, UnaryOperator};
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_ir::code::{Code, ExprId, ExprKind, NodeSpan, PatId, PatKind, StatementKind, UnaryOperator};
 use sage_ir::diagnostic::Diagnostic;
 use sage_resolve::{DefFlags, DefKind, Meaning, def_info, lang_item};
 use sage_syntax::Symbol;
@@ -31,21 +34,25 @@ enum Obstacle {
 type Verdict = Result<(), (Obstacle, Need)>;
 
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
-    let mut borrowed_variables: Vec<(PatId, usize)> = Vec::new();
+    let (mut borrowed_variables, unset) =
+        (FxHashMap::<PatId, usize>::default(), LazyCell::new(|| Unset::of(subject.code)));
     for (id, expr) in subject.code.exprs.iter() {
         let written = match expr.kind {
-            ExprKind::Assign { operator, target, .. } => assignment(subject, target, operator.is_some()),
+            ExprKind::Assign { operator, target, .. } => match assignment(subject, target, operator.is_some()) {
+                Err((Obstacle::Variable(variable, _), _)) if operator.is_none() && unset.may_hold(variable) => Ok(()),
+                verdict => verdict,
+            },
             ExprKind::Reference { operand, mutable: true, raw: false } => place(subject, operand, Need::Borrow),
             _ => Ok(()),
         };
         let Err((obstacle, need)) = written.and_then(|()| implicit_borrow(subject, id)) else { continue };
         if let (Obstacle::Variable(variable, _), Need::Borrow) = (obstacle, need) {
             // rustc makes one error of them, at the variable.
-            if let Some((_, earlier)) = borrowed_variables.iter().find(|(other, _)| *other == variable) {
+            if let Some(earlier) = borrowed_variables.get(&variable) {
                 errors[*earlier].span = subject.code[variable].span;
                 continue;
             }
-            borrowed_variables.push((variable, errors.len()));
+            borrowed_variables.insert(variable, errors.len());
         }
         errors.push(describe(subject, id, obstacle, need));
     }
@@ -53,22 +60,33 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
 
 fn assignment(subject: Subject<'_>, target: ExprId, is_compound: bool) -> Verdict {
     let is_built_in = !is_compound || matches!(subject.typed.expr(target).head(), Head::Primitive(_));
-    match place(subject, target, if is_built_in { Need::Assign } else { Need::Borrow }) {
-        Err((Obstacle::Variable(variable, _), _)) if !is_compound && starts_unset(subject, variable) => Ok(()),
-        verdict => verdict,
-    }
+    place(subject, target, if is_built_in { Need::Assign } else { Need::Borrow })
 }
 
-/// Whether a `let` without a value may declare it. Only the flow of control tells which assignment is then the first.
-fn starts_unset(Subject { code, .. }: Subject<'_>, variable: PatId) -> bool {
-    let blocks =
-        code.exprs.iter().filter_map(|(_, it)| if let ExprKind::Block(block) = &it.kind { Some(block) } else { None });
-    blocks.flat_map(|block| &block.statements).any(|statement| match statement.kind {
-        StatementKind::Let { pattern, value: None, .. } => {
-            pattern == variable || !matches!(code[pattern].kind, PatKind::Ident { subpattern: None, .. })
-        }
-        _ => false,
-    })
+/// The patterns of each `let` without a value. Only the flow of control tells which assignment is then the first.
+struct Unset {
+    patterns: FxHashSet<PatId>,
+    has_compound: bool,
+}
+
+impl Unset {
+    fn of(code: &Code) -> Unset {
+        let blocks = code
+            .exprs
+            .iter()
+            .filter_map(|(_, it)| if let ExprKind::Block(block) = &it.kind { Some(block) } else { None });
+        let unset = blocks.flat_map(|block| &block.statements).filter_map(|statement| match statement.kind {
+            StatementKind::Let { pattern, value: None, .. } => Some(pattern),
+            _ => None,
+        });
+        let patterns: FxHashSet<PatId> = unset.collect();
+        let has_compound = patterns.iter().any(|it| !matches!(code[*it].kind, PatKind::Ident { subpattern: None, .. }));
+        Unset { patterns, has_compound }
+    }
+
+    fn may_hold(&self, variable: PatId) -> bool {
+        self.has_compound || self.patterns.contains(&variable)
+    }
 }
 
 fn implicit_borrow(subject: Subject<'_>, id: ExprId) -> Verdict {

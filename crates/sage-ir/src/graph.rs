@@ -85,6 +85,10 @@ impl Crate {
         matches!(self.origin, CrateOrigin::Member | CrateOrigin::Path)
     }
 
+    pub fn is_std(&self) -> bool {
+        matches!(self.origin, CrateOrigin::Std { .. })
+    }
+
     pub fn dependency(&self, name: Symbol) -> Option<&Dependency> {
         self.dependencies.iter().find(|dependency| dependency.name == name)
     }

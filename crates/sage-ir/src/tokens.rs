@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sage_syntax::{Delimiter, Edition, Symbol, Token, TokenKind, link, trees};
+use sage_syntax::{Edition, Symbol, Token, TokenKind, link, trees};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -14,23 +14,19 @@ pub fn inside(tokens: &[Token]) -> &[Token] {
     tokens.first().and_then(|open| tokens.get(1..open.tree_len() - 1)).unwrap_or_default()
 }
 
-pub fn is_invisible(token: &Token) -> bool {
-    matches!(token.kind, TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(Delimiter::Invisible(_)))
-}
-
 /// The tokens without the delimiters of invisible groups.
 pub fn visible(tokens: &[Token]) -> Cow<'_, [Token]> {
-    if !tokens.iter().any(is_invisible) {
+    if !tokens.iter().any(Token::is_invisible) {
         return Cow::Borrowed(tokens);
     }
-    let mut kept: Vec<Token> = tokens.iter().filter(|token| !is_invisible(token)).copied().collect();
+    let mut kept: Vec<Token> = tokens.iter().filter(|token| !token.is_invisible()).copied().collect();
     link(&mut kept);
     Cow::Owned(kept)
 }
 
 /// What is left when invisible groups that hold the whole slice are taken off.
 pub fn unwrapped(mut tokens: &[Token]) -> &[Token] {
-    while tokens.first().is_some_and(|open| is_invisible(open) && open.tree_len() == tokens.len()) {
+    while tokens.first().is_some_and(|open| open.is_invisible() && open.tree_len() == tokens.len()) {
         tokens = inside(tokens);
     }
     tokens
@@ -88,7 +84,7 @@ pub fn span_of(tokens: &[Token]) -> RelativeSpan {
 /// A stable hash of what the tokens spell, whatever their places, marks and spacing.
 pub fn hash_tokens(tokens: &[Token]) -> u64 {
     tokens.iter().fold(0, |hash, token| match token.kind {
-        _ if is_invisible(token) => hash,
+        _ if token.is_invisible() => hash,
         TokenKind::Doc { .. } => hash,
         TokenKind::Punct(character) => mix(hash, character.into()),
         TokenKind::Open(_) => mix(hash, b'('.into()),
@@ -126,7 +122,7 @@ pub enum Anchor {
 impl Anchor {
     /// Of the path that starts the slice.
     pub fn of(tokens: &[Token]) -> Anchor {
-        match tokens.iter().find(|token| !is_invisible(token)) {
+        match tokens.iter().find(|token| !token.is_invisible()) {
             Some(first) if first.is_punct(b':') => Anchor::Global,
             first => first.and_then(Token::crate_number).map_or(Anchor::Plain, |number| Anchor::Crate(CrateId(number))),
         }
@@ -139,7 +135,7 @@ impl SimplePath {
         SimplePath {
             anchor: Anchor::of(tokens),
             segments: tokens.iter().filter_map(Token::ident).collect(),
-            edition: tokens.iter().find(|token| !is_invisible(token)).map_or(Edition::E2024, |first| first.edition),
+            edition: tokens.iter().find(|token| !token.is_invisible()).map_or(Edition::E2024, |first| first.edition),
         }
     }
 
@@ -163,7 +159,7 @@ impl std::fmt::Display for SimplePath {
 pub fn path_len(tokens: &[Token]) -> usize {
     let mut length = if starts_with_separator(tokens) { 2 } else { 0 };
     while let Some(token) = tokens.get(length) {
-        if token.ident().is_none() && token.kind != TokenKind::DollarCrate && !is_invisible(token) {
+        if token.ident().is_none() && token.kind != TokenKind::DollarCrate && !token.is_invisible() {
             break;
         }
         length += token.tree_len();

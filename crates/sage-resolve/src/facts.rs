@@ -5,7 +5,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use sage_index::Section;
 use sage_ir::cfg::CfgSet;
-use sage_ir::graph::CrateOrigin;
 use sage_ir::host::BuildOutput;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::Detail;
@@ -203,7 +202,7 @@ fn inner_map<'db>(db: &'db dyn Db, def: DefId, info: &DefInfo) -> Option<&'db De
 pub fn lang_item(db: &dyn Db, from: CrateId, name: &str) -> Option<DefId> {
     let krate = &db.graph()[from];
     let of_std = [sym::CORE, sym::ALLOC, sym::STD].into_iter().filter_map(|name| std_crate(db, from, name));
-    let declares_its_own = matches!(krate.origin, CrateOrigin::Std { .. }) || krate.dependency(sym::CORE).is_none();
+    let declares_its_own = krate.is_std() || krate.dependency(sym::CORE).is_none();
     of_std
         .chain(declares_its_own.then_some(from))
         .find_map(|krate| lang_items(db, CrateKey::new(db, krate)).get(name).copied())
@@ -220,7 +219,7 @@ pub(crate) fn lang_items<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> FxHashMap<
 /// `core`, `alloc` or `std`, as a crate sees it.
 pub(crate) fn std_crate(db: &dyn Db, from: CrateId, name: Symbol) -> Option<CrateId> {
     let graph = db.graph();
-    let is_it = |id: &CrateId| graph[*id].name == name && matches!(graph[*id].origin, CrateOrigin::Std { .. });
+    let is_it = |id: &CrateId| graph[*id].name == name && graph[*id].is_std();
     Some(from).filter(is_it).or_else(|| graph[from].dependencies.iter().map(|dependency| dependency.krate).rfind(is_it))
 }
 

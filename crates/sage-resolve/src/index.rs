@@ -16,7 +16,8 @@ use crate::facts::{ancestors, build_output, crate_map, entry, lang_items, map_of
 use crate::items::{container_items, item_expansion, loaded_path};
 use crate::macros::{expansion_items, macro_of};
 use crate::map::{Container, DefEntry, DefMap, Extras, Output, StoredPath};
-use crate::position::{FileRange, loaders, name_span, origin_of};
+use crate::position::{FileRange, name_span, origin_of};
+use crate::structure::loaders;
 use crate::{CrateKey, Db, crate_impls};
 
 pub(crate) const ENTRIES: Section = Section("entries");
@@ -91,8 +92,8 @@ fn generated_in(db: &dyn Db, loader: DefId) -> Key {
                 .extend(matches!(info.kind, DefKind::Module | DefKind::ExternBlock).then_some(Container::Inside(def)));
             let is_builtin = |output: &Output| !macro_of(db, output.callee).builtin().is_empty();
             for output in outputs.iter().filter(|output| !is_builtin(output)) {
-                let items =
-                    item_expansion(db, def, output.key).and_then(|call| expansion_items(db, call).as_ref().ok());
+                let items = item_expansion(db, def, output.key)
+                    .and_then(|call| Some(&expansion_items(db, call).as_ref().ok()?.items));
                 let made = items.map(|items| interface_of_items(db, &[], items));
                 hasher.push(&made.map(|made| (made.skeleton, made.imports, made.details)));
                 pending.push(Container::Output(def, output.key));

@@ -45,7 +45,7 @@ pub(crate) fn container_items(db: &dyn Db, container: Container) -> &[Item<'_>] 
         Container::File(loader) => loaded_file(db, loader).map(|file| &file.items(db)[..]),
         Container::Inside(owner) => item_of(db, owner).map(|owner| owner.members(db)),
         Container::Output(owner, call) => {
-            item_expansion(db, owner, call).and_then(|call| expansion_items(db, call).as_deref().ok())
+            item_expansion(db, owner, call).and_then(|call| Some(&expansion_items(db, call).as_ref().ok()?.items[..]))
         }
         Container::Exports(owner) => item_of(db, owner).map(|owner| owner.exported_macros(db)),
         Container::Code(owner) => Some(&crate::body::expanded(db, owner).items[..]),

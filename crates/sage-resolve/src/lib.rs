@@ -16,9 +16,10 @@ mod map;
 mod position;
 mod reread;
 mod resolved;
+mod structure;
 pub mod testing;
 
-pub use body::{nearest, resolved_body, resolved_signature};
+pub use body::{has_code, nearest, resolved_body, resolved_signature};
 pub use database::{CrateKey, Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{crate_cfg, crate_defs, def_info, enclosing_scope, lang_item, members, module_of, problems};
@@ -26,8 +27,8 @@ pub use impls::{body_impls, crate_impls, derived_impl};
 pub use index::{generates_the_same, probed_files, stored_place, write_index, write_summary};
 pub use items::{item_of, path_holding};
 pub use lookup::{
-    Binding, Lookup, clashing_names, inactive_name, is_visible, lookup_in, lookup_lexical, module_entries,
-    resolve_visibility, std_item, submodules, traits_declared_in, traits_in_scope,
+    Binding, Lookup, clashing_names, is_visible, lookup_in, lookup_lexical, module_entries, resolve_visibility,
+    std_item, submodules, traits_declared_in, traits_in_scope,
 };
 pub use map::{Problem, join};
 pub use position::*;
@@ -36,3 +37,7 @@ pub use resolved::*;
 pub use sage_ir::nodes::{Node, file_nodes};
 pub use sage_ir::source::{Expansion, SourceFile};
 pub use sage_ir::span::{AbsoluteSpan, ParseSource};
+pub use structure::{
+    block_defs, crate_files, derived_impls, file_defs, inactive_condition, inactive_file, nested_defs, outer_defs,
+    proc_macro_for, scope_defs,
+};

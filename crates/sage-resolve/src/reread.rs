@@ -16,7 +16,7 @@ use crate::facts::stored;
 use crate::items::container_items;
 use crate::lookup::restricted_to;
 use crate::map::{Container, Declared, DefEntry, Scope, ScopeImport};
-use crate::position::loaders;
+use crate::structure::loaders;
 use crate::{Database, Db, DefKey, def_info, index};
 
 const LOOKED_UP: Section = Section("looked up");

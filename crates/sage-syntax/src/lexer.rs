@@ -21,6 +21,9 @@ pub struct LexError {
     pub message: &'static str,
 }
 
+/// After so many errors an unterminated literal takes the rest of the file, since each has been read to its end.
+const RECOVERY_LIMIT: usize = 100;
+
 pub fn lex(text: &str, edition: Edition) -> Lexed {
     let mut lexer = Lexer { text, edition, lexed: Lexed::default() };
     lexer.lexed.tokens.reserve(text.len() / 8);
@@ -183,8 +186,9 @@ impl Lexer<'_> {
         let mut end = range.end;
         if unterminated.is_some() {
             // End it with its line, so that the rest of the file is still analysed.
-            end = range.start + self.text[range.clone()].find(['\r', '\n']).unwrap_or(range.len());
-            self.error(range.start..end, unterminated, "unterminated literal");
+            let line_end = range.start + self.text[range.clone()].find(['\r', '\n']).unwrap_or(range.len());
+            self.error(range.start..line_end, unterminated, "unterminated literal");
+            end = if self.lexed.errors.len() < RECOVERY_LIMIT { line_end } else { end };
         }
         self.push(TokenKind::Literal(kind), range.start..end);
         end

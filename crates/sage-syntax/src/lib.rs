@@ -20,11 +20,13 @@ pub use derive::builtin_derive;
 pub use format::{FormatArgument, FormatUse, format_pieces};
 pub use layout::{display, lay_out, stringify, text_of};
 pub use lexer::{LexError, Lexed, lex};
-pub use literal::{doc_text, docs_to_attributes, literal_text, string_literal, string_value};
+pub use literal::{
+    byte_string_length, character_value, doc_text, docs_to_attributes, integer_value, literal_text, split_suffix,
+    string_literal, string_value,
+};
 pub use mbe::{ExpandOptions, MacroError, MacroErrorKind, MacroRules, OUTPUT_LIMIT};
 pub use parse::{Entry, NESTING_LIMIT, parse};
 pub use ra_ap_parser::SyntaxKind;
-pub use scan::item_len;
 pub use symbol::{Symbol, sym};
 pub use token::{Delimiter, Edition, Fragment, LiteralKind, Mark, Origin, Spacing, Token, TokenKind, link, trees};
 pub use tree::{Node, SyntaxError, Tree};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_literal_escaper::{EscapeError, unescape_char, unescape_str};
+use rustc_literal_escaper::{EscapeError, unescape_byte, unescape_byte_str, unescape_char, unescape_str};
 
 use crate::{Delimiter, LiteralKind, Spacing, Symbol, Token, TokenKind, link, sym};
 
@@ -23,21 +23,47 @@ pub fn literal_text(token: &Token) -> Option<String> {
     let text = token.symbol().as_str();
     match token.kind {
         TokenKind::Literal(LiteralKind::Str) => string_value(token),
-        TokenKind::Literal(LiteralKind::Char) => {
-            unescape_char(text.strip_prefix('\'')?.strip_suffix('\'')?).ok().map(String::from)
-        }
-        TokenKind::Literal(LiteralKind::Int | LiteralKind::Float) => {
-            let digits = text.replace('_', "");
-            let radix = match digits.get(..2) {
-                Some("0x") => 16,
-                Some("0o") => 8,
-                Some("0b") => 2,
-                _ => return digits.split(['i', 'u', 'f']).next().map(without_leading_zeros),
-            };
-            u128::from_str_radix(digits[2..].split(['i', 'u']).next()?, radix).ok().map(|value| value.to_string())
-        }
+        TokenKind::Literal(LiteralKind::Char) => character_value(text).map(String::from),
+        TokenKind::Literal(LiteralKind::Int) => integer_value(text).map(|value| value.to_string()),
+        TokenKind::Literal(LiteralKind::Float) => Some(split_suffix(text).0.replace('_', "")),
         _ => (token.is_word(sym::TRUE) || token.is_word(sym::FALSE)).then(|| text.to_owned()),
     }
+}
+
+/// A number without its suffix, and the suffix.
+pub fn split_suffix(number: &str) -> (&str, &str) {
+    let letters: &[char] = if number.starts_with("0x") { &['i', 'u'] } else { &['i', 'u', 'f'] };
+    number.split_at(number.find(letters).unwrap_or(number.len()))
+}
+
+pub fn integer_value(number: &str) -> Option<u128> {
+    let digits = split_suffix(number).0.replace('_', "");
+    match digits.split_at_checked(2) {
+        Some(("0x", digits)) => u128::from_str_radix(digits, 16).ok(),
+        Some(("0o", digits)) => u128::from_str_radix(digits, 8).ok(),
+        Some(("0b", digits)) => u128::from_str_radix(digits, 2).ok(),
+        _ => digits.parse().ok(),
+    }
+}
+
+/// Of `'a'` or `b'a'`.
+pub fn character_value(text: &str) -> Option<char> {
+    let (prefix, inside) = text.strip_suffix('\'')?.split_once('\'')?;
+    if prefix.is_empty() { unescape_char(inside).ok() } else { unescape_byte(inside).ok().map(char::from) }
+}
+
+/// How many bytes `b"…"` or `br"…"` stands for.
+pub fn byte_string_length(text: &str) -> Option<usize> {
+    let inside = text.get(text.find('"')? + 1..text.rfind('"')?)?.replace("\r\n", "\n");
+    if text.starts_with("br") {
+        return Some(inside.len());
+    }
+    let mut length = Some(0);
+    unescape_byte_str(&inside, |_, byte| match byte {
+        Ok(_) => length = length.map(|length| length + 1),
+        Err(error) => length = length.filter(|_| !error.is_fatal()),
+    });
+    length
 }
 
 /// The text of a doc comment without its markers. Lines keep the space that follows `///`.
@@ -117,8 +143,4 @@ pub(crate) fn string_characters(token: &Token, mut each: impl FnMut(Range<usize>
         }
     });
     is_valid.then_some(())
-}
-
-fn without_leading_zeros(number: &str) -> String {
-    number.parse::<u128>().map_or_else(|_| number.to_owned(), |value| value.to_string())
 }

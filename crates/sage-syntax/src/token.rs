@@ -99,6 +99,17 @@ pub enum Edition {
     E2024,
 }
 
+impl Edition {
+    pub fn year(self) -> &'static str {
+        match self {
+            Edition::E2015 => "2015",
+            Edition::E2018 => "2018",
+            Edition::E2021 => "2021",
+            Edition::E2024 => "2024",
+        }
+    }
+}
+
 /// Hygiene: the sum of the marks of the expansions whose macro definitions a token came through.
 ///
 /// An expansion's mark is a hash of its identity, so no edit beside it changes a mark. A sum needs no table to undo.
@@ -194,7 +205,7 @@ impl Token {
         matches!(self.kind, TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(Delimiter::Invisible(_)))
     }
 
-    pub(crate) fn opens_block(&self) -> bool {
+    pub fn opens_block(&self) -> bool {
         matches!(self.kind, TokenKind::Open(Delimiter::Brace | Delimiter::Invisible(Fragment::Block)))
     }
 

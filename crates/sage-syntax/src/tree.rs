@@ -10,8 +10,6 @@ pub struct Tree<'tokens> {
     /// Nodes and tokens in preorder. The first is the root.
     pub(crate) elements: Vec<Element>,
     pub(crate) errors: Vec<SyntaxError>,
-    pub(crate) depth: usize,
-    pub(crate) hit_limit: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,16 +43,6 @@ impl Tree<'_> {
 
     pub fn errors(&self) -> &[SyntaxError] {
         &self.errors
-    }
-
-    /// The number of nodes on the longest way down. No limit bounds it: a chain of calls or operators is a deep tree.
-    pub fn depth(&self) -> usize {
-        self.depth
-    }
-
-    /// Whether the tokens were given up on, so that the root is an empty `ERROR`.
-    pub fn hit_limit(&self) -> bool {
-        self.hit_limit
     }
 }
 

@@ -19,8 +19,6 @@ pub struct TypedBody {
     pub(crate) targets: Vec<(NodeSpan, Target)>,
     /// Sorted by expression, and then in the order in which they apply.
     pub(crate) adjustments: Vec<(ExprId, Adjustment)>,
-    /// Sorted. Only those that are not by value.
-    pub(crate) binding_modes: Vec<(PatId, BindingMode)>,
     /// Sorted by pattern, outermost first.
     pub(crate) peeled: Vec<(PatId, Ty)>,
     /// What overloaded operators, derefs and indexing, `?`, `for`, `.await` and format placeholders call.
@@ -77,12 +75,6 @@ pub enum AdjustmentKind {
     FunctionPointer,
 }
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum BindingMode {
-    Value,
-    Reference { mutable: bool },
-}
-
 impl TypedBody {
     /// Before adjustments.
     pub fn expr(&self, id: ExprId) -> Ty {
@@ -116,10 +108,6 @@ impl TypedBody {
     /// Reborrowing a shared reference and coercing `!` are left out.
     pub fn adjustments(&self, id: ExprId) -> impl DoubleEndedIterator<Item = Adjustment> {
         entries(&self.adjustments, id)
-    }
-
-    pub fn binding_mode(&self, id: PatId) -> BindingMode {
-        entries(&self.binding_modes, id).next().unwrap_or(BindingMode::Value)
     }
 
     /// The reference types that are looked through before the pattern is matched, outermost first.

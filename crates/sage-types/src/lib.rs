@@ -8,14 +8,13 @@ mod infer;
 mod instance;
 mod item;
 mod limit;
-mod literal;
 mod lookup;
 mod lower;
 mod solve;
 mod ty;
 mod words;
 
-pub use body::{Adjustment, AdjustmentKind, BindingMode, FieldTarget, Target, TypedBody};
+pub use body::{Adjustment, AdjustmentKind, FieldTarget, Target, TypedBody};
 pub use display::{display, display_signature};
 pub use infer::infer;
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
@@ -24,6 +23,6 @@ pub use item::{
     impls_of_type, prepare_index, signature, write_index, write_summary,
 };
 pub use limit::Limit;
-pub use literal::{integer_value, plain_character};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use ty::{FunctionHeader, Head, Ty, VariableKind};
+pub use words::listed;

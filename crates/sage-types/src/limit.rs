@@ -12,6 +12,13 @@ pub(crate) const SOLVER_STEPS: u32 = 1_000_000;
 /// Real chains have five or six steps; a cyclic `Deref` has no end.
 pub(crate) const DEREFERENCES: usize = 32;
 
+/// For a step in a chain of definitions, such as aliases or constants, which may be of any length.
+pub(crate) fn with_room<T>(step: impl FnOnce() -> T) -> T {
+    /// Enough for the deepest code of one item.
+    const ROOM: usize = 32 << 20;
+    stacker::maybe_grow(ROOM, 2 * ROOM, step)
+}
+
 /// One that a body has run into. It is displayed as a clause.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Limit {

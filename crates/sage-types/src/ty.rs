@@ -137,6 +137,7 @@ thread_local! {
 
 impl Ty {
     pub const UNKNOWN: Ty = Ty(&UNKNOWN);
+    pub(crate) const OVERSIZED: Ty = Ty(&OVERSIZED);
     pub const NEVER: Ty = Ty(&NEVER);
     pub const UNIT: Ty = Ty(&UNIT);
 
@@ -157,7 +158,7 @@ impl Ty {
         let ty = match shard.find(hash, is_it) {
             Some(ty) => *ty,
             None => {
-                let Some(ty) = Ty::allocate(head, arguments) else { return Ty(&OVERSIZED) };
+                let Some(ty) = Ty::allocate(head, arguments) else { return Ty::OVERSIZED };
                 shard.insert_unique(hash, ty, |ty| FxBuildHasher.hash_one((ty.0.head, ty.0.arguments)));
                 ty
             }

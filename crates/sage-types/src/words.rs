@@ -3,18 +3,18 @@
 use sage_ir::id::DefId;
 pub(crate) use sage_resolve::nearest;
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
-use sage_syntax::Symbol;
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// "`a`, `b` and `c`"
-pub(crate) fn listed(names: &[Symbol]) -> String {
-    let quoted: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
-    match quoted.split_last() {
+/// "`a`, `b` and `c`", or "`a`, `b`, `c` and 2 more".
+pub fn listed(names: &[impl std::fmt::Display]) -> String {
+    let mut parts: Vec<String> = names.iter().take(3).map(|name| format!("`{name}`")).collect();
+    parts.extend((names.len() > 3).then(|| format!("{} more", names.len() - 3)));
+    match parts.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => quoted.concat(),
+        _ => parts.concat(),
     }
 }
 

@@ -13,12 +13,7 @@ impl Workspace {
     pub fn rustfmt(&self, file: &Path, edition: Option<Edition>, text: &str) -> Result<String, String> {
         let folder = file.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(self.root());
         let program = self.environment().path("RUSTFMT").unwrap_or_else(|| "rustfmt".into());
-        let year = match edition {
-            Some(Edition::E2015) => "2015",
-            Some(Edition::E2018) => "2018",
-            Some(Edition::E2021) => "2021",
-            Some(Edition::E2024) | None => "2024",
-        };
+        let year = edition.unwrap_or(Edition::E2024).year();
         let stored = || {
             let mut input = tempfile::tempfile()?;
             input.write_all(text.as_bytes())?;

@@ -19,6 +19,8 @@ use crate::lines::Lines;
 
 /// Searching other crates for a name takes milliseconds, and nobody reads further than this.
 const HELPED_ERRORS: usize = 32;
+/// Each error holds its whole lines, and generated code may be one line of megabytes with thousands of errors.
+const QUOTED_BYTES: usize = 64 << 20;
 /// How many lines of generated code are shown.
 const GENERATED_LINES: usize = 8;
 
@@ -27,13 +29,14 @@ impl Context<'_> {
     pub(super) fn placed(&self, results: &[(Job<'_>, FileResult)]) -> Vec<Diagnostic> {
         // A stray delimiter or quote can swallow items that any other file uses, so nothing else can be trusted.
         let malformed = results.iter().filter(|(_, result)| result.is_malformed);
-        let mut all: Vec<_> = malformed.flat_map(|(job, _)| self.lexer_errors(*job)).map(|it| (it, None)).collect();
+        let mut all = self.within_limit(malformed.flat_map(|(job, _)| self.lexer_errors(*job)).map(|it| (it, None)));
         if all.is_empty() {
-            for def in results.iter().flat_map(|(_, result)| &result.faulty) {
+            let errors = results.iter().flat_map(|(_, result)| &result.faulty).flat_map(|def| {
                 let trust = self.trust(&self.db.graph()[def.krate]);
-                let errors = findings(self.db, *def).diagnostics.iter().filter(|error| trust.admits(error));
-                all.extend(errors.filter_map(|error| Some((self.place(*def, error)?, Some((*def, error))))));
-            }
+                let errors = findings(self.db, *def).diagnostics.iter().filter(move |error| trust.admits(error));
+                errors.filter_map(|error| Some((self.place(*def, error)?, Some((*def, error)))))
+            });
+            all = self.within_limit(errors);
         }
         let identity = |it: &Diagnostic| {
             (it.span.start.file.clone(), it.span.start.bytes.start, it.code.clone(), it.message.clone())
@@ -48,6 +51,22 @@ impl Context<'_> {
         all.into_iter().map(|(diagnostic, _)| diagnostic).collect()
     }
 
+    fn within_limit<T>(&self, errors: impl Iterator<Item = (Diagnostic, T)>) -> Vec<(Diagnostic, T)> {
+        let mut quoted = 0;
+        let fits = |(error, _): &(Diagnostic, T)| {
+            if quoted > QUOTED_BYTES {
+                let limit = QUOTED_BYTES >> 20;
+                self.workspace
+                    .host()
+                    .note(format!("errors are left out: their lines are past Sage's limit of {limit} MiB"));
+                return false;
+            }
+            quoted += error.span.lines.iter().map(String::len).sum::<usize>() * (1 + error.suggestions.len());
+            true
+        };
+        errors.take_while(fits).collect()
+    }
+
     /// Whether the error can be shown in this file, where it is or at the call that generated it.
     pub(super) fn move_into(&self, diagnostic: &mut Diagnostic, file: &Path) -> bool {
         if let Some(code) = diagnostic.generated_code.as_ref().filter(|_| diagnostic.span.start.file != file) {
@@ -56,14 +75,13 @@ impl Context<'_> {
         diagnostic.span.start.file == file
     }
 
-    fn lexer_errors(&self, (krate, path): Job<'_>) -> Vec<Diagnostic> {
+    fn lexer_errors(&self, (krate, path): Job<'_>) -> impl Iterator<Item = Diagnostic> {
         let file = self.db.file(path);
         let errors = file.parsed(self.db, krate.edition).errors(self.db).iter();
-        let placed = errors.map(|error| {
+        errors.map(move |error| {
             let span = self.span(FileRange { file, start: error.range.start, end: error.range.end });
             bare(krate, error.code.map(ErrorCode), error.message, span)
-        });
-        placed.collect()
+        })
     }
 
     fn place(&self, def: DefId, error: &diagnostic::Diagnostic) -> Option<Diagnostic> {
@@ -142,7 +160,8 @@ impl Context<'_> {
     fn suggestion(&self, message: &str, range: FileRange, replacement: &str) -> Suggestion {
         let span = self.span(range);
         let line = span.lines.first().map_or("", String::as_str);
-        let has_returns = Lines::of(self.db, range.file).text.contains("\r\n");
+        let has_returns =
+            Lines::of(self.db, range.file).text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
         let newline =
             format!("{}\n{}", if has_returns { "\r" } else { "" }, &line[..line.len() - line.trim_start().len()]);
         Suggestion { message: message.to_owned(), replacement: replacement.replace('\n', &newline), span }
@@ -178,7 +197,7 @@ fn bare(krate: &Crate, code: Option<ErrorCode>, message: &str, span: Span) -> Di
         name: krate.target.clone(),
         kind: kind.to_owned(),
         root_file: krate.root_file.clone(),
-        edition: format!("{:?}", krate.edition).trim_start_matches('E').to_owned(),
+        edition: krate.edition.year().to_owned(),
     };
     Diagnostic {
         code: code.map(|code| code.to_string()),

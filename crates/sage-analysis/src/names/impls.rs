@@ -1,6 +1,6 @@
 //! The impls of a type.
 
-use sage_ir::graph::{CrateOrigin, TargetKind};
+use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, def_info};
 use sage_types::{Head, Ty, applicable_impls, declared_type, implemented_trait, impls_of_type};
@@ -53,9 +53,8 @@ impl Context<'_> {
     }
 
     pub(crate) fn impls_for(&self, typed: Typed, reach: Reach) -> Vec<Implementation> {
-        let standard = self.crates().filter(|krate| {
-            matches!(krate.origin, CrateOrigin::Std { .. }) && ["core", "alloc", "std"].contains(&krate.name.as_str())
-        });
+        let standard =
+            self.crates().filter(|krate| krate.is_std() && ["core", "alloc", "std"].contains(&krate.name.as_str()));
         let members = self.members().filter(|krate| reach == Reach::Far && krate.kind <= TargetKind::Binary);
         let crates: Vec<_> = standard.chain(members).map(|krate| krate.id).collect();
         let impls = applicable_impls(self.db, typed.within, typed.ty, &crates, reach == Reach::Far);

@@ -145,7 +145,7 @@ fn public_segments(db: &dyn Db, def: DefId) -> Option<Vec<Symbol>> {
 
 /// std's root, for a definition of core or alloc.
 fn standard_facade(db: &dyn Db, def: DefId) -> Option<DefId> {
-    let is_standard = |krate: &&sage_ir::graph::Crate| matches!(krate.origin, CrateOrigin::Std { .. });
+    let is_standard = |krate: &&sage_ir::graph::Crate| krate.is_std();
     Some(&db.graph()[def.krate]).filter(is_standard).filter(|krate| [sym::CORE, sym::ALLOC].contains(&krate.name))?;
     db.graph().crates.values().filter(is_standard).find(|krate| krate.name == sym::STD).map(|std| DefId::root(std.id))
 }

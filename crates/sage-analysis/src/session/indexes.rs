@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sage_index::{IndexFile, IndexWriter, Key, Store};
 use sage_ir::Db as _;
-use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
+use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::id::CrateId;
 use sage_resolve::{Database, IndexPart, IndexProvider, crate_impls, resolved_signature};
 use sage_syntax::sym;
@@ -136,7 +136,7 @@ impl Indexes {
 
     /// Whether the result is healthy; nothing if the build did not finish.
     fn build(&self, krate: &Crate, part: IndexPart, writer: &mut IndexWriter) -> Option<bool> {
-        if matches!(krate.origin, CrateOrigin::Std { .. }) {
+        if krate.is_std() {
             self.head_start.call_once(|| self.start_on_std());
         }
         if part == IndexPart::Types {
@@ -201,7 +201,7 @@ fn lend_a_core(database: Database, krate: Crate, part: IndexPart) {
 }
 
 fn is_always_needed(krate: &Crate) -> bool {
-    matches!(krate.origin, CrateOrigin::Std { .. }) && ALWAYS_NEEDED.contains(&krate.name.as_str())
+    krate.is_std() && ALWAYS_NEEDED.contains(&krate.name.as_str())
 }
 
 impl IndexProvider for Indexes {

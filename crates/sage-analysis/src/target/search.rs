@@ -41,7 +41,7 @@ impl Search<'_> {
     fn everywhere(&mut self) -> Option<Vec<Entity>> {
         let (context, first) = (self.context, self.names[0]);
         let db = context.db;
-        let is_standard = |krate: &&Crate| matches!(krate.origin, CrateOrigin::Std { .. });
+        let is_standard = |krate: &&Crate| krate.is_std();
         if [sym::STD, sym::CORE, sym::ALLOC].contains(&first) {
             return self.follow(roots(context.crates().filter(is_standard).filter(|krate| krate.name == first)));
         }

@@ -7,8 +7,8 @@ use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
 use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, UnaryOperator};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Meaning, Primitive, def_info, members};
-use sage_syntax::LiteralKind;
-use sage_types::{Head, Target, Ty, fields, integer_value, plain_character};
+use sage_syntax::{LiteralKind, character_value, integer_value};
+use sage_types::{Head, Target, Ty, fields};
 
 use super::types::{Integers, Types, array_length};
 
@@ -59,7 +59,7 @@ impl<'db> Types<'db> {
                 self.applied(constructor, ty, parts.collect::<Option<Vec<_>>>()?)
             }
             PatKind::Slice(elements) => {
-                let kind = match self.rest_position(elements) {
+                let kind = match self.subject.code.rest_position(elements) {
                     Some(before) => SliceKind::VarLen(before, elements.len() - before - 1),
                     None => SliceKind::FixedLen(elements.len()),
                 };
@@ -89,23 +89,11 @@ impl<'db> Types<'db> {
     /// The elements after a `..` are the last fields.
     fn positional(&self, constructor: Constructor<Self>, ty: Ty, elements: &[PatId]) -> Option<Pattern<'db>> {
         use ra_ap_rustc_pattern_analysis::PatCx;
-        let rest = self.rest_position(elements).unwrap_or(elements.len());
+        let rest = self.subject.code.rest_position(elements).unwrap_or(elements.len());
         let (before, after) = (&elements[..rest], elements.get(rest + 1..).unwrap_or_default());
         let last_start = self.ctor_arity(&constructor, &ty).checked_sub(after.len())?;
         let parts = (0..).zip(before.iter().copied()).chain((last_start..).zip(after.iter().copied()));
         self.applied(constructor, ty, parts)
-    }
-
-    fn rest_position(&self, elements: &[PatId]) -> Option<usize> {
-        elements.iter().position(|element| {
-            let mut id = *element;
-            while let PatKind::Ident { subpattern: Some(inner), .. } | PatKind::Macro { output: Some(inner), .. } =
-                self.subject.code[id].kind
-            {
-                id = inner;
-            }
-            self.subject.code[id].kind == PatKind::Rest
-        })
     }
 
     fn named(&self, path: PathId) -> Option<DefId> {
@@ -166,7 +154,7 @@ impl<'db> Types<'db> {
             }
             ExprKind::Literal(Literal::Token(LiteralKind::Int, text)) => integer_value(text.as_str()),
             ExprKind::Literal(Literal::Token(LiteralKind::Char | LiteralKind::Byte, text)) => {
-                plain_character(text.as_str()).map(u128::from)
+                character_value(text.as_str()).map(u128::from)
             }
             _ => None,
         }

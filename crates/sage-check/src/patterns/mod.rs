@@ -18,10 +18,13 @@ use crate::{Errors, Subject, listed};
 
 /// Steps for one match. The problem is NP-hard, and past this the match goes unchecked.
 const COMPLEXITY_LIMIT: usize = 200_000;
+/// The algorithm takes time in the square of the number of alternatives.
+const ARM_LIMIT: usize = 4096;
 /// Where more patterns than this are missing, only the first found are given.
 const LISTED_LIMIT: usize = 64;
 
-pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
+/// Returns the limit that left a match unchecked, as a clause, if one did.
+pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) -> Option<String> {
     let types = Types::new(subject);
     if let Shape::Function(function) = &subject.code.shape {
         errors.extend(function.parameters.iter().filter_map(|it| refutable(&types, it.pattern, "function argument")));
@@ -42,6 +45,7 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             _ => {}
         }
     }
+    types.limit.take()
 }
 
 fn refutable(types: &Types<'_>, pattern: PatId, place: &str) -> Option<Diagnostic> {
@@ -77,6 +81,14 @@ fn not_covered(missing: &[String]) -> String {
 /// Patterns for the values that no arm matches, if there certainly are some. Each arm says whether it has a guard.
 fn uncovered(types: &Types<'_>, ty: Ty, arms: &[(PatId, bool)]) -> Option<Vec<String>> {
     if ty.has_unknown() || arms.iter().any(|(pattern, has_guard)| !has_guard && is_catch_all(types.subject, *pattern)) {
+        return None;
+    }
+    let alternatives = |pattern: PatId| match &types.subject.code[pattern].kind {
+        PatKind::Or(all) => all.len(),
+        _ => 1,
+    };
+    if arms.iter().map(|(pattern, _)| alternatives(*pattern)).sum::<usize>() > ARM_LIMIT {
+        types.limit.set(Some(format!("a match with no catch-all is past Sage's limit of {ARM_LIMIT} alternatives")));
         return None;
     }
     let patterns = arms.iter().map(|(pattern, _)| types.lower(*pattern, ty)).collect::<Option<Vec<_>>>()?;

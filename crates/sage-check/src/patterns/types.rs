@@ -13,15 +13,19 @@ use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
 use sage_types::{Head, Ty, field_type, fields};
 
+use super::COMPLEXITY_LIMIT;
 use crate::Subject;
 
 /// Only a type that holds itself by value, which is an error, nests deeper.
 const DEPTH_LIMIT: u32 = 32;
+/// Such a type may also hold ever more different ones.
+const TYPE_LIMIT: usize = 10_000;
 
 pub(super) struct Types<'db> {
     pub subject: Subject<'db>,
     /// Whether all missing patterns are wanted, which can take far longer than finding some.
     pub lists_all: Cell<bool>,
+    pub limit: Cell<Option<String>>,
     emptiness: RefCell<FxHashMap<Ty, bool>>,
 }
 
@@ -69,7 +73,7 @@ impl Integers {
 
 impl<'db> Types<'db> {
     pub fn new(subject: Subject<'db>) -> Types<'db> {
-        Types { subject, lists_all: Cell::new(false), emptiness: RefCell::default() }
+        Types { subject, lists_all: Cell::new(false), limit: Cell::default(), emptiness: RefCell::default() }
     }
 
     /// The struct or the variant.
@@ -102,7 +106,7 @@ impl<'db> Types<'db> {
         let db = self.subject.db;
         let is_empty = match ty.head() {
             Head::Never | Head::Unknown => true,
-            _ if depth > DEPTH_LIMIT => true,
+            _ if depth > DEPTH_LIMIT || self.emptiness.borrow().len() > TYPE_LIMIT => true,
             Head::Tuple => ty.arguments().iter().any(|element| self.may_be_empty(*element, depth + 1)),
             Head::Array => self.may_be_empty(ty.first(), depth + 1),
             Head::Adt(adt) => match def_info(db, adt).kind {
@@ -215,6 +219,7 @@ impl PatCx for Types<'_> {
     fn bug(&self, _: fmt::Arguments<'_>) {}
 
     fn complexity_exceeded(&self) -> Result<(), ()> {
+        self.limit.set(Some(format!("a match is past Sage's limit of {COMPLEXITY_LIMIT} steps")));
         Err(())
     }
 

@@ -219,7 +219,6 @@ pub struct Closure {
     pub output: Option<TypeId>,
     pub body: ExprId,
     pub is_async: bool,
-    pub is_move: bool,
     /// Up to the end of the parameters or the return type.
     pub head: NodeSpan,
 }

@@ -61,3 +61,18 @@ pub struct FieldPat {
     pub shorthand: bool,
     pub span: NodeSpan,
 }
+
+impl super::Code {
+    /// Where the `..` is among the elements of a tuple or a slice.
+    pub fn rest_position(&self, elements: &[PatId]) -> Option<usize> {
+        elements.iter().position(|element| {
+            let mut id = *element;
+            while let PatKind::Ident { subpattern: Some(inner), .. } | PatKind::Macro { output: Some(inner), .. } =
+                self[id].kind
+            {
+                id = inner;
+            }
+            self[id].kind == PatKind::Rest
+        })
+    }
+}

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::outline::ImportOutline;
 use crate::tokens::{Anchor, SimplePath, inside, path_len, split_commas};
 
-/// Leaves nested deeper than this are dropped.
-const DEPTH_LIMIT: u32 = 64;
+/// Leaves nested deeper than this, or after twice as many segments, are dropped: no path up and down modules is longer.
+const DEPTH_LIMIT: usize = 64;
 
 #[derive(Clone)]
 pub struct ImportLeaf<'t> {
@@ -39,7 +39,7 @@ pub fn import_leaves(tokens: &[Token]) -> Vec<ImportLeaf<'_>> {
     leaves
 }
 
-fn walk<'t>(tree: &'t [Token], mut leaf: ImportLeaf<'t>, depth: u32, leaves: &mut Vec<ImportLeaf<'t>>) {
+fn walk<'t>(tree: &'t [Token], mut leaf: ImportLeaf<'t>, depth: usize, leaves: &mut Vec<ImportLeaf<'t>>) {
     let (path, rest) = tree.split_at(path_len(tree));
     if let Some(first) = path.first().filter(|_| leaf.segments.is_empty() && leaf.anchor == Anchor::Plain) {
         (leaf.anchor, leaf.edition) = (Anchor::of(path), first.edition);
@@ -48,7 +48,8 @@ fn walk<'t>(tree: &'t [Token], mut leaf: ImportLeaf<'t>, depth: u32, leaves: &mu
     let mut length = path.len();
     match rest {
         [open, ..] if open.kind == TokenKind::Open(Delimiter::Brace) => {
-            let branches = split_commas(inside(rest)).filter(|_| depth < DEPTH_LIMIT);
+            let branches =
+                split_commas(inside(rest)).filter(|_| depth < DEPTH_LIMIT && leaf.segments.len() <= 2 * DEPTH_LIMIT);
             return branches.for_each(|branch| walk(branch, leaf.clone(), depth + 1, leaves));
         }
         [star, ..] if star.is_punct(b'*') => (leaf.is_glob, length) = (true, length + 1),

@@ -154,7 +154,9 @@ fn classify(tokens: &[Token], keyword: usize, qualifiers: Qualifiers) -> (ItemKi
         sym::MACRO_RULES if is_punct(tokens, next, b'!') && tokens.get(next + 1).and_then(Token::ident).is_some() => {
             (ItemKind::MacroRules, Some(next + 1))
         }
-        _ if qualifiers.is_extern && tokens.get(keyword).is_some_and(is_braces) => (ItemKind::ExternBlock, None),
+        _ if qualifiers.is_extern && tokens.get(keyword).is_some_and(Token::opens_block) => {
+            (ItemKind::ExternBlock, None)
+        }
         _ if starts_macro_call(&tokens[keyword..]) => (ItemKind::MacroCall, None),
         _ => (ItemKind::Error, None),
     }
@@ -163,10 +165,6 @@ fn classify(tokens: &[Token], keyword: usize, qualifiers: Qualifiers) -> (ItemKi
 fn starts_macro_call(tokens: &[Token]) -> bool {
     let bang = path_len(tokens);
     bang > 0 && is_punct(tokens, bang, b'!') && tokens.get(bang + 1).is_some_and(|open| open.tree_len() > 1)
-}
-
-fn is_braces(token: &Token) -> bool {
-    matches!(token.kind, TokenKind::Open(Delimiter::Brace | Delimiter::Invisible(Fragment::Block)))
 }
 
 /// Whether a token in the middle of an item can only be the start of the next one, so that this one is unfinished.
@@ -203,7 +201,7 @@ fn until_braces(tokens: &[Token], from: usize) -> (usize, usize) {
             TokenKind::Punct(b';') => return (index + 1, index + 1),
             TokenKind::Punct(b'<') => angles += 1,
             TokenKind::Punct(b'>') if !ends_arrow(tokens, index) => angles = angles.saturating_sub(1),
-            _ if is_braces(&tree[0]) => {
+            _ if tree[0].opens_block() => {
                 let before = tokens[index - 1].kind;
                 let is_const_argument = angles > 0 && matches!(before, TokenKind::Punct(b'<' | b',' | b'='));
                 let is_macro_input = before == TokenKind::Punct(b'!')
@@ -215,7 +213,7 @@ fn until_braces(tokens: &[Token], from: usize) -> (usize, usize) {
             }
             // A macro may pass a function's block as an expression.
             TokenKind::Open(Delimiter::Invisible(Fragment::Expr))
-                if angles == 0 && inside(tree).first().is_some_and(is_braces) =>
+                if angles == 0 && inside(tree).first().is_some_and(Token::opens_block) =>
             {
                 return (index, index + tree.len());
             }
@@ -246,7 +244,7 @@ fn until_semicolon(tokens: &[Token], from: usize) -> (usize, usize) {
 fn after_token_tree(tokens: &[Token], group: usize) -> usize {
     let Some(open) = tokens.get(group).filter(|open| open.tree_len() > 1) else { return group };
     let end = group + open.tree_len();
-    end + usize::from(!is_braces(open) && is_punct(tokens, end, b';'))
+    end + usize::from(!open.opens_block() && is_punct(tokens, end, b';'))
 }
 
 fn error_end(tokens: &[Token], from: usize) -> usize {
@@ -261,7 +259,7 @@ fn error_end(tokens: &[Token], from: usize) -> usize {
         if index > 0 && is_next_item() {
             return index;
         }
-        if tree[0].is_punct(b';') || is_braces(&tree[0]) {
+        if tree[0].is_punct(b';') || tree[0].opens_block() {
             return index + tree.len();
         }
     }

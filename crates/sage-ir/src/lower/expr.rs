@@ -284,7 +284,6 @@ impl Lowering<'_> {
             output: self.return_type(node),
             body: self.required_expr(node),
             is_async: node.has(SyntaxKind::ASYNC_KW),
-            is_move: node.has(SyntaxKind::MOVE_KW),
             head: self.at(node.range().start..head_end),
         }))
     }

@@ -11,8 +11,8 @@ use crate::code::*;
 use crate::diagnostic::Diagnostic;
 use crate::tokens::{inside, span_of, split_commas};
 
-/// The arguments so far, with their names.
-type Arguments = Vec<(Option<Symbol>, ExprId)>;
+/// One that is written, with its name.
+type Argument = (Option<Symbol>, ExprId);
 
 impl Lowering<'_> {
     /// `group` includes the call's delimiters.
@@ -24,21 +24,26 @@ impl Lowering<'_> {
         let literal =
             template.own_tokens().next().filter(|_| template.kind() == SyntaxKind::LITERAL).map(|(_, token)| *token);
         let string = literal.or_else(|| self.computed_template(template));
-        let mut arguments: Arguments = written.map(|argument| self.format_argument(argument)).collect();
-        let mut placeholders = Vec::new();
+        let arguments: Vec<Argument> = written.map(|argument| self.format_argument(argument)).collect();
+        let (mut placeholders, mut captures) = (Vec::new(), Vec::new());
         match string.map(|string| string_value(&string).map(|_| format_pieces(&string))) {
             Some(Some(Ok(uses))) => {
-                let count = arguments.len();
                 for piece in &uses {
-                    placeholders.extend(self.placeholder(piece, literal, self.span(template), &mut arguments));
+                    placeholders.extend(self.placeholder(
+                        piece,
+                        literal,
+                        self.span(template),
+                        &arguments,
+                        &mut captures,
+                    ));
                 }
-                self.report_unused(&arguments[..count], &placeholders, uses.len());
+                self.report_unused(&arguments, &placeholders, uses.len());
             }
-            Some(Some(Err(message))) => self.error(self.span(template), format!("invalid format string: {message}")),
+            Some(Some(Err(message))) => self.error(self.span(template), message),
             Some(None) => self.error(self.span(template), "format argument must be a string literal"),
             None => {}
         }
-        let arguments = arguments.into_iter().map(|(_, argument)| argument).collect();
+        let arguments = arguments.into_iter().map(|(_, argument)| argument).chain(captures).collect();
         ExprKind::FormatArgs(Box::new(FormatArgs { arguments, placeholders: placeholders.into() }))
     }
 
@@ -53,7 +58,7 @@ impl Lowering<'_> {
         Some(Token::new(TokenKind::Literal(LiteralKind::Str), string_literal(&text), call.tokens().first()?.edition, 0))
     }
 
-    fn format_argument(&mut self, node: Node<'_>) -> (Option<Symbol>, ExprId) {
+    fn format_argument(&mut self, node: Node<'_>) -> Argument {
         let is_named = node.kind() == SyntaxKind::BIN_EXPR && node.has(SyntaxKind::EQ);
         let mut sides = operands(node);
         match (sides.next().map(|name| name.tokens()), sides.next()) {
@@ -68,7 +73,8 @@ impl Lowering<'_> {
         piece: &FormatUse,
         literal: Option<Token>,
         whole: NodeSpan,
-        arguments: &mut Arguments,
+        arguments: &[Argument],
+        captures: &mut Vec<ExprId>,
     ) -> Option<Placeholder> {
         let within = |range: &std::ops::Range<u32>| {
             literal.map_or(whole, |token| self.at(token.start + range.start..token.start + range.end))
@@ -88,7 +94,7 @@ impl Lowering<'_> {
                     let name = Name { symbol, span: name_span, ..self.token_name(&literal?) };
                     let kind = ExprKind::Path(self.lone_path(name));
                     let capture = self.code.exprs.push(Expr { kind, span: name_span });
-                    arguments.push((None, capture));
+                    captures.push(capture);
                     capture
                 }
             },
@@ -96,7 +102,7 @@ impl Lowering<'_> {
         Some(Placeholder { argument, format_trait: piece.format_trait.map(Symbol::new), span })
     }
 
-    fn report_unused(&mut self, given: &[(Option<Symbol>, ExprId)], placeholders: &[Placeholder], uses: usize) {
+    fn report_unused(&mut self, given: &[Argument], placeholders: &[Placeholder], uses: usize) {
         let used: rustc_hash::FxHashSet<ExprId> = placeholders.iter().map(|placeholder| placeholder.argument).collect();
         if let Some((_, unused)) =
             given.iter().find(|(_, argument)| !used.contains(argument)).filter(|_| placeholders.len() == uses)

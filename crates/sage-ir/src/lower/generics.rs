@@ -65,10 +65,10 @@ impl Lowering<'_> {
     /// `node` holds the trait as a type, perhaps after a binder.
     pub(super) fn trait_bound(&mut self, node: Node<'_>, relaxed: bool) -> Option<Bound> {
         let written = node.children().find(|child| is_type(child.kind()))?;
-        if matches!(written.kind(), SyntaxKind::FOR_TYPE | SyntaxKind::PAREN_TYPE) {
-            return self.trait_bound(written, relaxed);
-        }
-        Some(Bound::Trait { binder: self.binder(node), path: self.type_as_path(written)?, relaxed })
+        self.deeper(node, |this| match written.kind() {
+            SyntaxKind::FOR_TYPE | SyntaxKind::PAREN_TYPE => this.trait_bound(written, relaxed),
+            _ => Some(Bound::Trait { binder: this.binder(node), path: this.type_as_path(written)?, relaxed }),
+        })?
     }
 
     pub(super) fn generic_args(&mut self, owner: Node<'_>) -> Option<GenericArgs> {
@@ -123,11 +123,11 @@ impl Lowering<'_> {
 
     fn constraint(&mut self, node: Node<'_>) -> Option<Constraint> {
         let name = self.child_name(node, SyntaxKind::NAME_REF)?;
-        Some(Constraint {
+        self.deeper(node, |this| Constraint {
             name,
-            args: self.generic_args(node),
-            equals: self.optional_type(node),
-            bounds: self.bounds_of(node),
+            args: this.generic_args(node),
+            equals: this.optional_type(node),
+            bounds: this.bounds_of(node),
         })
     }
 

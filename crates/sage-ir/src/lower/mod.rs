@@ -23,7 +23,7 @@ use crate::diagnostic::Diagnostic;
 use crate::id::{CallKey, Counter, DefId};
 use crate::item::{ItemKind, Scanned};
 use crate::span::RelativeSpan;
-use crate::tokens::{SimplePath, is_invisible};
+use crate::tokens::SimplePath;
 
 /// How deep expressions, patterns and types may nest, through macros too. Every later pass recurses this far.
 pub const DEPTH_LIMIT: u32 = 10_000;
@@ -215,7 +215,7 @@ impl Lowering<'_> {
 }
 
 fn first_token<'t>(node: Node<'t>) -> Option<&'t Token> {
-    node.tokens().iter().find(|token| !is_invisible(token))
+    node.tokens().iter().find(|token| !token.is_invisible())
 }
 
 fn children_of<'t>(parent: Option<Node<'t>>, kind: SyntaxKind) -> impl Iterator<Item = Node<'t>> {

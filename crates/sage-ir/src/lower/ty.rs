@@ -34,7 +34,12 @@ pub(super) fn is_type(kind: SyntaxKind) -> bool {
 impl Lowering<'_> {
     pub(super) fn ty(&mut self, node: Node<'_>) -> TypeId {
         let kind = match node.kind() {
-            SyntaxKind::PAREN_TYPE | SyntaxKind::PATTERN_TYPE => return self.required_type(node),
+            SyntaxKind::PAREN_TYPE | SyntaxKind::PATTERN_TYPE => {
+                match self.deeper(node, |this| this.required_type(node)) {
+                    Some(inner) => return inner,
+                    None => TypeKind::Error,
+                }
+            }
             _ => self.deeper(node, |this| this.type_kind(node)).unwrap_or(TypeKind::Error),
         };
         self.code.types.push(Type { kind, span: self.span(node) })

@@ -2,14 +2,19 @@
 
 use sage_ir::code::{FieldStyle, Import, Name, NodeSpan, Path, PathRoot};
 use sage_ir::diagnostic::Diagnostic;
-use sage_ir::graph::CrateOrigin;
 use sage_syntax::{Edition, Symbol, sym};
 
-use super::names::{Names, Rib};
+use super::names::Names;
 use super::paths::Usage;
+use super::ribs::Rib;
 use crate::def::{DefKind, Namespace};
 use crate::lookup::{Outcome, Outcomes};
 use crate::{Meaning, def_info, members};
+
+/// Only so many of the latest variables are compared with a name that is not found.
+const SIMILAR_LOCALS: usize = 256;
+/// Comparing takes time in the square of the length, and nobody types a longer name.
+const SIMILAR_LENGTH: usize = 128;
 
 impl Names<'_> {
     pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
@@ -75,8 +80,8 @@ impl Names<'_> {
 
     /// The variable in scope that is a slip of the hand away from `name`.
     fn similar_local(&self, name: &Name) -> Option<Symbol> {
-        let locals = self.ribs.iter().filter_map(|rib| match rib {
-            Rib::Local(symbol, mark, _) if *mark == name.mark => Some(*symbol),
+        let locals = self.ribs.all().take(SIMILAR_LOCALS).filter_map(|rib| match rib {
+            Rib::Local(symbol, mark, _) if mark == name.mark => Some(symbol),
             _ => None,
         });
         nearest(name.symbol, locals)
@@ -105,7 +110,7 @@ impl Names<'_> {
     fn check_privacy(&mut self, path: &Path, outcomes: &Outcomes) {
         // std's `macro` items may name what is private where they are defined.
         if let PathRoot::Crate(krate) = path.root
-            && self.db.graph().crates.get(&krate).is_some_and(|krate| matches!(krate.origin, CrateOrigin::Std { .. }))
+            && self.db.graph().crates.get(&krate).is_some_and(|krate| krate.is_std())
         {
             return;
         }
@@ -174,7 +179,9 @@ fn not_one(path: &Path, usage: Usage, name: Symbol) -> Diagnostic {
 
 /// The candidate that is a slip of the hand away from `name`, if any.
 pub fn nearest(name: Symbol, candidates: impl IntoIterator<Item = Symbol>) -> Option<Symbol> {
-    let limit = name.as_str().len().max(3) / 3;
-    let distances = candidates.into_iter().map(|it| (strsim::osa_distance(name.as_str(), it.as_str()), it));
+    let length = Some(name.as_str().len()).filter(|length| *length <= SIMILAR_LENGTH)?;
+    let limit = length.max(3) / 3;
+    let near = candidates.into_iter().filter(|it| it.as_str().len() <= 2 * SIMILAR_LENGTH);
+    let distances = near.map(|it| (strsim::osa_distance(name.as_str(), it.as_str()), it));
     distances.filter(|(distance, _)| (1..=limit).contains(distance)).min().map(|(_, nearest)| nearest)
 }

@@ -21,9 +21,6 @@ use crate::lookup::Outcomes;
 use crate::macros::{BangCall, Failure, Generated, expand_bang, quote};
 use crate::map::{Container, DefMap, Home, Scope};
 
-/// How many tokens the macros of one item's code may generate in all.
-const TOKEN_LIMIT: usize = 8_000_000;
-
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Expanded<'db> {
     pub code: Arc<Code>,
@@ -66,7 +63,6 @@ pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_>
         keys: Counter::default(),
         items: Vec::new(),
         calls: Vec::new(),
-        tokens_left: TOKEN_LIMIT,
     };
     let outline = item.outline(db);
     // Reading the body is what makes an edit of it run this again, so a signature does not even look.
@@ -93,7 +89,6 @@ struct CodeExpander<'db> {
     keys: Counter,
     items: Vec<Item<'db>>,
     calls: Vec<Trace>,
-    tokens_left: usize,
 }
 
 struct OpenBlock {
@@ -131,7 +126,7 @@ impl<'db> CodeExpander<'db> {
     }
 
     fn run(&mut self, call: &Call<'_>, callee: DefId) -> Result<Vec<Token>, Failure> {
-        self.collector.check_limits(call.depth)?;
+        self.collector.budget.admit_call(call.depth)?;
         let (definition, place) = (self.collector.definition(callee), self.place());
         if let Some(value) = self.collector.string_macro(&place, self.link, definition.builtin(), call.input) {
             // Where the value is not known, its type still is.
@@ -160,14 +155,9 @@ impl<'db> CodeExpander<'db> {
     }
 
     fn generate(&mut self, call: &Call<'_>, callee: DefId) -> Result<Generated, Failure> {
-        let over_limit =
-            || Failure::unknown(format!("the macros here give more than {TOKEN_LIMIT} tokens, which is Sage's limit"));
-        if self.tokens_left == 0 {
-            return Err(over_limit());
-        }
         let tokens = self.run(call, callee)?;
-        self.tokens_left = self.tokens_left.saturating_sub(tokens.len());
-        if self.tokens_left == 0 { Err(over_limit()) } else { Ok(Generated::new(tokens)) }
+        self.collector.budget.spend_tokens(tokens.len())?;
+        Ok(Generated::new(tokens))
     }
 }
 

@@ -6,6 +6,7 @@ mod errors;
 mod expand;
 mod names;
 mod paths;
+mod ribs;
 mod signature;
 
 use sage_ir::code::GenericParameterKind;
@@ -45,7 +46,7 @@ pub(crate) fn code_owner(db: &dyn Db, def: DefId) -> DefId {
 }
 
 /// An item that an attribute macro replaced, or that a cfg turned off, is not looked into.
-fn has_code(db: &dyn Db, def: DefId) -> bool {
+pub fn has_code(db: &dyn Db, def: DefId) -> bool {
     let info = def_info(db, def);
     matches!(info.kind, DefKind::Function | DefKind::Const | DefKind::Static)
         && info.flags.contains(crate::DefFlags::HAS_BODY)

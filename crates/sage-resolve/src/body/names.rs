@@ -11,6 +11,7 @@ use sage_syntax::{Mark, Symbol};
 use smallvec::{SmallVec, smallvec};
 
 use super::paths::Usage;
+use super::ribs::{Rib, Ribs};
 use super::{Expanded, GenericName, generic_names};
 use crate::def::{DefKind, Namespace};
 use crate::facts::enclosing_scope;
@@ -31,7 +32,7 @@ pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resol
         diagnostics: Vec::new(),
     };
     let parent = parent.map(|parent| (parent, generic_names(db, DefKey::new(db, parent))));
-    let mut names = Names { db, def, code, parent, scope, ribs: Vec::new(), doubt: None, resolved };
+    let mut names = Names { db, def, code, parent, scope, ribs: Ribs::default(), doubt: None, resolved };
     names.macro_paths(expanded);
     names.item();
     names.resolved
@@ -45,28 +46,10 @@ pub(super) struct Names<'a> {
     pub parent: Option<(DefId, &'a [GenericName])>,
     /// The innermost module or block.
     pub scope: DefId,
-    pub ribs: Vec<Rib<'a>>,
+    pub ribs: Ribs<'a>,
     /// Why a name that is not found may exist all the same.
     pub doubt: Option<Symbol>,
     pub resolved: Resolved,
-}
-
-/// One thing that came into scope.
-#[derive(Copy, Clone)]
-pub(super) enum Rib<'a> {
-    Local(Symbol, Mark, PatId),
-    Block(DefId),
-    /// A macro was defined here; these are the marks of its expansions.
-    Macro(&'a [Mark]),
-    /// A loop, or a block with a label.
-    Target {
-        label: Option<&'a Name>,
-        expr: ExprId,
-        is_loop: bool,
-    },
-    /// No `break` leaves a closure or an `async` block.
-    Barrier,
-    Lifetimes(&'a [Name]),
 }
 
 /// The variables of one pattern.
@@ -75,7 +58,7 @@ type Fresh = SmallVec<[(Symbol, Mark, PatId); 4]>;
 impl<'a> Names<'a> {
     /// Runs `walk`, and then forgets what it brought into scope.
     pub fn scoped(&mut self, rib: Option<Rib<'a>>, walk: impl FnOnce(&mut Self)) {
-        let (depth, scope) = (self.ribs.len(), self.scope);
+        let (depth, scope) = (self.ribs.depth(), self.scope);
         self.ribs.extend(rib);
         walk(self);
         self.ribs.truncate(depth);
@@ -86,7 +69,7 @@ impl<'a> Names<'a> {
     /// be the one meant: outside a macro's definition, also the name's mark as it was before that macro's expansion.
     pub fn find_rib<T>(&self, name: &Name, mut matches: impl FnMut(Rib<'a>, &[Mark]) -> Option<T>) -> Option<T> {
         let mut marks: SmallVec<[Mark; 4]> = smallvec![name.mark];
-        for rib in self.ribs.iter().rev() {
+        for rib in self.ribs.with_locals_named(name.symbol) {
             if let Rib::Macro(expansions) = rib {
                 let calls = std::iter::successors(name.span.expansion, |call| self.code[*call].span.expansion);
                 let passed =
@@ -94,7 +77,7 @@ impl<'a> Names<'a> {
                 let before: Vec<Mark> =
                     passed.flat_map(|passed| marks.iter().take(64).map(move |mark| mark.without(passed))).collect();
                 marks.extend(before);
-            } else if let Some(found) = matches(*rib, &marks) {
+            } else if let Some(found) = matches(rib, &marks) {
                 return Some(found);
             }
         }
@@ -242,9 +225,9 @@ impl<'a> Names<'a> {
         let span = self.code[id].span;
         let Some(wanted) = label else {
             let innermost =
-                self.ribs.iter().rfind(|rib| matches!(rib, Rib::Target { is_loop: true, .. } | Rib::Barrier));
+                self.ribs.without_locals().find(|rib| matches!(rib, Rib::Target { is_loop: true, .. } | Rib::Barrier));
             return match innermost {
-                Some(Rib::Target { expr, .. }) => drop(self.resolved.jumps.insert(id, *expr)),
+                Some(Rib::Target { expr, .. }) => drop(self.resolved.jumps.insert(id, expr)),
                 Some(_) => self.report(Diagnostic::new(
                     267,
                     span,

@@ -7,7 +7,8 @@ use sage_ir::source::mark_of;
 use sage_ir::tokens::{Anchor, SimplePath};
 use sage_syntax::{Edition, Symbol, sym};
 
-use super::names::{Names, Rib};
+use super::names::Names;
+use super::ribs::Rib;
 use super::{Expanded, GenericName};
 use crate::def::{DefKind, Namespace, Primitive, Visibility};
 use crate::facts::{enclosing_scope, entry};

@@ -4,8 +4,9 @@ use sage_ir::code::*;
 use sage_ir::diagnostic::Diagnostic;
 use sage_syntax::sym;
 
-use super::names::{Names, Rib};
+use super::names::Names;
 use super::paths::Usage;
+use super::ribs::Rib;
 use crate::Tick;
 
 impl<'a> Names<'a> {
@@ -132,7 +133,7 @@ impl<'a> Names<'a> {
         if matches!(name.symbol, sym::STATIC_LIFETIME | sym::ELIDED_LIFETIME) {
             return;
         }
-        let bound = self.ribs.iter().rev().find_map(|rib| match rib {
+        let bound = self.ribs.without_locals().find_map(|rib| match rib {
             Rib::Lifetimes(binder) => binder.iter().find(|bound| bound.symbol == name.symbol),
             _ => None,
         });

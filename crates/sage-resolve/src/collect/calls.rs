@@ -11,13 +11,10 @@ use sage_syntax::sym;
 use super::{Collector, Link, Place, Waiting};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::lookup::{Outcome, Outcomes, Resolver};
-use crate::macros::{Definition, Failure, Macro, derivable_trait_module, expansion_items, macro_of_callee};
+use crate::macros::{
+    Definition, Failure, GeneratedItems, Macro, derivable_trait_module, expansion_items, macro_of_callee,
+};
 use crate::map::{Container, DERIVED_IMPL, Home, Output, Problem};
-
-/// How deep macro calls may nest. rustc's default is 128, and crates that raise it seldom come near this.
-pub(crate) const EXPANSION_DEPTH_LIMIT: u32 = 1024;
-/// How many expansions and modules one crate's items, or one body, may have.
-pub(super) const EXPANSION_COUNT_LIMIT: u32 = 200_000;
 
 impl<'db> Collector<'db> {
     /// Expands at once a macro that the textual scope has; any other waits until all that is written has been seen.
@@ -74,33 +71,22 @@ impl<'db> Collector<'db> {
     /// Runs one macro and collects what it gives.
     fn output(&mut self, waiting: &Waiting<'db>, output: Output) -> Result<Link, Failure> {
         let Waiting { def, item, ref place, link, .. } = *waiting;
-        self.check_limits(place.depth)?;
+        self.admit_call(place)?;
         let expansion =
             Expansion::new(self.db, def, CallSite::Item(item), output.key, output.kind, self.callee(output.callee));
-        let items = expansion_items(self.db, expansion).as_ref().map_err(Failure::clone)?;
+        let GeneratedItems { items, rough_size } =
+            expansion_items(self.db, expansion).as_ref().map_err(Failure::clone)?;
+        self.budget.spend_tokens(*rough_size)?;
         self.update_extras(def, |extras| extras.outputs.push(output));
         let inner = Place { container: Container::Output(def, output.key), depth: place.depth + 1, ..place.clone() };
         Ok(self.items(&inner.generated(), items, link))
     }
 
-    pub(crate) fn check_limits(&mut self, depth: u32) -> Result<(), Failure> {
-        self.is_unwinding = depth >= EXPANSION_DEPTH_LIMIT || self.is_unwinding && depth > 0;
-        if self.is_unwinding {
-            Err(Failure::unknown(format!(
-                "macro calls are nested more than {EXPANSION_DEPTH_LIMIT} deep, which is Sage's limit"
-            )))
-        } else if !self.spend_fuel() {
-            Err(Failure::unknown(format!(
-                "there are more than {EXPANSION_COUNT_LIMIT} macro calls here, which is Sage's limit"
-            )))
-        } else {
-            Ok(())
+    pub(super) fn admit_call(&mut self, place: &Place) -> Result<(), Failure> {
+        if place.depth == 0 && !matches!(self.home, Home::Code(_)) {
+            self.budget.renew_tokens();
         }
-    }
-
-    pub(super) fn spend_fuel(&mut self) -> bool {
-        self.fuel = self.fuel.saturating_sub(1);
-        self.fuel > 0
+        self.budget.admit_call(place.depth)
     }
 
     /// Runs the item's first attribute macro, which is handed the derives too. If it has none that runs, declares the

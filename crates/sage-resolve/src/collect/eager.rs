@@ -8,6 +8,8 @@ use super::{Collector, Link, Place};
 use crate::facts::build_output;
 use crate::macros::{BangCall, Failure, expand_bang};
 
+const CONCAT_LIMIT: usize = 1 << 24;
+
 impl Collector<'_> {
     /// The value of the first argument in `tokens`: a literal, or a call that yields one.
     pub(crate) fn eager_string(&mut self, place: &Place, link: Link, tokens: &[Token]) -> Result<String, Failure> {
@@ -18,11 +20,11 @@ impl Collector<'_> {
             ([literal], _) => {
                 literal_text(literal).or(literal.ident().map(|word| word.to_string())).ok_or_else(not_a_literal)
             }
-            ([minus, number @ ..], _) if minus.is_punct(b'-') => {
+            ([minus, number @ ..], _) if minus.is_punct(b'-') && unwrapped(number).len() == 1 => {
                 Ok(format!("-{}", self.eager_string(place, link, number)?))
             }
             (_, [bang, group @ ..]) if bang.is_punct(b'!') => {
-                self.check_limits(place.depth)?;
+                self.admit_call(place)?;
                 let path = SimplePath::of(path);
                 let callee = self.find_macro(place.scope, link, &path, MacroKind::Bang)?;
                 let inner = Place { depth: place.depth + 1, ..place.clone() };
@@ -39,6 +41,7 @@ impl Collector<'_> {
                     path: &path,
                 };
                 let output = expand_bang(self.db, definition, &call)?;
+                self.budget.spend_tokens(output.len())?;
                 self.eager_string(&inner, link, &output)
             }
             _ => Err(not_a_literal()),
@@ -54,7 +57,15 @@ impl Collector<'_> {
         input: &[Token],
     ) -> Option<Result<String, Failure>> {
         Some(match name {
-            "concat" => split_commas(input).map(|part| self.eager_string(place, link, part)).collect(),
+            "concat" => split_commas(input).try_fold(String::new(), |joined, part| {
+                Some(joined + &self.eager_string(place, link, part)?).filter(|it| it.len() <= CONCAT_LIMIT).ok_or_else(
+                    || {
+                        Failure::unknown(format!(
+                            "`concat!` gives more than {CONCAT_LIMIT} bytes, which is Sage's limit"
+                        ))
+                    },
+                )
+            }),
             "stringify" => Ok(stringify(input)),
             "env" => self.eager_string(place, link, input).and_then(|name| self.variable(&name)),
             "file" => {

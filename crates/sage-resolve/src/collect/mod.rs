@@ -9,6 +9,7 @@
 
 pub(crate) mod assumed;
 mod attributes;
+mod budget;
 mod calls;
 mod declare;
 mod eager;
@@ -28,6 +29,7 @@ use sage_ir::item::{Item, ItemKind};
 use sage_ir::tokens::SimplePath;
 use sage_syntax::Symbol;
 
+use self::budget::Budget;
 pub(crate) use self::calls::macro_or_failure;
 pub(crate) use self::declare::{imported_name, scope_import};
 use self::modules::Directory;
@@ -72,10 +74,7 @@ pub(crate) struct Collector<'db> {
     lone_imports: Vec<(DefId, Symbol, Link)>,
     waiting: VecDeque<Waiting<'db>>,
     found_macros: FxHashMap<(DefId, SimplePath, MacroKind), DefId>,
-    /// How many more expansions are allowed.
-    fuel: u32,
-    /// Set from when a call nests too deep until the outermost one is left: its siblings would too, exponentially many.
-    is_unwinding: bool,
+    pub(crate) budget: Budget,
 }
 
 /// Where the items of one list go.
@@ -87,7 +86,7 @@ pub(crate) struct Place {
     container: Container,
     /// None where it has not been needed yet.
     directory: Option<Rc<Directory>>,
-    /// How many expansions it lies in.
+    /// How many expansions of its file it lies in.
     depth: u32,
     /// What all of them get.
     flags: DefFlags,
@@ -131,8 +130,7 @@ impl<'db> Collector<'db> {
             lone_imports: Vec::new(),
             waiting: VecDeque::new(),
             found_macros: FxHashMap::default(),
-            fuel: calls::EXPANSION_COUNT_LIMIT,
-            is_unwinding: false,
+            budget: if let Home::Code(owner) = home { Budget::for_code(db, owner) } else { Budget::default() },
         }
     }
 

@@ -100,8 +100,8 @@ impl<'db> Collector<'db> {
             true => (Container::Inside(def), outer.inline(outline.name, path)),
             false => (Container::File(def), self.module_file(outer, outline.name, path)),
         };
-        let flags = if outline.has_body { place.flags } else { DefFlags::empty() };
-        let inner = Place { parent: def, scope: def, container, directory: Some(directory), depth: place.depth, flags };
+        let (flags, depth) = if outline.has_body { (place.flags, place.depth) } else { (DefFlags::empty(), 0) };
+        let inner = Place { parent: def, scope: def, container, directory: Some(directory), depth, flags };
         self.map.scopes.insert(def, Scope::default());
         let mut keeps_macros = attributes.has("macro_use");
         let mut items: &[Item<'db>] = &[];
@@ -187,7 +187,7 @@ impl<'db> Collector<'db> {
     }
 
     fn is_within_limit(&mut self, place: &Place, loader: DefId) -> bool {
-        let is_within = self.directory(place).depth <= MODULE_DEPTH_LIMIT && self.spend_fuel();
+        let is_within = self.directory(place).depth <= MODULE_DEPTH_LIMIT && self.budget.spend_call();
         if !is_within {
             let reason = format!(
                 "modules are nested more than {MODULE_DEPTH_LIMIT} deep or are too many, which is past Sage's limit"

@@ -14,8 +14,7 @@ pub use self::visibility::{is_visible, resolve_visibility};
 pub(crate) use self::visibility::{narrower, restricted_to};
 use crate::def::{Namespace, Visibility};
 use crate::facts::{entry, scope, std_crate};
-use crate::map::Declared;
-use crate::{Db, DefKey, Meaning, inactive_condition};
+use crate::{Db, DefKey, Meaning};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -140,16 +139,35 @@ pub(crate) fn textual_macro(db: &dyn Db, last: DefId, name: Symbol) -> Option<De
 
 #[salsa::tracked(returns(copy))]
 fn resolve_textually<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Option<DefId> {
-    textual_macros(db, DefKey::new(db, key.scope(db))).get(&key.name(db)).copied()
+    let mut last = key.scope(db);
+    loop {
+        let run = textual_macros(db, DefKey::new(db, last));
+        match run.by_name.get(&key.name(db)) {
+            Some(found) => return Some(*found),
+            None => last = run.before?,
+        }
+    }
 }
 
+/// A stretch of the textual scope.
+#[derive(Default, PartialEq, Eq)]
+struct MacroRun {
+    by_name: rustc_hash::FxHashMap<Symbol, DefId>,
+    before: Option<DefId>,
+}
+
+/// From `last` back to the first macro of a higher rank, as in a skip list. The whole scope for each macro would take
+/// quadratic memory.
 #[salsa::tracked]
-fn textual_macros<'db>(db: &'db dyn Db, last: DefKey<'db>) -> rustc_hash::FxHashMap<Symbol, DefId> {
-    let mut macros = rustc_hash::FxHashMap::default();
-    for def in std::iter::successors(Some(last.id(db)), |def| entry(db, *def).macro_scope) {
-        macros.entry(entry(db, def).info.name).or_insert(def);
+fn textual_macros<'db>(db: &'db dyn Db, last: DefKey<'db>) -> MacroRun {
+    let rank = |def: DefId| def.hash.trailing_zeros() / 4;
+    let mut run = MacroRun { before: Some(last.id(db)), ..MacroRun::default() };
+    while let Some(def) = run.before.filter(|def| rank(*def) <= rank(last.id(db))) {
+        let entry = entry(db, def);
+        run.by_name.entry(entry.info.name).or_insert(def);
+        run.before = entry.macro_scope;
     }
-    macros
+    run
 }
 
 /// An item of std by its public path, for what no attribute marks: `["core", "fmt", "Display"]`.
@@ -159,13 +177,5 @@ pub fn std_item(db: &dyn Db, from: CrateId, path: &[&str]) -> Option<DefId> {
         [Namespace::Type, Namespace::Value]
             .into_iter()
             .find_map(|namespace| name_in(db, module, Symbol::new(name), namespace).def())
-    })
-}
-
-/// The cfg condition under which a module, block or enum would have declared this name itself.
-pub fn inactive_name(db: &dyn Db, module: DefId, name: Symbol) -> Option<String> {
-    scope(db, module).names.get(&name)?.iter().find_map(|declared| match declared {
-        Declared::Inactive(def) => inactive_condition(db, *def),
-        _ => None,
     })
 }

@@ -4,7 +4,6 @@
 //! Crates form no cycles, so a step into another one is a query.
 
 use rustc_hash::FxHashMap;
-use sage_ir::graph::CrateOrigin;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::tokens::{Anchor, SimplePath};
@@ -21,6 +20,7 @@ use crate::{Db, DefKey, Meaning, def_info};
 const IMPORT_DEPTH_LIMIT: usize = 256;
 /// How many imports one look-up may follow in all: broken ones are tried in every namespace, which can multiply.
 const IMPORT_COUNT_LIMIT: u32 = 100_000;
+const TOO_LONG: &str = "the chain of imports is longer than Sage's limit";
 
 const NAMESPACES: [Namespace; 3] = [Namespace::Type, Namespace::Value, Namespace::Macro];
 
@@ -31,6 +31,7 @@ pub(crate) struct Resolver<'a> {
     /// The imports that are being followed.
     following: Vec<&'a ScopeImport>,
     followed: u32,
+    glob_depth: usize,
     globs: FxHashMap<(DefId, usize), Outcome>,
     is_finding_prelude: bool,
 }
@@ -59,6 +60,7 @@ impl<'a> Resolver<'a> {
             tables: Tables::None,
             following: Vec::new(),
             followed: 0,
+            glob_depth: 0,
             globs: FxHashMap::default(),
             is_finding_prelude: false,
         }
@@ -133,7 +135,7 @@ impl<'a> Resolver<'a> {
         }
         self.followed += 1;
         if self.following.len() >= IMPORT_DEPTH_LIMIT || self.followed > IMPORT_COUNT_LIMIT {
-            return Outcome::Blocked(Symbol::new("the chain of imports is longer than Sage's limit"));
+            return Outcome::Blocked(Symbol::new(TOO_LONG));
         }
         self.following.push(import);
         let (prefix, last) = self.import_prefix(module, import);
@@ -219,7 +221,11 @@ impl<'a> Resolver<'a> {
         if let Some(known) = visited.get(&module) {
             return *known;
         }
+        if self.glob_depth >= IMPORT_DEPTH_LIMIT {
+            return Outcome::Perhaps(Symbol::new(TOO_LONG));
+        }
         visited.insert(module, Outcome::Missing);
+        self.glob_depth += 1;
         for (index, glob) in scope.globs.iter().enumerate() {
             let next = match self.glob_target(module, index) {
                 Outcome::Found(Binding { meaning: Meaning::Def(target), .. }) => {
@@ -244,6 +250,7 @@ impl<'a> Resolver<'a> {
                 break;
             }
         }
+        self.glob_depth -= 1;
         visited.insert(module, outcome);
         outcome
     }
@@ -374,11 +381,7 @@ impl<'a> Resolver<'a> {
         let given = || krate.dependency(name).filter(|found| found.in_prelude || name == sym::STD && !header.no_std);
         match declared.or_else(|| Some(given()?.krate)) {
             Some(krate) => Outcome::public(DefId::root(krate)),
-            None if Primitive::from_name(name.as_str()).is_some()
-                || matches!(krate.origin, CrateOrigin::Std { .. }) =>
-            {
-                Outcome::Missing
-            }
+            None if Primitive::from_name(name.as_str()).is_some() || krate.is_std() => Outcome::Missing,
             None => {
                 krate.incomplete.as_deref().map_or(Outcome::Missing, |reason| Outcome::Perhaps(Symbol::new(reason)))
             }

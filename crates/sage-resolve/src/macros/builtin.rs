@@ -95,16 +95,11 @@ pub(super) fn expand(db: &dyn Db, name: &str, call: &BangCall<'_>) -> Result<Vec
 
 /// A call that one of std's own macros passes on has the edition of whoever called that.
 fn call_edition(db: &dyn Db, call: &BangCall<'_>) -> Edition {
-    let is_std = |krate| {
-        db.graph()
-            .crates
-            .get(&krate)
-            .is_some_and(|krate| matches!(krate.origin, sage_ir::graph::CrateOrigin::Std { .. }))
-    };
+    let is_std = |krate| db.graph().crates.get(&krate).is_some_and(|krate| krate.is_std());
     match call.path.anchor {
         Anchor::Crate(krate) if is_std(krate) => {
             let message = split_commas(call.input).nth(1).or(split_commas(call.input).next());
-            let first = message.and_then(|message| message.iter().find(|token| !sage_ir::tokens::is_invisible(token)));
+            let first = message.and_then(|message| message.iter().find(|token| !token.is_invisible()));
             first.map_or(db.graph()[call.caller].edition, |first| first.edition)
         }
         _ => call.path.edition,

@@ -56,11 +56,20 @@ impl Failure {
     }
 }
 
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct GeneratedItems<'db> {
+    pub items: Vec<Item<'db>>,
+    /// In tokens. It is 0 for all but a very large output, and else a power of two, so that an edit leaves it equal.
+    pub rough_size: usize,
+}
+
 /// The items that a call in item position gives. Editing one of them leaves this list, and the others, equal.
 #[salsa::tracked]
-pub(crate) fn expansion_items<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<Vec<Item<'db>>, Failure> {
-    let generated = expand_macro(db, expansion).as_ref().map_err(Failure::clone)?;
-    Ok(root_items(db, expansion.source(db), &generated.tokens))
+pub(crate) fn expansion_items<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<GeneratedItems<'db>, Failure> {
+    const SMALL: usize = 1 << 13;
+    let Generated { tokens, .. } = expand_macro(db, expansion).as_ref().map_err(Failure::clone)?;
+    let rough_size = if tokens.len() < SMALL { 0 } else { 1 << tokens.len().ilog2() };
+    Ok(GeneratedItems { items: root_items(db, expansion.source(db), tokens), rough_size })
 }
 
 #[salsa::tracked]

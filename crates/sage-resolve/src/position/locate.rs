@@ -6,17 +6,19 @@ use sage_ir::item::{Item, Placement};
 use sage_ir::source::SourceFile;
 use sage_syntax::{Origin, Token};
 
-use super::structure::{defs_of, loaders};
 use crate::body::expanded;
 use crate::def::DefKind;
 use crate::facts::entry;
 use crate::items::{container_items, item_expansion};
 use crate::macros::{Generated, expand_macro};
 use crate::map::Container;
+use crate::structure::{defs_of, loaders};
 use crate::{Db, def_info, module_of};
 
 /// A token that macros copy more often than this is followed to its first copies only.
 const COPY_LIMIT: usize = 4096;
+/// Likewise once so many tokens have been searched for copies.
+const SEARCH_LIMIT: usize = 50_000_000;
 
 /// A place in [`crate::resolved_body`]: it is in a node whose span has this `expansion` and contains `offset`.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ pub struct Located {
 ///
 /// Empty if the crate does not hold the file. Between items it is the module, at no offset of its code.
 pub fn locate(db: &dyn Db, krate: CrateId, file: SourceFile, offset: u32) -> Vec<Located> {
-    let mut locator = Locator { db, found: Vec::new() };
+    let mut locator = Locator { db, found: Vec::new(), tokens_left: SEARCH_LIMIT };
     for loader in loaders(db, krate, file) {
         if !locator.in_list(Container::File(loader), offset) {
             locator.found.push(Located { def: module_of(db, loader), expansion: None, offset: u32::MAX });
@@ -42,9 +44,14 @@ pub fn locate(db: &dyn Db, krate: CrateId, file: SourceFile, offset: u32) -> Vec
 struct Locator<'db> {
     db: &'db dyn Db,
     found: Vec<Located>,
+    tokens_left: usize,
 }
 
 impl<'db> Locator<'db> {
+    fn is_spent(&self) -> bool {
+        self.found.len() >= COPY_LIMIT || self.tokens_left == 0
+    }
+
     /// Whether an item of the list holds the offset.
     fn in_list(&mut self, container: Container, offset: u32) -> bool {
         let items = container_items(self.db, container);
@@ -69,7 +76,12 @@ impl<'db> Locator<'db> {
             else {
                 continue;
             };
-            for copy in copies(&item.tokens(db), generated, offset) {
+            let tokens = item.tokens(db);
+            self.tokens_left = self.tokens_left.saturating_sub(tokens.len() + generated.tokens.len());
+            for copy in copies(&tokens, generated, offset) {
+                if self.is_spent() {
+                    return;
+                }
                 self.in_list(Container::Output(def, output.key), copy);
             }
         }
@@ -77,7 +89,7 @@ impl<'db> Locator<'db> {
 
     fn in_code(&mut self, def: DefId, expansion: Option<MacroCallId>, offset: u32) {
         let db = self.db;
-        if self.found.len() >= COPY_LIMIT {
+        if self.is_spent() {
             return;
         }
         let code = expanded(db, def);
@@ -95,6 +107,7 @@ impl<'db> Locator<'db> {
             if let Some(generated) =
                 trace.output.as_ref().filter(|_| call.expansion == expansion && call.range.contains(offset))
             {
+                self.tokens_left = self.tokens_left.saturating_sub(generated.tokens.len());
                 copies(&trace.input, generated, offset).for_each(|copy| self.in_code(def, Some(trace.id), copy));
             }
         }

@@ -6,12 +6,12 @@ use sage_ir::source::Expansion;
 use sage_ir::span::{AbsoluteSpan, ParseSource};
 use sage_syntax::{Delimiter, Fragment, Token, TokenKind, display, link, sym, text_of};
 
-use super::structure::defs_in;
-use super::{call_output, item_span, nested_defs, node_span};
+use super::{call_output, item_span, node_span};
 use crate::body::expanded;
 use crate::macros::expand_macro;
 use crate::map::Container;
-use crate::{Db, DefKind, def_info};
+use crate::structure::defs_in;
+use crate::{Db, DefKind, def_info, nested_defs};
 
 /// A file's text, or the laid-out text of an expansion.
 pub fn source_text<'db>(db: &'db dyn Db, source: ParseSource<'db>) -> &'db str {
@@ -93,12 +93,13 @@ fn replacements<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Vec<Replacem
                 }
                 (false, _) => item_span(db, def),
             };
+            let Some(span) = span.filter(|span| span.source == source) else { continue };
             let is_whole_output = |expr: &sage_ir::code::Expr| {
                 let sage_ir::code::ExprKind::Macro { call, output: Some(output) } = expr.kind else { return false };
                 call == id && code[output].span.range.start == 0
             };
             let is_expression = in_code && code.exprs.iter().any(|(_, expr)| is_whole_output(expr));
-            found.extend(span.filter(|span| span.source == source).map(|span| Replacement { span, by, is_expression }));
+            found.push(Replacement { span, by, is_expression });
         }
     }
     found.sort_by_key(|replacement| (replacement.span.start, replacement.span.end));

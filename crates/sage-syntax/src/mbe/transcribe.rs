@@ -10,6 +10,9 @@ use super::template::{Function, Piece, Repeat, Template, Word, word_text};
 use super::{ExpandOptions, MacroError, MacroErrorKind, OUTPUT_LIMIT};
 use crate::{Delimiter, Edition, Fragment, LiteralKind, Origin, Spacing, Symbol, Token, TokenKind, link, sym};
 
+/// For what `${concat}` makes. Other limits count tokens, and would let one token double without end.
+const WORD_LIMIT: usize = 1024;
+
 pub(super) fn transcribe(
     template: &Template,
     bindings: &Bindings<'_>,
@@ -141,6 +144,10 @@ impl<'a> Transcriber<'a> {
         let number = match function {
             Function::Concat(words) => {
                 let text = words.iter().map(|word| self.word(word)).collect::<Result<String, _>>()?;
+                if text.len() > WORD_LIMIT {
+                    let message = format!("this identifier is longer than the limit of {WORD_LIMIT} bytes");
+                    return Err(MacroError { message, kind: MacroErrorKind::Limit });
+                }
                 self.push_at(name, Token::new(TokenKind::Ident, Symbol::new(&text), name.edition, name.start));
                 return Ok(());
             }

@@ -28,7 +28,7 @@ pub enum Entry {
 
 /// The root is `MACRO_ITEMS`, `MACRO_STMTS`, or the expression, type or pattern itself, in an `ERROR` if more follows.
 pub fn parse(tokens: &[Token], entry: Entry) -> Tree<'_> {
-    let tree = Tree { tokens, elements: Vec::new(), errors: Vec::new(), depth: 0, hit_limit: false };
+    let tree = Tree { tokens, elements: Vec::new(), errors: Vec::new() };
     let mut builder = Builder { tree, open: Vec::new(), started: 0, position: 0, graft_depth: 0 };
     builder.enter(ERROR);
     let outcome = builder.fill(0..tokens.len(), entry);
@@ -37,7 +37,7 @@ pub fn parse(tokens: &[Token], entry: Entry) -> Tree<'_> {
     let whole = |kind, next| Element { kind, is_node: true, start: 0, end: tokens.len() as u32, next };
     if let Err(message) = outcome {
         let errors = vec![SyntaxError { range: byte_range(tokens, 0..tokens.len().min(1)), message }];
-        return Tree { tokens, elements: vec![whole(ERROR, 1)], errors, depth: 1, hit_limit: true };
+        return Tree { tokens, elements: vec![whole(ERROR, 1)], errors };
     }
     if matches!(entry, Entry::Items | Entry::Statements) {
         tree.elements[0] = whole(tree.elements[0].kind, tree.elements[0].next);
@@ -174,7 +174,6 @@ impl Builder<'_> {
 
     fn enter(&mut self, kind: SyntaxKind) {
         self.open.push(self.tree.elements.len());
-        self.tree.depth = self.tree.depth.max(self.open.len());
         self.tree.elements.push(Element { kind, is_node: true, start: self.position, end: 0, next: 0 });
     }
 

@@ -38,6 +38,8 @@ struct Level {
     greedy: usize,
     angles: usize,
     in_closure_parameters: bool,
+    /// Whether the last token closed them, so that a `|` now starts another closure and is no half of `||`.
+    after_closure_parameters: bool,
 }
 
 impl Level {
@@ -53,6 +55,7 @@ impl Level {
         if previous == R_CURLY && starts_afresh(kind) {
             self.reset();
         }
+        let starts_closure_body = std::mem::take(&mut self.after_closure_parameters);
         match kind {
             SEMICOLON => self.reset(),
             COMMA if self.angles == 0 && !self.in_closure_parameters => self.reset(),
@@ -64,8 +67,13 @@ impl Level {
                     (ahead(1) == L_ANGLE && ahead(2).is_literal()) || (glued_to == L_ANGLE && ahead(1).is_literal());
                 self.angles += usize::from(!is_shift && !previous.is_literal() && ahead(1) != EQ);
             }
-            PIPE if self.in_closure_parameters => self.in_closure_parameters = false,
-            PIPE | AMP if glued_to == kind && matches!(before, [.., operand, _] if ends_operand(operand.kind)) => {}
+            PIPE if self.in_closure_parameters => {
+                (self.in_closure_parameters, self.after_closure_parameters) = (false, true);
+            }
+            PIPE | AMP
+                if glued_to == kind
+                    && !starts_closure_body
+                    && matches!(before, [.., operand, _] if ends_operand(operand.kind)) => {}
             PIPE if !ends_operand(previous) => {
                 self.in_closure_parameters = true;
                 self.take_rest();

@@ -2,16 +2,7 @@
 
 use super::types::PathStyle;
 use super::{Scanned, Scanner};
-use crate::{Delimiter, Fragment, Token, TokenKind, sym};
-
-/// How many tokens the item that the slice starts with has, its attributes and doc comments included.
-///
-/// `None` if no item starts there, or if it has no end.
-pub fn item_len(tokens: &[Token]) -> Option<usize> {
-    let mut scanner = Scanner::new(tokens, 0);
-    scanner.item()?;
-    Some(scanner.position)
-}
+use crate::{Delimiter, Fragment, TokenKind, sym};
 
 enum Ending {
     Semicolon,

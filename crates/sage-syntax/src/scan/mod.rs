@@ -8,8 +8,6 @@ mod item;
 mod pattern;
 mod types;
 
-pub use item::item_len;
-
 use crate::{Delimiter, Fragment, Symbol, Token, TokenKind, sym};
 
 /// A place among token trees. The end of the slice and a closing delimiter both end the input.

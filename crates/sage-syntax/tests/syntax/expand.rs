@@ -1,4 +1,4 @@
-use sage_syntax::{ExpandOptions, MacroErrorKind, MacroRules, Mark, Origin, TokenKind, item_len, stringify};
+use sage_syntax::{ExpandOptions, MacroErrorKind, MacroRules, Mark, Origin, TokenKind, stringify};
 
 use crate::{expand, tokens};
 
@@ -36,7 +36,7 @@ fn fragments_reach_as_far_as_rustc_takes_them() {
     }
     check("($e:expr) => { one }; ($a:tt $b:tt) => { two }", "a b", "two");
     check("($e:expr_2021) => { old }; ($e:expr) => { new }", "_", "new");
-    assert_eq!(item_len(&tokens("const A: B = B {}; fn f() {}")), Some(9));
+    check("($i:item fn $($rest:tt)*) => { $($rest)* }", "const A: B = B {}; fn f", "f");
 }
 
 #[test]

@@ -79,14 +79,17 @@ fn an_error_lies_where_something_is_missing() {
 #[test]
 fn nesting_is_limited_but_chains_are_not() {
     on_large_stack(|| {
-        for unit in ["(", "{", "-", "&", "<", "|a, b| ", "return ", "a = ", "if a {} else ", "a::<b, ", "..", "|| "] {
+        for unit in
+            ["(", "{", "-", "&", "<", "|a, b| ", "return ", "a = ", "if a {} else ", "a::<b, ", "..", "|| ", "|a|"]
+        {
             let source = tokens(&unit.repeat(NESTING_LIMIT * 4));
-            assert!(parse(&source, Entry::Expr).hit_limit(), "{unit}");
+            assert!(parse(&source, Entry::Expr).errors()[0].message.contains("limit"), "{unit}");
         }
         for unit in [".f()", " + -a", " || a << 1 == b"] {
             let source = tokens(&format!("a{}", unit.repeat(NESTING_LIMIT * 2)));
             let tree = parse(&source, Entry::Expr);
-            assert!(tree.errors().is_empty() && tree.depth() > NESTING_LIMIT, "{unit}");
+            let depth = std::iter::successors(Some(tree.root()), |node| node.children().next()).count();
+            assert!(tree.errors().is_empty() && depth > NESTING_LIMIT, "{unit}");
         }
     });
 }

@@ -51,10 +51,10 @@ fn exercise(mut tokens: Vec<Token>, source: &str) {
         assert_eq!(text[token.start as usize..token.end() as usize], token.text(), "{source}");
         let _ = (format_pieces(token), literal_text(token));
     }
-    let _ = (display(&tokens), stringify(&tokens), item_len(&tokens), builtin_derive("Eq", &tokens, 0, Mark(1)));
+    let _ = (display(&tokens), stringify(&tokens), builtin_derive("Eq", &tokens, 0, Mark(1)));
     for entry in ENTRIES {
         let tree = parse(&tokens, entry);
-        assert!(!tree.hit_limit(), "{source}");
+        assert!(!tree.errors().iter().any(|error| error.message.contains("limit")), "{source}");
         let mut pending = vec![tree.root()];
         while let Some(node) = pending.pop() {
             assert!(node.range().start <= node.range().end && node.tokens().len() <= tokens.len(), "{source}");

@@ -4,6 +4,7 @@ use sage_ir::code::{ExprId, ExprKind, NodeSpan};
 use sage_ir::diagnostic::Diagnostic;
 use sage_resolve::{DefKind, Meaning, def_info};
 
+use super::pattern::around_rest;
 use super::{Expected, Inferer};
 use crate::lower::whole_meaning;
 use crate::ty::{Arguments, Head, Ty};
@@ -90,13 +91,8 @@ impl Inferer<'_> {
         }
     }
 
-    /// Those after a `..` take the last types.
     fn assignees(&mut self, elements: &[ExprId], types: &[Ty]) {
-        let rest = elements.iter().position(|&element| self.is_rest(element)).unwrap_or(elements.len());
-        for (position, &element) in elements.iter().enumerate().filter(|(position, _)| *position != rest) {
-            let index =
-                if position < rest { Some(position) } else { (types.len() + position).checked_sub(elements.len()) };
-            self.assignee(element, index.and_then(|index| types.get(index)).copied().unwrap_or_default());
-        }
+        let rest = elements.iter().position(|&element| self.is_rest(element));
+        around_rest(elements, rest, types).for_each(|(element, ty)| self.assignee(element, ty));
     }
 }

@@ -15,7 +15,6 @@ type Adjustments = SmallVec<[Adjustment; 3]>;
 
 /// Enough for `Pin<Box<Wrapper<T>>>` many times over.
 const UNSIZE_STEP_LIMIT: usize = 32;
-const DEREF_LIMIT: usize = 32;
 
 /// The type that several expressions have in common.
 pub(super) struct Merge {
@@ -164,7 +163,7 @@ impl Inferer<'_> {
     /// From `&A` to `&B`, where `A` dereferences to `B` in any number of steps.
     fn reborrow(&mut self, source: Ty, target: Ty, mutable: bool) -> Option<Adjustments> {
         let (mut ty, mut adjustments) = (source, Adjustments::new());
-        for _ in 0..DEREF_LIMIT {
+        for _ in 0..crate::limit::DEREFERENCES {
             let step = match self.solver.dereference(ty) {
                 Ok(step) => step,
                 Err(Outcome::Fails) => return None,

@@ -7,7 +7,6 @@ use sage_syntax::LiteralKind;
 use super::coerce::Merge;
 use super::{Expected, Inferer};
 use crate::item::{lang_type, unsized_tail};
-use crate::literal;
 use crate::ty::{Arguments, Head, Ty, VariableKind};
 
 impl Inferer<'_> {
@@ -126,21 +125,25 @@ impl Inferer<'_> {
         let Literal::Token(kind, text) = literal else { return Ty::bool() };
         let hint = expected.any().map_or(Ty::UNKNOWN, |ty| self.shallow(ty));
         match kind {
-            LiteralKind::Int | LiteralKind::Float => match (literal::suffix(text.as_str()), kind, hint.head()) {
-                (Some(primitive), ..) => Ty::primitive(primitive),
-                (_, LiteralKind::Float, Head::Primitive(_)) if hint.is_float() => hint,
-                (_, LiteralKind::Float, _) => self.solver.table.fresh_of(VariableKind::Float),
-                (.., Head::Primitive(_)) if hint.is_integer() => hint,
-                (.., Head::Primitive(Primitive::Char)) if expected.exact().is_none() => Ty::primitive(Primitive::U8),
-                (.., Head::Pointer { .. }) if expected.exact().is_none() => Ty::usize(),
-                _ => self.solver.table.fresh_of(VariableKind::Integer),
-            },
+            LiteralKind::Int | LiteralKind::Float => {
+                match (Primitive::from_name(sage_syntax::split_suffix(text.as_str()).1), kind, hint.head()) {
+                    (Some(primitive), ..) => Ty::primitive(primitive),
+                    (_, LiteralKind::Float, Head::Primitive(_)) if hint.is_float() => hint,
+                    (_, LiteralKind::Float, _) => self.solver.table.fresh_of(VariableKind::Float),
+                    (.., Head::Primitive(_)) if hint.is_integer() => hint,
+                    (.., Head::Primitive(Primitive::Char)) if expected.exact().is_none() => {
+                        Ty::primitive(Primitive::U8)
+                    }
+                    (.., Head::Pointer { .. }) if expected.exact().is_none() => Ty::usize(),
+                    _ => self.solver.table.fresh_of(VariableKind::Integer),
+                }
+            }
             LiteralKind::Char => Ty::primitive(Primitive::Char),
             LiteralKind::Byte => Ty::primitive(Primitive::U8),
             LiteralKind::Str => Ty::primitive(Primitive::Str).reference(false),
             LiteralKind::CStr => lang_type(self.db, self.def.krate, "CStr", &[]).reference(false),
             LiteralKind::ByteStr => {
-                let length = literal::byte_string_length(text.as_str());
+                let length = sage_syntax::byte_string_length(text.as_str());
                 let length = Ty::new(length.map_or(Head::Unevaluated, |length| Head::Integer(length as i64)), &[]);
                 Ty::new(Head::Array, &[Ty::primitive(Primitive::U8), length]).reference(false)
             }

@@ -49,7 +49,6 @@ impl Inferer<'_> {
         body.targets.shrink_to_fit();
         body.adjustments.sort_by_key(|(expr, _)| expr.index());
         body.adjustments.shrink_to_fit();
-        body.binding_modes.sort_by_key(|(pattern, _)| pattern.index());
         body.peeled.sort_by_key(|(pattern, _)| pattern.index());
         let instances = body.targets.iter_mut().filter_map(|(_, target)| match target {
             Target::Item(instance) => Some(instance),

@@ -7,10 +7,15 @@ use sage_resolve::{DefKind, Meaning};
 
 use super::record::end_of;
 use super::{Expected, Inferer};
-use crate::body::BindingMode;
 use crate::item::{fields, generics};
 use crate::ty::{Arguments, Head, Ty};
 use crate::words::{counted, listed};
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+enum BindingMode {
+    Value,
+    Reference { mutable: bool },
+}
 
 /// The type of the value that a pattern is matched against, and how an identifier binds there by default.
 #[derive(Copy, Clone)]
@@ -101,7 +106,6 @@ impl Inferer<'_> {
         };
         let mut ty = place.ty;
         if let BindingMode::Reference { mutable } = mode {
-            self.body.binding_modes.push((id, mode));
             ty = if self.shallow(ty).is_unknown() && !by_reference { ty } else { ty.reference(mutable) };
         }
         self.body.pats[id.index()] = Some(ty);
@@ -130,7 +134,7 @@ impl Inferer<'_> {
 
     fn tuple_pattern(&mut self, id: PatId, elements: &[PatId], place: Place) {
         let place = self.peel(id, place, 0);
-        let has_rest = self.rest_position(elements).is_some();
+        let has_rest = self.code.rest_position(elements).is_some();
         let written = elements.len() - usize::from(has_rest);
         let count = place.ty.arguments().len();
         if place.ty.head() == Head::Tuple && (count == written || has_rest && count > written) {
@@ -158,7 +162,7 @@ impl Inferer<'_> {
             return self.elements(elements, &[], place);
         };
         self.demand(self.code[id].span, place.ty, types.pop().unwrap_or_default());
-        let has_rest = self.rest_position(elements).is_some();
+        let has_rest = self.code.rest_position(elements).is_some();
         let written = elements.len() - usize::from(has_rest);
         if written > types.len() || (written < types.len() && !has_rest) {
             let [written, declared] = [written, types.len()].map(|count| counted(count, "field"));
@@ -213,7 +217,7 @@ impl Inferer<'_> {
 
     fn slice_pattern(&mut self, id: PatId, elements: &[PatId], place: Place) {
         let (mut place, span) = (self.peel(id, place, 0), self.code[id].span);
-        let rest = self.rest_position(elements);
+        let rest = self.code.rest_position(elements);
         let written = (elements.len() - usize::from(rest.is_some())) as i64;
         if place.ty.is_open() && rest.is_none() {
             // Only an array can match in a `let`, but elsewhere it may be a slice.
@@ -256,28 +260,20 @@ impl Inferer<'_> {
         }
     }
 
-    /// Those after a `..` take the last types.
     fn elements(&mut self, elements: &[PatId], types: &[Ty], place: Place) {
-        let rest = self.rest_position(elements).unwrap_or(elements.len());
-        for (position, &element) in elements.iter().enumerate().filter(|(position, _)| *position != rest) {
-            let index =
-                if position < rest { Some(position) } else { (types.len() + position).checked_sub(elements.len()) };
-            self.subpattern(element, place.part(index.and_then(|index| types.get(index)).copied().unwrap_or_default()));
+        for (element, ty) in around_rest(elements, self.code.rest_position(elements), types) {
+            self.subpattern(element, place.part(ty));
         }
     }
+}
 
-    fn rest_position(&self, elements: &[PatId]) -> Option<usize> {
-        elements.iter().position(|&element| self.is_rest_pattern(element))
-    }
-
-    fn is_rest_pattern(&self, id: PatId) -> bool {
-        match self.code[id].kind {
-            PatKind::Ident { subpattern: Some(inner), .. } | PatKind::Macro { output: Some(inner), .. } => {
-                self.is_rest_pattern(inner)
-            }
-            ref kind => *kind == PatKind::Rest,
-        }
-    }
+/// Each element but the `..`, with its type. Those after the `..` take the last types.
+pub(super) fn around_rest<T: Copy>(elements: &[T], rest: Option<usize>, types: &[Ty]) -> impl Iterator<Item = (T, Ty)> {
+    let rest = rest.unwrap_or(elements.len());
+    elements.iter().enumerate().filter(move |(position, _)| *position != rest).map(move |(position, &element)| {
+        let index = if position < rest { Some(position) } else { (types.len() + position).checked_sub(elements.len()) };
+        (element, index.and_then(|index| types.get(index)).copied().unwrap_or_default())
+    })
 }
 
 fn reference_depth(ty: Ty) -> usize {

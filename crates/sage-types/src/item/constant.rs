@@ -5,10 +5,9 @@ use sage_ir::code::{
 };
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Meaning, Primitive, Resolved, def_info, resolved_body};
-use sage_syntax::LiteralKind;
+use sage_syntax::{LiteralKind, character_value, integer_value};
 
 use super::{Bucket, declared_type, inherent_crates, inherent_members_named, query};
-use crate::literal;
 use crate::lower::whole_meaning;
 use crate::ty::{Head, Ty};
 
@@ -58,9 +57,9 @@ impl Evaluator<'_> {
         match &self.resolved.code[id].kind {
             ExprKind::Literal(Literal::Bool(value)) => Some(Head::Bool(*value)),
             ExprKind::Literal(Literal::Token(kind, text)) => match kind {
-                LiteralKind::Int => literal::integer_value(text.as_str())?.try_into().ok().map(Head::Integer),
-                LiteralKind::Char => literal::plain_character(text.as_str()).map(Head::Char),
-                LiteralKind::Byte => literal::plain_character(text.as_str()).map(|byte| Head::Integer(byte as i64)),
+                LiteralKind::Int => integer_value(text.as_str())?.try_into().ok().map(Head::Integer),
+                LiteralKind::Char => character_value(text.as_str()).map(Head::Char),
+                LiteralKind::Byte => character_value(text.as_str()).map(|byte| Head::Integer(byte as i64)),
                 _ => None,
             },
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.expression(*inner),

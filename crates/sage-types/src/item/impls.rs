@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 use sage_index::IndexWriter;
 use sage_ir::code::{Bound, Shape, TypeId, TypeKind};
-use sage_ir::graph::CrateOrigin;
 use sage_ir::id::{CrateId, DefId, hash_text, mix};
 use sage_resolve::{
     CrateKey, Db, DefFlags, DefKind, IndexPart, Known, Meaning, Primitive, Resolved, crate_impls, def_info,
@@ -200,7 +199,7 @@ fn impl_list(db: &dyn Db, krate: CrateId, list: List) -> Known<DefId> {
 
 fn impls_are_complete(db: &dyn Db, krate: CrateId) -> bool {
     // Std always has gaps, in private code that uses its own dependencies, which are not loaded.
-    if matches!(db.graph()[krate].origin, CrateOrigin::Std { .. }) {
+    if db.graph()[krate].is_std() {
         return true;
     }
     match db.index(krate, IndexPart::Types) {

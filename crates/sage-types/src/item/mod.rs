@@ -31,7 +31,7 @@ macro_rules! query {
             #[salsa::tracked(returns(ref), cycle_result = on_cycle)]
             fn $name<'db>($db: &'db dyn sage_resolve::Db, key: sage_resolve::DefKey<'db>) -> $value {
                 let $def = key.id($db);
-                $body
+                $crate::limit::with_room(|| $body)
             }
             $name(db, sage_resolve::DefKey::new(db, def))
         }

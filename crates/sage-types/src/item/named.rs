@@ -1,6 +1,5 @@
 //! The members that a name could mean. A body depends on these, and so on no member of another name.
 
-use sage_ir::graph::CrateOrigin;
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{CrateKey, Db, DefFlags, DefKind, Known, Member, def_info, members, traits_in_scope};
 use sage_syntax::Symbol;
@@ -68,7 +67,7 @@ pub(crate) fn standard_crates(db: &dyn Db, from: CrateId) -> &SmallVec<[CrateId;
         let reachable = reachable_crates(db, from.id(db));
         let is_named = |krate: &CrateId, name: &str| {
             let krate = &db.graph()[*krate];
-            matches!(krate.origin, CrateOrigin::Std { .. }) && krate.name.as_str() == name
+            krate.is_std() && krate.name.as_str() == name
         };
         let find = |name| reachable.iter().copied().find(|krate| is_named(krate, name));
         ["core", "alloc", "std"].into_iter().filter_map(find).collect()

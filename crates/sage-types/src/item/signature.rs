@@ -1,5 +1,6 @@
 //! The types that items declare: of functions, fields, constants, aliases and impls.
 
+use rustc_hash::FxHashMap;
 use sage_ir::code::{FieldStyle, PatKind, Shape};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, DefKind, Visibility, def_info, resolve_visibility, resolved_signature};
@@ -102,6 +103,14 @@ query! {
     }
 }
 
+query! {
+    /// Searching the variants for each of them would take quadratic time.
+    fn variant_positions(db, def) -> FxHashMap<DefId, usize> {
+        let Shape::Enum(variants) = &resolved_signature(db, def).code.shape else { return FxHashMap::default() };
+        variants.iter().map(|variant| def.child(variant.key)).zip(0..).collect()
+    }
+}
+
 /// Whether the item is what it seems: no attribute macro on it or its owner is left unexpanded.
 pub(crate) fn is_as_written(db: &dyn Db, def: DefId) -> bool {
     let info = def_info(db, def);
@@ -155,9 +164,7 @@ fn lower_fields(db: &dyn Db, def: DefId) -> Fields {
     let code = lowerer.code;
     let written = match &code.shape {
         Shape::Struct(fields) => Some(fields),
-        Shape::Enum(variants) => {
-            variants.iter().find(|variant| owner.child(variant.key) == def).map(|found| &found.fields)
-        }
+        Shape::Enum(variants) => variant_positions(db, owner).get(&def).map(|position| &variants[*position].fields),
         _ => None,
     };
     let Some(written) = written else { return Fields::default() };

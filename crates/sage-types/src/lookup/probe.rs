@@ -4,7 +4,6 @@
 //! of those, inherent members and those of bounds before the members of traits in scope.
 
 use sage_ir::code::Name;
-use sage_ir::graph::CrateOrigin;
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Known, def_info, is_visible};
 use sage_syntax::Edition;
@@ -318,8 +317,7 @@ impl<'a, 'db> Probe<'a, 'db> {
             Origin::Impl => *declared_type(db, named.owner),
             Origin::Bound(_) | Origin::Trait => self.solver.items.generics(named.owner).own(0),
         };
-        let is_unstable = info.flags.contains(DefFlags::UNSTABLE)
-            && !matches!(db.graph()[self.owner.krate].origin, CrateOrigin::Std { .. });
+        let is_unstable = info.flags.contains(DefFlags::UNSTABLE) && !db.graph()[self.owner.krate].is_std();
         let list = match origin {
             Origin::Trait => &mut self.extension,
             _ if is_visible(db, info.visibility, self.scope) => &mut self.inherent,

@@ -4,7 +4,8 @@ mod bounds;
 mod path;
 
 pub(crate) use path::{Omitted, named_trait, whole_meaning};
-use sage_ir::code::{Bound, Code, ExprId, ExprKind, Function, FunctionType, NodeSpan, TypeId, TypeKind};
+use rustc_hash::FxHashMap;
+use sage_ir::code::{Bound, Code, ExprId, ExprKind, Function, FunctionType, NodeSpan, PathId, TypeId, TypeKind};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, GenericId, Meaning, Resolved, def_info, resolved_signature};
@@ -29,6 +30,8 @@ pub(crate) struct Lowerer<'a, 'db> {
     opaques: Option<Vec<Box<[Ty]>>>,
     /// The `T::Name` that are being looked up, since a bound of `T` may mention one again.
     shorthands: Vec<(Ty, Symbol)>,
+    /// The bounds that were lowered for them. Each may mention several more, which would multiply.
+    shorthand_bounds: FxHashMap<(PathId, Ty), Ty>,
 }
 
 /// What lowering finds beside the type, which only a typed body keeps.
@@ -52,7 +55,18 @@ impl<'a, 'db> Lowerer<'a, 'db> {
 
     pub fn new(db: &'db dyn Db, def: DefId, resolved: &'db Resolved, generics: &'db Generics) -> Lowerer<'a, 'db> {
         let code = &resolved.code;
-        Lowerer { db, def, resolved, code, generics, table: None, notes: None, opaques: None, shorthands: Vec::new() }
+        Lowerer {
+            db,
+            def,
+            resolved,
+            code,
+            generics,
+            table: None,
+            notes: None,
+            opaques: None,
+            shorthands: Vec::new(),
+            shorthand_bounds: FxHashMap::default(),
+        }
     }
 
     pub fn in_body(self, table: &'a mut Table, notes: &'a mut Notes) -> Lowerer<'a, 'db> {

@@ -225,11 +225,7 @@ impl Lowerer<'_, '_> {
             if let Some((path, member)) =
                 paths.find_map(|it| Some((it, declaring(named_trait(db, self.resolved, it))?)))
             {
-                self.shorthands.push((base, name.symbol));
-                let notes = self.notes.take();
-                found = Some((self.trait_reference(path, base), member));
-                self.notes = notes;
-                self.shorthands.pop();
+                found = Some((self.shorthand_bound(path, base, name), member));
             }
         }
         let Some((bound, (owner, associated))) = found else {
@@ -246,6 +242,19 @@ impl Lowerer<'_, '_> {
         };
         let Some(reference) = upcast(db, bound, owner) else { return Ty::UNKNOWN };
         self.projection(associated, reference, name, segment.args.as_deref(), omitted)
+    }
+
+    fn shorthand_bound(&mut self, path: PathId, base: Ty, name: Name) -> Ty {
+        if let Some(bound) = self.shorthand_bounds.get(&(path, base)) {
+            return *bound;
+        }
+        self.shorthands.push((base, name.symbol));
+        let notes = self.notes.take();
+        let bound = crate::limit::with_room(|| self.trait_reference(path, base));
+        self.notes = notes;
+        self.shorthands.pop();
+        self.shorthand_bounds.insert((path, base), bound);
+        bound
     }
 
     /// What the enclosing trait or impl says of a parameter. Those bounds cannot depend on the item being lowered.

@@ -71,12 +71,13 @@ pub(crate) struct Snapshot {
     taken: usize,
 }
 
+/// With the limit that it ran into and, if it did, its steps: those count against each body that asks.
 #[salsa::tracked(returns(copy))]
-fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>) {
+fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>, u32) {
     let environment = Environment::default();
     let mut solver = Solver::new(db, core, &environment);
     solver.memory.is_sharing = true;
-    (solver.answer(goal), solver.limit)
+    (solver.answer(goal), solver.limit, solver.limit.map_or(0, |_| solver.memory.steps))
 }
 
 impl<'db> Solver<'db> {
@@ -252,8 +253,9 @@ impl<'db> Solver<'db> {
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
         let answer = if is_shared {
-            let (answer, limit) = shared_answer(self.db, self.lang.sized.krate, goal);
+            let (answer, limit, steps) = shared_answer(self.db, self.lang.sized.krate, goal);
             self.limit = limit.or(self.limit);
+            self.memory.steps = self.memory.steps.saturating_add(steps);
             answer
         } else {
             self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal)))
@@ -289,7 +291,7 @@ impl<'db> Solver<'db> {
 
     /// Whether it may be taken.
     fn count_step(&mut self) -> bool {
-        self.memory.steps += 1;
+        self.memory.steps = self.memory.steps.saturating_add(1);
         if self.memory.steps > limit::SOLVER_STEPS {
             self.limit = Some(Limit::SolverSteps);
         }

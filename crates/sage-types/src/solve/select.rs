@@ -1,6 +1,5 @@
 //! Choosing why a trait is implemented, in rustc's order: a where-clause, a bound of the type, the language, an impl.
 
-use sage_ir::graph::CrateOrigin;
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefFlags, Known};
 use smallvec::SmallVec;
@@ -167,7 +166,7 @@ impl<'db> Solver<'db> {
         goal.arguments().iter().for_each(|&argument| holders.add_type(&self.items, argument));
         // No crate that this one depends on can name its traits or types.
         let is_narrow = holders.is_open && !holders.crates.contains(&self.krate);
-        let is_std = |krate: CrateId| matches!(db.graph()[krate].origin, CrateOrigin::Std { .. });
+        let is_std = |krate: CrateId| db.graph()[krate].is_std();
         if is_narrow {
             self.other_crates.iter().for_each(|&krate| holders.add(krate));
         }

@@ -2,6 +2,7 @@
 
 use sage_ir::id::DefId;
 
+use crate::limit;
 use crate::ty::{Flags, Head, Ty, VariableKind};
 
 #[derive(Default)]
@@ -22,6 +23,27 @@ struct Variable {
 pub(super) struct Mark {
     variables: usize,
     trail: usize,
+}
+
+/// How far a walk through a type has gone. Each term is within the limits, but variables can join terms into a type of
+/// any size.
+#[derive(Default)]
+struct Walk {
+    nodes: u32,
+    depth: u8,
+}
+
+impl Walk {
+    fn inside<T>(&mut self, visit: impl FnOnce(&mut Walk) -> T) -> Option<T> {
+        if self.nodes >= limit::TYPE_SIZE || self.depth >= limit::TYPE_DEPTH {
+            return None;
+        }
+        self.nodes += 1;
+        self.depth += 1;
+        let result = visit(self);
+        self.depth -= 1;
+        Some(result)
+    }
 }
 
 impl Table {
@@ -57,33 +79,45 @@ impl Table {
 
     /// Replaces every bound variable.
     pub fn resolve(&self, ty: Ty) -> Ty {
+        self.resolve_parts(ty, &mut Walk::default())
+    }
+
+    fn resolve_parts(&self, ty: Ty, walk: &mut Walk) -> Ty {
         if !ty.has(Flags::VARIABLE) {
             return ty;
         }
         let ty = self.shallow(ty);
-        if ty.has(Flags::VARIABLE) && !ty.arguments().is_empty() { ty.map(|part| self.resolve(part)) } else { ty }
+        if !ty.has(Flags::VARIABLE) || ty.arguments().is_empty() {
+            return ty;
+        }
+        walk.inside(|walk| ty.map(|part| self.resolve_parts(part, walk))).unwrap_or(Ty::OVERSIZED)
     }
 
     /// Replaces every variable; one that is unbound is unknown.
     pub fn finish(&self, ty: Ty) -> Ty {
+        self.finish_parts(ty, &mut Walk::default())
+    }
+
+    fn finish_parts(&self, ty: Ty, walk: &mut Walk) -> Ty {
         if !ty.has(Flags::VARIABLE) {
             return ty;
         }
         let ty = self.shallow(ty);
-        match ty.head() {
+        let finished = walk.inside(|walk| match ty.head() {
             Head::Variable(..) => Ty::UNKNOWN,
             // As for `include_bytes!`, whose file is not read.
             Head::Array if self.shallow(ty.argument(1)).is_open() => {
-                Ty::new(Head::Array, &[self.finish(ty.first()), Ty::unevaluated()])
+                Ty::new(Head::Array, &[self.finish_parts(ty.first(), walk), Ty::unevaluated()])
             }
-            _ => ty.map(|part| self.finish(part)),
-        }
+            _ => ty.map(|part| self.finish_parts(part, walk)),
+        });
+        finished.unwrap_or(Ty::OVERSIZED)
     }
 
     /// Makes the two equal, or changes nothing.
     pub fn unify(&mut self, left: Ty, right: Ty) -> bool {
         let mark = self.mark();
-        let unified = self.unify_parts(left, right);
+        let unified = self.unify_parts(left, right, &mut Walk::default());
         if !unified {
             self.rewind(mark);
         }
@@ -92,7 +126,7 @@ impl Table {
 
     pub fn can_unify(&mut self, left: Ty, right: Ty) -> bool {
         let mark = self.mark();
-        let unified = self.unify_parts(left, right);
+        let unified = self.unify_parts(left, right, &mut Walk::default());
         self.rewind(mark);
         unified
     }
@@ -100,11 +134,15 @@ impl Table {
     /// Makes each variable in a type unknown. Something that could not be seen may have settled them, and a guess from
     /// what comes later could give a false error.
     pub fn poison(&mut self, ty: Ty) {
+        self.poison_parts(ty, &mut Walk::default());
+    }
+
+    fn poison_parts(&mut self, ty: Ty, walk: &mut Walk) {
         if ty.has(Flags::VARIABLE) {
             let ty = self.shallow(ty);
             match ty.head() {
                 Head::Variable(_, index) => self.bind(index, Ty::UNKNOWN),
-                _ => ty.arguments().iter().for_each(|&part| self.poison(part)),
+                _ => _ = walk.inside(|walk| ty.arguments().iter().for_each(|&part| self.poison_parts(part, walk))),
             }
         }
     }
@@ -125,7 +163,7 @@ impl Table {
         self.trail[mark.trail..].iter().any(|&index| (index as usize) < mark.variables)
     }
 
-    fn unify_parts(&mut self, left: Ty, right: Ty) -> bool {
+    fn unify_parts(&mut self, left: Ty, right: Ty, walk: &mut Walk) -> bool {
         if left == right {
             return true;
         }
@@ -143,15 +181,16 @@ impl Table {
                 true
             }
             (Head::Unknown, _) | (_, Head::Unknown) => {
-                self.poison(left);
-                self.poison(right);
+                self.poison_parts(left, walk);
+                self.poison_parts(right, walk);
                 true
             }
             (Head::Variable(kind, index), _) => self.assign(kind, index, left, right),
             (_, Head::Variable(kind, index)) => self.assign(kind, index, right, left),
             (Head::Unevaluated, _) | (_, Head::Unevaluated) => true,
             (left_head, right_head) if left_head == right_head && left.arguments().len() == right.arguments().len() => {
-                left.arguments().iter().zip(right.arguments()).all(|(&left, &right)| self.unify_parts(left, right))
+                let mut pairs = left.arguments().iter().zip(right.arguments());
+                walk.inside(|walk| pairs.all(|(&left, &right)| self.unify_parts(left, right, walk))).unwrap_or(true)
             }
             _ => self.is_being_defined(left) || self.is_being_defined(right),
         }

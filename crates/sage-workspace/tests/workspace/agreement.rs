@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
+use sage_ir::graph::{Crate, TargetKind};
 use sage_workspace::{Options, Workspace};
 
 use crate::fixture::Fixture;
@@ -150,7 +150,7 @@ fn as_run(line: &str) -> String {
 
 fn as_planned(workspace: &Workspace) -> BTreeSet<String> {
     let graph = workspace.graph();
-    let is_std = |krate: &Crate| matches!(krate.origin, CrateOrigin::Std { .. });
+    let is_std = |krate: &Crate| krate.is_std();
     let (mut lines, mut pending) = (BTreeSet::new(), workspace.checked_crates().to_vec());
     while let Some(krate) = pending.pop().map(|id| &graph[id]) {
         let passed = krate.cfg.iter().filter(|option| ["feature", "test", "flagged"].contains(&option.name.as_str()));

@@ -31,6 +31,17 @@ fn assert_refused(source: &str, limit: &str) {
     assert!(complaints.contains(limit), "{:.60}: {complaints:.600}", source);
 }
 
+/// The text for each number from 0 on. In it `@` stands for the number, and `^` for the next.
+fn numbered(count: usize, text: &str) -> String {
+    (0..count).map(|number| text.replace('@', &number.to_string()).replace('^', &(number + 1).to_string())).collect()
+}
+
+#[track_caller]
+fn assert_clean(source: &str) {
+    let complaints = complaints(source);
+    assert!(complaints.starts_with("1 error in"), "{source:.60}: {complaints:.600}");
+}
+
 #[test]
 fn nesting() {
     let nested = |open: &str, core: &str, close: &str| format!("{}{core}{}", open.repeat(50_000), close.repeat(50_000));
@@ -40,6 +51,11 @@ fn nesting() {
     assert_refused(&format!("type T = {};", nested("Option<", "u8", ">")), "4096");
     assert_refused(&format!("fn f() {{ 1{}; }}", ".clone()".repeat(50_000)), "10000");
     assert_refused(&nested("mod m {", "", "}"), "64 deep");
+    for (open, core, close) in [("(", "m!()", ")"), ("Iterator<Item: ", "Iterator<Item = m!()>", ">")] {
+        let (start, inner) =
+            (if core == "m!()" { "" } else { "impl " }, open.repeat(1000) + core + &close.repeat(1000));
+        assert_refused(&format!("macro_rules! m {{ () => {{ {start}{inner} }} }} fn f() -> m!() {{}}"), "10000");
+    }
 }
 
 #[test]
@@ -48,6 +64,61 @@ fn macros() {
     assert_refused(&format!("{doubling} grow!(x);"), "limit");
     assert_refused(&format!("{doubling} fn f() {{ grow!(x) }}"), "limit");
     assert_refused("macro_rules! both { () => { both!(); both!(); } } both!();", "1024");
+}
+
+#[test]
+fn a_macro_that_calls_itself_in_a_body_that_it_generates() {
+    for item in ["const _: () = { m!(); m!(); m!(); };", "fn f() { m!(); }", "impl S { fn f() { m!(); } }"] {
+        let fixture = Fixture::new(&format!("struct S; macro_rules! m {{ () => {{ {item} }} }} m!();"));
+        assert!(bounded(&fixture, &["check"]).stderr.contains("bodies within bodies"), "{item}");
+    }
+}
+
+#[test]
+fn macros_whose_single_outputs_are_within_the_limit() {
+    let doubling = "([a $($n:tt)*] $($t:tt)*) => { m! { [$($n)*] $($t)* $($t)* } };";
+    let rounds = "a ".repeat(18);
+    assert_refused(
+        &format!("macro_rules! m {{ {doubling} ($($t:tt)*) => {{ m! {{ $($t)* }} }} }} m!([{rounds}] x);"),
+        "8000000",
+    );
+    assert_refused("macro_rules! m { ($a:ident) => { m! { ${concat($a, $a)} } } } m!(x);", "1024 bytes");
+
+    let fixture =
+        Fixture::new(&format!("macro_rules! m {{ {doubling} ($($t:tt)*) => {{}} }} m!([{rounds}]\nf); fn f() {{}}"));
+    assert_eq!(bounded(&fixture, &["def", "src/lib.rs:2:1"]).status, Some(1));
+}
+
+#[test]
+fn what_would_take_exponential_time() {
+    let (unset, joined) = (numbered(41, "let a@; let b@;"), numbered(40, "a@ = (a^, a^); b@ = (b^, b^);"));
+    assert_refused(&format!("fn f() {{ {unset} {joined} a0 = b0; }}"), "50000 nodes");
+    let parameters = numbered(40, "T@: Two<T^::A, T^::A>,");
+    assert_clean(&format!("trait Two<X, Y> {{ type A; }} fn f<{parameters} T40: Two<(), ()>>() {{}}"));
+    let endless = "enum E<T> { A(E<(T, u8)>), B(E<(T, i8)>) }";
+    assert_refused(&format!("{endless} fn f(e: E<()>) {{ match e {{ E::A(_) => {{}} }} }}"), "infinite size");
+}
+
+#[test]
+fn what_would_take_quadratic_time() {
+    assert_refused(&format!("fn f(a: u32) {{ match a {{ {} }} }}", numbered(5000, "@ => {}")), "4096 alternatives");
+    assert_refused(&format!("fn f() {{ {} }}", numbered(8000, "let _: u8 = true;")), "64 MiB");
+    assert_clean(&format!("fn f() {{ concat!({}1); }}", "- ".repeat(500_000)));
+    assert_clean(&format!("use {}{{{}}};", "a::".repeat(20_000), "b,".repeat(20_000)));
+    assert!(bounded(&Fixture::new(&"r#\"\n".repeat(500_000)), &["check"]).stdout.contains("unterminated"));
+}
+
+#[test]
+fn chains_of_definitions() {
+    assert_refused(
+        &format!("{} type A40000 = u8; fn f(a: A0) -> bool {{ a }}", numbered(40_000, "type A@ = A^;\n")),
+        "found `u8`",
+    );
+    let fixture = Fixture::new(&format!(
+        "fn f(_: m0::S) {{}} {} mod m999 {{ pub struct S; }}",
+        numbered(999, "mod m@ { pub use crate::m^::*; }")
+    ));
+    assert!(bounded(&fixture, &["def", "src/lib.rs:1:13"]).stderr.contains("chain of imports"));
 }
 
 #[test]

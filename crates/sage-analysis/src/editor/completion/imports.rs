@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
-use sage_ir::graph::CrateOrigin;
 use sage_ir::id::DefId;
 use sage_ir::span::ParseSource;
 use sage_resolve::{
@@ -122,7 +121,7 @@ impl Offer<'_> {
         };
         let library = ["std", "core"].into_iter().find_map(|name| root(Symbol::new(name)));
         let dependencies = graph[self.scope.krate].dependencies.iter();
-        let others = dependencies.filter(|each| !matches!(graph[each.krate].origin, CrateOrigin::Std { .. }));
+        let others = dependencies.filter(|each| !graph[each.krate].is_std());
         let own = (DefId::root(self.scope.krate), "crate".to_owned());
         [own].into_iter().chain(library).chain(others.filter_map(|each| root(each.name))).collect()
     }

@@ -116,12 +116,12 @@ pub fn scope_defs(db: &dyn Db, scope: DefId) -> Vec<DefId> {
     defs
 }
 
-pub(super) fn defs_in(db: &dyn Db, container: Container) -> Vec<DefId> {
+pub(crate) fn defs_in(db: &dyn Db, container: Container) -> Vec<DefId> {
     defs_of(db, container, container_items(db, container))
 }
 
 /// The ids of some of the container's items.
-pub(super) fn defs_of(db: &dyn Db, container: Container, items: &[Item<'_>]) -> Vec<DefId> {
+pub(crate) fn defs_of(db: &dyn Db, container: Container, items: &[Item<'_>]) -> Vec<DefId> {
     let derived = container.owner().child(DERIVED_IMPL);
     match container {
         Container::Output(..) if def_info(db, derived).flags.contains(DefFlags::DERIVED) => return vec![derived],

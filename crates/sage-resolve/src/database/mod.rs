@@ -1,8 +1,10 @@
 //! The salsa database, and the choice between a crate's two back ends.
 
+mod executions;
+mod files;
+
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
@@ -10,12 +12,14 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sage_index::IndexFile;
 use sage_ir::graph::{Crate, CrateGraph};
-use sage_ir::host::{FileError, Host};
+use sage_ir::host::Host;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
 use sage_syntax::Symbol;
-use salsa::{Database as _, Durability, Setter};
+use salsa::{Durability, Setter};
 
+pub use self::executions::Execution;
+use self::executions::Log;
 use crate::ScopedName;
 use crate::items::loaded_path;
 use crate::map::Home;
@@ -122,29 +126,6 @@ struct Switch {
     reread: Vec<DefId>,
 }
 
-#[derive(Default)]
-struct Log {
-    is_on: AtomicBool,
-    executions: Mutex<Vec<salsa::DatabaseKeyIndex>>,
-}
-
-/// One run of one query.
-#[derive(Clone, Debug)]
-pub struct Execution {
-    pub query: String,
-    pub key: salsa::Id,
-}
-
-impl Execution {
-    /// Whether it works out meaning. The others parse, lower or find positions, and do run again when code moves.
-    pub fn is_semantic(&self) -> bool {
-        const SYNTACTIC: &str = "parse_file item_members exported_macros expand_macro expansion_items items_by_key \
-            find_item lower_signature lower_body generated_text files_with_modules loaders_by_file line_starts \
-            module_by_folder";
-        !SYNTACTIC.split(' ').any(|query| query == self.query)
-    }
-}
-
 impl Database {
     pub fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
         Database::with(graph, host, provider, None)
@@ -172,14 +153,7 @@ impl Database {
         assumed: Option<CrateId>,
     ) -> Database {
         let log = Arc::<Log>::default();
-        let listener = Arc::clone(&log);
-        let storage = salsa::Storage::new(Some(Box::new(move |event| {
-            if let salsa::EventKind::WillExecute { database_key } = event.kind
-                && listener.is_on.load(Ordering::Relaxed)
-            {
-                listener.executions.lock().push(database_key);
-            }
-        })));
+        let storage = salsa::Storage::new(Some(Log::listener(Arc::clone(&log))));
         let (editable, fixed): (Vec<&Crate>, Vec<&Crate>) = graph.crates.values().partition(|it| it.is_editable());
         let editable_folders: FxHashSet<&OsStr> = editable.iter().map(|krate| krate.folder.as_os_str()).collect();
         let above: FxHashSet<&OsStr> =
@@ -253,75 +227,6 @@ impl Database {
     pub fn met_damage(&self) -> bool {
         let parts = self.shared.indexes.values().flat_map(|backend| &backend.parts);
         parts.filter_map(|part| part.get()?.as_deref()).any(IndexFile::is_damaged)
-    }
-
-    /// Whether anything has read the file yet.
-    pub fn has_read(&self, path: &Path) -> bool {
-        self.shared.files.contains_key(path)
-    }
-
-    /// Starts a new revision only if the text differs. The files of std and of published crates cannot be set.
-    pub fn set_file(&mut self, path: &Path, text: Result<String, FileError>) {
-        let known = self.shared.files.get(path).map(|file| *file);
-        match known {
-            _ if self.is_fixed(path) => {}
-            Some(file) if *file.text(self) == text => {}
-            Some(file) => drop(file.set_text(self).to(text)),
-            None => drop(self.shared.files.insert(path.to_owned(), self.new_file(path, text))),
-        }
-    }
-
-    /// For a file that is opened in an editor. After an edit to such a file, salsa checks only what has read one.
-    ///
-    /// It outdates all that has read the file so far, so it is not done along with an edit: that must run nothing needless.
-    pub fn expect_edits(&mut self, path: &Path, text: &Result<String, FileError>) {
-        let known = self.shared.files.get(path).map(|file| *file);
-        if !self.is_fixed(path) && known.is_none_or(|file| file.text(self) == text) {
-            self.set_file(path, text.clone());
-            _ = sage_ir::Db::file(self, path).set_text(self).with_durability(Durability::LOW).to(text.clone());
-            self.shared.open_files.lock().insert(path.to_owned());
-        }
-    }
-
-    /// The files that can change and have been asked for since the last call, missing ones included: what a server must
-    /// start to watch.
-    pub fn take_new_files(&self) -> Vec<PathBuf> {
-        std::mem::take(&mut self.shared.new_files.lock())
-    }
-
-    /// It only grows.
-    pub fn file_count(&self) -> usize {
-        self.shared.files.len()
-    }
-
-    /// From now on, notes each query that salsa executes.
-    pub fn record_executions(&self) {
-        self.shared.log.is_on.store(true, Ordering::Relaxed);
-    }
-
-    pub fn execution_count(&self) -> usize {
-        self.shared.log.executions.lock().len()
-    }
-
-    /// Those since the last call.
-    pub fn take_executions(&self) -> Vec<Execution> {
-        let keys = std::mem::take(&mut *self.shared.log.executions.lock());
-        let name = |key: &salsa::DatabaseKeyIndex| self.ingredient_debug_name(key.ingredient_index()).into_owned();
-        keys.iter().map(|key| Execution { query: name(key), key: key.key_index() }).collect()
-    }
-
-    fn is_fixed(&self, path: &Path) -> bool {
-        path.ancestors().skip(1).any(|folder| self.shared.fixed_folders.contains(folder.as_os_str()))
-    }
-
-    fn new_file(&self, path: &Path, text: Result<String, FileError>) -> SourceFile {
-        let is_fixed = self.is_fixed(path);
-        self.shared.new_files.lock().extend((!is_fixed).then(|| path.to_owned()));
-        let durability = if is_fixed { Durability::NEVER_CHANGE } else { Durability::MEDIUM };
-        SourceFile::builder(path.to_owned(), text)
-            .path_durability(Durability::NEVER_CHANGE)
-            .text_durability(durability)
-            .new(self)
     }
 }
 
