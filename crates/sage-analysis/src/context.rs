@@ -1,7 +1,7 @@
 //! What a question has to work with.
 
 use std::fmt::Display;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use sage_index::Key;
 use sage_ir::graph::Crate;
@@ -92,13 +92,7 @@ impl<'db> Context<'db> {
 /// The spelling by which the crates know a file. Links are followed only if it lies in none of them as it is spelled,
 /// since a crate may itself hold a link to a file elsewhere.
 pub(crate) fn known_path(workspace: &Workspace, absolute: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in absolute.components() {
-        match component {
-            Component::ParentDir => _ = plain.pop(),
-            _ => plain.push(component),
-        }
-    }
+    let plain = sage_workspace::normalize(absolute);
     if workspace.package_folder(&plain).is_some() {
         return plain;
     }

@@ -17,7 +17,13 @@ pub(crate) struct Lines<'db> {
 impl<'db> Lines<'db> {
     /// A file that cannot be read is empty.
     pub fn of(db: &'db dyn Db, file: SourceFile) -> Lines<'db> {
-        Lines { text: file.text(db).as_deref().unwrap_or_default(), starts: line_starts(db, file) }
+        Lines { text: file.text(db).as_deref().unwrap_or_default(), starts: &line_starts(db, file).for_rustc }
+    }
+
+    /// To the language server protocol a lone carriage return ends a line too.
+    pub fn for_editor(db: &'db dyn Db, file: SourceFile) -> Lines<'db> {
+        let lines = Lines::of(db, file);
+        Lines { starts: line_starts(db, file).for_editor.as_deref().unwrap_or(lines.starts), ..lines }
     }
 
     pub fn count(self) -> u32 {
@@ -48,11 +54,26 @@ impl<'db> Lines<'db> {
     }
 }
 
-#[salsa::tracked(returns(deref))]
-fn line_starts(db: &dyn Db, file: SourceFile) -> Vec<u32> {
+#[derive(PartialEq, Eq)]
+struct Starts {
+    for_rustc: Vec<u32>,
+    /// Where they differ.
+    for_editor: Option<Vec<u32>>,
+}
+
+#[salsa::tracked]
+fn line_starts(db: &dyn Db, file: SourceFile) -> Starts {
     let text = file.text(db).as_deref().unwrap_or_default();
-    let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() } else { 0 };
-    [first].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).map(|start| start as u32).collect()
+    let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() as u32 } else { 0 };
+    let after = |end: char| text.match_indices(end).map(|(index, _)| index as u32 + 1);
+    let for_rustc: Vec<u32> = [first].into_iter().chain(after('\n')).collect();
+    let mut more: Vec<u32> = after('\r').filter(|next| !text[*next as usize..].starts_with('\n')).collect();
+    let for_editor = (!more.is_empty()).then(|| {
+        more.extend(&for_rustc);
+        more.sort_unstable();
+        more
+    });
+    Starts { for_rustc, for_editor }
 }
 
 /// The identifier, keyword, lifetime or number that holds the byte at `offset`. A raw identifier's `r#` is left out.
@@ -89,6 +110,11 @@ pub(crate) fn excerpt(text: &str, range: Range<u32>) -> String {
     let source = text.get(range.start as usize..range.end as usize).unwrap_or_default();
     let lines = source.trim_start_matches(BYTE_ORDER_MARK).lines();
     lines.map(|line| line.strip_prefix(indent).unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// With `…` in the place of all but so many characters.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(cut, _)| format!("{}…", &text[..cut]))
 }
 
 /// A signature that was laid out over several lines, as it would be written on one.

@@ -49,6 +49,14 @@ pub enum DefKind {
     Error,
 }
 
+impl DefKind {
+    /// Whether a path can lead to it.
+    pub fn is_nameable(self) -> bool {
+        use DefKind::*;
+        !matches!(self, Block | Impl | Use | ExternCrate | ExternBlock | MacroCall | Inactive | Error)
+    }
+}
+
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Visibility {
     Public,

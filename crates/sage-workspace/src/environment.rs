@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 /// The variables that can change a crate graph start with one of these.
 const GRAPH_PREFIXES: [&str; 13] = [
@@ -42,6 +43,10 @@ impl Environment {
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn seconds(&self, name: &str, default: u64) -> Duration {
+        Duration::from_secs(self.get(name).and_then(|text| text.parse::<u32>().ok()).map_or(default, u64::from))
     }
 
     pub fn cargo_home(&self) -> PathBuf {

@@ -3,15 +3,19 @@
 //! Only plumbing commands are run: `git diff` and `git status` would write to git's index.
 
 use std::collections::BTreeMap;
-use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::locate::canonical;
-use crate::process::{printable, summary};
+use crate::process::{self, Limits, printable};
+use crate::workspace::Workspace;
+
+/// Only a partial clone that must fetch takes more than a moment.
+const LIMITS: Limits = Limits::seconds(180);
 
 /// A revision of the repository around a folder.
-pub struct Revision {
+pub struct Revision<'a> {
+    workspace: &'a Workspace,
     top: PathBuf,
     tree: String,
 }
@@ -25,20 +29,21 @@ pub struct EarlierFile {
     pub is_tracked: bool,
 }
 
-impl Revision {
-    pub fn find(folder: &Path, name: &str) -> Result<Revision, String> {
-        let top = git(folder, &["rev-parse", "--show-toplevel"], Stdio::null())
+impl Revision<'_> {
+    pub fn find<'a>(workspace: &'a Workspace, name: &str) -> Result<Revision<'a>, String> {
+        let folder = workspace.root();
+        let top = run(workspace, folder, &["rev-parse", "--show-toplevel"])
             .map_err(|cause| format!("{} is in no git work tree: {cause}", folder.display()))?;
         let top = canonical(&path_of(top.strip_suffix(b"\n").unwrap_or(&top)));
         let verify = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{tree}}")];
-        let tree = git(&top, &verify, Stdio::null())
+        let tree = run(workspace, &top, &verify)
             .map_err(|_| format!("`{}` is no revision of the repository at {}", printable(name), top.display()))?;
-        Ok(Revision { tree: String::from_utf8_lossy(&tree).trim().to_owned(), top })
+        Ok(Revision { tree: String::from_utf8_lossy(&tree).trim().to_owned(), top, workspace })
     }
 
     /// Untracked files count, and ignored ones do not. `unsaved` are taken to differ whatever the disk has.
     pub fn differing_files(&self, unsaved: &[PathBuf]) -> Result<Vec<EarlierFile>, String> {
-        let run = |arguments: &[&str]| git(&self.top, arguments, Stdio::null());
+        let run = |arguments: &[&str]| run(self.workspace, &self.top, arguments);
         let untracked = run(&["ls-files", "--others", "--exclude-standard", "-z"])?;
         let mut files = BTreeMap::<PathBuf, Option<Option<String>>>::new();
         files.extend(fields(&untracked).map(|name| (path_of(name), None)));
@@ -65,12 +70,8 @@ impl Revision {
 
     /// Each comes after a line `id type size`, and before a line end.
     fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>, String> {
-        let list = || {
-            let mut list = tempfile::tempfile()?;
-            list.write_all(ids.join("\n").as_bytes()).and_then(|()| list.rewind()).map(|()| list)
-        };
-        let list = list().map_err(|error| format!("cannot write a temporary file: {error}"))?;
-        let output = git(&self.top, &["cat-file", "--batch"], list.into())?;
+        let mut command = git(self.workspace, &self.top, &["cat-file", "--batch"]);
+        let output = process::run_on(&ids.join("\n"), &mut command, LIMITS).into_bytes()?;
         let mut rest = &output[..];
         let mut next = || {
             let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)? + 1);
@@ -100,10 +101,15 @@ fn path_of(bytes: &[u8]) -> PathBuf {
     return String::from_utf8_lossy(bytes).into_owned().into();
 }
 
-fn git(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>, String> {
-    tracing::debug!("running git {arguments:?}");
-    let mut command = Command::new("git");
-    command.arg("--literal-pathspecs").args(arguments).current_dir(folder).stdin(input);
-    let output = command.output().map_err(|error| format!("cannot run `git`: {error}"))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(summary(&String::from_utf8_lossy(&output.stderr))) }
+fn run(workspace: &Workspace, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+    process::run(&mut git(workspace, folder, arguments), LIMITS).into_bytes()
+}
+
+fn git(workspace: &Workspace, folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = workspace.environment().command("git", folder);
+    command
+        .arg("--literal-pathspecs")
+        .args(arguments)
+        .envs(workspace.options.offline.then_some(("GIT_NO_LAZY_FETCH", "1")));
+    command
 }

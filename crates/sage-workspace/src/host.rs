@@ -19,7 +19,7 @@ use crate::options::Options;
 use crate::snapshot::Snapshot;
 
 /// In bytes. The largest generated files on crates.io have a few megabytes.
-pub const FILE_SIZE_LIMIT: u64 = 64 << 20;
+const FILE_SIZE_LIMIT: u64 = 64 << 20;
 
 pub struct DiskHost {
     snapshot: Arc<Snapshot>,
@@ -78,16 +78,6 @@ impl DiskHost {
             note.clone()
         })
         .collect()
-    }
-
-    /// From now on every macro is really run. A stored output may be outdated by something that Sage cannot see,
-    /// so this is for a second look before an error is reported.
-    pub fn forget_stored_expansions(&self) {
-        self.macros.ignore_stored();
-    }
-
-    pub fn ignores_stored_expansions(&self) -> bool {
-        self.macros.ignores_stored()
     }
 
     /// Whether a macro that was run for this crate gave an output that could not be stored. Nor may what rests on it.

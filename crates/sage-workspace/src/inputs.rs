@@ -1,17 +1,14 @@
 //! What a stored result was computed from, and whether all that is still so.
 
-use std::fs::{self, File, Metadata};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use sage_index::{Key, KeyHasher};
 use serde::{Deserialize, Serialize};
 
+use crate::disk::{below, content, files_below, is_rust, members, stamp_of, target_files};
 use crate::environment::Environment;
-
-/// A larger file is known by its time stamps: reading it would cost more than a whole warm start.
-const LARGEST_HASHED: u64 = 1 << 20;
 
 const TARGET_FILES: [&str; 3] = ["src/lib.rs", "src/main.rs", "build.rs"];
 pub(crate) const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
@@ -84,8 +81,17 @@ impl Inputs {
         self.0.iter().any(|(probe, _)| match probe {
             Probe::File(path) => written(path),
             Probe::Targets(package) => TARGET_FOLDERS.iter().any(|folder| written(&package.join(folder))),
+            Probe::Tree(folder) => files_below(folder).iter().any(|file| written(file)),
+            Probe::Data(folder) => files_below(folder).iter().any(|file| !is_rust(file) && written(file)),
             _ => false,
         })
+    }
+
+    /// Makes them fail to hold if so.
+    pub fn doubt_if_written_since(&mut self, start: SystemTime, environment: &Environment) {
+        if self.written_since(start) {
+            self.add(Probe::Until(start), environment);
+        }
     }
 
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
@@ -145,9 +151,9 @@ impl Probe {
             .concat(),
             Probe::Variable(_) => Vec::new(),
             Probe::Tree(folder) | Probe::Data(folder) => {
-                let mut places = below(folder);
-                places.files.retain(|file| matches!(self, Probe::Tree(_)) || !is_rust(file));
-                return Some(places);
+                let (mut files, folders) = below(folder);
+                files.retain(|file| matches!(self, Probe::Tree(_)) || !is_rust(file));
+                return Some(Places { files, folders });
             }
             Probe::Members(root, pattern) => {
                 let (above, last) = pattern.trim_end_matches('/').rsplit_once('/').unwrap_or(("", pattern));
@@ -203,85 +209,6 @@ pub(crate) fn configuration_files(folder: &Path, environment: &Environment) -> V
     let file =
         |folder: &PathBuf| ["config", "config.toml"].iter().map(|name| folder.join(name)).find(|file| file.is_file());
     folders.iter().filter(|folder| folder.is_dir()).filter_map(file).collect()
-}
-
-/// The root files of the targets in `tests` or its like, relative to it and sorted.
-pub(crate) fn target_files(folder: &Path) -> Vec<String> {
-    let root_file = |entry: fs::DirEntry| {
-        let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
-        if name.ends_with(".rs") {
-            Some(name)
-        } else {
-            entry.path().join("main.rs").exists().then(|| name + "/main.rs")
-        }
-    };
-    let mut files: Vec<String> = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(root_file).collect();
-    files.sort_unstable();
-    files
-}
-
-pub(crate) fn members(root: &Path, pattern: &str) -> Vec<PathBuf> {
-    let pattern = Path::new(&glob::Pattern::escape(&root.to_string_lossy())).join(pattern);
-    let matches = glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten();
-    matches.filter(|folder| folder.join("Cargo.toml").exists()).collect()
-}
-
-/// Sorted. Links to folders are not followed, and hidden files, build output and other packages are left out.
-pub(crate) fn files_below(folder: &Path) -> Vec<PathBuf> {
-    below(folder).files
-}
-
-fn below(folder: &Path) -> Places {
-    let (mut files, mut folders, mut pending) = (Vec::new(), Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = pending.pop() {
-        folders.push(folder.clone());
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (name, path) = (entry.file_name(), entry.path());
-            if name.as_encoded_bytes().starts_with(b".") || name == "node_modules" {
-                continue;
-            }
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                files.push(path);
-            } else if !path.join("CACHEDIR.TAG").exists() && !path.join("Cargo.toml").exists() {
-                pending.push(path);
-            }
-        }
-    }
-    files.sort_unstable();
-    Places { files, folders }
-}
-
-pub(crate) fn is_rust(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "rs")
-}
-
-pub(crate) fn content(path: &Path) -> Option<Key> {
-    // Opening a pipe would block.
-    let metadata = fs::metadata(path).ok()?;
-    if !metadata.is_file() || metadata.len() > LARGEST_HASHED {
-        return Some(stamp(&metadata));
-    }
-    let mut bytes = vec![0; metadata.len() as usize];
-    File::open(path).ok()?.read_exact(&mut bytes).ok()?;
-    Some(Key::of(&bytes))
-}
-
-/// What changes whenever the file is written, unless that is within one tick of its file system's clock.
-pub fn stamp_of(path: &Path) -> Option<Key> {
-    fs::metadata(path).ok().map(|metadata| stamp(&metadata))
-}
-
-pub(crate) fn stamp(metadata: &Metadata) -> Key {
-    // The time of a change of status cannot be set back, as that of a write can.
-    #[cfg(unix)]
-    let status = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let status = ();
-    let written = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-    hash(&(metadata.len(), written, status))
 }
 
 /// A worktree inside its repository sees each file twice, its own and the repository's, to no further effect.

@@ -5,6 +5,7 @@
 
 mod build;
 mod cargo;
+mod disk;
 mod doctor;
 mod environment;
 mod format;
@@ -24,12 +25,12 @@ mod units;
 mod watch;
 mod workspace;
 
+pub use disk::stamp_of;
 pub use doctor::Finding;
 pub use git::{EarlierFile, Revision};
-pub use host::{DiskHost, FILE_SIZE_LIMIT, is_generated, read_source};
-pub use inputs::stamp_of;
-pub use locate::{canonical, find_manifest, is_below};
-pub use options::{Options, Progress};
+pub use host::{DiskHost, is_generated, read_source};
+pub use locate::{canonical, find_manifest, is_below, normalize};
+pub use options::{Options, Progress, Settings};
 pub use process::{address_space, stop_helpers};
 pub use toolchain::Toolchain;
 pub use watch::Watcher;

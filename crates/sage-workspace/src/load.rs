@@ -13,8 +13,9 @@ use crate::cargo::configuration::Configuration;
 use crate::cargo::manifest::{RootManifest, at};
 use crate::cargo::package::{PackageIndex, Packages, Platform};
 use crate::cargo::{metadata, unaided};
+use crate::disk::content;
 use crate::environment::Environment;
-use crate::inputs::{Inputs, Probe, configuration_files, content};
+use crate::inputs::{Inputs, Probe, configuration_files};
 use crate::locate::Subject;
 use crate::options::{Options, Settings};
 use crate::process::SIGNALLED;
@@ -130,6 +131,7 @@ impl Context {
             inputs.add(Probe::Until(SystemTime::now() + RETRY_AFTER), &self.environment);
             if let Some(mut snapshot) = last_good {
                 snapshot.notes.push(format!("using the last good crate graph, since {failure}"));
+                snapshot.units.doubt(failure);
                 return Ok(Snapshot { inputs, failure: Some(failure.clone()), ..snapshot });
             }
             notes.push(format!("reading the manifests as they stand, since {failure}"));
@@ -193,6 +195,7 @@ impl Context {
     fn add_inputs(&self, root: &RootManifest, packages: &Packages, start: SystemTime, inputs: &mut Inputs) {
         let folder = self.subject.folder();
         let mut probes = vec![Probe::Toolchain(self.tool_folder.clone()), Probe::Configuration(folder.to_owned())];
+        probes.extend(self.configuration.included.iter().cloned().map(Probe::File));
         let editable = || packages.all.iter().filter(|package| package.is_editable());
         let between = folder.ancestors().take_while(|above| above.starts_with(&root.folder));
         let folders: BTreeSet<&Path> = editable().map(|it| it.folder()).chain(between).chain([&*root.folder]).collect();
@@ -207,9 +210,7 @@ impl Context {
         let published = packages.all.iter().filter(|package| !package.is_editable());
         probes.extend(published.map(|package| Probe::Exists(package.folder().to_owned())));
         probes.into_iter().for_each(|probe| inputs.add(probe, &self.environment));
-        if inputs.written_since(start) {
-            inputs.add(Probe::Until(start), &self.environment);
-        }
+        inputs.doubt_if_written_since(start, &self.environment);
         // Last, since cargo may have just written it.
         inputs.add(Probe::File(root.folder.join("Cargo.lock")), &self.environment);
     }
@@ -219,7 +220,7 @@ impl Context {
         let editable = || snapshot.units.graph.crates.values().filter(|krate| krate.is_editable());
         let mut files: BTreeSet<PathBuf> = editable().map(|krate| krate.folder.join("Cargo.toml")).collect();
         files.extend(configuration_files(&snapshot.folder, &self.environment));
-        files.insert(snapshot.root.join("Cargo.toml"));
+        files.extend(self.configuration.included.iter().cloned().chain([snapshot.root.join("Cargo.toml")]));
         let names_root =
             |file| std::fs::read_to_string(file).is_ok_and(|text| text.contains(&*snapshot.root.to_string_lossy()));
         let is_inside = |path: &Path| path.starts_with(&snapshot.root);
@@ -274,7 +275,16 @@ impl Context {
 }
 
 fn member_settings(packages: &Packages, notes: &mut Vec<String>) -> BTreeMap<PackageIndex, Settings> {
-    let own = |&member: &PackageIndex| Some((member, settings(&packages[member].metadata, "package", notes)?));
+    let own = |&member: &PackageIndex| {
+        let own = settings(&packages[member].metadata, "package", notes)?;
+        for (key, _) in
+            [("no-build", own.no_build), ("all-targets", own.all_targets)].iter().filter(|(_, is_set)| *is_set)
+        {
+            notes
+                .push(format!("`{key}` counts only in [workspace.metadata.sage], and is ignored in a package's table"));
+        }
+        Some((member, own))
+    };
     packages.members.iter().filter_map(own).collect()
 }
 

@@ -4,8 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::disk::is_rust;
 use crate::environment::Environment;
-use crate::inputs::is_rust;
 use crate::std_sources::is_library;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -79,7 +79,7 @@ pub(crate) fn spelled(path: &Path) -> PathBuf {
 }
 
 /// Removes `.` and `..` without asking the disk, as cargo does.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

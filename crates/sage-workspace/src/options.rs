@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// Cargo's flags mean what they mean to `cargo check`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Options {
+    /// Stands for the current folder.
+    #[serde(skip)]
+    pub folder: PathBuf,
     #[serde(skip)]
     pub manifest_path: Option<PathBuf>,
     /// `-p`: names, `name@version` or glob patterns.
@@ -47,9 +50,9 @@ pub struct Progress(Option<Arc<Listener>>);
 type Listener = dyn Fn(Option<&str>) + Send + Sync + RefUnwindSafe;
 
 /// `[workspace.metadata.sage]` or `[package.metadata.sage]`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
-pub(crate) struct Settings {
+pub struct Settings {
     pub features: Vec<String>,
     pub all_features: bool,
     pub no_default_features: bool,
@@ -79,11 +82,27 @@ impl Options {
         self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
     }
 
-    /// As rustc takes them. A shell eats the quotes of `--cfg name="value"`, so they are put back.
+    /// Those that choose features and cfgs.
+    pub(crate) fn settings(&self) -> Settings {
+        Settings {
+            features: self.feature_names().map(str::to_owned).collect(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            target: self.target.clone(),
+            cfg: self.quoted_cfg().collect(),
+            ..Settings::default()
+        }
+    }
+
     pub(crate) fn cfg_flags(&self) -> impl Iterator<Item = String> {
+        self.quoted_cfg().map(|option| format!("--cfg={option}"))
+    }
+
+    /// As rustc takes them. A shell eats the quotes of `--cfg name="value"`, so they are put back.
+    fn quoted_cfg(&self) -> impl Iterator<Item = String> {
         self.cfg.iter().map(|option| match option.split_once('=') {
-            Some((name, value)) => format!("--cfg={}=\"{}\"", name.trim(), value.trim().trim_matches('"')),
-            None => format!("--cfg={option}"),
+            Some((name, value)) => format!("{}=\"{}\"", name.trim(), value.trim().trim_matches('"')),
+            None => option.clone(),
         })
     }
 

@@ -8,7 +8,8 @@ use sage_ir::graph::CrateGraph;
 use sage_ir::id::CrateId;
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, hash};
+use crate::options::Settings;
 use crate::toolchain::Toolchain;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,6 +50,10 @@ pub(crate) struct Units {
     pub scripts: BTreeMap<CrateId, usize>,
     /// Likewise for each proc-macro crate.
     pub macros: BTreeMap<CrateId, usize>,
+    /// What flags and settings come to for the selected members that have no settings of their own.
+    pub settings: Settings,
+    /// The same for each member, by its package's name.
+    pub member_settings: BTreeMap<String, Settings>,
     pub jobs: Vec<Job>,
     pub parts: Vec<Part>,
     pub invocations: Vec<Invocation>,
@@ -92,6 +97,19 @@ pub(crate) struct Invocation {
     pub triple: String,
     pub target_flags: Vec<String>,
     pub host_flags: Vec<String>,
+}
+
+impl Units {
+    /// For a graph that is kept though its manifests have changed: they may name dependencies that it lacks.
+    pub fn doubt(&mut self, reason: &str) {
+        let editable = self.graph.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id);
+        for id in self.graph.depending_on(editable) {
+            self.keys.entry(id).and_modify(|key| *key = hash(&(*key, reason)));
+        }
+        for krate in self.graph.crates.values_mut().filter(|krate| krate.is_editable()) {
+            krate.incomplete = Some(reason.to_owned());
+        }
+    }
 }
 
 impl Snapshot {

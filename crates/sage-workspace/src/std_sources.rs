@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use sage_index::{Key, KeyHasher};
 
-use crate::inputs::{Inputs, Probe, files_below, hash, is_rust};
+use crate::disk::{files_below, is_rust};
+use crate::inputs::{Inputs, Probe, hash};
 use crate::load::Context;
 use crate::process::{self, Limits};
 use crate::toolchain::Toolchain;

@@ -15,7 +15,7 @@ use crate::doctor::Finding;
 use crate::environment::Environment;
 use crate::host::{DiskHost, is_generated, may_be_generated};
 use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within_package};
-use crate::options::Options;
+use crate::options::{Options, Settings};
 use crate::snapshot::Snapshot;
 use crate::toolchain::Toolchain;
 use crate::watch::Sentry;
@@ -29,13 +29,15 @@ pub struct Workspace {
     environment: Environment,
     store: Store,
     all_targets: bool,
+    /// As they were given, without the settings.
+    pub(crate) options: Options,
     /// The editable crates, and those that depend on one.
     live: FxHashSet<CrateId>,
     /// Those of the crates' packages.
     folders: FxHashSet<OsString>,
     /// By file. Sorting them takes longer than a server's answer may.
     candidates: parking_lot::Mutex<FxHashMap<OsString, Vec<CrateId>>>,
-    /// Since the inputs were last found to hold, with how many there were of the builds'.
+    /// Since the inputs were last found to hold, with how many there were of the builds' and macros'.
     sentry: parking_lot::Mutex<Option<(Sentry, usize)>>,
 }
 
@@ -72,18 +74,13 @@ impl Workspace {
             Subject::Published(_) | Subject::Std(_) => true,
             Subject::Lone(_) => false,
         };
-        let around = std::env::current_dir().ok().and_then(|folder| Subject::of(&folder, &environment));
+        let around = Subject::of(&canonical(&options.folder), &environment);
         let around = around.filter(|around| matches!(around, Subject::Package(_)) && may_be_held(around));
         let is_subject = |krate: &Crate| krate.folder == subject.folder() || Some(&krate.folder) == linked.as_ref();
         match around.and_then(|around| Workspace::of(&around, options, store).ok()) {
             Some(around) if is_output || around.graph.crates.values().any(is_subject) => Ok(around),
             _ => Workspace::of(&subject, options, store),
         }
-    }
-
-    /// The file as a crate of its own, with std: for one that no target of its package includes.
-    pub fn lone(file: &Path, options: &Options, store: &Store) -> Result<Workspace, LoadError> {
-        Workspace::of(&Subject::Lone(canonical(file)), options, store)
     }
 
     fn of(subject: &Subject, options: &Options, store: &Store) -> Result<Workspace, LoadError> {
@@ -96,6 +93,7 @@ impl Workspace {
             environment: Environment::new(&options.env),
             store: store.clone(),
             all_targets: options.all_targets || snapshot.all_targets,
+            options: options.clone(),
             live: graph.depending_on(graph.crates.values().filter(|it| it.is_editable()).map(|it| it.id)),
             folders: graph.crates.values().map(|krate| krate.folder.clone().into()).collect(),
             candidates: Default::default(),
@@ -132,6 +130,13 @@ impl Workspace {
     /// What the user should know about the graph, a line each. [`DiskHost::take_notes`] has those that come later.
     pub fn notes(&self) -> &[String] {
         &self.snapshot.notes
+    }
+
+    /// The features, target and cfgs that flags and settings come to for a member; without one, for the workspace.
+    pub fn settings(&self, package: Option<&str>) -> Settings {
+        let units = &self.snapshot.units;
+        let own = package.and_then(|package| units.member_settings.get(package));
+        Settings { all_targets: self.all_targets, ..own.unwrap_or(&units.settings).clone() }
     }
 
     /// The crates that `cargo check` would compile for the same flags, dependencies aside.
@@ -228,15 +233,20 @@ impl Workspace {
     }
 
     /// Whether a manifest, the lock file, the configuration, the toolchain, the set of targets, or an input of a
-    /// build script or proc macro that has been used has changed. It starts no process.
+    /// build script or proc macro that has been used has changed, or a failed build is due again. It starts no process.
     pub fn is_stale(&self) -> bool {
-        let (mut posted, count) = (self.sentry.lock(), self.host.builds.inputs().count());
+        if self.host.builds.is_due() {
+            return true;
+        }
+        let of_macros = self.host.macros.inputs();
+        let (mut posted, count) = (self.sentry.lock(), self.host.builds.inputs().count() + of_macros.len());
         if posted.as_mut().is_some_and(|(sentry, known)| *known == count && sentry.is_quiet(&self.environment)) {
             return false;
         }
-        let inputs = [&self.snapshot.inputs].into_iter().chain(self.host.builds.inputs());
+        let watched = || of_macros.iter().map(Arc::as_ref).chain([&self.snapshot.inputs]);
+        let inputs = watched().chain(self.host.builds.inputs());
         let sentry = Sentry::post(posted.take().map(|(sentry, _)| sentry), inputs, &self.environment);
-        let is_stale = !self.snapshot.inputs.hold(&self.environment) || self.host.builds.is_stale();
+        let is_stale = !watched().all(|inputs| inputs.hold(&self.environment)) || self.host.builds.is_stale();
         *posted = sentry.filter(|_| !is_stale).zip(Some(count));
         is_stale
     }

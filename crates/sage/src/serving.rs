@@ -7,10 +7,12 @@ use sage_analysis::Progress;
 /// How long requests that came just before the end of the input may still take.
 pub const LAST_REPLIES: Duration = Duration::from_secs(2);
 
-/// Ends the process and the helpers that it runs, whatever its other threads are doing.
+/// Ends the process and the helpers that it runs, whatever its other threads are doing, unless that is writing a rename.
 pub fn leave(status: u8) -> ! {
-    sage_analysis::stop_helpers();
-    std::process::exit(status.into())
+    crate::cli::uninterrupted(|| {
+        sage_analysis::stop_helpers();
+        std::process::exit(status.into())
+    })
 }
 
 /// What to tell a caller who has waited for `patience`, if slow work is the cause.

@@ -51,7 +51,9 @@ impl Session {
 
     /// The errors in these files; with none, in all that `cargo check` would compile for the session's options.
     pub fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
-        self.run(|context| context.check(&self.store, files))?
+        let mut report = self.run(|context| context.check(&self.store, files))??;
+        report.gaps.extend(self.load_failure.clone());
+        Ok(report)
     }
 }
 

@@ -37,8 +37,7 @@ pub(crate) struct Side {
 impl Session {
     pub(crate) fn compare(&self, revision: &str) -> Result<Comparison, Error> {
         let (workspace, unsaved) = (self.workspace(), Vec::from_iter(self.overlaid().cloned()));
-        let files =
-            Revision::find(workspace.root(), revision).and_then(|it| it.differing_files(&unsaved)).map_err(Error)?;
+        let files = Revision::find(&workspace, revision).and_then(|it| it.differing_files(&unsaved)).map_err(Error)?;
         let (mut before, mut sources, mut other_files) = (self.twin()?, Vec::new(), Vec::new());
         for file in files.into_iter().filter(|file| is_of(&workspace, file)) {
             if !unsaved.contains(&file.path) && is_only_touched(&file) {

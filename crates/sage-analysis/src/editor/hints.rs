@@ -87,10 +87,7 @@ impl Hints<'_> {
             let is_annotated = annotated.iter().any(|outer| encloses(resolved.code[*outer].span, pattern.span));
             if let Some(place) = self.as_written(def, name.span).filter(|_| is_declaration && is_plain && !is_annotated)
             {
-                let mut text = display(self.db, def, ty);
-                if let Some((cut, _)) = text.char_indices().nth(LONGEST_TYPE) {
-                    text.replace_range(cut.., "…");
-                }
+                let text = crate::lines::shortened(&display(self.db, def, ty), LONGEST_TYPE);
                 self.push(Hint { offset: place.end, kind: HintKind::Type, text });
             }
         }

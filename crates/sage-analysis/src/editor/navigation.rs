@@ -1,6 +1,6 @@
 //! The places beside a definition that an editor can jump to.
 
-use sage_resolve::{Db, DefKind, def_info, members, node_span, resolved_signature};
+use sage_resolve::{Db, DefKind, def_info, node_span, resolved_signature};
 use sage_types::{Head, Ty, declared_type, fields, infer, signature};
 
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
@@ -9,14 +9,17 @@ use crate::location::Location;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::occurrence::Role;
-use crate::names::path::impl_head;
+use crate::uses::subject::declared_in_trait;
 use crate::{Definition, Session, Target};
 
 impl Session {
     /// As [`Session::definition`], but a member of a trait's impl is the trait's, and a module is its `mod` item.
     pub fn declaration(&self, target: &Target) -> Answer<Definition> {
         self.answer(|context| {
-            let found = context.resolve(target)?.into_iter().map(|named| declared(context.db, named.entity));
+            let found = context
+                .resolve(target)?
+                .into_iter()
+                .map(|named| declared_in_trait(context.db, named.entity).unwrap_or(named.entity));
             gather(distinct_by(found.collect(), |entity| *entity).into_iter().map(|entity| {
                 let definition = context.definition(entity)?;
                 Ok(vec![Definition { location: context.mod_item(entity).unwrap_or(definition.location), ..definition }])
@@ -65,17 +68,6 @@ impl Context<'_> {
             entities => gather(entities.into_iter().map(|entity| Ok(vec![self.definition(entity)?]))),
         }
     }
-}
-
-fn declared(db: &dyn Db, entity: Entity) -> Entity {
-    let in_trait = || {
-        let Entity::Def(def) = entity else { return None };
-        let info = def_info(db, def);
-        let of_trait =
-            impl_head(db, info.parent.filter(|parent| def_info(db, *parent).kind == DefKind::Impl)?)?.of_trait?;
-        members(db, of_trait).list.iter().find(|member| member.name == info.name && member.kind == info.kind)
-    };
-    in_trait().map_or(entity, |member| Entity::Def(member.def))
 }
 
 fn type_of(db: &dyn Db, named: Named) -> Option<Ty> {

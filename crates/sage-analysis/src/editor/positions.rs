@@ -51,15 +51,18 @@ impl Session {
     /// The target at a position. One past the end of its line is at that end.
     pub fn target_at(&self, file: &Path, position: Position, encoding: Encoding) -> Target {
         let line = position.line.saturating_add(1);
-        let before = self.with_lines(file, |lines| {
-            encoding.prefix(lines.slice(lines.line(line).unwrap_or_default()), position.character).chars().count()
+        let place = self.with_lines(file, |editor, rustc| {
+            let range = editor.line(line)?;
+            let before = encoding.prefix(editor.slice(range.clone()), position.character);
+            Some(rustc.line_and_column(range.start + before.len() as u32))
         });
-        Target::position(file, line, before as u32 + 1)
+        let (line, column) = place.unwrap_or((line, 1));
+        Target::position(file, line, column)
     }
 
     /// Where some bytes of a file start and end, such as those of a [`crate::Location`].
     pub fn positions(&self, file: &Path, bytes: Range<u32>, encoding: Encoding) -> Range<Position> {
-        self.with_lines(file, |lines| {
+        self.with_lines(file, |lines, _| {
             let position = |offset| {
                 let line = lines.line_and_column(offset).0;
                 let start = lines.line(line).unwrap_or_default().start;
@@ -71,13 +74,16 @@ impl Session {
 
     /// The position after the last character of a line.
     pub fn line_end(&self, file: &Path, line: u32, encoding: Encoding) -> Position {
-        let width =
-            |lines: Lines<'_>| encoding.measure(lines.slice(lines.line(line.saturating_add(1)).unwrap_or_default()));
-        Position { line, character: self.with_lines(file, width) }
+        let end = self.with_lines(file, |_, rustc| Some(rustc.line(line.saturating_add(1))?.end));
+        end.map_or(Position { line, character: 0 }, |end| self.positions(file, end..end, encoding).end)
     }
 
-    fn with_lines<T: Default + Send>(&self, file: &Path, read: impl Fn(Lines<'_>) -> T + Sync) -> T {
-        let result = self.run(|context| context.file(file).ok().map(|file| read(Lines::of(context.db, file))));
+    /// As an editor counts them, and as rustc does.
+    fn with_lines<T: Default + Send>(&self, file: &Path, read: impl Fn(Lines<'_>, Lines<'_>) -> T + Sync) -> T {
+        let result = self.run(|context| {
+            let file = context.file(file).ok()?;
+            Some(read(Lines::for_editor(context.db, file), Lines::of(context.db, file)))
+        });
         result.ok().flatten().unwrap_or_default()
     }
 }

@@ -56,9 +56,17 @@ impl<'db> Context<'db> {
         let text = || self.db.file(&krate.root_file).text(self.db).as_deref().unwrap_or_default();
         let is_beside = krate.root_file.parent().is_some_and(|folder| path.starts_with(folder));
         let is_library = matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro | TargetKind::Binary);
-        krate.root_file == path
-            || (is_beside && is_library)
-            || text().contains("path = \"")
-            || text().contains("include!")
+        krate.root_file == path || (is_beside && is_library) || may_load_from_elsewhere(text())
     }
+}
+
+/// Whether a crate's root may name a file in another folder.
+pub(crate) fn may_load_from_elsewhere(root: &str) -> bool {
+    let has_value = |start: u32| {
+        root[start as usize + "path".len()..]
+            .trim_start()
+            .strip_prefix('=')
+            .is_some_and(|it| it.trim_start().starts_with('"'))
+    };
+    root.contains("include!") || crate::lines::find_word(root, "path").any(has_value)
 }

@@ -142,11 +142,7 @@ fn declaration_around(db: &dyn Db, name: FileRange, keyword: &str) -> Option<Fil
 
 /// The start of an expression, on one line.
 pub(crate) fn expression_text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {
-    let mut start = one_line(&text(db, span));
-    if let Some((cut, _)) = start.char_indices().nth(LONGEST_EXPRESSION) {
-        start.replace_range(cut.., "…");
-    }
-    start
+    crate::lines::shortened(&one_line(&text(db, span)), LONGEST_EXPRESSION)
 }
 
 pub(crate) fn text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {

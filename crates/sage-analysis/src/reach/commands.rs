@@ -7,7 +7,7 @@ use sage_ir::id::CrateId;
 
 use super::TestOptions;
 use super::facts::Entry;
-use crate::Options;
+use crate::Session;
 
 /// The targets of a package that run whole share one command. Each other target has its own, with a filter.
 pub(super) fn running(
@@ -15,7 +15,7 @@ pub(super) fn running(
     all: &[&Entry],
     selected: &[&Entry],
     is_widened: impl Fn(CrateId) -> bool,
-    flags: &Options,
+    session: &Session,
     options: &TestOptions,
 ) -> Vec<Vec<String>> {
     let mut commands = BTreeMap::<(bool, &str, Option<CrateId>), Vec<String>>::new();
@@ -32,7 +32,7 @@ pub(super) fn running(
         let uses_nextest = options.nextest && !is_doc && !entries.iter().any(|entry| entry.is_program);
         let is_alone = filters.is_some() || is_doc || uses_nextest != options.nextest;
         let key = (is_doc, krate.package.as_str(), is_alone.then_some(krate.id));
-        let command = commands.entry(key).or_insert_with(|| start(krate, flags, uses_nextest));
+        let command = commands.entry(key).or_insert_with(|| start(krate, session, uses_nextest));
         command.extend(target_flags(krate));
         if let Some(filters) = filters {
             command.push("--".to_owned());
@@ -55,14 +55,16 @@ pub(super) fn target_flags(krate: &Crate) -> Vec<String> {
     vec![flag.to_owned(), krate.target.clone()]
 }
 
-fn start(krate: &Crate, flags: &Options, uses_nextest: bool) -> Vec<String> {
+fn start(krate: &Crate, session: &Session, uses_nextest: bool) -> Vec<String> {
+    let flags = session.options().with(session.workspace().settings(Some(&krate.package)));
     let program: &[&str] = if uses_nextest { &["cargo", "nextest", "run"] } else { &["cargo", "test"] };
     let mut command: Vec<String> = program.iter().chain(&["-p", &krate.package]).map(|word| word.to_string()).collect();
     let declared = |feature: &&str| feature.contains('/') || krate.declared_features.iter().any(|own| own == feature);
-    let features: Vec<&str> = flags.features.iter().flat_map(|list| list.split([',', ' '])).filter(declared).collect();
+    let features: Vec<&str> = flags.features.iter().map(String::as_str).filter(declared).collect();
     let valued =
         [("--features", Some(features.join(",")).filter(|list| !list.is_empty())), ("--target", flags.target.clone())];
     command.extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
+    command.extend(flags.cfg_for_cargo());
     let switches = [
         ("--all-features", flags.all_features),
         ("--no-default-features", flags.no_default_features),

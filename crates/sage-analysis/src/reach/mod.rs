@@ -102,7 +102,7 @@ impl Context<'_> {
         selected
             .retain(|((_, test), chain)| is_widened(test.def.krate) || chain.is_some() && is_followed(test.def.krate));
         let entries: Vec<&Entry> = selected.iter().map(|((_, test), _)| **test).collect();
-        let commands = commands::running(&suite.targets, &all, &entries, is_widened, session.options(), options);
+        let commands = commands::running(&suite.targets, &all, &entries, is_widened, session, options);
         let mut tests: Vec<Test> =
             selected.into_iter().map(|((file, test), chain)| self.test(file, test, chain)).collect();
         tests.sort_by(|first, second| {

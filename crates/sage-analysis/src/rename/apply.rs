@@ -5,16 +5,20 @@ use std::fs;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::{FileEdit, FileMove, Rename};
 
 const CONTEXT_LINES: usize = 3;
 
 impl Rename {
-    /// In git's form, which `git apply` and `patch -p1` take.
+    /// In git's form, which `git apply` and `patch -p1` take. Its paths count from the folder of the options, or from
+    /// the nearest above it that holds all the files.
     pub fn diff(&self) -> String {
-        let shown = |path: &Path| path.display().to_string();
+        let paths = self.files.iter().map(|edit| &edit.file).chain(self.moves.iter().map(|moved| &moved.from));
+        let holds_all = |folder: &&Path| paths.clone().all(|path| self.folder.join(path).starts_with(folder));
+        let base = self.folder.ancestors().find(holds_all).unwrap_or(&self.folder);
+        let shown = |path: &Path| self.folder.join(path).strip_prefix(base).unwrap_or(path).display().to_string();
         let mut diff = String::new();
         let unedited = self.moves.iter().filter(|moved| self.files.iter().all(|edit| edit.file != moved.from));
         let edited = self.files.iter().map(|edit| (&edit.file, Some(edit)));
@@ -50,10 +54,9 @@ impl Rename {
         }
         let mut done = Vec::new();
         let result = commit(staged, &moves, &mut done);
-        if result.is_err() {
-            for (from, to) in done.into_iter().rev() {
-                from.restore(&to)?;
-            }
+        let stranded: Vec<String> = done.into_iter().rev().filter_map(|(from, to)| from.restore(&to).err()).collect();
+        if !stranded.is_empty() {
+            return Err(io::Error::other(stranded.join("; ")));
         }
         let emptied = moves.iter().map(|moved| if result.is_ok() { &moved.from } else { &moved.to });
         emptied.for_each(|file| remove_empty_folders(file));
@@ -76,13 +79,13 @@ impl FileEdit {
 /// A file's new text and a copy of its old one, both beside it, so that putting either in its place is one step.
 struct Staged {
     file: PathBuf,
-    after: NamedTempFile,
-    before: NamedTempFile,
+    after: TempPath,
+    before: TempPath,
 }
 
 /// Where a file's former self is.
 enum Former {
-    Copy(NamedTempFile),
+    Copy(TempPath),
     MovedTo(PathBuf),
 }
 
@@ -101,7 +104,7 @@ impl Staged {
                 let mut copy = NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
                 copy.write_all(text.as_bytes())?;
                 copy.as_file().set_permissions(permissions.clone())?;
-                io::Result::Ok(copy)
+                io::Result::Ok(copy.into_temp_path())
             };
             Ok(Staged { after: beside(&edit.after())?, before: beside(&edit.before)?, file })
         };
@@ -110,12 +113,16 @@ impl Staged {
 }
 
 impl Former {
-    fn restore(self, file: &Path) -> io::Result<()> {
-        let restored = match self {
-            Former::Copy(copy) => copy.persist(file).map(drop).map_err(io::Error::from),
-            Former::MovedTo(place) => fs::rename(place, file),
+    fn restore(self, file: &Path) -> Result<(), String> {
+        let place = match self {
+            Former::Copy(mut copy) => {
+                copy.disable_cleanup(true);
+                copy.to_path_buf()
+            }
+            Former::MovedTo(place) => place,
         };
-        restored.map_err(|error| io::Error::other(format!("{} could not be put back: {error}", file.display())))
+        let stranded = |error| format!("{} could not be put back from {}: {error}", file.display(), place.display());
+        fs::rename(&place, file).map_err(stranded)
     }
 }
 

@@ -103,6 +103,11 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// In the path of a file, where a keyword stands as it is.
+    pub fn add_step(&mut self, range: FileRange) {
+        self.changes.insert(range, Change { range, text: self.new.symbol.to_string(), name_at: 0 });
+    }
+
     /// A format string takes a keyword as it is.
     fn replacement(&self, range: FileRange) -> Change {
         let text = Lines::of(self.context.db, range.file).text;

@@ -136,6 +136,7 @@ impl Context<'_> {
         let examples = plan.add_doc_links(&findings).into_iter().map(|range| self.location(range)).collect();
         let moves =
             if alias.is_none() { moves::of_module(*self, &subject, &findings, new.symbol)? } else { Vec::new() };
+        moves::in_paths(*self, &findings, &moves).into_iter().for_each(|range| plan.add_step(range));
         let blocked =
             (options.uncertain == OnUncertain::Refuse && !uncertain.is_empty()).then(|| match uncertain.len() {
                 1 => "1 match is uncertain".to_owned(),

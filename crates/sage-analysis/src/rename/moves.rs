@@ -1,19 +1,21 @@
 //! The files that go with a module's name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use sage_ir::attribute::Attributes;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, crate_cfg, crate_files, def_info, item_of};
-use sage_syntax::Symbol;
+use sage_resolve::{Db, FileRange, crate_cfg, crate_files, def_info, item_of};
+use sage_syntax::{Symbol, string_value};
+use sage_workspace::normalize;
 
 use super::FileMove;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::names::entity::Kind;
-use crate::uses::finder::Findings;
+use crate::uses::finder::{Findings, Searched};
 use crate::uses::subject::{Fit, Subject};
+use crate::uses::text::Match;
 
 /// One move for each file, so that an editor can make them and a diff can show them.
 pub(super) fn of_module(
@@ -43,6 +45,30 @@ pub(super) fn of_module(
         }
     }
     Ok(moves)
+}
+
+/// Where strings spell the module's name as a step on the way to a file that moves, as `include_str!` and `#[path]` do.
+pub(super) fn in_paths(context: Context<'_>, findings: &Findings, moves: &[FileMove]) -> Vec<FileRange> {
+    let moved: BTreeMap<PathBuf, PathBuf> =
+        moves.iter().map(|it| (context.folder.join(&it.from), context.folder.join(&it.to))).collect();
+    let leads_to_moved = |searched: &Searched, each: &Match| {
+        let (token, file) = (&searched.lexed.tokens[each.token], searched.lexed.file.path(context.db));
+        let whole = string_value(token)?;
+        let up_to_name = token.text()[..(each.range.end - token.start) as usize].split_once('"')?.1.to_owned();
+        let mut bases = [file.parent(), context.workspace.package_folder(file)].into_iter().flatten();
+        bases
+            .find(|base| {
+                let below = |path: &str| normalize(&base.join(path.trim_start_matches('/')));
+                moved.get_key_value(&below(&whole)).is_some_and(|(from, to)| {
+                    // The step at which the old path and the new one part.
+                    let renamed = from.ancestors().take_while(|above| !to.starts_with(above)).last();
+                    renamed.is_some_and(|renamed| renamed.with_extension("") == below(&up_to_name))
+                })
+            })
+            .map(|_| each.range)
+    };
+    let searched = findings.files.iter().filter(|_| !moves.is_empty());
+    searched.flat_map(|file| file.matches.iter().filter_map(move |each| leads_to_moved(file, each))).collect()
 }
 
 /// `a/name`, for a module whose name leads to `a/name.rs` or to files in `a/name/`.

@@ -4,7 +4,7 @@
 //! rules to keep in step with name resolution. Only two declarations of one name need a check of their own.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use sage_ir::code::{FieldStyle, Shape};
@@ -12,8 +12,8 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefFlags, DefKind, FileRange, Namespace, def_info, enclosing_scope, resolved_body};
 use sage_syntax::Symbol;
 
-use super::Rename;
 use super::edits::Plan;
+use super::{FileEdit, Rename};
 use crate::Session;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
@@ -67,10 +67,10 @@ impl Trial {
         let namesakes = find_in(context, everything_named(name), corpus, &Reach::Package)?;
         let renamed =
             findings.mentions.iter().filter(|it| it.fit == Fit::Exact && plan.changes.contains_key(&it.range));
-        let mut expected = Vec::new();
+        let (mut expected, growths) = (Vec::new(), growths(rename));
         for (mention, is_renamed) in renamed.map(|it| (it, true)).chain(namesakes.mentions.iter().map(|it| (it, false)))
         {
-            let spot = |range| spot_after(plan, rename, range);
+            let spot = |range| spot_after(plan, rename, &growths, range);
             for entity in mention.meanings.iter().flatten().filter(|it| !is_renamed || plan.subject.is(db, **it)) {
                 let site = (spot(mention.range), mention.call.map(|call| spot(FileRange { end: call.start, ..call })));
                 let shown = context.location(mention.range).to_string();
@@ -136,7 +136,7 @@ impl Trial {
 
 impl Rename {
     /// Both are absolute.
-    fn path_after(&self, file: &std::path::Path) -> PathBuf {
+    fn path_after(&self, file: &Path) -> PathBuf {
         let moved = self.moves.iter().find(|moved| self.folder.join(&moved.from) == file);
         moved.map_or_else(|| file.to_owned(), |moved| self.folder.join(&moved.to))
     }
@@ -146,14 +146,26 @@ fn everything_named(name: Symbol) -> Search<'static> {
     Search { subject: None, name, follows_aliases: false, only_file: None }
 }
 
-fn spot_after(plan: &Plan<'_>, rename: &Rename, range: FileRange) -> Spot {
+/// For each edited file: where each edit starts, and how much the text has grown with it and those before it.
+type Growths<'a> = FxHashMap<&'a Path, Vec<(u32, i32)>>;
+
+fn growths(rename: &Rename) -> Growths<'_> {
+    let sums = |file: &FileEdit| {
+        let summed = file.edits.iter().scan(0, |sum, edit| {
+            *sum += edit.new.len() as i32 - edit.old.len() as i32;
+            Some((edit.location.bytes.start, *sum))
+        });
+        summed.collect()
+    };
+    rename.files.iter().map(|file| (file.file.as_path(), sums(file))).collect()
+}
+
+fn spot_after(plan: &Plan<'_>, rename: &Rename, growths: &Growths<'_>, range: FileRange) -> Spot {
     let path = range.file.path(plan.context.db);
     let (start, within) = plan.changes.get(&range).map_or((range.start, 0), |it| (it.range.start, it.name_at));
-    let shown = plan.context.shown(path);
-    let edits = rename.files.iter().filter(|file| file.file == shown).flat_map(|file| &file.edits);
-    let before = edits.take_while(|edit| edit.location.bytes.start < start);
-    let growth: isize = before.map(|edit| edit.new.len() as isize - edit.old.len() as isize).sum();
-    (rename.path_after(path), (start + within).saturating_add_signed(growth as i32))
+    let edits = growths.get(plan.context.shown(path).as_path()).map_or(&[][..], Vec::as_slice);
+    let growth = edits[..edits.partition_point(|(at, _)| *at < start)].last().map_or(0, |(_, sum)| *sum);
+    (rename.path_after(path), (start + within).saturating_add_signed(growth))
 }
 
 fn slots_of(db: &dyn Db, mention: &Mention) -> Vec<Slot> {

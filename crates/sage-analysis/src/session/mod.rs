@@ -58,6 +58,8 @@ pub struct Session {
     tally: Mutex<stats::Tally>,
     last_told: Option<changes::Moment>,
     has_untold_change: bool,
+    /// Why the workspace in use is one that is out of date.
+    pub(crate) load_failure: Option<String>,
     /// Whether it was opened on a file that belonged to no package.
     pub(crate) is_lone: bool,
 }
@@ -84,12 +86,23 @@ impl Session {
             tally: Mutex::default(),
             last_told: None,
             has_untold_change: false,
+            load_failure: None,
         })
     }
 
     /// The workspace's root folder.
     pub fn root(&self) -> PathBuf {
         self.workspace().root().to_owned()
+    }
+
+    /// The options that it was opened with, and what `[workspace.metadata.sage]` adds to them.
+    pub fn options_in_effect(&self) -> Options {
+        self.options.with(self.workspace().settings(None))
+    }
+
+    /// Whether the file is a regular one, within the limit on size, whose text is UTF-8, or has unsaved text.
+    pub fn can_read(&self, file: &Path) -> bool {
+        self.run(|context| context.file(file).is_ok()).unwrap_or(false)
     }
 
     /// Whether the two see the same crates with the same features, so that either can stand for the other.
@@ -106,10 +119,12 @@ impl Session {
         let state = self.state.get_mut();
         self.tally.get_mut().add_if_many(&state.database);
         if state.workspace.is_stale() {
-            let workspace = load(&self.start, &self.options, &self.store, &self.tracker)
-                .unwrap_or_else(|_| state.workspace.clone());
+            let loaded = load(&self.start, &self.options, &self.store, &self.tracker);
+            self.load_failure = loaded.as_ref().err().map(|error| format!("the workspace no longer loads: {error}"));
+            let workspace = loaded.unwrap_or_else(|_| state.workspace.clone());
             return self.restart(&mut self.state.lock(), workspace, &[]);
         }
+        self.load_failure = None;
         let (stored, sources): (Vec<_>, Vec<_>) =
             state.changed_files().into_iter().partition(|it| self.store.holds(it));
         if state.edits > EDITS_IN_ONE_DATABASE || !stored.is_empty() && !state.indexes.are_intact() {
@@ -140,7 +155,7 @@ impl Session {
     /// What the user should know about the answers so far, such as that cargo or a macro failed. Each is given once.
     pub fn take_notes(&self) -> Vec<String> {
         let workspace = self.workspace();
-        let mut notes = [workspace.notes(), &workspace.host().take_notes()].concat();
+        let mut notes = [workspace.notes(), self.load_failure.as_slice(), &workspace.host().take_notes()].concat();
         let mut told = self.told_notes.lock();
         notes.retain(|note| told.insert(note.clone()));
         notes
@@ -203,19 +218,18 @@ impl Session {
     /// The given summaries are opened before the unsaved text is set, which would otherwise have each built anew.
     fn restart(&self, state: &mut State, workspace: Arc<Workspace>, summaries: &[(CrateId, IndexPart)]) {
         self.tally.lock().close(&state.database);
-        let mut fresh =
-            State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
+        // The old database goes first, so that the new one can take its memory.
+        *state = State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
         if !self.overlays.is_empty() && !summaries.is_empty() {
-            let (indexes, graph) = (&fresh.indexes, fresh.workspace.graph());
+            let (indexes, graph) = (&state.indexes, state.workspace.graph());
             _ = threads::with_large_stack(|| {
                 summaries.iter().for_each(|(id, part)| _ = indexes.index(&graph[*id], *part))
             });
         }
-        self.overlays.iter().for_each(|(path, text)| fresh.file_changed(path, Some(text)));
-        if fresh.records_stats {
-            fresh.database.record_executions();
+        self.overlays.iter().for_each(|(path, text)| state.file_changed(path, Some(text)));
+        if state.records_stats {
+            state.database.record_executions();
         }
-        *state = fresh;
     }
 }
 

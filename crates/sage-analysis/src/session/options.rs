@@ -71,15 +71,30 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The flags with which cargo gives rustc and rustdoc the cfgs of [`Options::cfg`]. They add to `build.rustflags`, so
+    /// `RUSTFLAGS` and a target's own flags win over them.
+    pub fn cfg_for_cargo(&self) -> Vec<String> {
+        let flags: Vec<String> = self.cfg.iter().map(|cfg| format!("{:?}", format!("--cfg={cfg}"))).collect();
+        let keys = ["rustflags", "rustdocflags"].iter().filter(|_| !flags.is_empty());
+        keys.map(|key| format!("--config=build.{key}=[{}]", flags.join(","))).collect()
+    }
+
+    pub(crate) fn with(&self, settings: sage_workspace::Settings) -> Options {
+        let sage_workspace::Settings { features, all_features, no_default_features, all_targets, target, cfg, .. } =
+            settings;
+        Options { features, all_features, no_default_features, all_targets, target, cfg, ..self.clone() }
+    }
+
     pub(crate) fn store(&self) -> Store {
         let build = env!("SAGE_BUILD");
-        self.cache_folder
-            .as_ref()
-            .map_or_else(|| Store::open(build), |folder| Store::at(self.folder.join(folder), build))
+        let named = self.env.get("SAGE_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = self.cache_folder.clone().or(named);
+        folder.map_or_else(|| Store::open(build), |folder| Store::at(self.folder.join(folder), build))
     }
 
     pub(crate) fn for_workspace(&self, tracker: &Arc<Tracker>) -> sage_workspace::Options {
         sage_workspace::Options {
+            folder: self.folder.clone(),
             manifest_path: self.manifest_path.as_ref().map(|path| self.folder.join(path)),
             packages: self.packages.clone(),
             workspace: self.workspace,

@@ -126,7 +126,7 @@ impl Search<'_> {
     /// Those of the definitions that bear the first name; if there are none, and it stands alone, the fields that do.
     fn declared(&self, defs: &[DefId]) -> Vec<Entity> {
         let (db, first) = (self.context.db, self.names[0]);
-        let bears_it = |def: &&DefId| def_info(db, **def).name == first && is_nameable(def_info(db, **def).kind);
+        let bears_it = |def: &&DefId| def_info(db, **def).name == first && def_info(db, **def).kind.is_nameable();
         let items: Vec<Entity> = defs.iter().filter(bears_it).map(|def| Entity::Def(*def)).collect();
         if !items.is_empty() || self.names.len() > 1 {
             return items;
@@ -159,7 +159,7 @@ impl Search<'_> {
             true => self
                 .seen
                 .iter()
-                .filter(|def| is_nameable(def_info(db, **def).kind))
+                .filter(|def| def_info(db, **def).kind.is_nameable())
                 .map(|def| Entity::Def(*def))
                 .collect(),
             false => parents.iter().flat_map(|parent| children(self.context, *parent)).collect(),
@@ -220,11 +220,6 @@ pub(super) fn entity(lookup: Lookup) -> Option<Entity> {
         },
         _ => None,
     }
-}
-
-fn is_nameable(kind: DefKind) -> bool {
-    use DefKind::*;
-    !matches!(kind, Block | Impl | Use | ExternCrate | ExternBlock | MacroCall | Inactive | Error)
 }
 
 /// The few of `words` that look like slips for `word`, the nearest first.

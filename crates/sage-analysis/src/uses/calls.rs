@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::doubts::{Doubt, doubts};
 use super::finder::{Search, find};
 use super::references::{Uncertain, in_order};
-use super::roles::UseKind;
+use super::roles::{Kinds, UseKind};
 use super::subject::{Fit, Identity, Subject, declared_in_trait};
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
@@ -142,9 +142,9 @@ impl<'db> Context<'db> {
         let findings = find(*self, Search::of(&subject), &subject)?;
         found_doubts.extend(doubts(*self, &subject, &findings));
         let of_trait = declared_in_trait(db, subject.entity).map(|member| format!("through `{}`", path_of(db, member)));
-        let mut edges = Vec::new();
+        let (mut edges, mut kinds) = (Vec::new(), Kinds::new(db));
         for mention in findings.mentions.iter().filter(|mention| mention.fit != Fit::Other && !mention.declares()) {
-            let uncertain = match UseKind::of(db, mention.occurrence, subject.kind) {
+            let uncertain = match kinds.of(mention.occurrence, subject.kind) {
                 UseKind::Call | UseKind::Construct if mention.fit == Fit::Exact => None,
                 UseKind::Call => of_trait.clone(),
                 UseKind::Read if matches!(subject.kind, Kind::Function | Kind::Method) => Some("as a value".to_owned()),
@@ -196,7 +196,7 @@ impl<'db> Context<'db> {
 
     fn edges_from(&self, def: DefId, doubts: &mut Vec<Doubt>) -> Outcome<Vec<Edge>> {
         let db = self.db;
-        let mut edges = Vec::new();
+        let (mut edges, mut kinds) = (Vec::new(), Kinds::new(db));
         let is_function = |entity: &Entity| matches!(entity.kind(db), Kind::Function | Kind::Method);
         let code = &resolved_body(db, def).code;
         let paths: FxHashSet<_> = (code.exprs.iter())
@@ -209,7 +209,7 @@ impl<'db> Context<'db> {
             };
             let site = may_call.then(|| self.site(def, occurrence.name.span)).flatten();
             let Some(site) = site else { continue };
-            let is_call = || UseKind::of(db, occurrence, Kind::Function) == UseKind::Call;
+            let mut is_call = || kinds.of(occurrence, Kind::Function) == UseKind::Call;
             match meaning(db, occurrence).map(|meanings| meanings[0]) {
                 Ok(entity @ Entity::Def(other))
                     if is_function(&entity) && !self.is_foreign_detail(def, occurrence.name.span, other) =>

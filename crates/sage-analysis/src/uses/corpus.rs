@@ -54,8 +54,7 @@ impl Corpus {
             let root = source_text(db, ParseSource::File(db.file(&krate.root_file)));
             krate.root_file.parent().is_some_and(|folder| path.starts_with(folder))
                 || !path.starts_with(&krate.folder)
-                || root.contains("#[path")
-                || root.contains("include!")
+                || crate::names::crates::may_load_from_elsewhere(root)
         };
         let holds = |krate: &CrateId| !file_defs(db, *krate, file).is_empty();
         let Some(first) = candidates.iter().find(|krate| may_hold(&graph[**krate]) && holds(krate)) else {

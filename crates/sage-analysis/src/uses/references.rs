@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::doubts::{Doubt, doubts};
 use super::finder::{Mention, Search, find};
-use super::roles::UseKind;
+use super::roles::{Kinds, UseKind};
 use super::subject::{Fit, Identity, Subject};
 use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
@@ -99,9 +99,10 @@ impl Context<'_> {
         let mut declarations: Vec<Location> =
             declared.iter().filter(|it| is_wanted(it)).map(|it| self.location(*it)).collect();
         declarations.sort_by(in_order);
+        let mut kinds = Kinds::new(db);
         let mut uses: Vec<_> = (using.into_iter().map(|mention| (self.place_of(mention), mention)))
             .filter(|(range, _)| is_wanted(range) && !declared.contains(range))
-            .map(|(range, mention)| (UseKind::of(db, mention.occurrence, subject.kind), range, mention.occurrence.body))
+            .map(|(range, mention)| (kinds.of(mention.occurrence, subject.kind), range, mention.occurrence.body))
             .filter(|(kind, ..)| options.kinds.is_empty() || options.kinds.contains(kind))
             .collect();
         uses.sort_by_key(|(kind, ..)| *kind);
@@ -155,7 +156,7 @@ impl Context<'_> {
     fn line_at(&self, range: FileRange) -> String {
         let lines = Lines::of(self.db, range.file);
         let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
-        line.char_indices().nth(LONGEST_LINE).map_or_else(|| line.to_owned(), |(cut, _)| format!("{}…", &line[..cut]))
+        crate::lines::shortened(line, LONGEST_LINE)
     }
 }
 

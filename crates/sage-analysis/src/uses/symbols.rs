@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, DefKind, Visibility, crate_defs, def_info};
+use sage_resolve::{Db, DefFlags, Visibility, crate_defs, def_info};
 use serde::Serialize;
 
 use super::corpus::searched_crates;
@@ -88,17 +88,7 @@ fn fitting(db: &dyn Db, krate: CrateId, query: &str) -> Vec<(u32, DefId)> {
     let is_own = db.graph()[krate].is_editable();
     let fit = |def: DefId| {
         let info = def_info(db, def);
-        let has_name = !matches!(
-            info.kind,
-            DefKind::Block
-                | DefKind::Impl
-                | DefKind::Use
-                | DefKind::ExternCrate
-                | DefKind::ExternBlock
-                | DefKind::MacroCall
-                | DefKind::Inactive
-                | DefKind::Error
-        ) && !["", "_"].contains(&info.name.as_str());
+        let has_name = info.kind.is_nameable() && !["", "_"].contains(&info.name.as_str());
         let rank = distance(query, info.name.as_str()).filter(|_| has_name)?;
         let parent = def_info(db, info.parent?);
         let is_overriding = parent.flags.contains(DefFlags::TRAIT_IMPL);

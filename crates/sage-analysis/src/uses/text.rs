@@ -1,6 +1,7 @@
 //! Narrowing by text: where a file spells one of the words that could lead to what is sought.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use sage_ir::attribute::attribute_len;
 use sage_ir::span::ParseSource;
@@ -13,6 +14,8 @@ use crate::lines::find_word;
 pub(crate) struct Lexed {
     pub file: SourceFile,
     pub tokens: Vec<Token>,
+    /// For each token, the delimiter that opens the group around it.
+    openers: OnceLock<Vec<Option<u32>>>,
 }
 
 /// One place where a word is spelled.
@@ -29,7 +32,11 @@ impl Lexed {
     pub fn if_holding(db: &dyn Db, file: SourceFile, words: &[Symbol]) -> Option<Lexed> {
         let text = source_text(db, ParseSource::File(file));
         let holds = |word: &Symbol| text.contains(word.as_str()) && find_word(text, word.as_str()).next().is_some();
-        words.iter().any(holds).then(|| Lexed { file, tokens: lex(text, Edition::E2021).tokens })
+        words.iter().any(holds).then(|| Lexed {
+            file,
+            tokens: lex(text, Edition::E2021).tokens,
+            openers: OnceLock::new(),
+        })
     }
 
     /// In identifiers, tuple indices and strings; not in comments, nor as the name of a macro's variable.
@@ -94,7 +101,19 @@ impl Lexed {
 
     /// The indices of the delimiters that are open at a token, innermost first.
     pub fn groups_around(&self, index: usize) -> impl Iterator<Item = usize> {
-        (0..index).rev().filter(move |open| open + self.tokens[*open].tree_len() > index)
+        let openers = self.openers.get_or_init(|| {
+            let (mut openers, mut open) = (Vec::with_capacity(self.tokens.len()), Vec::new());
+            for (token, index) in self.tokens.iter().zip(0..) {
+                openers.push(open.last().copied());
+                match token.kind {
+                    TokenKind::Open(_) => open.push(index),
+                    TokenKind::Close(_) => _ = open.pop(),
+                    _ => {}
+                }
+            }
+            openers
+        });
+        std::iter::successors(openers[index], |open| openers[*open as usize]).map(|open| open as usize)
     }
 
     /// The name of the outermost `macro_rules!` whose rules hold the token.

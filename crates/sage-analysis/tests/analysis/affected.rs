@@ -92,3 +92,23 @@ fn a_second_process_analyses_only_the_edited_file() {
     });
     assert_eq!((counts.next().is_some(), counts.next()), (true, Some(1)));
 }
+
+#[test]
+fn commands_carry_the_settings_that_the_tests_were_found_with() {
+    let fixture = Fixture::committed(
+        "#[cfg(all(feature = \"extra\", mode = \"fast\"))] #[test] fn gated() { assert!(1 > 0) }
+//- Cargo.toml
+[package]
+name = \"fixture\"
+[features]
+extra = []
+[package.metadata.sage]
+features = [\"extra\"]
+cfg = [\"mode=fast\"]",
+    );
+    fixture.replace("src/lib.rs", "1 > 0", "2 > 0");
+    let command = &fixture.open().affected("HEAD", &TestOptions::default()).unwrap().commands[0];
+    let mut cargo = std::process::Command::new(&command[0]);
+    let output = cargo.args(&command[1..]).current_dir(&fixture.root).env_remove("RUSTFLAGS").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("test gated ... ok"), "{command:?}: {output:?}");
+}

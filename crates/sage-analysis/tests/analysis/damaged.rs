@@ -1,7 +1,7 @@
 //! Half-written code: every question is asked in files that are cut short or have lost a token.
 //!
 //! `SAGE_SWEEP` names a package to sweep in the place of the example, and `SAGE_SWEEP_ROUNDS` how many damaged files to
-//! try. The damage is only ever in memory.
+//! try. The damage is only ever in memory. The questions about a revision need the package to be in a git repository.
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
@@ -61,6 +61,9 @@ impl Sweep {
         self.ask("outline", || session.outline(file));
         self.ask("spans", || session.spans(file));
         self.ask("hints", || session.hints(file, 1..=u32::MAX));
+        self.ask("diff", || session.diff("HEAD"));
+        self.ask("affected", || session.affected("HEAD", &Default::default()));
+        self.ask("check since", || session.check_since(&[file.to_owned()], "HEAD"));
         self.ask("search", || session.search("new", &Default::default()));
     }
 

@@ -97,3 +97,12 @@ fn g() { let elsewhere = 1; }",
     assert_eq!(hints.iter().map(|hint| &*hint.text).collect::<Vec<_>>(), ["&bool"]);
     assert!(fixture.read("src/lib.rs")[..hints[0].offset as usize].ends_with("|each"));
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line_for_an_editor_and_not_for_rustc() {
+    let (fixture, file) = (Fixture::new("fn a() {}\rfn b() {}"), std::path::Path::new("src/lib.rs"));
+    let (session, encoding) = (fixture.open(), sage_analysis::Encoding::Utf16);
+    let start = session.positions(file, 13..14, encoding).start;
+    assert_eq!((start.line, start.character), (1, 3));
+    assert_eq!(session.target_at(file, start, encoding).to_string(), "src/lib.rs:1:14");
+}

@@ -120,3 +120,23 @@ moved! { fn f(old) { drop(old) } }";
     plan(&fixture, "src/lib.rs:2:15", "new", OnUncertain::Refuse).unwrap().write().unwrap();
     assert!(fixture.read("src/lib.rs").contains("fn f(new) { drop(new) }"));
 }
+
+#[test]
+fn a_path_to_a_file_that_moves_with_its_module_follows_it() {
+    let text = "mod old;\nconst NAME: &str = \"old/name\";\n//- src/old.rs\nconst Q: &str = include_str!(\"old/q.sql\");\n//- src/old/q.sql";
+    let fixture = Fixture::new(text);
+    plan(&fixture, "src/lib.rs:1:old", "new", OnUncertain::Refuse).unwrap().write().unwrap();
+    assert!(
+        fixture.read("src/new.rs").contains("\"new/q.sql\"") && fixture.read("src/lib.rs").contains("\"old/name\"")
+    );
+}
+
+#[test]
+fn a_diff_counts_from_the_folder_that_holds_all_its_files() {
+    let fixture = Fixture::new("mod inner;\nfn old() {}\n//- src/inner/mod.rs\nuse crate::old;");
+    let mut options = fixture.options();
+    options.folder.push("src/inner");
+    let session = sage_analysis::Session::open(&fixture.root, &options).unwrap();
+    let diff = session.rename(&target("old"), "new", &Default::default()).results[0].diff();
+    assert!(diff.contains("\n--- a/lib.rs\n") && diff.contains("\n--- a/inner/mod.rs\n"), "{diff}");
+}

@@ -84,3 +84,74 @@ fn a_damaged_index_is_built_again() {
     }
     assert_eq!(ask(), expected);
 }
+
+#[test]
+fn a_check_never_passes_on_the_last_good_crate_graph() {
+    let fixture = Fixture::new("");
+    let mut options = fixture.options();
+    options.features.push("extra".to_owned());
+    let mut session = Session::open(&fixture.root, &options).unwrap();
+    assert!(session.check(&[]).unwrap().passed());
+
+    let manifest = fixture.read("Cargo.toml");
+    fixture.write("Cargo.toml", &manifest.replace("extra", "other"));
+    session.refresh();
+    assert!(session.check(&[]).unwrap().gaps[0].contains("extra"));
+    assert!(session.take_notes()[0].contains("extra"));
+
+    fixture.write("Cargo.toml", &(manifest.clone() + "[dependencies]\nadded = { path = \"nowhere\" }"));
+    fixture.write("src/lib.rs", "use added::Item;");
+    session.refresh();
+    let report = session.check(&[]).unwrap();
+    assert!(report.diagnostics.is_empty() && report.gaps[0].contains("cargo failed"), "{report:?}");
+
+    fixture.write("Cargo.toml", &manifest);
+    session.refresh();
+    let report = session.check(&[]).unwrap();
+    assert!(report.diagnostics.len() == 1 && report.gaps.is_empty(), "{report:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_refresh_sees_a_change_to_a_file_that_a_macro_has_read() {
+    let fixture = Fixture::with_helper(
+        "helper::listed!();
+//- items.txt
+fn listed_first() {}
+//- helper/src/lib.rs
+#[proc_macro] pub fn listed(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    std::fs::read_to_string(\"items.txt\").unwrap().parse().unwrap()
+}",
+    );
+    let mut session = fixture.open();
+    assert_eq!(line_of(&session, "listed_first"), Some(1));
+    session.refresh();
+    fixture.write("items.txt", "fn second() {}");
+    session.refresh();
+    assert_eq!((line_of(&session, "listed_first"), line_of(&session, "second")), (None, Some(1)));
+}
+
+#[test]
+fn the_options_stand_for_the_current_folder_and_the_environment() {
+    let fixture = Fixture::new(
+        "//- Cargo.toml
+[workspace]
+members = [\"inner\"]
+default-members = [\".\"]
+[package]
+name = \"outer\"
+//- inner/Cargo.toml
+[package]
+name = \"inner\"
+//- inner/src/lib.rs",
+    );
+    let from_file = Session::open("inner/src/lib.rs".as_ref(), &fixture.options()).unwrap();
+    assert!(from_file.has_same_crates(&fixture.open()));
+    fixture.write("src/lib.rs", "fn f() {}");
+    assert_eq!(from_file.check(&[]).unwrap().bodies, 1);
+
+    let mut options = fixture.options();
+    options.cache_folder = None;
+    options.env.insert("SAGE_CACHE_DIR".to_owned(), "elsewhere".to_owned());
+    assert_eq!(sage_analysis::cache_info(&options).folder, fixture.root.join("elsewhere"));
+}

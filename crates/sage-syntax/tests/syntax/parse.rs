@@ -77,6 +77,13 @@ fn an_error_lies_where_something_is_missing() {
 }
 
 #[test]
+fn an_attribute_before_no_expression_is_an_error_in_a_tree_with_one_root() {
+    let source = tokens("#[a]");
+    let tree = parse(&source, Entry::Expr);
+    assert!(!tree.errors().is_empty() && tree.root().token_range() == (0..4));
+}
+
+#[test]
 fn nesting_is_limited_but_chains_are_not() {
     on_large_stack(|| {
         for unit in

@@ -7,7 +7,7 @@ mod run;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 use sage_index::{Key, Store};
@@ -33,6 +33,8 @@ pub(crate) struct Builds {
     waiting: Mutex<BTreeSet<usize>>,
     /// Held while cargo runs; counts its runs.
     turn: Mutex<u32>,
+    /// When the first build failed. What mends one, such as installing a library, cannot be watched.
+    failed_at: OnceLock<Instant>,
 }
 
 impl Builds {
@@ -45,6 +47,7 @@ impl Builds {
             store: store.area("workspaces", crate::BUILD),
             waiting: Mutex::default(),
             turn: Mutex::default(),
+            failed_at: OnceLock::new(),
         }
     }
 
@@ -92,6 +95,11 @@ impl Builds {
         self.records.iter().filter_map(OnceLock::get).any(|record| !record.holds(&self.environment))
     }
 
+    /// Whether it is time to try a failed build again.
+    pub fn is_due(&self) -> bool {
+        self.failed_at.get().is_some_and(|time| time.elapsed() >= run::time_limit(&self.environment) / 10)
+    }
+
     /// Those of the builds that have been used.
     pub fn inputs(&self) -> impl Iterator<Item = &crate::inputs::Inputs> {
         self.records.iter().filter_map(OnceLock::get).flat_map(|record| record.inputs())
@@ -126,6 +134,8 @@ impl Builds {
                 record.sources.written_since(start) && !self.stored(job).is_some_and(|earlier| earlier.is_doubtful);
             if record.product.is_ok() {
                 self.store.put_blob(self.key(job), &record);
+            } else {
+                self.failed_at.get_or_init(Instant::now);
             }
             _ = self.records[job].set(record);
         }

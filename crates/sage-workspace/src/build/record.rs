@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Builds;
 use super::report::{Message, Report, dependency_file};
+use crate::disk::{content, files_below, is_rust};
 use crate::environment::Environment;
-use crate::inputs::{Inputs, Probe, content, files_below, hash, is_rust};
+use crate::inputs::{Inputs, Probe, hash};
 use crate::snapshot::{Job, Part, PartKind};
 
 /// They differ between a terminal, an editor and each call of an agent, and would have each rebuild for the others.

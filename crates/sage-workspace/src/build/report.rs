@@ -44,7 +44,8 @@ struct Diagnostic {
 
 impl Report {
     pub fn read(output: Output, folder: PathBuf) -> Report {
-        let messages = output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let messages =
+            output.stdout.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
         Report { folder, messages, output }
     }
 

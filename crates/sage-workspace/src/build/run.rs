@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::report::Report;
 use super::{Builds, folder};
+use crate::environment::Environment;
 use crate::process::{self, Limits};
 
 /// For a whole run, unless `SAGE_BUILD_SECONDS` says otherwise.
@@ -39,10 +40,12 @@ pub(super) fn cargo(builds: &Builds, batch: &BTreeSet<usize>) -> Result<Report, 
         command.env("SAGE_HOST_FLAGS", invocation.host_flags.join("\n"));
         command.env("SAGE_OUTER_WRAPPER", snapshot.wrapper.as_deref().unwrap_or(Path::new("")));
     }
-    let seconds = environment.get("SAGE_BUILD_SECONDS").and_then(|text| text.parse::<u32>().ok());
-    let limits =
-        Limits { total: Duration::from_secs(seconds.map_or(TIME_LIMIT, u64::from)), blocked: Duration::from_secs(10) };
+    let limits = Limits { total: time_limit(environment), blocked: Duration::from_secs(10) };
     Ok(Report::read(process::run(&mut command, limits), folder))
+}
+
+pub(super) fn time_limit(environment: &Environment) -> Duration {
+    environment.seconds("SAGE_BUILD_SECONDS", TIME_LIMIT)
 }
 
 /// A package's profile goes into the names of its outputs, and any large number of codegen units compiles alike.

@@ -18,15 +18,29 @@ pub(crate) struct Configuration {
     table: Table,
     /// Whether the programs that it names may be run.
     is_trusted: bool,
+    /// The files that others name under `include`.
+    pub included: Vec<PathBuf>,
 }
 
 impl Configuration {
     pub fn read(folder: &Path, environment: &Environment, is_trusted: bool) -> Configuration {
-        let mut table = Table::new();
+        let mut configuration = Configuration { table: Table::new(), is_trusted, included: Vec::new() };
         for file in configuration_files(folder, environment).iter().rev() {
-            merge_file(&mut table, file, file.ancestors().nth(2).unwrap_or(folder), 0);
+            configuration.merge_file(file, file.ancestors().nth(2).unwrap_or(folder), 0);
         }
-        Configuration { table, is_trusted }
+        configuration
+    }
+
+    fn merge_file(&mut self, file: &Path, base: &Path, depth: u32) {
+        let mut table = manifest::read(file);
+        for included in table.remove("include").iter().filter_map(Value::as_array).flatten().filter(|_| depth < 8) {
+            if let Some(path) = included.get("path").unwrap_or(included).as_str() {
+                self.included.push(file.with_file_name(path));
+                self.merge_file(&file.with_file_name(path), base, depth + 1);
+            }
+        }
+        anchor(&mut table, base);
+        merge(&mut self.table, table);
     }
 
     /// `build.rustc` or one of the wrappers, where `variable` or the configuration names one.
@@ -114,17 +128,6 @@ fn cfg_flags(flags: &[String]) -> Vec<String> {
         }
     }
     kept
-}
-
-fn merge_file(merged: &mut Table, file: &Path, base: &Path, depth: u32) {
-    let mut table = manifest::read(file);
-    for included in table.remove("include").iter().filter_map(Value::as_array).flatten().filter(|_| depth < 8) {
-        if let Some(path) = included.get("path").unwrap_or(included).as_str() {
-            merge_file(merged, &file.with_file_name(path), base, depth + 1);
-        }
-    }
-    anchor(&mut table, base);
-    merge(merged, table);
 }
 
 fn merge(lower: &mut Table, higher: Table) {

@@ -9,8 +9,9 @@ use toml::{Table, Value};
 
 use super::manifest::{self, RootManifest, at, locked_packages, strings, text};
 use super::package::{Declared, DependencyKind, Package, PackageIndex, Packages, Target};
+use crate::disk::{members, target_files};
 use crate::environment::Environment;
-use crate::inputs::{TARGET_FOLDERS, members, target_files};
+use crate::inputs::TARGET_FOLDERS;
 use crate::locate::normalize;
 
 /// The file as the root of a crate, in the newest edition.

@@ -6,8 +6,7 @@ mod wire;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -17,7 +16,7 @@ use sage_ir::id::CrateId;
 use sage_syntax::{Symbol, Token, TokenKind};
 
 use crate::environment::Environment;
-use crate::inputs::hash;
+use crate::inputs::{Inputs, Probe, hash};
 use crate::snapshot::Snapshot;
 use server::{Failure, Server};
 
@@ -34,9 +33,8 @@ pub(crate) struct Macros {
     store: Store,
     callers: Mutex<FxHashMap<CrateId, Arc<Caller>>>,
     runner: Mutex<Runner>,
-    ignores_stored: AtomicBool,
-    /// The crates that have called a macro whose output was not stored.
-    unrepeatable: Mutex<Vec<CrateId>>,
+    /// The crates that have called a macro whose output was not stored, each with the files that it may have read.
+    unrepeatable: Mutex<FxHashMap<CrateId, Arc<Inputs>>>,
 }
 
 /// A compiled proc-macro crate.
@@ -63,8 +61,8 @@ struct Runner {
 
 impl Macros {
     pub fn new(snapshot: Arc<Snapshot>, environment: Environment, store: Store) -> Macros {
-        let (callers, runner, ignores_stored, unrepeatable) = Default::default();
-        Macros { snapshot, environment, store, callers, runner, ignores_stored, unrepeatable }
+        let (callers, runner, unrepeatable) = Default::default();
+        Macros { snapshot, environment, store, callers, runner, unrepeatable }
     }
 
     /// `built` is what the caller's build script set.
@@ -78,15 +76,14 @@ impl Macros {
         let hasher = self.hasher(call, provider, &caller);
         // An output that spells out a folder belongs to that folder.
         let (shared, local) = (hasher.finish(), hasher.with(&caller.folders).finish());
-        if !self.ignores_stored()
-            && let Some(stored) = self.store.blob(shared).or_else(|| self.store.blob(local))
-        {
+        if let Some(stored) = self.store.blob(shared).or_else(|| self.store.blob(local)) {
             return Ok(stored);
         }
         if self.snapshot.no_build {
             return Err(ProcMacroError { message: "`--no-build` is set".to_owned(), transient: true });
         }
 
+        let start = SystemTime::now();
         let (output, read_files) = self.run(call, provider, &caller)?;
         let is_repeatable = !call.caller.is_editable()
             || match (call.kind, read_files) {
@@ -101,21 +98,23 @@ impl Macros {
             let names_folder = literals(&output).any(|text| caller.folders.iter().any(|folder| text.contains(folder)));
             self.store.put_blob(if names_folder { local } else { shared }, &output);
         } else if !self.was_unrepeatable(call.caller.id) {
-            self.unrepeatable.lock().push(call.caller.id);
+            let mut inputs = Inputs::default();
+            if call.caller.is_editable() {
+                inputs.add(Probe::Data(call.caller.folder.clone()), &self.environment);
+                inputs.doubt_if_written_since(start, &self.environment);
+            }
+            self.unrepeatable.lock().insert(call.caller.id, Arc::new(inputs));
         }
         Ok(output)
     }
 
     pub fn was_unrepeatable(&self, caller: CrateId) -> bool {
-        self.unrepeatable.lock().contains(&caller)
+        self.unrepeatable.lock().contains_key(&caller)
     }
 
-    pub fn ignores_stored(&self) -> bool {
-        self.ignores_stored.load(Ordering::Relaxed)
-    }
-
-    pub fn ignore_stored(&self) {
-        self.ignores_stored.store(true, Ordering::Relaxed);
+    /// What the outputs that were not stored may rest on, beside their calls.
+    pub fn inputs(&self) -> Vec<Arc<Inputs>> {
+        self.unrepeatable.lock().values().cloned().collect()
     }
 
     /// The server's protocol version.
@@ -172,8 +171,7 @@ impl Macros {
     }
 
     fn time_limit(&self) -> Duration {
-        let seconds = self.environment.get("SAGE_MACRO_SECONDS").and_then(|text| text.parse::<u32>().ok());
-        Duration::from_secs(seconds.map_or(TIME_LIMIT, u64::from))
+        self.environment.seconds("SAGE_MACRO_SECONDS", TIME_LIMIT)
     }
 
     fn caller(&self, call: &ProcMacroCall<'_>, built: &BTreeMap<String, String>) -> Arc<Caller> {

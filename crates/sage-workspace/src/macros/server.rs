@@ -43,7 +43,7 @@ impl Server {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(|error| format!("the proc-macro server does not start: {error}"))?;
         let (sender, lines) = mpsc::channel();
-        forward_lines(child.stdout.take(), sender, |line| line);
+        forward_lines(child.stdout.take(), sender, |line| String::from_utf8_lossy(&line).into_owned());
         let input = child.stdin.take().ok_or("the proc-macro server has no input")?;
         let mut server = Server { version: 0, child, input, lines, time_limit, libraries: FxHashMap::default() };
         server.limit_processor_time();

@@ -97,7 +97,10 @@ impl<'a> Planner<'a> {
         let defaults = Options { target: options.target.clone(), cfg: options.cfg.clone(), ..Options::default() };
         groups.push(self.group(rest.collect(), defaults, false));
 
+        self.units.settings = options.settings();
         for group in groups.iter().filter(|group| !group.members.is_empty()) {
+            let names = group.members.iter().map(|&member| self.packages[member].name.clone());
+            self.units.member_settings.extend(names.map(|name| (name, group.options.settings())));
             self.add_group(group)?;
         }
         if self.units.graph.crates.is_empty() {

@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 
 use sage_index::Key;
 
-use crate::inputs::stamp;
+use crate::disk::stamp;
 use events::Events;
 pub(crate) use sentry::Sentry;
 

@@ -162,5 +162,19 @@ fn a_failure_names_its_cause_and_is_not_kept() {
 fn a_script_that_never_ends_is_stopped() {
     let mut fixture = Fixture::new(&format!("{APP}{}", script("build.rs", "loop { std::thread::park() }")));
     fixture.set("SAGE_BUILD_SECONDS", "2");
-    assert!(output(&fixture.load(), "app").failure.as_ref().unwrap().contains("did not finish in 2 s"));
+    let workspace = fixture.load();
+    assert!(output(&workspace, "app").failure.as_ref().unwrap().contains("did not finish in 2 s"));
+
+    // A tenth of the limit later, a server tries again.
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    assert!(workspace.is_stale());
+}
+
+#[test]
+fn a_write_to_a_watched_folder_during_the_build_is_not_taken_as_built() {
+    let body = r#"println!("cargo:rerun-if-changed=data"); fs::write("data/file", "later").unwrap();"#;
+    let fixture = Fixture::new(&format!("{APP}{}//- data/file\nearlier", script("build.rs", body)));
+    let workspace = fixture.load();
+    assert_eq!(output(&workspace, "app").failure, None);
+    assert!(workspace.is_stale());
 }

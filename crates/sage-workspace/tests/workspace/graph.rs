@@ -136,7 +136,10 @@ fn a_half_edited_manifest_keeps_the_last_good_graph() {
     let good = fixture.load();
     fixture.write("main", "//- side/Cargo.toml\n[package\n");
     let degraded = fixture.load();
-    assert_eq!(degraded.graph(), good.graph());
+    let (mut doubted, reason) = ((**good.graph()).clone(), plain(&degraded, "app").incomplete.clone());
+    assert!(reason.as_ref().unwrap().starts_with("cargo failed"));
+    doubted.crates.values_mut().filter(|it| it.is_editable()).for_each(|it| it.incomplete.clone_from(&reason));
+    assert_eq!(**degraded.graph(), doubted);
     assert!(degraded.notes()[0].starts_with("using the last good crate graph, since cargo failed"));
     assert!(!degraded.is_stale());
     fixture.write("main", TWO_MEMBERS);

@@ -111,7 +111,7 @@ fn a_macro_that_misbehaves_costs_one_expansion() {
         let error = bang(&workspace, name).unwrap_err();
         assert!(error.message.contains(cause) && error.transient == transient, "{error:?}");
         assert!(workspace.host().take_notes()[0].contains(&format!("`{name}`")));
-        workspace.host().forget_stored_expansions();
+        std::fs::remove_dir_all(fixture.path("cache/index")).ok();
         assert_eq!(bang(&workspace, "prints").unwrap(), "input");
     }
     fixture.set("SAGE_MACRO_SERVER", "no-such-server");
@@ -130,7 +130,7 @@ fn outputs_are_stored_unless_the_macro_read_a_file() {
     let later = fixture.load();
     assert_eq!(bang(&later, "process").unwrap(), process);
     assert_eq!(bang(&later, "file").unwrap(), "\"two\"");
-    later.host().forget_stored_expansions();
+    std::fs::remove_dir_all(fixture.path("cache/index")).unwrap();
     assert_ne!(bang(&later, "process").unwrap(), process);
 }
 

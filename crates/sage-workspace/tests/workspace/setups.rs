@@ -106,6 +106,11 @@ touch "$MARKS/cargo"
     assert!(workspace.host().build_output(app).failure.as_ref().unwrap().contains("--no-build"));
     assert!(macros::bang(&workspace, "same").unwrap_err().transient);
     workspace.doctor();
+    fixture.write(
+        "main",
+        "//- toolchain/bin/rustfmt\n#!/bin/sh\ntouch \"$MARKS/rustfmt\"\n//- rustfmt.toml\ntab_spaces = 1",
+    );
+    assert_eq!(workspace.rustfmt(&app.root_file, None, "fn f() { 1; }").unwrap(), "fn f() {\n 1;\n}\n");
     assert_eq!(fixture.marks(), [""; 0]);
     assert!(has_cfg(app, "flagged") && app.dependency("published".into()).is_some() && workspace.notes().is_empty());
 }

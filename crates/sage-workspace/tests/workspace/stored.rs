@@ -82,3 +82,13 @@ fn a_key_covers_the_crates_dependencies() {
     assert_ne!(without, with);
     assert_eq!(std, same_std);
 }
+
+#[test]
+fn a_configuration_file_that_another_includes_is_an_input() {
+    let fixture = Fixture::new(
+        "//- Cargo.toml app\n//- src/lib.rs\n//- .cargo/config.toml\ninclude = [\"more.toml\"]\n//- .cargo/more.toml\n",
+    );
+    assert!(!fixture.load().is_stale());
+    fixture.write("main", "//- .cargo/more.toml\nbuild.rustflags = [\"--cfg=later\"]");
+    assert!(crate::fixture::has_cfg(crate::fixture::plain(&fixture.load(), "app"), "later"));
+}

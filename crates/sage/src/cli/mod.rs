@@ -32,6 +32,7 @@ use clap::Parser;
 pub use embedded::{Embedded, Transcript};
 use runner::{Exit, Runner};
 use sage_analysis::Session;
+pub use signals::uninterrupted;
 
 pub fn run() -> ExitCode {
     let Arguments { command, output, workspace } = Arguments::parse();
@@ -42,7 +43,10 @@ pub fn run() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let exit = sage_analysis::with_large_stack(|| {
-        let mut runner = Runner::new(output, workspace.options());
+        let mut options = workspace.options();
+        // Plain text shows none, and each costs a pass over its item.
+        options.addresses = output.json || matches!(command, Command::Check(_) | Command::Mcp { .. });
+        let mut runner = Runner::new(output, options);
         match execute(command, &mut runner).and_then(|()| runner.out.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => runner.fail(&error),
             _ => {}

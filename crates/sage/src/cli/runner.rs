@@ -105,7 +105,7 @@ impl Runner {
     /// The results of a question about a whole file. A miss has been reported.
     pub fn about_file<T>(&mut self, file: &Path, ask: fn(&Session, &Path) -> Answer<T>) -> io::Result<Vec<T>> {
         let answer = self.ask(Some(file), |session| ask(session, file));
-        if answer.status != Status::Found && std::fs::read_to_string(file).is_err() {
+        if answer.status != Status::Found && !self.sessions.for_file(Some(file)).is_ok_and(|it| it.can_read(file)) {
             self.raise(Exit::CouldNotRun);
         }
         self.report_miss(&file.to_string_lossy(), &answer)?;

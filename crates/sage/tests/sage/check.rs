@@ -71,3 +71,12 @@ fn under_an_unknown_feature_only_errors_that_no_feature_explains_are_reported() 
     assert!(unknown.stdout.starts_with("src/lib.rs:4:13: error[E0425]"), "{unknown:?}");
     assert!(unknown.stderr.contains("`#![feature(next_years_idea)]`"), "{unknown:?}");
 }
+
+#[test]
+fn cargo_is_given_the_settings() {
+    let fixture = Fixture::new("#[cfg(all(feature = \"extra\", mode = \"fast\"))] fn f(a: String) { (a, a); }");
+    let settings = "[workspace.metadata.sage]\nfeatures = [\"extra\"]\n[package.metadata.sage]\nno-build = true";
+    fixture.write("Cargo.toml", &(fixture.read("Cargo.toml") + settings));
+    let both = run(&fixture.root, &["check", "--then-cargo", "--offline", "--cfg", "mode=fast"]);
+    assert!(both.stderr.contains("E0382") && both.stderr.contains("`no-build` counts only in"), "{both:?}");
+}

@@ -135,3 +135,25 @@ fn a_member_that_is_a_link_belongs_to_its_workspace() {
     let found = run(&fixture.root, &["def", "linked/src/lib.rs:10:size"]);
     assert_eq!((&*found.stdout, &*found.stderr), ("linked/src/stock.rs:4:12: method member::stock::Shelf::size\n", ""));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_refused_and_not_read() {
+    let fixture = Fixture::new("");
+    assert!(std::process::Command::new("mkfifo").arg(fixture.root.join("src/pipe.rs")).status().unwrap().success());
+    let finished = crate::process::finish(
+        crate::process::under(&["timeout", "60"], &crate::process::sage(&fixture.root, &["outline", "src/pipe.rs"])),
+        "",
+    );
+    assert!(finished.status == Some(2) && finished.stderr.contains("not a regular file"), "{finished:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rename_takes_more_files_than_may_be_open() {
+    let modules: String = (0..60).map(|number| format!("mod m{number};")).collect();
+    let fixture = Fixture::new(&format!("fn old() {{}} {modules}"));
+    (0..60).for_each(|number| fixture.write(&format!("src/m{number}.rs"), "use crate::old;"));
+    let rename = crate::process::sage(&fixture.root, &["rename", "old", "new", "--write"]);
+    assert!(crate::process::finish(crate::process::limited("-n 64", &rename), "").text().contains("in 61 files"));
+}

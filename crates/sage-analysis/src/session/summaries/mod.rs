@@ -116,7 +116,7 @@ impl Summaries {
     fn open(&self, krate: &Crate, scratch: Scratch<'_>) -> Option<Summary> {
         let configuration = self.workspace.configuration_key(krate.id);
         let mut base = self.store.hasher("summary").with(&(configuration, self.workspace.host().macro_identity(krate)));
-        let mut is_healthy = !self.workspace.host().ignores_stored_expansions();
+        let mut is_healthy = true;
         let mut details = KeyHasher::default();
         for dependency in krate.dependencies.iter().filter(|dependency| self.slots.contains_key(&dependency.krate)) {
             let summary = self.summary(&self.workspace.graph()[dependency.krate], scratch)?;

@@ -77,7 +77,11 @@ fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<
     runner.out.flush()?;
     reports.iter().for_each(|(_, report)| to_stderr(report.summary()));
     Ok(match reports.first() {
-        Some((root, _)) if passed && flags.then_cargo => run_cargo(&runner.sessions.options, flags, root, format),
+        Some((root, _)) if passed && flags.then_cargo => {
+            let session =
+                runner.sessions.for_file(flags.files.first().map(PathBuf::as_path)).map_err(io::Error::other)?;
+            run_cargo(&session.options_in_effect(), flags, root, format)
+        }
         _ if passed => Exit::Answered,
         _ if reports.iter().all(|(_, report)| report.diagnostics.is_empty()) => Exit::CouldNotRun,
         _ => Exit::Unresolved,
@@ -120,7 +124,7 @@ fn print(runner: &mut Runner, root: &Path, report: &Report, format: Format) -> i
     out.total(report.diagnostics.len(), "errors")
 }
 
-/// The user's own cargo, with the flags that Sage was given.
+/// The user's own cargo, with the flags and settings that Sage was given.
 fn run_cargo(options: &Options, flags: &Flags, root: &Path, format: Format) -> Exit {
     let mut cargo = Command::new("cargo");
     cargo.arg("check").args(format.to_possible_value().map(|it| format!("--message-format={}", it.get_name())));
@@ -128,11 +132,7 @@ fn run_cargo(options: &Options, flags: &Flags, root: &Path, format: Format) -> E
     if is_elsewhere && options.manifest_path.is_none() {
         cargo.arg("--manifest-path").arg(root.join("Cargo.toml"));
     }
-    cargo.args(super::cargo_flags(options));
-    if !options.cfg.is_empty() {
-        let flags: Vec<String> = options.cfg.iter().map(|cfg| format!("--cfg={cfg}")).collect();
-        cargo.arg(format!("--config=build.rustflags={}", serde_json::json!(flags)));
-    }
+    cargo.args(super::cargo_flags(options)).args(options.cfg_for_cargo());
     match cargo.status() {
         Ok(status) if status.success() => Exit::Answered,
         Ok(_) => Exit::Unresolved,

@@ -1,0 +1,60 @@
+//! The work that is done in the pauses between messages.
+
+use serde_json::{Value, json};
+
+use super::Server;
+use crate::lsp::client::{Job, Loudness};
+use crate::lsp::diagnostics;
+
+impl Server {
+    /// All that nobody asked for. A client that pulls diagnostics causes no analysis here.
+    pub(super) fn update_client(&mut self) {
+        self.finish_start_up();
+        let notes = self.workspaces.all().iter().flat_map(|workspace| workspace.session.take_notes());
+        notes.for_each(|note| self.client.show(Loudness::Warning, &note));
+        let wants_news = self.abilities.refreshes_diagnostics || !self.abilities.pulls_diagnostics;
+        if wants_news && !self.documents.open.is_empty() && self.workspaces.take_change() {
+            self.outdated.extend(self.documents.open.keys().cloned());
+        }
+        if self.outdated.is_empty() {
+            return;
+        }
+        if self.abilities.refreshes_hints {
+            self.client.request("workspace/inlayHint/refresh", Value::Null);
+        }
+        if !self.abilities.pulls_diagnostics {
+            return self.push_diagnostics();
+        }
+        self.outdated.clear();
+        if self.abilities.refreshes_diagnostics {
+            self.client.request("workspace/diagnostic/refresh", Value::Null);
+        }
+    }
+
+    /// What is left of it is done in the next pause.
+    fn finish_start_up(&mut self) {
+        let Server { client, settings, warming, workspaces, final_status, .. } = self;
+        let prime = || workspaces.all().iter().filter(|_| settings.warms()).for_each(|it| _ = it.session.prime());
+        if let Some(status) =
+            final_status.take_if(|_| warming.advance() && client.perform(Job::Background, prime).is_some())
+        {
+            self.send_status(status);
+        }
+    }
+
+    /// Stops as soon as a message comes. What is left is done in the next pause.
+    fn push_diagnostics(&mut self) {
+        let client = self.client.clone();
+        while let Some(file) = self.outdated.first().cloned() {
+            if self.documents.open.contains_key(&file) {
+                let list = || self.ask(&file, &Value::Null, diagnostics::list);
+                let Some(found) = client.perform(Job::Background, list) else { return };
+                let diagnostics = found.unwrap_or_else(|failure| json!([diagnostics::unchecked(&failure.message)]));
+                let (uri, version) = (self.documents.uri(&file), self.documents.version(&file));
+                let params = json!({"uri": uri, "version": version, "diagnostics": diagnostics});
+                client.notify("textDocument/publishDiagnostics", params);
+            }
+            self.outdated.remove(&file);
+        }
+    }
+}
