@@ -160,7 +160,13 @@ impl Lexer<'_> {
             end = self.line_end(self.text.len() - rest.len());
         }
         let run = &self.text[first_line.start..end];
-        let symbol = Symbol::new(run.strip_suffix('\r').unwrap_or(run));
+        let run = run.strip_suffix('\r').unwrap_or(run);
+        // As in a file whose lines end in CR alone, of which the first doc comment would take all the rest.
+        if let Some(at) = memchr::memchr_iter(b'\r', run.as_bytes()).find(|at| !run[*at..].starts_with("\r\n")) {
+            let at = first_line.start + at;
+            self.error(at..at + 1, None, "a carriage return without a line feed is not allowed in a doc comment");
+        }
+        let symbol = Symbol::new(run);
         self.push_as(TokenKind::Doc { inner: style == DocStyle::Inner }, symbol, first_line.start);
         end
     }

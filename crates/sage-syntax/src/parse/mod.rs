@@ -73,9 +73,13 @@ impl Builder<'_> {
             Entry::Type => TopEntryPoint::Type,
             Entry::Pattern => TopEntryPoint::Pattern,
         };
-        // The parser panics when it makes no progress on broken code.
-        let output = catch_unwind(AssertUnwindSafe(|| entry_point.parse(&input)))
-            .map_err(|_| "the parser reached its limit of steps on this code".to_owned())?;
+        let parse = || match nesting::stack_for(&fed) {
+            Some(bytes) => stacker::maybe_grow(bytes, bytes, || entry_point.parse(&input)),
+            None => entry_point.parse(&input),
+        };
+        // The parser panics when it makes no progress on broken code, and so does asking for a stack that cannot be had.
+        let output = catch_unwind(AssertUnwindSafe(parse))
+            .map_err(|_| "the parser reached its limit of steps or memory on this code".to_owned())?;
         self.tree.elements.reserve(fed.len() * 3);
 
         let base = self.open.len();

@@ -28,6 +28,17 @@ pub(super) fn is_too_deep(fed: &[Fed]) -> bool {
     false
 }
 
+/// The estimate holds for code that parses. Recovering from errors, the parser can go a level deeper at any operator
+/// or keyword, so a long item gets a stack that is enough for that. It is address space only.
+pub(super) fn stack_for(fed: &[Fed]) -> Option<usize> {
+    /// Twice what the deepest repetition of a few tokens was seen to take.
+    const BYTES_A_TOKEN: usize = 2048;
+    let is_plain =
+        |kind: SyntaxKind| ends_operand(kind) || matches!(kind, COMMA | SEMICOLON | L_PAREN | L_BRACK | L_CURLY);
+    (fed.len() > NESTING_LIMIT)
+        .then(|| (fed.iter().filter(|it| !is_plain(it.kind)).count() + NESTING_LIMIT) * BYTES_A_TOKEN)
+}
+
 /// What is unfinished between one pair of delimiters.
 #[derive(Default)]
 struct Level {

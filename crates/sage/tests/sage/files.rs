@@ -157,3 +157,9 @@ fn a_rename_takes_more_files_than_may_be_open() {
     let rename = crate::process::sage(&fixture.root, &["rename", "old", "new", "--write"]);
     assert!(crate::process::finish(crate::process::limited("-n 64", &rename), "").text().contains("in 61 files"));
 }
+
+#[test]
+fn lines_that_end_in_a_carriage_return_alone_are_named() {
+    let fixture = Fixture::new(&LIBRARY.replace('\n', "\r"));
+    assert!(run(&fixture.root, &["check"]).stdout.contains("carriage return without a line feed"));
+}

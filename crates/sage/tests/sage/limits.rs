@@ -59,6 +59,13 @@ fn nesting() {
 }
 
 #[test]
+fn broken_code_in_which_the_parser_recurses_as_it_recovers() {
+    for unit in ["|| loop % => ", "let ; if "] {
+        assert_refused(&format!("fn f() {{ {} }}", unit.repeat(50_000)), "error: expected");
+    }
+}
+
+#[test]
 fn macros() {
     let doubling = "macro_rules! grow { ($($t:tt)*) => { grow! { $($t)* $($t)* } } }";
     assert_refused(&format!("{doubling} grow!(x);"), "limit");
