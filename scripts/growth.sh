@@ -41,7 +41,7 @@ while read -r kind sizes; do
 done <<'END'
 nothing 1
 function 200 2000 20000
-match 200 2000 20000
+match 400 4000
 chain 50 500 5000
 array 2000 20000 200000
 module 200 2000 20000

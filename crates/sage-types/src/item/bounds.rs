@@ -110,6 +110,9 @@ pub(crate) fn associated_type_named(db: &dyn Db, trait_: DefId, name: Symbol) ->
         if let Some(member) = members.list.iter().find(|it| it.name == name && it.kind == DefKind::TypeAlias) {
             return Ok((owner, member.def));
         }
+        if traits.len() > IMPLIED_LIMIT {
+            return Err(false);
+        }
         let supertraits = direct_supertraits(db, owner);
         is_certain &= members.complete && supertraits.complete;
         for supertrait in &supertraits.list {

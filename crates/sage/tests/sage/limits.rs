@@ -129,6 +129,17 @@ fn chains_of_definitions() {
 }
 
 #[test]
+fn an_associated_type_at_the_end_of_a_chain_of_supertraits() {
+    let source = |count: usize| {
+        let chain = numbered(count, "trait T@: T^ {}\n");
+        format!("fn f<A: T0>({}) {{}}\n{chain} trait T{count} {{ type Last; }}", "_: A::Last, ".repeat(500))
+    };
+    let answer = |count| bounded(&Fixture::new(&source(count)), &["def", "--json", "src/lib.rs:1:19"]).stdout;
+    assert!(answer(200).contains("T200::Last"), "{}", answer(200));
+    assert!(answer(40_000).contains("unknown"), "{}", answer(40_000));
+}
+
+#[test]
 fn types_and_traits() {
     assert_refused(&format!("fn f() {{ let a = 1u8; {} }}", "let a = (a, a);".repeat(100)), "50000 nodes");
     assert_refused(
