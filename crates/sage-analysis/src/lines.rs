@@ -65,9 +65,9 @@ struct Starts {
 fn line_starts(db: &dyn Db, file: SourceFile) -> Starts {
     let text = file.text(db).as_deref().unwrap_or_default();
     let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() as u32 } else { 0 };
-    let after = |end: char| text.match_indices(end).map(|(index, _)| index as u32 + 1);
-    let for_rustc: Vec<u32> = [first].into_iter().chain(after('\n')).collect();
-    let mut more: Vec<u32> = after('\r').filter(|next| !text[*next as usize..].starts_with('\n')).collect();
+    let after = |end: u8| memchr::memchr_iter(end, text.as_bytes()).map(|index| index as u32 + 1);
+    let for_rustc: Vec<u32> = [first].into_iter().chain(after(b'\n')).collect();
+    let mut more: Vec<u32> = after(b'\r').filter(|next| !text[*next as usize..].starts_with('\n')).collect();
     let for_editor = (!more.is_empty()).then(|| {
         more.extend(&for_rustc);
         more.sort_unstable();

@@ -47,8 +47,12 @@ pub(crate) enum Role {
 
 /// In no order of position, but a shorthand field comes before the variable that shares its span.
 pub(crate) fn occurrences(db: &dyn Db, body: DefId) -> Vec<Occurrence> {
+    occurrences_where(db, body, &|_| true)
+}
+
+pub(crate) fn occurrences_where(db: &dyn Db, body: DefId, is_wanted: &dyn Fn(Name) -> bool) -> Vec<Occurrence> {
     let resolved = resolved_body(db, body);
-    let mut list = List { body, found: Vec::new() };
+    let mut list = List { body, is_wanted, found: Vec::new() };
     if !matches!(def_info(db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall | DefKind::Inactive)
     {
         list.proc_macro(db, &resolved.code);
@@ -72,14 +76,17 @@ pub(crate) fn labels(code: &Code) -> impl Iterator<Item = Name> {
     })
 }
 
-struct List {
+struct List<'a> {
     body: DefId,
+    is_wanted: &'a dyn Fn(Name) -> bool,
     found: Vec<Occurrence>,
 }
 
-impl List {
+impl List<'_> {
     fn push(&mut self, name: Name, role: Role) {
-        self.found.push(Occurrence { body: self.body, name, role });
+        if (self.is_wanted)(name) {
+            self.found.push(Occurrence { body: self.body, name, role });
+        }
     }
 
     /// It comes before its function, which often has the same token for a name.

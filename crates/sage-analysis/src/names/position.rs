@@ -9,7 +9,7 @@ use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
 
 use super::crates::Held;
 use super::meaning::{Named, named};
-use super::occurrence::{Occurrence, occurrences};
+use super::occurrence::{Occurrence, occurrences_where};
 use crate::answer::{Miss, Outcome, gather};
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
@@ -97,9 +97,9 @@ pub(crate) fn holds(span: NodeSpan, place: Located) -> bool {
 
 /// The text must match too: a proc macro gives names of its own the spans of the user's tokens, to steer error messages.
 fn occurrences_at(db: &dyn Db, place: Located, word: &str) -> Vec<Occurrence> {
-    let mut found = occurrences(db, place.def);
-    found.retain(|each| holds(each.name.span, place) && each.name.symbol.as_str().trim_start_matches('\'') == word);
-    found
+    occurrences_where(db, place.def, &|name| {
+        holds(name.span, place) && name.symbol.as_str().trim_start_matches('\'') == word
+    })
 }
 
 pub(crate) fn condition_at(db: &dyn Db, place: Located) -> Option<String> {

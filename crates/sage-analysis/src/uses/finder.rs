@@ -22,7 +22,7 @@ use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::{meaning, settled};
-use crate::names::occurrence::{Occurrence, occurrences};
+use crate::names::occurrence::{Occurrence, occurrences_where};
 use crate::session::threads::in_parallel;
 
 /// One occurrence, with its place in a file. Several share a place where macros copy a token or crates share a file.
@@ -245,7 +245,7 @@ impl Walk<'_> {
 
     fn code(&mut self, def: DefId) {
         let (db, subject) = (self.db, self.search.subject);
-        for occurrence in occurrences(db, def).into_iter().filter(|it| self.words.sought.contains(&it.name.symbol)) {
+        for occurrence in occurrences_where(db, def, &|name| self.words.sought.contains(&name.symbol)) {
             let is_possible = subject.is_none_or(|subject| subject.may_be(db, occurrence.role));
             let meanings = match settled(db, occurrence) {
                 Some(meanings) => meanings,

@@ -24,9 +24,9 @@ pub struct Question<'a> {
     pub settings: &'a Settings,
 }
 
-/// The parameter at a JSON pointer.
+/// The parameter under these keys, each after a slash. `Value::pointer` would allocate twice for each key.
 pub fn parameter<'a, T: Deserialize<'a>>(params: &'a Value, pointer: &str) -> Result<T, ResponseError> {
-    T::deserialize(params.pointer(pointer).unwrap_or(&Value::Null))
+    T::deserialize(pointer[1..].split('/').fold(params, |value, key| &value[key]))
         .map_err(|cause| error(ErrorCode::InvalidParams, format!("`{}`: {cause}", pointer[1..].replace('/', "."))))
 }
 
