@@ -17,13 +17,14 @@ pub(crate) struct Lines<'db> {
 impl<'db> Lines<'db> {
     /// A file that cannot be read is empty.
     pub fn of(db: &'db dyn Db, file: SourceFile) -> Lines<'db> {
-        Lines { text: file.text(db).as_deref().unwrap_or_default(), starts: &line_starts(db, file).for_rustc }
+        Lines::for_editor_and_rustc(db, file).1
     }
 
     /// To the language server protocol a lone carriage return ends a line too.
-    pub fn for_editor(db: &'db dyn Db, file: SourceFile) -> Lines<'db> {
-        let lines = Lines::of(db, file);
-        Lines { starts: line_starts(db, file).for_editor.as_deref().unwrap_or(lines.starts), ..lines }
+    pub fn for_editor_and_rustc(db: &'db dyn Db, file: SourceFile) -> (Lines<'db>, Lines<'db>) {
+        let (text, Starts { for_rustc, for_editor }) =
+            (file.text(db).as_deref().unwrap_or_default(), line_starts(db, file));
+        (Lines { text, starts: for_editor.as_ref().unwrap_or(for_rustc) }, Lines { text, starts: for_rustc })
     }
 
     pub fn count(self) -> u32 {

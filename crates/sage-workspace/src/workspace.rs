@@ -28,7 +28,6 @@ pub struct Workspace {
     host: Arc<DiskHost>,
     environment: Environment,
     store: Store,
-    all_targets: bool,
     /// As they were given, without the settings.
     pub(crate) options: Options,
     /// The editable crates, and those that depend on one.
@@ -92,7 +91,6 @@ impl Workspace {
             host: Arc::new(DiskHost::new(snapshot.clone(), options, store)),
             environment: Environment::new(&options.env),
             store: store.clone(),
-            all_targets: options.all_targets || snapshot.all_targets,
             options: options.clone(),
             live: graph.depending_on(graph.crates.values().filter(|it| it.is_editable()).map(|it| it.id)),
             folders: graph.crates.values().map(|krate| krate.folder.clone().into()).collect(),
@@ -136,12 +134,16 @@ impl Workspace {
     pub fn settings(&self, package: Option<&str>) -> Settings {
         let units = &self.snapshot.units;
         let own = package.and_then(|package| units.member_settings.get(package));
-        Settings { all_targets: self.all_targets, ..own.unwrap_or(&units.settings).clone() }
+        Settings { all_targets: self.all_targets(), ..own.unwrap_or(&units.settings).clone() }
+    }
+
+    fn all_targets(&self) -> bool {
+        self.options.all_targets || self.snapshot.all_targets
     }
 
     /// The crates that `cargo check` would compile for the same flags, dependencies aside.
     pub fn checked_crates(&self) -> &[CrateId] {
-        if self.all_targets { &self.snapshot.units.checked_with_tests } else { &self.snapshot.units.checked }
+        if self.all_targets() { &self.snapshot.units.checked_with_tests } else { &self.snapshot.units.checked }
     }
 
     /// Every target of every member, selected or not, with and without `cfg(test)`: what a search of the workspace

@@ -81,8 +81,8 @@ impl Session {
     /// As an editor counts them, and as rustc does.
     fn with_lines<T: Default + Send>(&self, file: &Path, read: impl Fn(Lines<'_>, Lines<'_>) -> T + Sync) -> T {
         let result = self.run(|context| {
-            let file = context.file(file).ok()?;
-            Some(read(Lines::for_editor(context.db, file), Lines::of(context.db, file)))
+            let (editor, rustc) = Lines::for_editor_and_rustc(context.db, context.file(file).ok()?);
+            Some(read(editor, rustc))
         });
         result.ok().flatten().unwrap_or_default()
     }

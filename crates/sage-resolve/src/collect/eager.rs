@@ -57,15 +57,7 @@ impl Collector<'_> {
         input: &[Token],
     ) -> Option<Result<String, Failure>> {
         Some(match name {
-            "concat" => split_commas(input).try_fold(String::new(), |joined, part| {
-                Some(joined + &self.eager_string(place, link, part)?).filter(|it| it.len() <= CONCAT_LIMIT).ok_or_else(
-                    || {
-                        Failure::unknown(format!(
-                            "`concat!` gives more than {CONCAT_LIMIT} bytes, which is Sage's limit"
-                        ))
-                    },
-                )
-            }),
+            "concat" => self.concat(place, link, input),
             "stringify" => Ok(stringify(input)),
             "env" => self.eager_string(place, link, input).and_then(|name| self.variable(&name)),
             "file" => {
@@ -81,6 +73,18 @@ impl Collector<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn concat(&mut self, place: &Place, link: Link, input: &[Token]) -> Result<String, Failure> {
+        let mut joined = String::new();
+        for part in split_commas(input) {
+            joined += &self.eager_string(place, link, part)?;
+            if joined.len() > CONCAT_LIMIT {
+                let reason = format!("`concat!` gives more than {CONCAT_LIMIT} bytes, which is Sage's limit");
+                return Err(Failure::unknown(reason));
+            }
+        }
+        Ok(joined)
     }
 
     fn variable(&self, name: &str) -> Result<String, Failure> {
