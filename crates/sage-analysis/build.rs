@@ -3,11 +3,13 @@
 //! It is a hash of sources, not of the binary: that would cost milliseconds at each start. It is taken in this crate
 //! because a change to any of those sources rebuilds this crate anyway, and would not rebuild a lower one.
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_macros, reason = "a build script has no `Host`")]
+
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-const LAYERS: [&str; 8] = ["syntax", "ir", "index", "resolve", "types", "check", "workspace", "analysis"];
+const LAYERS: [&str; 9] = ["syntax", "ir", "index", "resolve", "types", "check", "workspace", "engine", "analysis"];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();

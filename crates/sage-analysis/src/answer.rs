@@ -41,6 +41,13 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+#[doc(hidden)]
+impl From<sage_engine::Error> for Error {
+    fn from(error: sage_engine::Error) -> Error {
+        Error(error.0)
+    }
+}
+
 pub(crate) type Outcome<T> = Result<T, Miss>;
 
 /// The part of an [`Answer`] that says why it is empty.

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use sage_index::Key;
+use sage_engine::threads::in_parallel;
+use sage_engine::{Purpose, Results, Stores};
 use sage_ir::graph::Crate;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
@@ -11,8 +12,6 @@ use sage_resolve::{Database, Db, item_span};
 use sage_workspace::Workspace;
 
 use crate::answer::{Error, Miss, Outcome};
-use crate::session::indexes::Indexes;
-use crate::session::threads::in_parallel;
 
 #[derive(Copy, Clone)]
 pub(crate) struct Context<'db> {
@@ -20,7 +19,7 @@ pub(crate) struct Context<'db> {
     /// The same, to be cloned for other threads.
     pub database: &'db Database,
     pub workspace: &'db Workspace,
-    pub indexes: &'db Indexes,
+    pub stores: &'db Stores,
     /// What relative paths count from, in questions and in answers.
     pub folder: &'db Path,
     /// Whether locations get their addresses.
@@ -46,21 +45,12 @@ impl<'db> Context<'db> {
         }
     }
 
-    /// A hash of all that a body of the crate can read, in it or in its dependencies. It costs a stat for each file.
-    /// There is none for a crate whose analysis is degraded, or whose interface has been edited during this session.
-    pub fn interface_key(&self, krate: &Crate) -> Option<Key> {
-        (!self.database.is_live(krate.id)).then(|| self.indexes.interface_key(krate)).flatten()
-    }
-
-    /// Where results about the crate's code are stored.
-    pub fn results_of(&self, krate: &Crate) -> sage_workspace::Results<'_> {
-        self.workspace.host().results(krate.id)
-    }
-
-    /// A hash of the bytes of one of the crate's files, which is not read for it if its stamp is known.
-    pub fn content_key(&self, krate: &Crate, path: &Path) -> Option<Key> {
-        let known = self.indexes.summaries.content_key(krate.id, path).filter(|_| !self.database.has_read(path));
-        known.or_else(|| Some(Key::of(self.db.file(path).text(self.db).as_ref().ok()?.as_bytes())))
+    /// Does some work with the stored results, and keeps those that it adds.
+    pub fn with_results<T>(&self, purpose: Purpose, work: impl FnOnce(&Results<'db>) -> T) -> T {
+        let results = Results::new(self.stores, purpose);
+        let outcome = work(&results);
+        results.keep(self.database);
+        outcome
     }
 
     /// Maps the jobs in order, on every core.
@@ -72,11 +62,11 @@ impl<'db> Context<'db> {
         if let [] | [_] = jobs {
             return Ok(jobs.iter().map(|job| work(*self, job)).collect());
         }
-        let Context { workspace, indexes, folder, addresses, .. } = *self;
+        let Context { workspace, stores, folder, addresses, .. } = *self;
         let run = |database: &mut Database, job: &J| {
-            work(Context { db: &*database, database, workspace, indexes, folder, addresses }, job)
+            work(Context { db: &*database, database, workspace, stores, folder, addresses }, job)
         };
-        in_parallel(jobs, || self.database.clone(), run)
+        Ok(in_parallel(jobs, || self.database.clone(), run)?)
     }
 
     /// Tells the user of the limit that an item has run into, if it has.

@@ -67,13 +67,13 @@ pub use questions::spans::Node;
 pub use questions::untyped::{Untyped, UntypedExpression};
 pub use reach::{Test, TestOptions, Tests};
 pub use rename::{Edit, FileEdit, FileMove, OnUncertain, Rename, RenameOptions};
+pub use sage_engine::{Interrupt, Progress, ProgressListener};
 pub use sage_workspace::{GIT_VARIABLES, TargetFilter, stop_helpers};
 pub use session::Session;
-pub use session::interrupt::Interrupt;
 pub use session::options::Options;
-pub use session::progress::{Progress, ProgressListener};
+
 pub use session::stats::Stats;
-pub use session::threads::with_large_stack;
+pub use session::with_large_stack;
 pub use target::Target;
 pub use upkeep::{CacheArea, CacheInfo, Finding, cache_info, clear_cache, doctor};
 pub use uses::calls::{Call, Calls};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sage_ir::source::SourceFile;
-use sage_resolve::Db;
+use sage_resolve::{Db, query};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -62,9 +62,13 @@ struct Starts {
     for_editor: Option<Vec<u32>>,
 }
 
-#[salsa::tracked]
-fn line_starts(db: &dyn Db, file: SourceFile) -> Starts {
-    let text = file.text(db).as_deref().unwrap_or_default();
+query! {
+    fn line_starts(db, file: SourceFile) -> Starts {
+        starts_in(file.text(db).as_deref().unwrap_or_default())
+    }
+}
+
+fn starts_in(text: &str) -> Starts {
     let first = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len_utf8() as u32 } else { 0 };
     let after = |end: u8| memchr::memchr_iter(end, text.as_bytes()).map(|index| index as u32 + 1);
     let for_rustc: Vec<u32> = [first].into_iter().chain(after(b'\n')).collect();

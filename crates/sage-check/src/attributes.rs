@@ -23,8 +23,7 @@ pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
     let (krate, cfg) = (&db.graph()[module.krate], crate_cfg(db, module.krate));
     let preamble = file.parsed(db, krate.edition).preamble(db);
     let attributes = Attributes::of(preamble, cfg);
-    let values = attribute_values(db, module, &attributes.0, true);
-    let mut found = Findings { faults: values.faults, is_volatile: values.reads_outside, ..Findings::default() };
+    let mut found = Findings { faults: attribute_values(db, module, &attributes.0, true), ..Findings::default() };
     if let Some((meta, fault)) = cfg_fault(preamble, cfg) {
         found.faults.add(fault, NodeSpan { expansion: None, range: span_of(meta.tokens) });
     }
@@ -52,9 +51,7 @@ pub(crate) fn check(db: &dyn Db, def: DefId, resolved: &Resolved, found: &mut Fi
     let own_inner = sage_ir::attribute::split_attributes(inner, true).0;
     let cfg = crate_cfg(db, def.krate);
     let metas: Vec<_> = single.chain([own_inner]).flat_map(|run| Attributes::of(run, cfg).0).collect();
-    let values = attribute_values(db, def, &metas, false);
-    found.faults.append(values.faults);
-    found.is_volatile |= values.reads_outside;
+    found.faults.append(attribute_values(db, def, &metas, false));
 }
 
 /// An attribute on a field, a variant, a parameter or a statement must be built in, or a helper of one of the item's derives.

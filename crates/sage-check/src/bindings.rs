@@ -57,10 +57,11 @@ fn check_parts(subject: Subject<'_>, id: PatId, errors: &mut Errors) {
 
 fn check_alternatives(subject: Subject<'_>, alternatives: &[PatId], errors: &mut Errors) {
     let Some(bound) = alternatives.iter().map(|it| variables(subject, *it)).collect::<Option<Vec<_>>>() else { return };
+    let key = |name: &Name| (name.symbol, name.mark);
+    let sets: Vec<FxHashSet<_>> = bound.iter().map(|names| names.iter().map(key).collect()).collect();
     let mut seen = FxHashSet::default();
-    for name in bound.iter().flatten().filter(|name| seen.insert((name.symbol, name.mark))) {
-        let lacks_it = |names: &Vec<Name>| !names.iter().any(|it| (it.symbol, it.mark) == (name.symbol, name.mark));
-        if let Some(index) = bound.iter().position(lacks_it) {
+    for name in bound.iter().flatten().filter(|name| seen.insert(key(name))) {
+        if let Some(index) = sets.iter().position(|names| !names.contains(&key(name))) {
             let error = NameError::NotBoundInAllPatterns { name: name.symbol };
             let error = Diagnostic::new(error, subject.code[alternatives[index]].span);
             errors.push(error.with_label(Role::OtherAlternative, Site::Here(name.span)));
@@ -83,7 +84,7 @@ fn variables(subject: Subject<'_>, pattern: PatId) -> Option<Vec<Name>> {
     Some(names)
 }
 
-fn parts(kind: &PatKind) -> Vec<PatId> {
+pub(crate) fn parts(kind: &PatKind) -> Vec<PatId> {
     match kind {
         PatKind::Ident { subpattern: inner, .. } | PatKind::Macro { output: inner, .. } => Vec::from_iter(*inner),
         PatKind::Paren(inner) | PatKind::Reference { inner, .. } | PatKind::Box(inner) => vec![*inner],

@@ -3,7 +3,7 @@
 use sage_ir::attribute::Attributes;
 use sage_ir::code::{ExprId, ExprKind, Shape, TypeKind};
 use sage_ir::diagnostic::{Diagnostic, NameError};
-use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, item_of, lang_item};
+use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, header_of, lang_item};
 use sage_types::{Head, Ty, holds};
 
 use crate::impls::unmet_bound;
@@ -30,7 +30,7 @@ fn unshareable_static(subject: Subject<'_>) -> Option<Diagnostic> {
     let info = def_info(db, def);
     if info.kind != DefKind::Static
         || info.flags.intersects(DefFlags::MUTABLE | DefFlags::FOREIGN)
-        || Attributes::of(item_of(db, def)?.header(db), crate_cfg(db, def.krate)).has("thread_local")
+        || Attributes::of(header_of(db, def), crate_cfg(db, def.krate)).has("thread_local")
     {
         return None;
     }

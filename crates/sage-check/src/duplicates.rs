@@ -5,24 +5,25 @@ use sage_ir::code::{FieldStyle, NodeSpan, Shape};
 use sage_ir::diagnostic::{Declaration, Diagnostic, NameError, Role, Site};
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKey, DefKind, Member, Namespace, clashing_names, def_info, members, resolved_signature, scope_defs,
+    Db, DefFlags, DefKind, Member, Namespace, clashing_names, def_info, fact, members, resolved_signature, scope_defs,
 };
 use sage_syntax::{Symbol, sym};
 
 use crate::Errors;
 
 pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
-    let all = def_info(db, def).parent.into_iter().flat_map(|parent| duplicates_in(db, DefKey::new(db, parent)));
+    let all = def_info(db, def).parent.into_iter().flat_map(|parent| duplicates_in(db, parent));
     errors.extend(all.filter(|(later, _)| *later == def).map(|(_, error)| error.clone()));
 }
 
-/// Nearly always empty, so a change to the scope goes no further.
-#[salsa::tracked(returns(deref))]
-fn duplicates_in<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Vec<(DefId, Diagnostic)> {
-    let owner = key.id(db);
-    match def_info(db, owner).kind {
-        DefKind::Impl | DefKind::Trait => among_members(db, owner),
-        _ => clashing_names(db, owner).into_iter().flat_map(|clash| in_scope(db, owner, clash)).collect(),
+fact! {
+    about("the names that are defined twice in {}", owner);
+    /// Nearly always empty, so a change to the scope goes no further.
+    fn duplicates_in(db, owner) -> Vec<(DefId, Diagnostic)> {
+        match def_info(db, owner).kind {
+            DefKind::Impl | DefKind::Trait => among_members(db, owner),
+            _ => clashing_names(db, owner).into_iter().flat_map(|clash| in_scope(db, owner, clash)).collect(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use sage_ir::diagnostic::{
     Diagnostic, Edit, FixKind, ItemError, Mismatch, Need, Noun, Role, Site, TraitError, UnmetBound,
 };
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefFlags, DefKind, Member, def_info, item_of, lang_item, members, nearest};
+use sage_resolve::{Db, DefFlags, DefKind, Member, def_info, header_of, item_of, lang_item, members, nearest};
 use sage_syntax::{Token, stringify, sym};
 use sage_types::{
     Head, Ty, declared_type, display, generics, implemented_trait, implements, normalised, signature, unmet_supertrait,
@@ -103,7 +103,7 @@ fn lacks_members(Subject { db, def, code, .. }: Subject<'_>, missing: &[Member])
 }
 
 fn stub(db: &dyn Db, member: &Member) -> Option<String> {
-    let header = split_attributes(item_of(db, member.def)?.header(db), false).1;
+    let header = split_attributes(header_of(db, member.def), false).1;
     let declaration: &[Token] = header.split_last().filter(|(last, _)| last.is_punct(b';')).map_or(header, |it| it.1);
     Some(match member.kind {
         DefKind::Function => format!("{} {{ todo!() }}", stringify(declaration)),

@@ -4,13 +4,12 @@
 use sage_ir::attribute::cfg_fault;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, Reason, SyntaxError, Usage};
-use sage_ir::graph::TargetKind;
-use sage_ir::host::MacroKind;
+
 use sage_ir::id::DefId;
 use sage_ir::tokens::span_of;
 use sage_resolve::{
-    Db, DefFlags, DefKey, DefKind, Problem, Resolved, block_defs, crate_cfg, def_info, file_inside_body, has_code,
-    has_unlisted_impl, item_of, malformed_rules, outer_defs, problems, resolved_body,
+    Db, DefFlags, DefKind, Problem, block_defs, crate_cfg, def_info, file_inside_body, has_code, has_unlisted_impl,
+    item_of, malformed_rules, problems, query, resolved_body,
 };
 use sage_types::infer;
 
@@ -27,41 +26,30 @@ pub struct Findings {
     /// Whether a macro in its body gives an impl that other items can use, and do not see.
     pub has_unlisted_impl: bool,
 
-    /// Whether it rests on more than sources: on a macro that failed, or on one that reads files.
-    pub is_volatile: bool,
     /// The items that stand directly in its blocks. They have findings of their own.
     pub inner: Vec<DefId>,
 }
 
 /// Without those of its members, or of what its macros generate.
 pub fn findings(db: &dyn Db, def: DefId) -> &Findings {
-    check_item(db, DefKey::new(db, def))
+    check_item(db, def)
 }
 
-/// The active items among these, each followed by its members and by what its macros generate.
-pub fn with_members(db: &dyn Db, defs: &[DefId]) -> Vec<DefId> {
-    let (mut all, mut pending) = (Vec::new(), defs.iter().rev().copied().collect::<Vec<_>>());
-    while let Some(def) = pending.pop() {
-        if def_info(db, def).kind != DefKind::Inactive {
-            all.push(def);
-            pending.extend(outer_defs(db, def).into_iter().rev());
-        }
+query! {
+    fn check_item(db, def) -> Findings {
+        check(db, def)
     }
-    all
 }
 
-#[salsa::tracked]
-fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
-    let def = key.id(db);
+fn check(db: &dyn Db, def: DefId) -> Findings {
     let info = def_info(db, def);
     let mut found = Findings { has_body: has_code(db, def), ..Findings::default() };
     if !problems(db, def).is_empty() {
-        found.is_volatile = true;
         report_problems(db, def, &mut found.faults);
     }
     if let Some(file) = file_inside_body(db, def) {
         // No walk over the crate's files comes to it.
-        found.is_volatile = true;
+
         if let Some(error) = file.parsed(db, db.graph()[def.krate].edition).errors(db).first() {
             found.faults.error(SyntaxError::Lexical(error.kind), resolved_body(db, def).code.head);
         }
@@ -83,10 +71,10 @@ fn check_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Findings {
         found.faults.skip(Reason::Unread, code.head);
         return found;
     }
-    found.is_volatile |= code.reads_outside || has_volatile_call(db, resolved);
+
     found.inner = block_defs(db, def);
     found.has_unlisted_impl = !found.inner.is_empty() && has_unlisted_impl(db, def);
-    found.is_volatile |= found.has_unlisted_impl;
+
     found.faults.diagnostics.extend(resolved.diagnostics.iter().cloned());
     // One cause is enough, and the earliest stage that has one names it best.
     if found.faults.unchecked.is_empty() {
@@ -160,12 +148,4 @@ fn report_problems(db: &dyn Db, def: DefId, faults: &mut Faults) {
 pub(crate) fn is_under_unknown_attribute(db: &dyn Db, def: DefId) -> bool {
     std::iter::successors(Some(def), |def| def_info(db, *def).parent)
         .any(|def| def_info(db, def).flags.contains(DefFlags::UNEXPANDED_ATTRIBUTE))
-}
-
-fn has_volatile_call(db: &dyn Db, resolved: &Resolved) -> bool {
-    let reads_files = |callee: DefId| db.graph()[callee.krate].kind == TargetKind::ProcMacro;
-    resolved.code.macro_calls.iter().filter(|(_, call)| call.kind == MacroKind::Bang).any(|(_, call)| {
-        call.failure.is_some()
-            || resolved.path(call.path).segments.last().and_then(|it| it.def()).is_some_and(reads_files)
-    })
 }

@@ -11,7 +11,7 @@ mod derives;
 mod duplicates;
 mod elision;
 mod entry;
-mod fingerprint;
+
 mod help;
 mod impls;
 mod item;
@@ -28,9 +28,9 @@ use sage_resolve::{Db, Resolved};
 use sage_types::TypedBody;
 
 pub use attributes::file_findings;
-pub use fingerprint::code_key;
+
 pub use help::{Help, help};
-pub use item::{Findings, findings, with_members};
+pub use item::{Findings, findings};
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

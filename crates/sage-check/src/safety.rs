@@ -4,7 +4,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::code::{BlockKind, ExprId, ExprKind, Shape, UnaryOperator};
 use sage_ir::diagnostic::{BodyError, Diagnostic, UnsafeOperation};
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, item_of};
+use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, header_of};
 use sage_syntax::Edition;
 use sage_types::{Head, Target};
 
@@ -85,7 +85,7 @@ fn unsafe_operation(subject: Subject<'_>, id: ExprId, access: Access) -> Option<
 fn unsafe_call(Subject { db, def, .. }: Subject<'_>, function: DefId) -> Option<UnsafeOperation> {
     let info = Some(def_info(db, function)).filter(|info| info.flags.contains(DefFlags::UNSAFE))?;
     // A few functions of std became unsafe with the 2024 edition.
-    let attributes = Attributes::of(item_of(db, function)?.header(db), crate_cfg(db, function.krate));
+    let attributes = Attributes::of(header_of(db, function), crate_cfg(db, function.krate));
     let was_safe = attributes.has("rustc_deprecated_safe_2024") && db.graph()[def.krate].edition < Edition::E2024;
     (!was_safe).then_some(UnsafeOperation::Call(Some(info.name)))
 }

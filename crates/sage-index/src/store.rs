@@ -16,7 +16,7 @@ use crate::upkeep::DEFAULT_LIMIT;
 use crate::{IndexFile, IndexWriter, Key, KeyHasher};
 
 /// A file's time stamp says when it was last used, to within this: a write on every read would cost more than the read.
-const USE_PRECISION: Duration = Duration::from_secs(3600);
+const USE_PRECISION: Duration = Duration::from_secs(300);
 
 /// How long to wait for another process's work before doing it too. That process may have been suspended.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -111,6 +111,13 @@ impl Store {
                 self.write(key, &bytes);
             }
             Err(error) => tracing::warn!("a value cannot be stored: {error}"),
+        }
+    }
+
+    /// Makes a file the first to go when room is needed, unless somebody uses it again.
+    pub fn retire(file: &IndexFile) {
+        if let Some(path) = file.mapped_path() {
+            _ = File::open(path).and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH));
         }
     }
 

@@ -8,6 +8,7 @@ use sage_syntax::{Edition, Symbol};
 use serde::{Deserialize, Serialize};
 
 use crate::cfg::CfgOption;
+use crate::deferred::Deferred;
 use crate::id::CrateId;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,9 +40,9 @@ pub struct Crate {
     /// All that rustc would be given or would imply, but for what a build script adds. Sorted.
     pub cfg: Vec<CfgOption>,
     /// Every feature that the package declares, enabled or not.
-    pub declared_features: Vec<String>,
+    pub declared_features: Deferred<Vec<String>>,
     /// What cargo sets for rustc (`CARGO_PKG_NAME` and the like, and its `[env]` table), but for what a build script adds.
-    pub env: BTreeMap<String, String>,
+    pub env: Deferred<BTreeMap<String, String>>,
     pub dependencies: Vec<Dependency>,
     /// Why the list of dependencies may lack some, as when cargo could not resolve them.
     pub incomplete: Option<String>,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sage_syntax::{Mark, Symbol, Token};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cfg::CfgOption;
 use crate::graph::Crate;
+use crate::id::CrateId;
 
 /// In bytes. The largest generated files on crates.io have a few megabytes.
 pub const FILE_SIZE_LIMIT: u64 = 64 << 20;
@@ -31,7 +32,62 @@ pub trait Host: Send + Sync + std::panic::RefUnwindSafe {
 
     /// Runs a proc macro. In the tokens returned, which are balanced and linked, `start` is an encoded
     /// [`sage_syntax::Origin`]: `Input(i)` for the span of `call.tokens[i]`, else `Nowhere`.
-    fn expand(&self, call: &ProcMacroCall<'_>) -> Result<Vec<Token>, ProcMacroError>;
+    ///
+    /// With the output or the failure comes all else that it rests on, whether or not the macro had to be run for it.
+    /// Positions are not among that: the caller sees those through [`ProcMacroCall::locate`].
+    fn expand(&self, call: &ProcMacroCall<'_>) -> (Result<Vec<Token>, ProcMacroError>, Vec<Outside>);
+
+    /// A hash of the state of something that was read for the crate, equal in all processes and worktrees where the
+    /// state is. One host always gives the same. It runs no macro, but may build one, or run the crate's build script.
+    ///
+    /// If what rests on the read may hold a variable's value or a file's text, the crate's results become private.
+    fn state_of(&self, krate: &Crate, read: &Outside) -> u64;
+}
+
+/// Something beside the sources and the crate graph that a macro's output rests on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Outside {
+    /// As rustc would have it while compiling the calling crate: the build script's, else cargo's, else the process's.
+    Variable(String),
+    AllVariables,
+    Path {
+        /// From the calling crate's folder if it lies in the workspace, so that it means the same in another worktree.
+        path: PathBuf,
+        aspect: PathAspect,
+    },
+    /// Where the workspace and the calling crate lie. It differs in each worktree.
+    CurrentFolder,
+    /// The compiled code of a proc-macro crate whose build can change: one that is editable, depends on one that is, or
+    /// was compiled with a variable's value.
+    MacroCode(CrateId),
+    /// What no state can vouch for: a transient failure, the network, files that could not be watched, a file that
+    /// changed between two calls, or a macro that counts its calls. Its state differs in each host.
+    Unrepeatable,
+}
+
+/// What was read of a file or a folder.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum PathAspect {
+    /// Whether there is a file, a folder or nothing, and where it leads if it is a link.
+    Entry,
+    /// Its size and time stamps.
+    Metadata,
+    /// A file's bytes. A folder's time stamps stand for its listing.
+    Content,
+}
+
+impl fmt::Display for Outside {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Outside::Variable(name) => write!(formatter, "the variable `{name}`"),
+            Outside::AllVariables => formatter.write_str("all variables"),
+            Outside::Path { path, .. } if path.as_os_str().is_empty() => formatter.write_str("the package's folder"),
+            Outside::Path { path, .. } => write!(formatter, "the file `{}`", path.display()),
+            Outside::CurrentFolder => formatter.write_str("the current folder"),
+            Outside::MacroCode(_) => formatter.write_str("the code of a proc macro"),
+            Outside::Unrepeatable => formatter.write_str("a macro call that may give something else each time"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -73,7 +73,11 @@ impl fmt::Debug for DefId {
 
 /// A hash of text that is the same on every machine.
 pub fn hash_text(text: &str) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+    hash_bytes(text.as_bytes())
+}
+
+pub fn hash_bytes(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytes)
 }
 
 /// Combines two stable hashes; their order matters.

@@ -5,6 +5,7 @@
 pub mod attribute;
 pub mod cfg;
 pub mod code;
+pub mod deferred;
 pub mod diagnostic;
 pub mod graph;
 pub mod host;
@@ -12,6 +13,7 @@ pub mod id;
 pub mod item;
 pub mod lower;
 pub mod nodes;
+pub mod reads;
 pub mod source;
 pub mod span;
 pub mod tokens;

@@ -3,19 +3,25 @@
 use std::path::PathBuf;
 
 use sage_syntax::{Edition, LexError, Mark, Token, lex};
+use salsa::plumbing::AsId;
 
 use crate::Db;
 use crate::attribute::{each_attribute, split_attributes};
 use crate::host::{FileError, MacroKind};
 use crate::id::{CallKey, DefId};
 use crate::item::{Item, root_items, significant_attributes};
+use crate::reads::{Read, Tag};
 use crate::span::ParseSource;
 
 #[salsa::input(debug)]
 pub struct SourceFile {
     #[returns(deref)]
     pub path: PathBuf,
-    pub text: Result<String, FileError>,
+    /// Whether it is a file of std or of a published crate.
+    #[returns(copy)]
+    pub is_fixed: bool,
+    /// Read it through [`SourceFile::text`], which notes the read.
+    pub content: Result<String, FileError>,
 }
 
 /// The identity of one macro call's output. No move and no edit of the call's arguments changes it: the text and the
@@ -93,14 +99,26 @@ struct FileInEdition<'db> {
 }
 
 impl SourceFile {
+    pub fn text(self, db: &dyn Db) -> &Result<String, FileError> {
+        self.note_read(db, Tag::TEXT);
+        self.content(db)
+    }
+
     pub fn parsed(self, db: &dyn Db, edition: Edition) -> ParsedFile<'_> {
+        self.note_read(db, Tag::ITEMS);
         parse_file(db, FileInEdition::new(db, self, edition))
+    }
+
+    pub(crate) fn note_read(self, db: &dyn Db, tag: Tag) {
+        if !self.is_fixed(db) {
+            Read::new(tag, self.as_id()).record();
+        }
     }
 }
 
 #[salsa::tracked(returns(copy))]
 fn parse_file<'db>(db: &'db dyn Db, key: FileInEdition<'db>) -> ParsedFile<'db> {
-    let text = key.file(db).text(db);
+    let text = key.file(db).content(db);
     let lexed = lex(text.as_deref().unwrap_or_default(), key.edition(db));
     let (preamble, rest) = split_attributes(&lexed.tokens, true);
     let items = root_items(db, ParseSource::File(key.file(db)), rest);

@@ -1,56 +1,37 @@
 //! Which impls exist. What they are for is a matter of types.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::calls_any;
-use sage_ir::source::SourceFile;
 use sage_syntax::sym;
+use serde::{Deserialize, Serialize};
 
 use crate::def::{DefFlags, DefInfo, DefKind, Known};
-use crate::facts::{ancestors, crate_map, entry, members, stored};
+use crate::facts::{ancestors, crate_map, entry, indexed, members};
+use crate::items::{loader_holding, module_file_holding};
 use crate::map::{Container, DefMap};
 use crate::{
-    CrateKey, Db, DefKey, def_info, file_defs, has_code, index, item_of, outer_defs, path_holding, resolved_signature,
-    std_item,
+    Db, def_info, fact, has_code, index, item_of, loaded_defs, outer_defs, query, resolved_signature, std_item,
 };
 
-/// Every impl that matters outside a body: those of modules and of `const _`, and those that a body has for a type
-/// from outside it.
-pub fn crate_impls(db: &dyn Db, krate: CrateId) -> &Known<DefId> {
-    impls_of_crate(db, CrateKey::new(db, krate))
+query! {
+    /// Every impl that matters outside a body: those of modules and of `const _`, and those that a body has for a type
+    /// from outside it. The crate has no summary.
+    pub fn crate_impls(db, krate: CrateId) -> Known<DefId> {
+        let live = || Declared::of(crate_map(db, krate)).with_inner_impls(db);
+        indexed(db, index::IMPLS, DefId::root(krate)).unwrap_or_else(live)
+    }
 }
 
-#[salsa::tracked]
-fn impls_of_crate<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Known<DefId> {
-    stored(db, index::IMPLS, DefId::root(key.id(db))).unwrap_or_else(|| {
-        let map = crate_map(db, key.id(db));
-        let Declared { mut impls, mut holders } = Declared::of(map);
-        let files: BTreeSet<PathBuf> = map
-            .order
-            .iter()
-            .filter(|def| is_impl_macro(&map.entries[def].info))
-            .filter_map(|def| path_holding(db, *def))
-            .collect();
-        holders.extend(files.iter().flat_map(|path| impl_macro_callers(db, key.id(db), db.file(path))));
-        while let Some(holder) = holders.pop() {
-            if matches!(def_info(db, holder).kind, DefKind::Impl | DefKind::Trait) {
-                let members = members(db, holder).list.iter().map(|member| member.def);
-                holders.extend(members.filter(|member| def_info(db, *member).flags.contains(DefFlags::MAY_HOLD_IMPL)));
-                continue;
-            }
-            let inner = declared_in_code(db, DefKey::new(db, holder));
-            impls.list.extend(&inner.impls.list);
-            impls.complete &= inner.impls.complete;
-            holders.extend(&inner.holders);
-        }
-        // Reordering items must not look like a change.
-        impls.list.sort_unstable();
-        impls.list.dedup();
-        impls
-    })
+fact! {
+    about("the impls in {}", module);
+    /// The same for one of the module files of a crate that has a summary.
+    pub fn module_file_impls(db, module) -> Known<DefId> {
+        let declared = db.summary(module.krate).and_then(|summary| summary.get(db, index::IMPLS, module));
+        declared.map(|declared: Declared| declared.with_inner_impls(db)).unwrap_or_default()
+    }
 }
 
 fn is_impl_macro(info: &DefInfo) -> bool {
@@ -60,11 +41,10 @@ fn is_impl_macro(info: &DefInfo) -> bool {
 
 /// The written items of a file whose code calls a macro of that file that may give an impl.
 ///
-/// The macros of other files are left out, since a file's interface must be told from that file alone.
-/// [`has_unlisted_impl`] finds what they give.
-#[salsa::tracked(returns(ref))]
-fn impl_macro_callers(db: &dyn Db, krate: CrateId, file: SourceFile) -> Vec<DefId> {
-    let (mut written, mut pending) = (Vec::new(), file_defs(db, krate, file));
+/// The macros of other files are left out, since every body would have to be read for them. [`has_unlisted_impl`] finds
+/// what they give.
+fn impl_macro_callers(db: &dyn Db, loader: DefId) -> Vec<DefId> {
+    let (mut written, mut pending) = (Vec::new(), loaded_defs(db, loader));
     while let Some(def) = pending.pop() {
         if !def_info(db, def).flags.contains(DefFlags::GENERATED) {
             written.push(def);
@@ -89,56 +69,90 @@ pub fn has_unlisted_impl(db: &dyn Db, owner: DefId) -> bool {
         .list
         .iter()
         .filter(|def| def_info(db, **def).flags & (DefFlags::GENERATED | DefFlags::DERIVED) == DefFlags::GENERATED);
-    let is_listed = |def: &DefId| crate_impls(db, owner.krate).list.binary_search(def).is_ok();
+    let listed = || match db.summary(owner.krate).and_then(|_| module_file_holding(db, owner)) {
+        Some(module) => module_file_impls(db, module),
+        None => crate_impls(db, owner.krate),
+    };
+    let is_listed = |def: &DefId| listed().list.binary_search(def).is_ok();
     // The items in a `const _` are all listed, and derives give thousands of those.
     def_info(db, owner).name != sym::UNDERSCORE && impls.copied().filter(is_for_outer_type).any(|def| !is_listed(&def))
 }
 
-/// The impls in the blocks of this item's code, derived and generated ones included.
-pub fn body_impls(db: &dyn Db, owner: DefId) -> &Known<DefId> {
-    impls_in_code(db, DefKey::new(db, owner))
-}
-
-#[salsa::tracked]
-fn impls_in_code<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<DefId> {
-    let Declared { mut impls, holders } = declared_in_code(db, key).clone();
-    for holder in holders.into_iter().filter(|holder| def_info(db, *holder).kind == DefKind::Const) {
-        let inner = body_impls(db, holder);
-        impls.list.extend(&inner.list);
-        impls.complete &= inner.complete;
+fact! {
+    about("the impls inside {}", owner);
+    /// The impls in the blocks of this item's code, derived and generated ones included.
+    pub fn body_impls(db, owner) -> Known<DefId> {
+        let Declared { mut impls, holders, .. } = declared_in_code(db, owner).clone();
+        for holder in holders.into_iter().filter(|holder| def_info(db, *holder).kind == DefKind::Const) {
+            let inner = self::body_impls(db, holder);
+            impls.list.extend(&inner.list);
+            impls.complete &= inner.complete;
+        }
+        impls
     }
-    impls
 }
 
-/// Stands between a body and the crate's impls, so that only an edit of its impls reaches them.
-#[salsa::tracked]
-fn declared_in_code<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Declared {
-    crate::body::expanded(db, key.id(db)).blocks.as_deref().map(Declared::of).unwrap_or_default()
+fact! {
+    about("the impls inside {}", owner);
+    /// Stands between a body and the crate's impls, so that only an edit of its impls reaches them.
+    fn declared_in_code(db, owner) -> Declared {
+        let declared = crate::body::expanded(db, owner).blocks.as_deref().map(Declared::of).unwrap_or_default();
+        Declared { macros: Vec::new(), ..declared }
+    }
 }
 
-#[derive(Clone, Default, PartialEq, Eq)]
-struct Declared {
+/// What one collection has that bears on impls.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Declared {
     impls: Known<DefId>,
     /// Items that may hold more.
     holders: Vec<DefId>,
+    /// The macros that may give an impl.
+    macros: Vec<DefId>,
 }
 
 impl Declared {
     fn of(map: &DefMap) -> Declared {
-        let mut declared = Declared::default();
-        declared.impls.complete = !map.is_incomplete;
-        for def in &map.order {
+        Declared::among(map, &map.order, map.gaps.is_empty())
+    }
+
+    pub fn among(map: &DefMap, defs: &[DefId], complete: bool) -> Declared {
+        let mut declared = Declared { impls: Known { list: Vec::new(), complete }, ..Declared::default() };
+        for def in defs {
             let info = &map.entries[def].info;
             if info.kind == DefKind::Impl {
                 declared.impls.list.push(*def);
             }
-            if (info.flags.contains(DefFlags::MAY_HOLD_IMPL) && !matches!(info.kind, DefKind::Macro(_)))
+            if is_impl_macro(info) {
+                declared.macros.push(*def);
+            } else if (info.flags.contains(DefFlags::MAY_HOLD_IMPL) && !matches!(info.kind, DefKind::Macro(_)))
                 || (info.kind, info.name) == (DefKind::Const, sym::UNDERSCORE)
             {
                 declared.holders.push(*def);
             }
         }
         declared
+    }
+
+    /// Sorted, since reordering items must not look like a change.
+    fn with_inner_impls(self, db: &dyn Db) -> Known<DefId> {
+        let Declared { mut impls, mut holders, macros } = self;
+        let loaders: BTreeSet<DefId> = macros.into_iter().filter_map(|def| loader_holding(db, def)).collect();
+        holders.extend(loaders.into_iter().flat_map(|loader| impl_macro_callers(db, loader)));
+        while let Some(holder) = holders.pop() {
+            if matches!(def_info(db, holder).kind, DefKind::Impl | DefKind::Trait) {
+                let members = members(db, holder).list.iter().map(|member| member.def);
+                holders.extend(members.filter(|member| def_info(db, *member).flags.contains(DefFlags::MAY_HOLD_IMPL)));
+                continue;
+            }
+            let inner = declared_in_code(db, holder);
+            impls.list.extend(&inner.impls.list);
+            impls.complete &= inner.impls.complete;
+            holders.extend(&inner.holders);
+        }
+        impls.list.sort_unstable();
+        impls.list.dedup();
+        impls
     }
 }
 

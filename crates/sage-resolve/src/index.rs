@@ -2,23 +2,17 @@
 //!
 //! It holds no docs, and no positions but those of public names. The rest is read from the one file that an answer points into.
 
-use std::path::PathBuf;
-
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_index::{IndexWriter, Key, KeyHasher, Section};
+use sage_index::{IndexWriter, Section};
 use sage_ir::id::{CrateId, DefId};
-use sage_ir::item::interface_of_items;
-use sage_ir::source::SourceFile;
-use sage_ir::tokens::hash_tokens;
 
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
-use crate::facts::{ancestors, build_output, crate_map, entry, lang_items, map_of, members, outer_maps, stored};
-use crate::items::{container_items, item_expansion, loaded_path};
-use crate::macros::{expansion_items, macro_of};
-use crate::map::{Container, DefEntry, DefMap, Extras, Output, StoredPath};
+use crate::facts::{ancestors, build_output, crate_map, indexed, lang_items, map_of, members, outer_maps};
+use crate::items::loaded_path;
+use crate::macros::macro_of;
+use crate::map::DefMap;
 use crate::position::{FileRange, name_span, origin_of};
-use crate::structure::loaders;
-use crate::{CrateKey, Db, crate_impls};
+use crate::{Db, crate_impls};
 
 pub(crate) const ENTRIES: Section = Section("entries");
 pub(crate) const SCOPES: Section = Section("scopes");
@@ -29,13 +23,13 @@ pub(crate) const FILES: Section = Section("files");
 pub(crate) const DEFS: Section = Section("defs");
 pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
-const GENERATED: Section = Section("generated");
+
 const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
     let maps = outer_maps(db, krate);
-    writer.put(LANG_ITEMS, 0, lang_items(db, CrateKey::new(db, krate)));
+    writer.put(LANG_ITEMS, 0, lang_items(db, krate));
     let files = crate_map(db, krate).files.loaded.iter();
     let loaders: FxHashMap<_, _> =
         files.map(|(path, loader)| (db.file(&path.absolute(db, krate)), loader.hash)).collect();
@@ -52,7 +46,7 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
             _ => {}
         }
     }
-    write_maps(db, krate, maps, true, writer)
+    write_maps(db, krate, maps, writer)
 }
 
 /// Processor intrinsics are thousands, and are seldom asked for.
@@ -62,72 +56,18 @@ fn is_jumped_to(info: &DefInfo) -> bool {
         && !matches!(info.kind, DefKind::Inactive | DefKind::MacroCall | DefKind::Use | DefKind::Impl)
 }
 
-/// As [`write_index`], but only what takes the whole crate to work out. The rest is read from the one file that has it.
-pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
-    let map = crate_map(db, krate);
-    map.files.loaded.iter().for_each(|(_, loader)| writer.put(GENERATED, loader.hash, &generated_in(db, *loader)));
-    write_maps(db, krate, vec![map], false, writer)
-}
-
-/// Whether the item macros of a file give other items what they gave when the crate's summary was built. The file may
-/// differ from then only in what those macros read.
-pub fn generates_the_same(db: &dyn Db, krate: CrateId, file: SourceFile) -> bool {
-    loaders(db, krate, file).all(|loader| stored(db, GENERATED, loader) == Some(generated_in(db, loader)))
-}
-
-fn generated_in(db: &dyn Db, loader: DefId) -> Key {
-    let (mut hasher, mut pending) = (KeyHasher::default(), vec![Container::File(loader)]);
-    while let Some(container) = pending.pop() {
-        for item in container_items(db, container) {
-            let def = container.owner().child(item.key(db));
-            let DefEntry { info, .. } = entry(db, def);
-            let Extras { outputs, problems, .. } = entry(db, def).extras();
-            // What a failed or a built-in call does cannot be seen in an output.
-            if info.kind == DefKind::MacroCall && outputs.is_empty()
-                || info.kind != DefKind::Inactive && !problems.is_empty()
-            {
-                hasher.push(&hash_tokens(&item.tokens(db)));
-            }
-            pending
-                .extend(matches!(info.kind, DefKind::Module | DefKind::ExternBlock).then_some(Container::Inside(def)));
-            let is_builtin = |output: &Output| !macro_of(db, output.callee).builtin().is_empty();
-            for output in outputs.iter().filter(|output| !is_builtin(output)) {
-                let items = item_expansion(db, def, output.key)
-                    .and_then(|call| Some(&expansion_items(db, call).as_ref().ok()?.items));
-                let made = items.map(|items| interface_of_items(db, &[], items));
-                hasher.push(&made.map(|made| (made.skeleton, made.imports, made.details)));
-                pending.push(Container::Output(def, output.key));
-            }
-        }
-    }
-    hasher.finish()
-}
-
 /// Where the name of a dependency's item was written, found without parsing its file.
 pub fn stored_place(db: &dyn Db, def: DefId) -> Option<FileRange> {
-    let (loader, start, end): (u64, u32, u32) = stored(db, PLACES, def)?;
+    let (loader, start, end): (u64, u32, u32) = indexed(db, PLACES, def)?;
     Some(FileRange { file: db.file(&loaded_path(db, DefId { hash: loader, ..def })?), start, end })
 }
 
-/// Every file that a live crate's modules were looked for in, found or not, relative to the crate's folder.
-/// Those that its build script wrote are left out.
-pub fn probed_files(db: &dyn Db, krate: CrateId) -> Vec<PathBuf> {
-    let stored = crate_map(db, krate).probed.iter().map(|path| StoredPath::new(db, krate, path));
-    stored.filter_map(|path| if let StoredPath::Package(path) = path { Some(path) } else { None }).collect()
-}
-
-fn write_maps<'db>(
-    db: &'db dyn Db,
-    krate: CrateId,
-    mut maps: Vec<&'db DefMap>,
-    is_whole: bool,
-    writer: &mut IndexWriter,
-) -> bool {
+fn write_maps<'db>(db: &'db dyn Db, krate: CrateId, mut maps: Vec<&'db DefMap>, writer: &mut IndexWriter) -> bool {
     let (modules, impls) = (crate_map(db, krate), crate_impls(db, krate));
     let defs: Vec<u64> = maps.iter().flat_map(|map| &map.order).map(|def| def.hash).collect();
     writer.put(HEADER, 0, &modules.header);
     writer.put(FILES, 0, &modules.files);
-    writer.put(DEFS, 0, &(&defs, is_whole));
+    writer.put(DEFS, 0, &defs);
     writer.put(IMPLS, 0, impls);
 
     // An impl in a body can be reached from outside, and through it the blocks around it.

@@ -3,42 +3,89 @@
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
-use sage_ir::id::{CallKey, CrateId, DefId, ItemKey};
-use sage_ir::item::Item;
+use sage_ir::id::{CallKey, CrateId, DefId, ItemKey, hash_bytes};
+use sage_ir::item::{Item, ItemKind};
 use sage_ir::source::{CallSite, Callee, Expansion, ParsedFile};
-use sage_syntax::{Symbol, string_value, sym, trees};
+use sage_ir::tokens::placeless;
+use sage_syntax::{Symbol, Token, string_value, sym, trees};
 
-use crate::facts::entry;
+use crate::fact::Fingerprint;
+use crate::facts::{ancestors, entry};
 use crate::macros::expansion_items;
-use crate::map::{Container, DERIVED_IMPL};
-use crate::{Db, DefKey, DefKind, def_info};
+use crate::map::{Container, DERIVED_IMPL, DefEntry};
+use crate::{Db, DefFlags, DefKind, def_info, fact, query};
 
-/// A crate's root, a block and a variant have none.
+/// A crate's root, a block and a variant have none. Whoever asks depends on all of the item's tokens.
 pub fn item_of(db: &dyn Db, def: DefId) -> Option<Item<'_>> {
-    find_item(db, DefKey::new(db, def))
+    *whole_item(db, def)
 }
 
-#[salsa::tracked(returns(copy))]
-fn find_item<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Option<Item<'db>> {
-    match entry(db, key.id(db)).item? {
+/// The item's tokens up to its body.
+pub fn header_of(db: &dyn Db, def: DefId) -> &[Token] {
+    item_header(db, def).map_or(&[], |item| item.header(db))
+}
+
+fact! {
+    about("the code of {}", def);
+    fingerprint = whole_fingerprint;
+    fn whole_item<'db>(db, def) -> Option<Item<'db>> {
+        find_item(db, def)
+    }
+}
+
+fact! {
+    about("the header of {}", def);
+    fingerprint = header_fingerprint;
+    /// For a reader that looks at nothing but the item's header, its kind, and whether it has a body.
+    pub(crate) fn item_header<'db>(db, def) -> Option<Item<'db>> {
+        find_item(db, def)
+    }
+}
+
+fact! {
+    about("the rules of {}", def);
+    fingerprint = rules_fingerprint;
+    /// For a reader that looks at nothing but what a macro does.
+    pub(crate) fn item_rules<'db>(db, def) -> Option<Item<'db>> {
+        find_item(db, def)
+    }
+}
+
+fn whole_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
+    Fingerprint::of(&item.map(|item| (hash_tokens(item.header(db)), hash_tokens(item.body(db)))))
+}
+
+fn header_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
+    Fingerprint::of(&item.map(|item| (hash_tokens(item.header(db)), item.outline(db).kind, item.outline(db).has_body)))
+}
+
+fn rules_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
+    // The function of a proc macro is known by its attributes alone.
+    let rules = |item: Item<'db>| if item.outline(db).kind == ItemKind::Function { &[] } else { item.body(db) };
+    Fingerprint::of(&item.map(|item| (item.outline(db), placeless(rules(item)).collect::<Vec<Token>>())))
+}
+
+fn hash_tokens(tokens: &[Token]) -> u64 {
+    let mut bytes = Vec::with_capacity(size_of_val(tokens) * 2);
+    tokens.iter().for_each(|token| token.append_to(&mut bytes));
+    hash_bytes(&bytes)
+}
+
+fn find_item(db: &dyn Db, def: DefId) -> Option<Item<'_>> {
+    match entry(db, def).item? {
         (container, DERIVED_IMPL) => container_items(db, container).first().copied(),
         (container, key) => item_in(db, container, key),
     }
 }
 
 pub(crate) fn item_in(db: &dyn Db, container: Container, key: ItemKey) -> Option<Item<'_>> {
-    items_by_key(db, ContainerKey::new(db, container)).get(&key).copied()
+    items_by_key(db, container).get(&key).copied()
 }
 
-#[salsa::interned(revisions = usize::MAX)]
-struct ContainerKey<'db> {
-    #[returns(copy)]
-    container: Container,
-}
-
-#[salsa::tracked]
-fn items_by_key<'db>(db: &'db dyn Db, key: ContainerKey<'db>) -> FxHashMap<ItemKey, Item<'db>> {
-    container_items(db, key.container(db)).iter().map(|item| (item.key(db), *item)).collect()
+query! {
+    fn items_by_key<'db>(db, container: Container) -> FxHashMap<ItemKey, Item<'db>> {
+        container_items(db, container).iter().map(|item| (item.key(db), *item)).collect()
+    }
 }
 
 pub(crate) fn container_items(db: &dyn Db, container: Container) -> &[Item<'_>] {
@@ -64,13 +111,50 @@ pub(crate) fn loaded_file(db: &dyn Db, loader: DefId) -> Option<ParsedFile<'_>> 
 }
 
 /// The file in which an item, or the outermost call that generated it, is written.
-pub fn path_holding(db: &dyn Db, mut def: DefId) -> Option<PathBuf> {
+pub fn path_holding(db: &dyn Db, def: DefId) -> Option<PathBuf> {
+    loaded_path(db, loader_holding(db, def)?)
+}
+
+/// The module or the `include!` that loads that file.
+pub(crate) fn loader_holding(db: &dyn Db, mut def: DefId) -> Option<DefId> {
     loop {
         match entry(db, def).item?.0 {
-            Container::File(loader) => return loaded_path(db, loader),
+            Container::File(loader) => return Some(loader),
             container => def = container.holder(),
         }
     }
+}
+
+/// The module whose file holds an item, or the outermost call that generated or included it.
+pub(crate) fn module_file_holding(db: &dyn Db, mut def: DefId) -> Option<DefId> {
+    loop {
+        def = loader_holding(db, def)?;
+        let is_in_body = || ancestors(db, def).any(|outer| def_info(db, outer).kind == DefKind::Block);
+        if def_info(db, def).kind == DefKind::Module && !is_in_body() {
+            return Some(def);
+        }
+    }
+}
+
+/// The macros that an item came out of, the innermost first. For a call in a body, all that the body calls.
+pub fn generating_macros(db: &dyn Db, mut def: DefId) -> Vec<DefId> {
+    let mut macros = Vec::new();
+    while let DefEntry { item: Some((container, _)), info, .. } = entry(db, def)
+        && info.flags.contains(DefFlags::GENERATED)
+    {
+        def = container.holder();
+        match container {
+            Container::Output(_, key) => {
+                let outputs = entry(db, def).extras().outputs.iter();
+                macros.extend(outputs.filter(|output| output.key == *key).map(|output| output.callee));
+            }
+            Container::Code(_) => {
+                macros.extend(crate::body::expanded(db, def).calls.iter().filter_map(|it| it.callee()))
+            }
+            _ => {}
+        }
+    }
+    macros
 }
 
 /// The ABI of the extern block that holds a foreign item, without quotes.
@@ -78,7 +162,7 @@ pub fn foreign_abi(db: &dyn Db, mut def: DefId) -> Option<Symbol> {
     while def_info(db, def).kind != DefKind::ExternBlock {
         def = entry(db, def).item?.0.holder();
     }
-    let tokens = item_of(db, def)?.header(db);
+    let tokens = header_of(db, def);
     let (keyword, _) = trees(tokens).find(|(_, tree)| tree[0].is_word(sym::EXTERN))?;
     let written = tokens[keyword + 1..].iter().find(|token| !token.is_invisible()).and_then(string_value);
     Some(Symbol::new(written.as_deref().unwrap_or("C")))
@@ -92,5 +176,5 @@ pub(crate) fn item_expansion(db: &dyn Db, owner: DefId, key: CallKey) -> Option<
 }
 
 pub(crate) fn callee(db: &dyn Db, caller: CrateId, def: DefId) -> Callee<'_> {
-    Callee { def, item: (def.krate == caller).then(|| item_of(db, def)).flatten() }
+    Callee { def, item: (def.krate == caller).then(|| *item_rules(db, def)).flatten() }
 }

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use crate::Db;
 use crate::def::{DefInfo, Namespace, Visibility};
 use crate::doubt::Doubt;
+use crate::facts::note_variable;
 
 /// The definitions of one [`Home`]. Its readers are narrow queries, and everybody else reads those.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -26,8 +27,8 @@ pub(crate) struct DefMap {
     pub files: CrateFiles,
     /// Every file that was looked for, found or not.
     pub probed: Vec<PathBuf>,
-    /// Whether a macro or a file that could have declared anything failed.
-    pub is_incomplete: bool,
+    /// The items that could have declared anything, had their macros or files not failed.
+    pub gaps: Vec<DefId>,
     /// Whether something failed that might succeed next time.
     pub is_degraded: bool,
 }
@@ -133,6 +134,7 @@ pub enum Problem {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Scope {
     /// Imports `as _` are under `_`.
+    #[serde(serialize_with = "sorted")]
     pub names: FxHashMap<Symbol, SmallVec<[Declared; 1]>>,
     pub globs: Vec<ScopeImport>,
     /// Why it may have more names.
@@ -157,8 +159,6 @@ pub(crate) struct ScopeImport {
     pub only_type: bool,
     /// The `macro_rules!` that a lone name refers to.
     pub textual: Option<DefId>,
-    /// Whether its `use` is a plain import at the top level of the module's file.
-    pub is_plain: bool,
 }
 
 /// What holds for every module of a crate.
@@ -199,21 +199,36 @@ impl StoredPath {
         {
             return StoredPath::Generated(generated);
         }
-        let shared = path.components().zip(folder.components()).take_while(|(ours, theirs)| ours == theirs).count();
-        let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-        StoredPath::Package(up.chain(path.components().skip(shared)).collect())
+        StoredPath::Package(relative(folder, path))
     }
 
     pub fn absolute(&self, db: &dyn Db, krate: CrateId) -> PathBuf {
         match self {
             StoredPath::Package(path) => join(&db.graph()[krate].folder, path),
-            StoredPath::Generated(path) => join(&out_dir(db, krate).unwrap_or_default(), path),
+            StoredPath::Generated(path) => {
+                note_variable(db, krate, "OUT_DIR");
+                join(&out_dir(db, krate).unwrap_or_default(), path)
+            }
         }
     }
 }
 
 fn out_dir(db: &dyn Db, krate: CrateId) -> Option<PathBuf> {
     crate::facts::build_output(db, krate).env.get("OUT_DIR").map(PathBuf::from)
+}
+
+/// Symbols hash differently in each process, and a fingerprint must not.
+fn sorted<S: serde::Serializer, T: Serialize>(map: &FxHashMap<Symbol, T>, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut entries: Vec<(&Symbol, &T)> = map.iter().collect();
+    entries.sort_unstable_by_key(|(name, _)| name.as_str());
+    serializer.collect_map(entries)
+}
+
+/// The way from a folder to a path, which [`join`] follows.
+pub fn relative(folder: &Path, path: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(ours, theirs)| ours == theirs).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
 }
 
 /// Joins and takes out `.` and `..`, so that each file has one name.

@@ -38,7 +38,7 @@ pub struct PathResolution {
     pub also: SmallVec<[DefId; 0]>,
 }
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub enum Meaning {
     /// A struct or a variant stands for its constructor too.
     Def(DefId),
@@ -55,7 +55,7 @@ pub enum Meaning {
 }
 
 /// The parameter at `index` of the owner's `code.generics.parameters`.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct GenericId {
     pub owner: DefId,
     pub index: u32,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use sage_ir::graph::TargetKind;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
@@ -12,34 +13,44 @@ use crate::def::{DefFlags, DefKind};
 use crate::facts::{ancestors, entry, stored_files};
 use crate::items::{container_items, loaded_path};
 use crate::map::{Container, DERIVED_IMPL, Output, PROC_MACRO, Problem};
-use crate::{CrateKey, Db, def_info, item_of, module_of, problems};
+use crate::{Db, def_info, item_of, module_of, problems, query};
 
 /// The files that the crate holds, each with its module; for an included file, the module that includes it.
 pub fn crate_files(db: &dyn Db, krate: CrateId) -> &[(PathBuf, DefId)] {
-    files_with_modules(db, CrateKey::new(db, krate))
+    files_with_modules(db, krate)
 }
 
-#[salsa::tracked(returns(deref))]
-fn files_with_modules<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Vec<(PathBuf, DefId)> {
-    stored_files(db, key)
-        .loaded
-        .iter()
-        .map(|(path, loader)| (path.absolute(db, key.id(db)), module_of(db, *loader)))
-        .collect()
-}
-
-#[salsa::tracked]
-fn loaders_by_file<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> rustc_hash::FxHashMap<PathBuf, Vec<DefId>> {
-    let mut loaders = rustc_hash::FxHashMap::<PathBuf, Vec<DefId>>::default();
-    for (path, loader) in &stored_files(db, key).loaded {
-        loaders.entry(path.absolute(db, key.id(db))).or_default().push(*loader);
+query! {
+    fn files_with_modules(db, krate: CrateId) -> Vec<(PathBuf, DefId)> {
+        crate_loaders(db, krate).iter().map(|(path, loader)| (path.clone(), module_of(db, *loader))).collect()
     }
-    loaders
+}
+
+query! {
+    /// The files that the crate holds, each with the module or the `include!` that loads it.
+    pub fn crate_loaders(db, krate: CrateId) -> Vec<(PathBuf, DefId)> {
+        stored_files(db, krate).loaded.iter().map(|(path, loader)| (path.absolute(db, krate), *loader)).collect()
+    }
+}
+
+query! {
+    fn loaders_by_file(db, krate: CrateId) -> FxHashMap<PathBuf, Vec<DefId>> {
+        let mut loaders = FxHashMap::<PathBuf, Vec<DefId>>::default();
+        for (path, loader) in crate_loaders(db, krate) {
+            loaders.entry(path.clone()).or_default().push(*loader);
+        }
+        loaders
+    }
 }
 
 /// The modules and `include!`s that load the file.
-pub(crate) fn loaders(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
-    loaders_by_file(db, CrateKey::new(db, krate)).get(file.path(db)).into_iter().flatten().copied()
+pub fn loaders(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
+    loaders_by_file(db, krate).get(file.path(db)).into_iter().flatten().copied()
+}
+
+/// The top-level items of the file that a module or an `include!` loads, in order, of every kind.
+pub fn loaded_defs(db: &dyn Db, loader: DefId) -> Vec<DefId> {
+    defs_in(db, Container::File(loader))
 }
 
 /// The modules whose file this is.
@@ -49,7 +60,7 @@ pub fn file_modules(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Itera
 
 /// The top-level items of a file in this crate, in order, of every kind.
 pub fn file_defs(db: &dyn Db, krate: CrateId, file: SourceFile) -> Vec<DefId> {
-    loaders(db, krate, file).flat_map(|loader| defs_in(db, Container::File(loader))).collect()
+    loaders(db, krate, file).flat_map(|loader| loaded_defs(db, loader)).collect()
 }
 
 /// What is directly inside an item, in order: its members or variants, the items in its blocks, then what its own call,
@@ -161,7 +172,7 @@ pub fn inactive_condition(db: &dyn Db, def: DefId) -> Option<String> {
 
 /// The cfg condition of the module that would have held this file.
 pub fn inactive_file(db: &dyn Db, krate: CrateId, path: &Path) -> Option<String> {
-    let inactive = &stored_files(db, CrateKey::new(db, krate)).inactive;
+    let inactive = &stored_files(db, krate).inactive;
     inactive
         .iter()
         .find(|(stored, _)| path.starts_with(stored.absolute(db, krate)))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sage_index::{IndexFile, IndexWriter};
 use sage_ir::cfg::CfgOption;
 use sage_ir::graph::{Crate, CrateGraph, CrateOrigin, Dependency, TargetKind};
-use sage_ir::host::{BuildOutput, FileError, Host, Obstacle, ProcMacroCall, ProcMacroError};
+use sage_ir::host::{BuildOutput, FileError, Host, Obstacle, Outside, ProcMacroCall, ProcMacroError};
 use sage_ir::id::{CrateId, hash_text};
 use sage_syntax::{Edition, Symbol, Token};
 
@@ -81,8 +81,8 @@ fn library(name: &str, before: &CrateGraph) -> Crate {
         folder: Path::new("/").join(name),
         root_file: Path::new("/").join(name).join("lib.rs"),
         cfg: vec![CfgOption { name: Symbol::new("target_pointer_width"), value: Some(Symbol::new("64")) }],
-        declared_features: Vec::new(),
-        env: BTreeMap::new(),
+        declared_features: Vec::new().into(),
+        env: BTreeMap::new().into(),
         dependencies: before.crates.values().map(dependency).collect(),
         incomplete: None,
         has_build_script: false,
@@ -106,8 +106,12 @@ impl Host for Fixture {
         Arc::default()
     }
 
-    fn expand(&self, _: &ProcMacroCall<'_>) -> Result<Vec<Token>, ProcMacroError> {
-        Err(Obstacle::NotBuilt("a fixture has no compiled macros".to_owned()).into())
+    fn expand(&self, _: &ProcMacroCall<'_>) -> (Result<Vec<Token>, ProcMacroError>, Vec<Outside>) {
+        (Err(Obstacle::NotBuilt("a fixture has no compiled macros".to_owned()).into()), vec![Outside::Unrepeatable])
+    }
+
+    fn state_of(&self, _: &Crate, _: &Outside) -> u64 {
+        0
     }
 }
 

@@ -251,9 +251,40 @@ impl Token {
     pub fn end(&self) -> u32 {
         self.start.saturating_add(self.width())
     }
+
+    /// Appends bytes to hash it by, which are the same in every process. Serde takes twice as long.
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        let text = self.symbol().as_str();
+        let number = if self.kind.has_symbol() { text.len() as u32 } else { self.payload };
+        let [kind, detail] = self.kind.numbers();
+        let small = u32::from_le_bytes([kind, detail, self.spacing as u8, self.edition as u8]);
+        bytes.extend_from_slice([small, number, self.start, self.mark.0].map(u32::to_le_bytes).as_flattened());
+        bytes.extend_from_slice(text.as_bytes());
+    }
 }
 
 impl TokenKind {
+    fn numbers(self) -> [u8; 2] {
+        let number = |delimiter| match delimiter {
+            Delimiter::Paren => 0,
+            Delimiter::Bracket => 1,
+            Delimiter::Brace => 2,
+            Delimiter::Invisible(fragment) => 3 + fragment as u8,
+        };
+        match self {
+            TokenKind::Ident => [0, 0],
+            TokenKind::RawIdent => [1, 0],
+            TokenKind::Lifetime => [2, 0],
+            TokenKind::Punct(character) => [3, character],
+            TokenKind::Literal(kind) => [4, kind as u8],
+            TokenKind::Open(delimiter) => [5, number(delimiter)],
+            TokenKind::Close(delimiter) => [6, number(delimiter)],
+            TokenKind::Doc { inner } => [7, inner.into()],
+            TokenKind::DollarCrate => [8, 0],
+            TokenKind::Unknown => [9, 0],
+        }
+    }
+
     fn has_symbol(self) -> bool {
         !matches!(self, TokenKind::Punct(_) | TokenKind::Open(_) | TokenKind::Close(_) | TokenKind::DollarCrate)
     }

@@ -19,9 +19,9 @@ pub use display::{display, display_signature};
 pub use infer::infer;
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::{
-    Field, Fields, Generics, Parameter, Signature, Structure, declared_type, fields, generics, implemented_trait,
-    impls_of_trait, impls_of_type, prepare_index, signature, structure_of_constant, value_of_constant, write_index,
-    write_summary,
+    Field, Fields, Generics, Parameter, PlacedImpls, Signature, Structure, declared_type, fields, generics,
+    implemented_trait, impls_of_trait, impls_of_type, placed_impls, prepare_index, signature, structure_of_constant,
+    value_of_constant, write_impl_summary, write_index,
 };
 pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};

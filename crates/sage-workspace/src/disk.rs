@@ -111,7 +111,7 @@ pub(crate) fn content(path: &Path) -> Option<Key> {
 }
 
 /// What changes whenever the file is written, unless that is within one tick of its file system's clock.
-pub fn stamp_of(path: &Path) -> Option<Key> {
+pub(crate) fn stamp_of(path: &Path) -> Option<Key> {
     fs::metadata(path).ok().map(|metadata| stamp(&metadata))
 }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use sage_index::{Key, Store};
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::host::{
-    BuildOutput, FILE_SIZE_LIMIT, FileError, Host, Obstacle, ProcMacroCall, ProcMacroError, text_of_bytes,
+    BuildOutput, FILE_SIZE_LIMIT, FileError, Host, Obstacle, Outside, ProcMacroCall, ProcMacroError, text_of_bytes,
 };
 use sage_ir::id::CrateId;
 use sage_syntax::Token;
@@ -80,27 +80,6 @@ impl DiskHost {
     /// Whether the path is that of such a result that lies outside `index/`.
     pub fn holds_private_result(&self, path: &Path) -> bool {
         self.macros.holds_privately(path)
-    }
-
-    /// Whether a macro in this crate or in a dependency gave an output that another process cannot count on getting.
-    /// [`DiskHost::results`] then stores nothing for the crate.
-    pub fn has_unrepeatable_expansions(&self, krate: &Crate) -> bool {
-        self.macros.is_unrepeatable(krate.id)
-    }
-
-    /// Makes that so.
-    pub fn note_unrepeatable_expansion(&self, krate: &Crate) {
-        self.macros.make_unrepeatable(krate.id);
-    }
-
-    /// The editable crates in which a proc macro has asked where its tokens stand. Moving their code can change it.
-    pub fn positional_crates(&self) -> Vec<CrateId> {
-        self.macros.positional_crates()
-    }
-
-    /// For a proc-macro crate, what stands for its compiled code. It is built for this if need be.
-    pub fn macro_identity(&self, krate: &Crate) -> Option<Key> {
-        Some(self.builds.get(*self.snapshot.units.macros.get(&krate.id)?).identity)
     }
 
     /// Whether the file lies in the crate's `OUT_DIR`. It builds nothing.
@@ -175,13 +154,17 @@ impl Host for DiskHost {
         }
     }
 
-    fn expand(&self, call: &ProcMacroCall<'_>) -> Result<Vec<Token>, ProcMacroError> {
+    fn expand(&self, call: &ProcMacroCall<'_>) -> (Result<Vec<Token>, ProcMacroError>, Vec<Outside>) {
         // A library that does not build has a note of its own.
-        self.provider(call.provider.id)?;
-        self.macros.expand(self, call).inspect_err(|error| {
-            if !self.snapshot.no_build {
-                self.note(format!("the macro `{}` of `{}` failed: {error}", call.name, call.provider.package));
-            }
-        })
+        let is_built = self.provider(call.provider.id).is_ok();
+        let (output, reads) = self.macros.expand(self, call);
+        if let Some(error) = output.as_ref().err().filter(|_| is_built && !self.snapshot.no_build) {
+            self.note(format!("the macro `{}` of `{}` failed: {error}", call.name, call.provider.package));
+        }
+        (output, reads)
+    }
+
+    fn state_of(&self, krate: &Crate, read: &Outside) -> u64 {
+        self.macros.state_of(self, krate, read)
     }
 }

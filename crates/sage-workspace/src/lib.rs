@@ -10,6 +10,7 @@ mod disk;
 mod doctor;
 mod environment;
 mod faults;
+pub mod files;
 mod format;
 mod git;
 mod host;
@@ -30,7 +31,7 @@ mod watch;
 mod workspace;
 
 pub use build::{BuildFault, BuildFaultKind, CompilerError, is_generated};
-pub use disk::stamp_of;
+
 pub use doctor::Finding;
 pub use git::{ChangedFile, Checkout, Earlier, GIT_VARIABLES, Mirror, Revision};
 pub use host::{DiskHost, read_source};

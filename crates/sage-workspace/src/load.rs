@@ -77,7 +77,7 @@ pub(crate) fn load(subject: &Subject, options: &Options, store: &Store) -> Resul
     let files = [subject.folder().join("Cargo.toml"), root.folder.join("Cargo.toml"), root.folder.join("Cargo.lock")];
     let shared_key = || hasher("shared graph").with(&files.each_ref().map(|file| content(file))).finish();
     let failed_key = hasher("failed graph").with(&(subject, options.offline, options.locked)).finish();
-    let _lock = store.lock(own_key);
+    let _lock = options.progress.if_slow("another Sage process is asking cargo", || store.lock(own_key));
     if let Some(snapshot) = [own_key, failed_key].into_iter().find_map(|key| store.blob(key).filter(holds)) {
         return Ok(snapshot);
     }

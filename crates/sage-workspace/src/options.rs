@@ -5,6 +5,9 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -212,6 +215,24 @@ impl Progress {
         let result = work();
         self.0.iter().for_each(|listener| listener(None));
         result
+    }
+
+    /// For work that as a rule takes milliseconds. The listener hears of it only once it has taken a second.
+    pub(crate) fn if_slow<T>(&self, what: &str, work: impl FnOnce() -> T) -> T {
+        if self.0.is_none() {
+            return work();
+        }
+        let (working, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            // Without the thread, the wait is merely silent.
+            _ = thread::Builder::new().spawn_scoped(scope, move || {
+                if ended.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+                    _ = self.during(what, || ended.recv());
+                }
+            });
+            let _working = working;
+            work()
+        })
     }
 }
 

@@ -125,12 +125,13 @@ pub(crate) struct Job {
 }
 
 /// Hashes of the variables by which the runs of one script differ, within one run of cargo.
-#[derive(Copy, Clone, Serialize, Deserialize)]
+#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ScriptSetting {
     target: Key,
     features: Key,
     rustflags: Key,
-    profile: Key,
+    /// None for a run that was taken from `target/`.
+    profile: Option<Key>,
 }
 
 /// Something that rustc must really compile.
@@ -166,14 +167,14 @@ impl ScriptSetting {
         target: &str,
         features: impl Iterator<Item = &'a str>,
         rustflags: &[&str],
-        profile: (&str, bool),
+        profile: Option<(&str, bool)>,
     ) -> ScriptSetting {
         let features: BTreeSet<String> = features.map(|name| name.to_uppercase().replace('-', "_")).collect();
         ScriptSetting {
             target: hash(target),
             features: hash(&features),
             rustflags: hash(rustflags),
-            profile: hash(&profile),
+            profile: profile.as_ref().map(hash),
         }
     }
 
@@ -183,9 +184,9 @@ impl ScriptSetting {
 
     /// Greater for a setting that is more like this one.
     pub fn likeness(&self, other: &ScriptSetting) -> impl Ord + use<> {
-        let in_order = |it: &ScriptSetting| [it.target, it.features, it.rustflags, it.profile];
-        let (ours, theirs) = (in_order(self), in_order(other));
-        std::array::from_fn::<bool, 4, _>(|place| ours[place] == theirs[place])
+        let code = [self.target == other.target, self.features == other.features, self.rustflags == other.rustflags];
+        // A profile that is not known may be this one.
+        (code, self.profile == other.profile, other.profile.is_none())
     }
 }
 
@@ -198,6 +199,11 @@ impl Part {
 impl Units {
     pub fn package(&self, folder: &Path) -> Option<&PackageFacts> {
         self.packages.iter().find(|package| package.folder.as_os_str() == folder.as_os_str())
+    }
+
+    /// Whether any code that goes into the job is editable.
+    pub fn has_editable_code(&self, job: usize) -> bool {
+        self.jobs[job].parts.iter().any(|&part| self.parts[part].is_editable)
     }
 
     /// For a graph that is kept though its manifests have changed: they may name dependencies that it lacks.

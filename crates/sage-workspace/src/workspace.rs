@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::{Key, Store};
 use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
+use sage_ir::host::Host;
 use sage_ir::id::CrateId;
 
 use crate::build::{BuildFault, is_generated};
@@ -16,6 +17,7 @@ use crate::checked;
 use crate::doctor::Finding;
 use crate::environment::Environment;
 use crate::host::DiskHost;
+use crate::inputs::hash;
 use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within_package};
 use crate::options::{Options, Settings};
 use crate::snapshot::{MemberGroup, Snapshot};
@@ -183,11 +185,6 @@ impl Workspace {
         self.checked.get_or_init(|| self.compiled().filter(|krate| krate.is_editable()).map(|krate| krate.id).collect())
     }
 
-    /// Those of [`Workspace::checked_crates`] that the flags choose: the targets of the selected packages.
-    pub fn selected_crates(&self) -> &[CrateId] {
-        &self.roots
-    }
-
     /// Runs every build script that `cargo check` would run for the same flags, compiles the macro crates that it would
     /// compile, and lists what failed or could not be tried. It starts no process where all is current.
     pub fn build_faults(&self) -> Vec<BuildFault> {
@@ -271,7 +268,17 @@ impl Workspace {
     /// toolchain, the crate's configuration and its build script's output, and the same of its dependencies. It holds no
     /// path. It runs the crate's own script if need be, and another only if a variable or a file now steers that one.
     pub fn configuration_key(&self, krate: CrateId) -> Key {
-        let script = self.host.script_key(&self.graph[krate]);
+        self.key_with_script(krate, self.host.script_key(&self.graph[krate]))
+    }
+
+    /// The same, but that of its own build script it has only the cfgs and the failure. Whoever uses it must note each
+    /// variable and generated file that is read.
+    pub fn setting_key(&self, krate: CrateId) -> Key {
+        let output = self.host.build_output(&self.graph[krate]);
+        self.key_with_script(krate, Some(hash(&(&output.cfg, &output.failure))))
+    }
+
+    fn key_with_script(&self, krate: CrateId, script: Option<Key>) -> Key {
         // The first look at the baselines fixes them for this process, and std is opened before any script runs.
         let is_std = self.graph[krate].is_std();
         let below = if is_std { BTreeSet::new() } else { self.host.builds.departures(|| self.jobs(&[krate])) };
@@ -287,6 +294,11 @@ impl Workspace {
     /// Nothing needs it, but work that will reach most of them is done sooner than if each were built on demand.
     pub fn prepare(&self, crates: &[CrateId]) {
         self.host.builds.prepare(self.jobs(crates));
+    }
+
+    /// Whether [`Workspace::prepare`] would have nothing to do. If it would, there is time for other work meanwhile.
+    pub fn is_prepared(&self, crates: &[CrateId]) -> bool {
+        self.jobs(crates).into_iter().all(|job| self.host.builds.peek(job).is_some())
     }
 
     /// What is and is not in working order. It builds all that the members need.

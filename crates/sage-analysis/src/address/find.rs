@@ -13,8 +13,8 @@ use crate::lines::{Lines, find_word};
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::target::Form;
-use crate::uses::corpus::rust_files;
 use crate::written::items::WrittenItem;
+use sage_workspace::files::rust_files;
 
 const MOST_OFFERS: usize = 5;
 
@@ -103,7 +103,7 @@ impl<'db> Context<'db> {
             return miss;
         }
         let editable: BTreeSet<_> = self.crates().filter(|it| it.is_editable()).map(|it| &it.folder).collect();
-        let packages = editable.into_iter().filter(|folder| folder.join("Cargo.toml").is_file());
+        let packages = editable.into_iter().filter(|folder| sage_workspace::files::has_manifest(folder));
         let files = near.chain(packages.flat_map(|folder| rust_files(folder)).map(|path| self.db.file(&path)));
         let all: Vec<_> =
             distinct_by(files.collect(), |file| *file).into_iter().flat_map(|it| self.address_holders(it)).collect();

@@ -2,11 +2,11 @@
 
 mod builds;
 mod placing;
-pub(crate) mod recent;
+
 mod report;
 mod since;
 mod spans;
-mod stored;
+
 mod suggestions;
 mod trust;
 mod walk;
@@ -16,18 +16,20 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use sage_index::Store;
+use sage_engine::Purpose;
 use sage_ir::graph::Crate;
-use sage_ir::id::CrateId;
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
-use sage_resolve::{DefKind, crate_files, def_info, file_defs, inactive_condition, outer_defs, resolved_body};
+use sage_resolve::{
+    DefKind, crate_files, crate_loaders, def_info, file_defs, inactive_condition, loaders, outer_defs, resolved_body,
+};
 
 use self::builds::add_build_faults;
 use self::placing::{Placed, move_into, placed};
-use self::recent::RecentChecks;
+
 pub use self::report::*;
-use self::stored::Stored;
-use self::walk::{FileResult, check_file};
+
+use self::walk::{FileResult, Walk};
 use crate::Session;
 use crate::answer::{Answer, Error, Outcome, distinct_by};
 use crate::context::Context;
@@ -43,18 +45,18 @@ type Plan<'db> = (&'db Crate, Option<Vec<&'db Path>>);
 impl Session {
     /// The errors in one file, for an editor. Tests are checked too, and a dependency's file has none.
     pub fn diagnostics(&self, file: &Path) -> Answer<Diagnostic> {
-        self.answer(|context| Ok(context.file_report(&self.recent_checks(), file)?.diagnostics))
+        self.answer(|context| Ok(context.file_report(file)?.diagnostics))
     }
 
     /// The same errors and the places of the file that could not be checked, as one result.
     pub fn file_report(&self, file: &Path) -> Answer<Report> {
-        self.answer(|context| Ok(vec![context.file_report(&self.recent_checks(), file)?]))
+        self.answer(|context| Ok(vec![context.file_report(file)?]))
     }
 
     /// The errors in these files; with none, in all that `cargo check` would compile for the session's options.
     pub fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
-        let mut report = self.run(|context| context.check(&self.store, files))??;
-        report.gaps.extend(self.load_failure.clone());
+        let mut report = self.run(|context| context.check(files))??;
+        report.gaps.extend(self.load_failure());
         Ok(report)
     }
 }
@@ -79,11 +81,10 @@ impl Report {
 }
 
 impl<'db> Context<'db> {
-    fn file_report(&self, recent: &RecentChecks, file: &Path) -> Outcome<Report> {
+    fn file_report(&self, file: &Path) -> Outcome<Report> {
         let file = self.file(file)?;
         let (path, crates) = (file.path(self.db), self.holders(file)?);
-        let results: Vec<_> =
-            crates.into_iter().map(|krate| ((krate, path), recent.check(*self, krate, path))).collect();
+        let results: Vec<_> = crates.into_iter().map(|krate| ((krate, path), self.check_file(krate, file))).collect();
         let mut report = Report::of(placed(*self, &results), &results);
         // An error in the text of a macro from another file is shown at the call.
         let shown = self.shown(path);
@@ -92,16 +93,19 @@ impl<'db> Context<'db> {
         Ok(report)
     }
 
-    fn check(&self, store: &Store, files: &[PathBuf]) -> Result<Report, Error> {
+    fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
         let plans: Vec<Plan<'_>> = match files {
             [] => self.checked_crates().map(|krate| (krate, None)).collect(),
             _ => self.plans_for(files).map_err(|miss| Error(miss.reason))?,
         };
         let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
+        if files.is_empty() && !self.workspace.is_prepared(self.workspace.checked_crates()) {
+            self.stores.start_on_std();
+        }
         // First, so that one run of cargo builds all that the check will ask for.
         let faults =
             if files.is_empty() { self.workspace.build_faults() } else { self.workspace.script_faults(&crates) };
-        let results = self.results(store, &plans)?;
+        let results = self.results(&plans)?;
         let mut placed = placed(*self, &results);
         add_build_faults(*self, &faults, &mut placed);
         let gaps = &mut placed.gaps;
@@ -120,39 +124,51 @@ impl<'db> Context<'db> {
         self.workspace.checked_crates().iter().map(|id| &graph[*id])
     }
 
-    /// Opens the crates on all cores, and then goes through the files that may have changed on all cores.
-    fn results(&self, store: &Store, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
-        let mut stored = self.on_all_cores(plans, |context, (krate, _)| {
-            crate_files(context.db, krate.id);
-            Stored::open(context, store, krate)
-        })?;
-        let (mut results, mut pending) = (Vec::new(), Vec::new());
-        for (index, &(krate, ref named)) in plans.iter().enumerate() {
-            for path in named.clone().map_or_else(|| self.files_of(krate), Ok)? {
-                match stored[index].unchanged(*self, krate, path) {
-                    Some(result) => results.push(((krate, path), result)),
-                    None => pending.push((index, krate, path)),
-                }
+    /// Opens the crates on all cores, and then goes through their files on all cores.
+    fn results(&self, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
+        self.with_results(Purpose::Check, |results| {
+            self.on_all_cores(plans, |context, (krate, _)| {
+                crate_loaders(context.db, krate.id);
+                results.open(context.database, krate.id);
+            })?;
+            let mut jobs = Vec::new();
+            for (krate, named) in plans {
+                let is_wanted =
+                    |(path, _): &(&Path, Vec<DefId>)| named.as_ref().is_none_or(|named| named.contains(path));
+                jobs.extend(
+                    self.files_of(krate)?
+                        .into_iter()
+                        .filter(is_wanted)
+                        .map(|(path, loaders)| ((*krate, path), loaders)),
+                );
             }
-        }
-        let checked =
-            self.on_all_cores(&pending, |context, (index, krate, path)| stored[*index].check(context, krate, path))?;
-        for ((index, krate, path), (result, file)) in pending.into_iter().zip(checked) {
-            file.into_iter().for_each(|file| stored[index].note(krate, path, file));
-            results.push(((krate, path), result));
-        }
-        if self.indexes.are_healthy() && !self.database.has_read_placement() {
-            stored.iter().zip(plans).for_each(|(stored, (krate, _))| stored.save(*self, krate));
-        }
-        Ok(results)
+            let check = |context: Context<'_>, ((_, path), loaders): &(Job<'_>, Vec<DefId>)| {
+                Walk { db: context.database, results }.file(path, loaders)
+            };
+            let checked = self.on_all_cores(&jobs, check)?;
+            Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
+        })
     }
 
-    fn files_of(&self, krate: &Crate) -> Result<Vec<&'db Path>, Error> {
-        let paths: Vec<&Path> = crate_files(self.db, krate.id).iter().map(|(path, _)| path.as_path()).collect();
-        if paths.is_empty() {
+    fn check_file(&self, krate: &Crate, file: SourceFile) -> FileResult {
+        let loaders: Vec<DefId> = loaders(self.db, krate.id, file).collect();
+        self.with_results(Purpose::Check, |results| {
+            Walk { db: self.database, results }.file(file.path(self.db), &loaders)
+        })
+    }
+
+    /// Each with the modules and `include!`s that load it.
+    fn files_of(&self, krate: &Crate) -> Result<Vec<(&'db Path, Vec<DefId>)>, Error> {
+        let (mut files, mut positions) = (Vec::<(&Path, Vec<DefId>)>::new(), FxHashMap::default());
+        for (path, loader) in crate_loaders(self.db, krate.id) {
+            let position = *positions.entry(path.as_os_str()).or_insert(files.len());
+            files.extend((position == files.len()).then(|| (path.as_path(), Vec::new())));
+            files[position].1.push(*loader);
+        }
+        if files.is_empty() {
             self.file(&self.shown(&krate.root_file)).map_err(|miss| Error(miss.reason))?;
         }
-        Ok(distinct_by(paths, |path| path.as_os_str()))
+        Ok(files)
     }
 
     /// A file is checked in the selected crates that hold it; if none does, as an editor would have it.
@@ -170,7 +186,7 @@ impl<'db> Context<'db> {
     }
 
     pub(crate) fn has_errors(&self, krate: &Crate, path: &Path) -> bool {
-        !placed(*self, &[((krate, path), check_file(self.db, krate, path, None))]).diagnostics.is_empty()
+        !placed(*self, &[((krate, path), self.check_file(krate, self.db.file(path)))]).diagnostics.is_empty()
     }
 
     pub(crate) fn holds_file(&self, krate: &Crate, path: &Path) -> bool {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use sage_check::{file_findings, findings};
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{self, DiagnosticKind, Faults, MacroError, Site, SyntaxError};
 use sage_ir::graph::Crate;
@@ -41,16 +40,9 @@ pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) ->
         results.iter().filter(|(_, result)| result.is_malformed).map(|(job, _)| *job).collect();
     malformed.iter().for_each(|job| placer.add_lexer_errors(*job));
     // A file without findings is not even read.
-    let has_findings = |result: &FileResult| !result.faulty.is_empty() || !result.faulty_modules.is_empty();
-    for &((krate, path), ref result) in
-        results.iter().filter(|(_, result)| malformed.is_empty() && has_findings(result))
-    {
-        let file = context.db.file(path);
-        for &module in &result.faulty_modules {
-            placer.add(&file_findings(context.db, module, file).faults, Owner { krate, file, item: None });
-        }
-        for &def in &result.faulty {
-            placer.add(&findings(context.db, def).faults, Owner { krate, file, item: Some(def) });
+    for &((krate, path), ref result) in results.iter().filter(|_| malformed.is_empty()) {
+        for (item, faults) in &result.faulty {
+            placer.add(faults, Owner { krate, file: context.db.file(path), item: *item });
         }
     }
     placer.finish()

@@ -1,85 +1,99 @@
-//! Goes through the items of one file in one crate.
+//! Goes through the items of one file in one crate. The file, each item, and each item with all that is in it have stored
+//! results, so the walk goes only where something has changed.
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
-use sage_check::{code_key, file_findings, findings, with_members};
-use sage_ir::graph::Crate;
+use sage_check::{file_findings, findings};
+use sage_engine::{ResultKind, Results};
+use sage_ir::Db as _;
+use sage_ir::diagnostic::Faults;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, file_defs, file_modules};
+use sage_resolve::{Database, DefKind, def_info, loaded_defs, outer_defs};
+use serde::{Deserialize, Serialize};
 
-/// The items that are known to be clean, by [`code_key`], each with how many bodies it has.
-pub(super) type CleanItems = FxHashMap<u64, u32>;
+/// By the module or the `include!` that loads it.
+const FILE: ResultKind<FileResult> = ResultKind::naming_defs("check of a file");
+const TREE: ResultKind<FileResult> = ResultKind::naming_defs("check of an item and what is in it");
+/// Only for an item that has members or generates others. For any other it is the same as its tree's.
+const ITEM: ResultKind<FileResult> = ResultKind::naming_defs("check of an item");
 
-#[derive(Clone, Default)]
+/// Of a file, or of a part of one.
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct FileResult {
     pub bodies: u32,
     /// Those in which an error may have gone unseen.
     pub unchecked_bodies: u32,
     /// Whether the lexer found errors. The items are then not looked at.
     pub is_malformed: bool,
-    /// The items that have errors, or could not be fully checked.
-    pub faulty: Vec<DefId>,
-    /// The same for the modules whose file this is, as far as the file as a whole goes.
-    pub faulty_modules: Vec<DefId>,
-    /// Noted only where earlier ones were given.
-    pub clean: CleanItems,
-    /// Whether it rests on more than the tokens of sources, such as on a file that is included.
-    pub is_volatile: bool,
+    /// The errors and unchecked places of each item that has any. Without an item, those of the file as a whole.
+    pub faulty: Vec<(Option<DefId>, Faults)>,
     /// See [`sage_check::Findings::has_unlisted_impl`].
     pub has_unlisted_impl: bool,
 }
 
+#[derive(Copy, Clone)]
+pub(super) struct Walk<'a> {
+    pub db: &'a Database,
+    pub results: &'a Results<'a>,
+}
+
 impl FileResult {
-    /// Whether the file need not be gone through again while nothing changes.
-    pub fn is_settled(&self) -> bool {
-        !self.is_malformed && !self.is_volatile && self.faulty.is_empty() && self.faulty_modules.is_empty()
+    fn with(mut self, other: FileResult) -> FileResult {
+        self.bodies += other.bodies;
+        self.unchecked_bodies += other.unchecked_bodies;
+        self.is_malformed |= other.is_malformed;
+        self.faulty.extend(other.faulty);
+        self.has_unlisted_impl |= other.has_unlisted_impl;
+        self
     }
 }
 
-pub(super) fn check_file(db: &dyn Db, krate: &Crate, path: &Path, earlier: Option<&CleanItems>) -> FileResult {
-    let file = db.file(path);
-    if !file.parsed(db, krate.edition).errors(db).is_empty() {
-        return FileResult { is_malformed: true, ..FileResult::default() };
+impl Walk<'_> {
+    pub fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
+        let as_loaded_by = |&loader: &DefId| self.results.get(self.db, FILE, loader, || self.loaded(path, loader));
+        loaders.iter().map(as_loaded_by).fold(FileResult::default(), FileResult::with)
     }
-    let mut result = FileResult::default();
-    for module in file_modules(db, krate.id, file) {
-        let found = file_findings(db, module, file);
-        result.is_volatile |= found.is_volatile;
-        if !found.faults.is_empty() {
-            result.faulty_modules.push(module);
+
+    fn loaded(self, path: &Path, loader: DefId) -> FileResult {
+        let (db, file, mut result) = (self.db, self.db.file(path), FileResult::default());
+        // This ties the result to the path: the same module may come to load another file.
+        let defs = loaded_defs(db, loader);
+        if !file.parsed(db, db.graph()[loader.krate].edition).errors(db).is_empty() {
+            return FileResult { is_malformed: true, ..result };
+        }
+        if def_info(db, loader).kind == DefKind::Module {
+            let faults = file_findings(db, loader, file).faults;
+            result.faulty.extend((!faults.is_empty()).then_some((None, faults)));
+        }
+        self.add_trees(result, &defs)
+    }
+
+    fn add_trees(self, result: FileResult, defs: &[DefId]) -> FileResult {
+        let tree = |&def: &DefId| self.results.get(self.db, TREE, def, || self.tree(def));
+        defs.iter().map(tree).fold(result, FileResult::with)
+    }
+
+    fn tree(self, def: DefId) -> FileResult {
+        if def_info(self.db, def).kind == DefKind::Inactive {
+            return FileResult::default();
+        }
+        match &outer_defs(self.db, def)[..] {
+            [] => self.item(TREE, def),
+            members => self.add_trees(self.results.get(self.db, ITEM, def, || self.item(ITEM, def)), members),
         }
     }
-    for def in with_members(db, &file_defs(db, krate.id, file)) {
-        let (key, bodies_before) = (earlier.map(|_| code_key(db, def)), result.bodies);
-        let is_settled = match earlier.zip(key).and_then(|(earlier, key)| earlier.get(&key)) {
-            Some(bodies) => {
-                result.bodies += bodies;
-                true
-            }
-            None => check_with_blocks(db, def, &mut result),
+
+    /// With the items in its blocks. `kind` is that under which it is stored.
+    fn item(self, kind: ResultKind<FileResult>, def: DefId) -> FileResult {
+        self.results.count_recheck(kind, def);
+        let found = findings(self.db, def);
+        let own = FileResult {
+            bodies: found.has_body.into(),
+            unchecked_bodies: (found.has_body && !found.faults.unchecked.is_empty()).into(),
+            is_malformed: false,
+            faulty: Vec::from_iter((!found.faults.is_empty()).then(|| (Some(def), found.faults.clone()))),
+            has_unlisted_impl: found.has_unlisted_impl,
         };
-        if let Some(key) = key.filter(|_| is_settled) {
-            result.clean.insert(key, result.bodies - bodies_before);
-        }
+        self.add_trees(own, &found.inner)
     }
-    result
-}
-
-/// Returns whether the outcome is clean, and certain to stay so while the code does.
-fn check_with_blocks(db: &dyn Db, def: DefId, result: &mut FileResult) -> bool {
-    let (mut is_settled, mut pending) = (true, vec![def]);
-    while let Some(def) = pending.pop() {
-        let found = findings(db, def);
-        result.bodies += u32::from(found.has_body);
-        result.unchecked_bodies += u32::from(found.has_body && !found.faults.unchecked.is_empty());
-        result.is_volatile |= found.is_volatile;
-        result.has_unlisted_impl |= found.has_unlisted_impl;
-        is_settled &= found.faults.is_empty() && !found.is_volatile;
-        if !found.faults.is_empty() {
-            result.faulty.push(def);
-        }
-        pending.extend(with_members(db, &found.inner));
-    }
-    is_settled
 }

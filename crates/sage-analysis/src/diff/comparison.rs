@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use sage_workspace::{Mirror, Revision, is_generated};
 
+use super::ChangeKind;
 use super::earlier::{Differing, EarlierSession, Purpose, earlier_text, text_of};
 use super::entries::{Entry, EntryId, add_file};
 use super::pairing::{Pair, pair};
@@ -92,6 +93,12 @@ impl Comparison {
         Ok(Comparison { sources, other_files, further_files, before, completed, old, new, pairs })
     }
 
+    /// Whether both revisions have the same code there, but for its docs.
+    pub fn has_same_text(&self, anchor: &Anchor) -> bool {
+        let Anchor::Paired(pair) = anchor else { return true };
+        matches!(self.pairs[pair.0].change, None | Some(ChangeKind::Moved | ChangeKind::Docs))
+    }
+
     /// The entry as it is now or, if it has been removed, as it was.
     pub fn latest(&self, pair: &Pair) -> &Entry {
         match (pair.new, pair.old) {
@@ -116,9 +123,14 @@ impl Side {
         self.mirror.as_ref().map_or_else(|| real.to_owned(), |mirror| mirror.inside(real))
     }
 
+    /// The other way round.
+    pub fn outside(&self, file: &Path) -> PathBuf {
+        self.mirror.as_ref().map_or_else(|| file.to_owned(), |mirror| mirror.outside(file))
+    }
+
     /// `file` is as this side's session knows it.
     pub fn anchor(&self, file: &Path, byte: u32) -> Anchor {
-        let real = self.mirror.as_ref().map_or_else(|| file.to_owned(), |mirror| mirror.outside(file));
+        let real = self.outside(file);
         match self.pair_at(&real, byte) {
             Some(pair) => Anchor::Paired(pair),
             None if is_generated(file) => Anchor::Generated(file.file_name().unwrap_or_default().to_owned(), byte),

@@ -7,8 +7,8 @@ use sage_workspace::readers::{builds_reading, is_discovered_target, is_read_by_c
 use sage_workspace::{ChangedFile, Checkout, Earlier, Mirror, Revision, Workspace};
 
 use crate::answer::Error;
-use crate::session::Text;
 use crate::{Options, Session};
+use sage_engine::Text;
 
 /// What is asked of the revision, which decides how closely it must be restored.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -96,7 +96,7 @@ fn overlay_serves(workspace: &Workspace, differing: &Differing<'_>, purpose: Pur
     if purpose == Purpose::Items || file.left_out.is_some() {
         return true;
     }
-    let changes_targets = (matches!(file.earlier, Earlier::Absent) || !path.exists())
+    let changes_targets = (matches!(file.earlier, Earlier::Absent) || !sage_workspace::files::exists(path))
         && (is_discovered_target(workspace, path) || workspace.graph().crates.values().any(|it| it.root_file == *path));
     let is_enough = match purpose {
         // Any file may be included, or be read by a macro whose errors were stored.
@@ -128,7 +128,7 @@ fn written_out(today: &Session, revision: &Revision) -> Result<EarlierSession, S
         None => return Err(format!("it has no {}", workspace.root().join("Cargo.toml").display())),
     };
     let open = |options: &Options| {
-        let opened = Session::open_with(&checkout.mirror.inside(&start), options, today.store.clone());
+        let opened = Session::open_with(&checkout.mirror.inside(&start), options, today.store().clone());
         opened.map_err(|error| checkout.mirror.outside_in(&error.0))
     };
     let session = open(&options).or_else(|_| open(&without_unknown_names(&options, open)?))?;

@@ -1,22 +1,20 @@
-//! Items whose text is the same but whose meaning is not: both revisions are analysed, and each name's target compared.
+//! Items whose text is the same but whose meaning is not: each name's target is compared between the revisions.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::host::MacroKind;
+
 use sage_ir::id::{CrateId, DefId, hash_text, mix};
 use sage_ir::tokens::visible;
-use sage_resolve::{
-    DefFlags, DefKind, FileRange, call_output, crate_files, def_info, item_of, resolved_body, source_text,
-};
+use sage_resolve::{DefFlags, DefKind, FileRange, crate_files, def_info, item_of};
 use sage_syntax::{Edition, lex};
 use sage_types::infer;
 
-use super::ChangeKind;
 use super::comparison::{Anchor, Comparison, PairId, Side};
 use super::layout::Hashes;
 use super::scope::{Scope, TargetName};
+use super::suspects::{FileName, Suspects};
 use crate::Session;
 use crate::answer::Error;
 use crate::context::Context;
@@ -25,7 +23,7 @@ use crate::names::file_items::{home_of, new_defs_in};
 use crate::names::meaning::meaning;
 use crate::names::occurrence::{Role, occurrences};
 use crate::names::path::path_of;
-use crate::uses::corpus::searched_crates;
+use crate::uses::stored::{own_macro_outputs, portable_hash};
 
 /// An item as it is now, and why it means something else.
 pub(crate) struct Shift {
@@ -64,14 +62,19 @@ impl Session {
         if crates.is_empty() {
             return Ok(Vec::new());
         }
-        let read = |session: &Session, side| session.run(|context| context.meanings(&crates, &macros, side))?;
+        // A proc macro that has changed ran as it is today for both revisions, so their stored uses do not show it.
+        let suspects = macros.is_empty().then(|| Suspects::of(self, comparison, &crates)).transpose()?;
+        if suspects.as_ref().is_some_and(|suspects| suspects.anchors.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let read = |session: &Session, side| {
+            session.run(|context| context.meanings(&crates, &macros, suspects.as_ref(), side))?
+        };
         let (old, new) = (read(&comparison.before.session, &comparison.old)?, read(self, &comparison.new)?);
         let mut shifts = Vec::new();
         for (anchor, now) in new {
             let pair = if let Anchor::Paired(pair) = anchor { Some(pair) } else { None };
-            let change = pair.and_then(|pair| comparison.pairs[pair.0].change);
-            let is_same_text = matches!(change, None | Some(ChangeKind::Moved | ChangeKind::Docs));
-            let Some(then) = old.get(&anchor).filter(|_| is_same_text) else { continue };
+            let Some(then) = old.get(&anchor).filter(|_| comparison.has_same_text(&anchor)) else { continue };
             let Some((reason, is_outward)) = self.difference(&comparison.before.session, then, &now)? else { continue };
             shifts.push(Shift { defs: now.defs, file: now.home.0, bytes: now.home.1, reason, is_outward, pair });
         }
@@ -110,23 +113,24 @@ impl Session {
 }
 
 impl Context<'_> {
+    /// Of the suspects, or else of all items.
     fn meanings(
         &self,
         targets: &FxHashSet<TargetName>,
         macros: &FxHashSet<CrateId>,
+        suspects: Option<&Suspects>,
         side: &Side,
     ) -> Result<FxHashMap<Anchor, Meaning>, Error> {
-        let mut crates = searched_crates(self.workspace);
-        crates.retain(|krate| targets.contains(&TargetName::of(&self.db.graph()[*krate])));
-        crates.sort_by_key(|krate| !self.db.graph()[*krate].is_test);
+        let crates: Vec<CrateId> = self.crates_named(targets).into_iter().map(|krate| krate.id).collect();
         self.on_all_cores(&crates, |context, krate| _ = crate_files(context.db, *krate))?;
         let mut holders = BTreeMap::<&Path, Vec<CrateId>>::new();
         for krate in crates {
             crate_files(self.db, krate).iter().for_each(|(path, _)| holders.entry(path).or_default().push(krate));
         }
+        holders.retain(|path, _| suspects.is_none_or(|it| it.files.contains(&FileName::of(side, path))));
         let read = |context: Context<'_>, (path, crates): &(&Path, Vec<CrateId>)| {
             let (mut reader, mut seen) =
-                (Reader { context, side, macros, targets: FxHashMap::default() }, FxHashSet::default());
+                (Reader { context, side, macros, suspects, targets: FxHashMap::default() }, FxHashSet::default());
             let mut found = FxHashMap::default();
             for krate in crates {
                 let defs = new_defs_in(context.db, *krate, context.db.file(path), &mut seen);
@@ -142,16 +146,17 @@ struct Reader<'a> {
     context: Context<'a>,
     side: &'a Side,
     macros: &'a FxHashSet<CrateId>,
+    suspects: Option<&'a Suspects>,
     targets: FxHashMap<Entity, u64>,
 }
 
 impl Reader<'_> {
     fn add(&mut self, def: DefId, found: &mut FxHashMap<Anchor, Meaning>) {
         let (db, info) = (self.context.db, def_info(self.context.db, def));
-        let is_silent =
-            matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::Variant(_));
-        let Some((home, item)) = (!is_silent).then(|| home_of(db, def).zip(item_of(db, def))).flatten() else { return };
-        let own = found.entry(self.anchor(home)).or_default();
+        let is_suspect = |anchor: &Anchor| self.suspects.is_none_or(|it| it.anchors.contains(anchor));
+        let Some(anchor) = self.context.anchor(self.side, def).filter(is_suspect) else { return };
+        let Some((home, item)) = home_of(db, def).zip(item_of(db, def)) else { return };
+        let own = found.entry(anchor).or_default();
         if own.defs.is_empty() {
             own.home = (home.file.path(db).to_owned(), home.start..home.end);
         }
@@ -188,11 +193,8 @@ impl Reader<'_> {
             let body = if item.outline(db).kind.has_members() { &[] } else { item.body(db) };
             hashes = hashes.with(&visible(item.header(db))).with(&visible(body));
         }
-        let resolved = resolved_body(db, def);
-        for (id, call) in resolved.code.macro_calls.iter().filter(|(_, call)| call.kind == MacroKind::Bang) {
-            let callee = resolved.path(call.path).segments.last().and_then(|last| last.def());
-            let output = callee.filter(|it| db.graph()[it.krate].is_editable()).and_then(|_| call_output(db, def, id));
-            hashes = hashes.with(&lex(output.map_or("", |source| source_text(db, source)), Edition::E2021).tokens);
+        for output in own_macro_outputs(db, def) {
+            hashes = hashes.with(&lex(output, Edition::E2021).tokens);
         }
         hashes.code().wrapping_sub(Hashes::default().code())
     }
@@ -208,8 +210,7 @@ impl Reader<'_> {
             return entity.is_some().into();
         };
         if !db.graph()[def.krate].is_editable() {
-            // By the crate's name, so that an item stays the same in another version of a dependency.
-            return mix(hash_text(db.graph()[def.krate].name.as_str()), def.hash);
+            return portable_hash(db, def);
         } else if def_info(db, def).kind == DefKind::Module {
             // What is taken from it has a target of its own.
             return 2;

@@ -7,6 +7,7 @@ mod layout;
 pub(crate) mod meaning;
 pub(crate) mod pairing;
 mod scope;
+mod suspects;
 
 use std::path::{Path, PathBuf};
 

@@ -71,7 +71,7 @@ fn built_differently(today: &Workspace, earlier: &Workspace, comparison: &Compar
 }
 
 fn is_data(path: &Path) -> bool {
-    path.extension().is_none_or(|ending| ending != "rs") && !path.is_dir()
+    path.extension().is_none_or(|ending| ending != "rs") && !sage_workspace::files::is_folder(path)
 }
 
 impl Context<'_> {

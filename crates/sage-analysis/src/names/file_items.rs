@@ -17,18 +17,22 @@ pub(crate) fn with_inner(db: &dyn Db, mut pending: Vec<DefId>, seen: &mut FxHash
     let mut found = Vec::new();
     pending.reverse();
     while let Some(def) = pending.pop() {
-        let (kind, mut inner) = (def_info(db, def).kind, outer_defs(db, def));
-        if kind != DefKind::Inactive && seen.insert(def.hash) {
-            found.push(def);
-            match kind {
-                DefKind::Function | DefKind::Const | DefKind::Static => inner.extend(block_defs(db, def)),
-                DefKind::Enum => inner.extend(members(db, def).list.iter().map(|variant| variant.def)),
-                _ => {}
-            }
-        }
-        pending.extend(inner.into_iter().rev());
+        let is_new = def_info(db, def).kind != DefKind::Inactive && seen.insert(def.hash);
+        found.extend(is_new.then_some(def));
+        pending.extend(if is_new { inner_defs(db, def) } else { outer_defs(db, def) }.into_iter().rev());
     }
     found
+}
+
+/// Its members, variants, the items in its blocks, and what its macros generate, but for built-in derives.
+pub(crate) fn inner_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
+    let mut inner = outer_defs(db, def);
+    match def_info(db, def).kind {
+        DefKind::Function | DefKind::Const | DefKind::Static => inner.extend(block_defs(db, def)),
+        DefKind::Enum => inner.extend(members(db, def).list.iter().map(|variant| variant.def)),
+        _ => {}
+    }
+    inner
 }
 
 /// Its name where the user wrote that. For a name that a macro's definition has, the innermost call that the user wrote.

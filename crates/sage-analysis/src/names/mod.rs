@@ -4,6 +4,7 @@
 //! each stands for, and an entity knows where it is declared and its public [`path`].
 
 pub(crate) mod crates;
+mod declared;
 pub(crate) mod entity;
 pub(crate) mod file_items;
 pub(crate) mod impls;

@@ -9,8 +9,8 @@ use sage_ir::code::{Bound, PathId, Shape, TypeId, TypeKind};
 use sage_ir::graph::CrateOrigin;
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, Lookup, Meaning, Namespace, Resolved, Visibility, def_info, lookup_in, module_entries,
-    resolved_signature,
+    Db, DefInfo, DefKind, Lookup, Meaning, Namespace, PublicEntry, Resolved, Visibility, def_info, fact, lookup_in,
+    public_entries, resolved_signature,
 };
 use sage_syntax::{Symbol, sym};
 
@@ -131,16 +131,13 @@ fn public_segments(db: &dyn Db, def: DefId) -> Option<Vec<Symbol>> {
     if info.visibility != Visibility::Public {
         return None;
     }
-    let namespace = match info.kind {
-        DefKind::Function | DefKind::Const | DefKind::Static => Namespace::Value,
-        DefKind::Macro(_) => Namespace::Macro,
-        _ => Namespace::Type,
-    };
-    let export = Export { db, def, name: info.name, namespace };
+
     let declared = declared_segments(db, info.parent?);
     let mut roots = standard_facade(db, def).into_iter().chain([DefId::root(def.krate)]);
-    roots
-        .find_map(|root| export.along(root, &declared[1..]).or_else(|| export.anywhere(root, declared.get(1).copied())))
+    roots.find_map(|root| {
+        export_along(db, def, root, &declared[1..])
+            .or_else(|| export_anywhere(db, def, root, declared.get(1).copied()).clone())
+    })
 }
 
 /// std's root, for a definition of core or alloc.
@@ -150,61 +147,58 @@ fn standard_facade(db: &dyn Db, def: DefId) -> Option<DefId> {
     db.graph().crates.values().filter(is_standard).find(|krate| krate.name == sym::STD).map(|std| DefId::root(std.id))
 }
 
-/// The search for a module that exports a definition.
-struct Export<'db> {
-    db: &'db dyn Db,
-    def: DefId,
-    name: Symbol,
-    namespace: Namespace,
+/// Nearly always, one of the modules around the definition exports it. The outermost wins.
+fn export_along(db: &dyn Db, def: DefId, root: DefId, modules: &[Symbol]) -> Option<Vec<Symbol>> {
+    let DefInfo { kind, name, .. } = *def_info(db, def);
+    let namespace = match kind {
+        DefKind::Function | DefKind::Const | DefKind::Static => Namespace::Value,
+        DefKind::Macro(_) => Namespace::Macro,
+        _ => Namespace::Type,
+    };
+    let (mut module, mut path, mut modules) = (root, vec![db.graph()[root.krate].name], modules.iter());
+    while public_in(db, module, name, namespace) != Some(def) {
+        let next = *modules.next()?;
+        module = public_in(db, module, next, Namespace::Type)?;
+        path.push(next);
+    }
+    path.push(name);
+    Some(path)
 }
 
-impl Export<'_> {
-    /// Nearly always, one of the modules around the definition exports it. The outermost wins.
-    fn along(&self, root: DefId, modules: &[Symbol]) -> Option<Vec<Symbol>> {
-        let (mut module, mut path, mut modules) = (root, vec![self.db.graph()[root.krate].name], modules.iter());
-        while self.public(module, self.name, self.namespace) != Some(self.def) {
-            let next = *modules.next()?;
-            module = self.public(module, next, Namespace::Type)?;
-            path.push(next);
-        }
-        path.push(self.name);
-        Some(path)
+fact! {
+    about("the public path of {}", def);
+    /// Breadth first. In std, which is large, only below `top`, the top-level module that declares the definition.
+    fn export_anywhere(db, def: DefId, root: DefId, top: Option<Symbol>) -> Option<Vec<Symbol>> {
+        search_exports(db, def, root, top)
     }
+}
 
-    /// Breadth first. In std, which is large, only below the top-level module that declares the definition.
-    fn anywhere(&self, root: DefId, top: Option<Symbol>) -> Option<Vec<Symbol>> {
-        let krate = &self.db.graph()[root.krate];
-        let start = match krate.origin {
-            CrateOrigin::Std { .. } => (self.public(root, top?, Namespace::Type)?, vec![krate.name, top?]),
-            _ => (root, vec![krate.name]),
-        };
-        let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([start]));
-        while let Some((module, path)) = queue.pop_front() {
-            for (name, namespace, binding) in module_entries(self.db, module).list {
-                let (Meaning::Def(def), Visibility::Public) = (binding.meaning, binding.visibility) else { continue };
-                if def == self.def {
-                    return Some([path, vec![name]].concat());
-                }
-                let is_near = [root.krate, self.def.krate].contains(&def.krate) && namespace == Namespace::Type;
-                if is_near && name.as_str() != "prelude" && self.is_open_module(def) && seen.insert(def) {
-                    queue.push_back((def, [&path[..], &[name]].concat()));
-                }
+fn search_exports(db: &dyn Db, wanted: DefId, root: DefId, top: Option<Symbol>) -> Option<Vec<Symbol>> {
+    let krate = &db.graph()[root.krate];
+    let start = match krate.origin {
+        CrateOrigin::Std { .. } => (public_in(db, root, top?, Namespace::Type)?, vec![krate.name, top?]),
+        _ => (root, vec![krate.name]),
+    };
+    let (mut seen, mut queue) = (FxHashSet::default(), VecDeque::from([start]));
+    while let Some((module, path)) = queue.pop_front() {
+        for &PublicEntry { name, def, is_open_module } in public_entries(db, module) {
+            if def == wanted {
+                return Some([path, vec![name]].concat());
+            }
+            let is_near = is_open_module && [root.krate, wanted.krate].contains(&def.krate);
+            if is_near && name.as_str() != "prelude" && seen.insert(def) {
+                queue.push_back((def, [&path[..], &[name]].concat()));
             }
         }
-        None
     }
+    None
+}
 
-    fn is_open_module(&self, def: DefId) -> bool {
-        let info = def_info(self.db, def);
-        info.kind == DefKind::Module && !info.flags.contains(DefFlags::DOC_HIDDEN)
-    }
-
-    fn public(&self, module: DefId, name: Symbol, namespace: Namespace) -> Option<DefId> {
-        match lookup_in(self.db, module, name, namespace) {
-            Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), visibility: Visibility::Public }) => {
-                Some(def)
-            }
-            _ => None,
+fn public_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Option<DefId> {
+    match lookup_in(db, module, name, namespace) {
+        Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), visibility: Visibility::Public }) => {
+            Some(def)
         }
+        _ => None,
     }
 }

@@ -42,6 +42,12 @@ pub(super) fn meaning(db: &dyn Db, occurrence: Occurrence) -> Outcome<Vec<Entity
     }
 }
 
+/// Whether the name is that of a trait's member, and the types settle which impl is used.
+pub(crate) fn has_chosen_impl(db: &dyn Db, Occurrence { body, name, role }: Occurrence) -> bool {
+    !matches!(role, Role::Declaration(_))
+        && matches!(infer(db, body).target(name.span), Some(Target::Item(it)) if it.chosen_impl(db, body).is_some())
+}
+
 fn receiver(db: &dyn Db, occurrence: Occurrence) -> Option<Typed> {
     let (Role::Method(expr) | Role::Field(expr)) = occurrence.role else { return None };
     let receiver = match &resolved_body(db, occurrence.body).code[expr].kind {

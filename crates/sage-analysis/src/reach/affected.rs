@@ -28,7 +28,7 @@ impl Session {
         let comparison = Comparison::of(self, &self.revision(revision)?, Purpose::Items)?;
         let shifts = self.shifts(&comparison)?;
         let was_loaded = |context: Context<'_>, path: &Path| context.module_in(context.db.file(path)).is_ok();
-        let gone = comparison.sources.iter().filter(|path| !path.exists());
+        let gone = comparison.sources.iter().filter(|path| !sage_workspace::files::exists(path));
         let gone: Vec<_> =
             comparison.before.session.run(|context| gone.clone().filter(|it| was_loaded(context, it)).collect())?;
         self.run(|context| {

@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
         }
         for setting in &options.config {
             // The command is run from another folder than Sage was.
-            let file = Some(options.folder.join(setting)).filter(|file| file.is_file());
+            let file = Some(options.folder.join(setting)).filter(|file| sage_workspace::files::is_file(file));
             command.push(format!("--config={}", file.map_or(setting.clone(), |file| file.display().to_string())));
         }
         command.extend(options.cfg_for_cargo());

@@ -9,7 +9,7 @@ use sage_workspace::readers::{builds_reading, is_read_by_cargo};
 use super::goals::Goals;
 use crate::context::Context;
 use crate::lines::Lines;
-use crate::uses::corpus::rust_files;
+use sage_workspace::files::rust_files;
 
 /// Each package's folder with the text of one of its Rust files.
 type Sources<'db> = Vec<(&'db Path, &'db str)>;

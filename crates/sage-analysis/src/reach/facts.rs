@@ -1,18 +1,16 @@
-//! What each file adds to the graph of tests, stored by the file's content and its crate's interface.
+//! What each file adds to the graph of tests, as a stored result.
 //!
 //! No query may be asked about an id that comes from here: the database may not have collected it.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
-use sage_index::{Key, Store};
+use sage_engine::{Purpose, ResultKind};
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, FileRange, ParseSource, Problem, SourceFile, crate_files, def_info, file_defs, item_span,
-    outer_defs, problems,
+    Db, DefFlags, DefKind, FileRange, ParseSource, Problem, SourceFile, crate_loaders, def_info, item_span,
+    loaded_defs, module_of, outer_defs, problems,
 };
 use sage_syntax::{Symbol, Token, TokenKind};
 use serde::{Deserialize, Serialize};
@@ -22,12 +20,17 @@ use super::links::{Link, Node, implied_links, is_ambient, is_main, item_links};
 use crate::answer::Error;
 use crate::context::Context;
 use crate::names::entity::Entity;
-use crate::names::file_items::{home_of, new_defs_in};
+use crate::names::file_items::home_of;
 use crate::names::path::path_of;
+use crate::uses::stored::Uses;
+
+/// These two are by the module or the `include!` that loads the file.
+const TESTS: ResultKind<FileFacts> = ResultKind::new("tests of a file");
+const TESTS_AND_LINKS: ResultKind<FileFacts> = ResultKind::new("tests and links of a file");
+const OF_ITEM: ResultKind<FileFacts> = ResultKind::new("links of an item");
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct FileFacts {
-    content: Option<Key>,
     /// Each with its path, and what its own code leads to.
     pub items: Vec<(DefId, String, Vec<Node>)>,
     /// Those that no item's own code shows.
@@ -52,70 +55,47 @@ pub(super) struct Entry {
     pub place: (u32, u32, String, Range<u32>),
 }
 
-/// By the file's path within its package.
-type Stored = BTreeMap<String, FileFacts>;
-
 impl<'db> Context<'db> {
     /// Of every file of these crates, each of which comes with whether its links are wanted or just its tests.
     pub(super) fn facts(
         &self,
-        store: &Store,
+
         crates: &[(&'db Crate, bool)],
     ) -> Result<Vec<(&'db Crate, &'db Path, FileFacts)>, Error> {
-        let mut stored = self.on_all_cores(crates, |context, (krate, with_links)| {
-            crate_files(context.db, krate.id);
-            let key = context.interface_key(krate).map(|key| store.hasher("reach").with(&(key, with_links)).finish());
-            (key, key.and_then(|key| context.results_of(krate).blob::<Stored>(key)).unwrap_or_default(), false)
-        })?;
-        let name = |krate: &Crate, path: &Path| {
-            path.strip_prefix(&krate.folder).unwrap_or(path).to_string_lossy().into_owned()
-        };
-        let files =
-            |krate: &Crate| crate_files(self.db, krate.id).iter().map(|(path, module)| (path.as_path(), *module));
-        let mut pending = Vec::new();
-        for (at, (krate, _)) in crates.iter().enumerate() {
-            let is_outdated = |(path, _): &(&Path, DefId)| {
-                let content = stored[at].1.get(&name(krate, path)).and_then(|facts| facts.content);
-                content.is_none() || content != self.content_key(krate, path)
+        self.with_results(Purpose::Uses, |results| {
+            self.on_all_cores(crates, |context, (krate, _)| {
+                crate_loaders(context.db, krate.id);
+                results.open(context.database, krate.id);
+            })?;
+            let mut files = Vec::new();
+            for &(krate, with_links) in crates {
+                files.extend(
+                    crate_loaders(self.db, krate.id).iter().map(|(path, loader)| (krate, &**path, *loader, with_links)),
+                );
+            }
+            let read = |context: Context<'_>, &(_, path, loader, with_links): &(&Crate, &Path, DefId, bool)| {
+                let (context, uses) = (Context { addresses: true, ..context }, Uses { db: context.database, results });
+                let tests = || results.get(uses.db, TESTS, loader, || context.tests_of(loader, context.db.file(path)));
+                if with_links {
+                    results.get(uses.db, TESTS_AND_LINKS, loader, || with_links_of(uses, loader, tests()))
+                } else {
+                    tests()
+                }
             };
-            pending.extend(files(krate).filter(is_outdated).map(|(path, module)| (at, path, module)));
-        }
-        let read = |context: Context<'_>, (at, path, module): &(usize, &Path, DefId)| {
-            Context { addresses: true, ..context }.facts_of(*module, context.db.file(path), crates[*at].1)
-        };
-        for ((at, path, _), facts) in pending.iter().zip(self.on_all_cores(&pending, read)?) {
-            stored[*at].1.insert(name(crates[*at].0, path), facts);
-            stored[*at].2 = true;
-        }
-        let mut all = Vec::new();
-        for ((krate, _), (key, mut facts, has_changed)) in crates.iter().zip(stored) {
-            key.filter(|_| has_changed && self.indexes.are_healthy())
-                .inspect(|key| self.results_of(krate).put_blob(*key, &facts));
-            all.extend(files(krate).filter_map(|(path, _)| Some((*krate, path, facts.remove(&name(krate, path))?))));
-        }
-        Ok(all)
+            let facts = self.on_all_cores(&files, read)?;
+            Ok(files.into_iter().zip(facts).map(|((krate, path, ..), facts)| (krate, path, facts)).collect())
+        })
     }
 
-    fn facts_of(&self, module: DefId, file: SourceFile, with_links: bool) -> FileFacts {
-        let (db, krate) = (self.db, &self.db.graph()[module.krate]);
-        let (mut facts, mut outer) = (FileFacts::default(), file_defs(db, krate.id, file));
-        self.add_tests(module, file, &mut facts);
+    fn tests_of(&self, loader: DefId, file: SourceFile) -> FileFacts {
+        let (db, mut facts, mut outer) = (self.db, FileFacts::default(), loaded_defs(self.db, loader));
+        self.add_tests(module_of(db, loader), file, &mut facts);
         while let Some(def) = outer.pop() {
             outer.extend(outer_defs(db, def));
             facts.failure = facts.failure.take().or_else(|| failure(db, def));
             self.add_tests(def, file, &mut facts);
         }
-        if with_links {
-            for def in new_defs_in(db, krate.id, file, &mut FxHashSet::default()) {
-                facts.items.push((def, path_of(db, Entity::Def(def)), item_links(db, def)));
-                facts.links.extend(implied_links(db, def));
-                facts.ambient.extend(is_ambient(db, def).then_some(def));
-            }
-        }
-        // A macro that failed may work next time.
-        let is_settled =
-            facts.failure.is_none() && !facts.items.iter().any(|(.., links)| links.contains(&Node::Anything));
-        FileFacts { content: self.content_key(krate, file.path(db)).filter(|_| is_settled), ..facts }
+        facts
     }
 
     /// A module's docs lie in two files, and are added with each.
@@ -148,6 +128,22 @@ impl<'db> Context<'db> {
             ));
         }
     }
+}
+
+fn with_links_of(uses: Uses<'_>, loader: DefId, mut facts: FileFacts) -> FileFacts {
+    let db = uses.db;
+    for (def, _) in uses.of_file(loader) {
+        let own = uses.results.get(db, OF_ITEM, def, || FileFacts {
+            items: vec![(def, path_of(db, Entity::Def(def)), item_links(db, def, &uses.of(def)))],
+            links: implied_links(db, def),
+            ambient: Vec::from_iter(is_ambient(db, def).then_some(def)),
+            ..FileFacts::default()
+        });
+        facts.items.extend(own.items);
+        facts.links.extend(own.links);
+        facts.ambient.extend(own.ambient);
+    }
+    facts
 }
 
 /// Its modules and its name, without the crate's.

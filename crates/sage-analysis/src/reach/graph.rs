@@ -4,7 +4,7 @@
 //! without a value of the type, the call cannot go there. A type leads to all its impls of foreign traits, since
 //! operators, drops and dependencies call those without naming them.
 
-use std::collections::VecDeque;
+use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
 use sage_ir::id::CrateId;
@@ -14,7 +14,7 @@ use super::goals::Goals;
 use super::links::{Link, Node, STARTING_WORDS};
 use super::suite::Suite;
 use crate::answer::Error;
-use crate::session::threads::in_parallel;
+use sage_engine::threads::in_parallel;
 
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]
 struct NodeIndex(u32);
@@ -88,22 +88,27 @@ impl<'a> Graph<'a> {
     }
 
     /// For each test, the way to its nearest goal.
-    pub fn chains(&self, tests: &[&Entry]) -> Result<Vec<Option<Vec<String>>>, Error> {
-        let leads_on = self.leading_to_goals();
-        let chain = |(): &mut (), test: &&Entry| {
+    pub fn chains(mut self, tests: &[&Entry]) -> Result<Vec<Option<Vec<String>>>, Error> {
+        let leads_on = self.leading_to_goals(false);
+        let matters = self.leading_to_goals(true);
+        self.vertices.iter_mut().for_each(|vertex| vertex.links.retain(|link| matters[link.to.get()]));
+        let chain = |search: &mut Search<'_>, test: &&Entry| {
             let start = *self.indices.get(&test.node)?;
             [start].iter().chain(&self.ambient).find(|node| leads_on[node.get()])?;
-            let shown = self.nearest(start, test.def.krate)?.into_iter().map(|node| self.vertices[node.get()].shown);
+            let shown = search.nearest(start, test.def.krate)?.into_iter().map(|node| self.vertices[node.get()].shown);
             Some(shown.filter(|path| !path.is_empty()).map(str::to_owned).collect())
         };
-        in_parallel(tests, || (), chain)
+        Ok(in_parallel(tests, || Search::new(&self), chain)?)
     }
 
-    /// Whether each node has any way to a goal, whatever its links need. It spares most tests a search of their own.
-    fn leading_to_goals(&self) -> Vec<bool> {
+    /// Whether each node has any way to a goal, whatever its links need; or, `with_needs`, to a type that such a way needs.
+    fn leading_to_goals(&self, with_needs: bool) -> Vec<bool> {
         let mut sources = vec![Vec::new(); self.vertices.len()];
         for (from, vertex) in self.vertices.iter().enumerate() {
-            vertex.links.iter().for_each(|link| sources[link.to.get()].push(from));
+            for link in &vertex.links {
+                sources[link.to.get()].push(from);
+                sources[link.to.get()].extend(link.needs.filter(|_| with_needs).map(NodeIndex::get));
+            }
         }
         let mut leads_on = vec![false; self.vertices.len()];
         let mut pending: Vec<usize> = (0..self.vertices.len()).filter(|at| self.vertices[*at].is_goal).collect();
@@ -113,33 +118,70 @@ impl<'a> Graph<'a> {
         }
         leads_on
     }
+}
 
-    /// Breadth first. The way leaves out its start.
-    fn nearest(&self, start: NodeIndex, krate: CrateId) -> Option<Vec<NodeIndex>> {
-        let mut came_from: Vec<Option<NodeIndex>> = vec![None; self.vertices.len()];
-        let mut waiting = FxHashMap::<NodeIndex, Vec<(NodeIndex, NodeIndex)>>::default();
-        let mut queue: VecDeque<_> = [start].iter().chain(&self.ambient).map(|node| (start, *node)).collect();
-        while let Some((from, node)) = queue.pop_front() {
-            let vertex = &self.vertices[node.get()];
-            if came_from[node.get()].is_some() || vertex.private_to.is_some_and(|owner| owner != krate) {
-                continue;
+/// A breadth-first search, whose tables serve one test after another.
+struct Search<'a> {
+    graph: &'a Graph<'a>,
+    came_from: Vec<Option<NodeIndex>>,
+    /// The nodes that have been reached, in order.
+    reached: Vec<NodeIndex>,
+    /// The ends of links, by the type that each is waiting for.
+    waiting: FxHashMap<NodeIndex, Vec<(NodeIndex, NodeIndex)>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(graph: &'a Graph<'a>) -> Search<'a> {
+        Search {
+            graph,
+            came_from: vec![None; graph.vertices.len()],
+            reached: Vec::new(),
+            waiting: FxHashMap::default(),
+        }
+    }
+
+    /// The way leaves out its start.
+    fn nearest(&mut self, start: NodeIndex, krate: CrateId) -> Option<Vec<NodeIndex>> {
+        self.reached.drain(..).for_each(|node| self.came_from[node.get()] = None);
+        self.waiting.values_mut().for_each(Vec::clear);
+        let goal = self.run(start, krate).break_value()?;
+        let back = std::iter::successors(Some(goal), |node| self.came_from[node.get()]);
+        let mut way: Vec<NodeIndex> = back.take_while(|node| *node != start).collect();
+        way.reverse();
+        Some(way)
+    }
+
+    /// Breaks with the first goal.
+    fn run(&mut self, start: NodeIndex, krate: CrateId) -> ControlFlow<NodeIndex> {
+        let graph = self.graph;
+        [start].iter().chain(&graph.ambient).try_for_each(|node| self.reach(start, *node, krate))?;
+        let mut next = 0;
+        while let Some(&node) = self.reached.get(next) {
+            next += 1;
+            for (from, to) in self.waiting.remove(&node).unwrap_or_default() {
+                self.reach(from, to, krate)?;
             }
-            came_from[node.get()] = Some(from);
-            if vertex.is_goal {
-                let back = std::iter::successors(Some(node), |node| came_from[node.get()]);
-                let mut way: Vec<NodeIndex> = back.take_while(|node| *node != start).collect();
-                way.reverse();
-                return Some(way);
-            }
-            queue.extend(waiting.remove(&node).unwrap_or_default());
-            for link in vertex.links.iter().filter(|link| came_from[link.to.get()].is_none()) {
-                match link.needs.filter(|needed| came_from[needed.get()].is_none()) {
-                    Some(needed) => waiting.entry(needed).or_default().push((node, link.to)),
-                    None => queue.push_back((node, link.to)),
+            for link in &graph.vertices[node.get()].links {
+                if self.came_from[link.to.get()].is_some() {
+                    continue;
+                }
+                match link.needs.filter(|needed| self.came_from[needed.get()].is_none()) {
+                    Some(needed) => self.waiting.entry(needed).or_default().push((node, link.to)),
+                    None => self.reach(node, link.to, krate)?,
                 }
             }
         }
-        None
+        ControlFlow::Continue(())
+    }
+
+    fn reach(&mut self, from: NodeIndex, node: NodeIndex, krate: CrateId) -> ControlFlow<NodeIndex> {
+        let vertex = &self.graph.vertices[node.get()];
+        if self.came_from[node.get()].is_some() || vertex.private_to.is_some_and(|owner| owner != krate) {
+            return ControlFlow::Continue(());
+        }
+        self.came_from[node.get()] = Some(from);
+        self.reached.push(node);
+        if vertex.is_goal { ControlFlow::Break(node) } else { ControlFlow::Continue(()) }
     }
 }
 

@@ -5,16 +5,17 @@ use sage_ir::code::{ExprKind, Literal};
 use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, item_of, item_span, members, nested_defs, proc_macro_for,
-    resolved_body, written,
+    Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, generating_macros, item_of, members, nested_defs,
+    proc_macro_for, resolved_body,
 };
 use sage_syntax::{Symbol, Token};
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
 use crate::names::entity::Entity;
-use crate::names::meaning::meaning;
+
 use crate::names::occurrence::{Role, occurrences};
+use crate::uses::stored::{ItemUses, Used};
 use crate::uses::subject::declared_in_trait;
 
 /// Names by which a test starts one of the workspace's programs.
@@ -43,8 +44,8 @@ pub(super) struct Link<N> {
     pub needs: Option<N>,
 }
 
-pub(super) fn item_links(db: &dyn Db, def: DefId) -> Vec<Node> {
-    let mut links = own_links(db, def);
+pub(super) fn item_links(db: &dyn Db, def: DefId, uses: &ItemUses) -> Vec<Node> {
+    let mut links = own_links(db, def, uses);
     links.retain(|link| !matches!(link, Node::Item(def) if !db.graph()[def.krate].is_editable()));
     crate::answer::distinct_by(links, |link| *link)
 }
@@ -55,7 +56,7 @@ pub(super) fn standing_for(db: &dyn Db, def: DefId) -> DefId {
     derived.map_or(def, |(_, ty)| ty)
 }
 
-fn own_links(db: &dyn Db, def: DefId) -> Vec<Node> {
+fn own_links(db: &dyn Db, def: DefId, uses: &ItemUses) -> Vec<Node> {
     let info = def_info(db, def);
     let holder =
         info.parent.filter(|it| matches!(def_info(db, *it).kind, DefKind::Impl | DefKind::Trait | DefKind::Enum));
@@ -66,20 +67,15 @@ fn own_links(db: &dyn Db, def: DefId) -> Vec<Node> {
     if info.flags.contains(DefFlags::FOREIGN) {
         links.push(Node::Name(info.name));
     }
-    if info.flags.contains(DefFlags::GENERATED) {
-        let steps = item_span(db, def).and_then(|span| written(db, span)).map(|it| it.generated).unwrap_or_default();
-        links.extend(steps.iter().map(|step| Node::Item(step.macro_def)));
-    }
-    for occurrence in occurrences(db, def) {
-        match meaning(db, occurrence) {
-            Ok(meanings) => meanings.into_iter().for_each(|entity| add_entity(db, def, entity, &mut links)),
-            Err(_) => links.push(Node::Name(occurrence.name.symbol)),
+    links.extend(generating_macros(db, def).into_iter().map(Node::Item));
+    for used in &uses.targets {
+        match *used {
+            Used::Item(used) | Used::Field { owner: used, .. } => add_used(db, def, used, &mut links),
+            Used::Unresolved(name) => links.push(Node::Name(name)),
         }
     }
+    links.extend(uses.has_failed_call.then_some(Node::Anything));
     let code = &resolved_body(db, def).code;
-    if code.macro_calls.iter().any(|(_, call)| call.failure.is_some()) {
-        links.push(Node::Anything);
-    }
     let names_binary = |expr: &sage_ir::code::Expr| matches!(expr.kind, ExprKind::Literal(Literal::Token(_, text)) if text.as_str().contains("CARGO_BIN_EXE"));
     let body = item_of(db, def).filter(|item| item.outline(db).kind.has_code()).map(|item| item.body(db));
     let spells_binary = body.unwrap_or_default().iter().any(|token| token.symbol().as_str().contains("CARGO_BIN_EXE"));
@@ -100,8 +96,7 @@ fn own_links(db: &dyn Db, def: DefId) -> Vec<Node> {
     links
 }
 
-fn add_entity(db: &dyn Db, user: DefId, entity: Entity, links: &mut Vec<Node>) {
-    let (Entity::Def(def) | Entity::Field { owner: def, .. }) = entity else { return };
+fn add_used(db: &dyn Db, user: DefId, def: DefId, links: &mut Vec<Node>) {
     let krate = &db.graph()[def.krate];
     if krate.is_editable() {
         links.extend((def_info(db, def).kind != DefKind::Module).then(|| Node::Item(standing_for(db, def))));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use sage_index::Store;
+
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::CrateId;
 
@@ -20,11 +20,7 @@ pub(super) struct Suite<'db> {
 
 impl<'db> Suite<'db> {
     /// Links are worked out only for the crates that `is_followed` picks, and for their dependencies.
-    pub fn of(
-        context: Context<'db>,
-        store: &Store,
-        is_followed: impl Fn(CrateId) -> bool,
-    ) -> Result<Suite<'db>, Error> {
+    pub fn of(context: Context<'db>, is_followed: impl Fn(CrateId) -> bool) -> Result<Suite<'db>, Error> {
         let graph = context.db.graph();
         let targets: Vec<&Crate> = context.workspace.tested_crates().iter().map(|id| &graph[*id]).collect();
         let programs = context.members().filter(|it| matches!(it.kind, TargetKind::Binary | TargetKind::Example));
@@ -40,7 +36,7 @@ impl<'db> Suite<'db> {
         };
         let crates: Vec<_> =
             context.crates().filter(is_read).map(|krate| (krate, followed.contains(&krate.id))).collect();
-        Ok(Suite { files: context.facts(store, &crates)?, targets })
+        Ok(Suite { files: context.facts(&crates)?, targets })
     }
 
     /// Each with its file.

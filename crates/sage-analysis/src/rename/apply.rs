@@ -1,13 +1,12 @@
 //! A rename as a unified diff, and its writing: every file or none.
 
 use std::fmt::Write as _;
-use std::fs;
-use std::io::{self, Write as _};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
-use tempfile::{NamedTempFile, TempPath};
+use sage_workspace::files::{Rewrite, rewrite_all};
 
-use super::{FileEdit, FileMove, Rename};
+use super::{FileEdit, Rename};
 
 const CONTEXT_LINES: usize = 3;
 
@@ -44,23 +43,10 @@ impl Rename {
         if let Some(reason) = &self.blocked {
             return Err(io::Error::other(format!("{reason}; no file was changed")));
         }
-        let absolute = |path: &Path| self.folder.join(path);
-        let staged: Vec<Staged> =
-            self.files.iter().map(|edit| Staged::new(&absolute(&edit.file), edit)).collect::<io::Result<_>>()?;
-        let moves: Vec<_> =
-            self.moves.iter().map(|it| FileMove { from: absolute(&it.from), to: absolute(&it.to) }).collect();
-        if let Some(moved) = moves.iter().find(|moved| moved.to.symlink_metadata().is_ok()) {
-            return Err(about(&moved.to, io::Error::other("it exists already")));
-        }
-        let mut done = Vec::new();
-        let result = commit(staged, &moves, &mut done);
-        let stranded: Vec<String> = done.into_iter().rev().filter_map(|(from, to)| from.restore(&to).err()).collect();
-        if !stranded.is_empty() {
-            return Err(io::Error::other(stranded.join("; ")));
-        }
-        let emptied = moves.iter().map(|moved| if result.is_ok() { &moved.from } else { &moved.to });
-        emptied.for_each(|file| remove_empty_folders(file));
-        result
+        let rewrites =
+            self.files.iter().map(|edit| Rewrite { file: &edit.file, before: &edit.before, after: edit.after() });
+        let moves: Vec<(&Path, &Path)> = self.moves.iter().map(|moved| (&*moved.from, &*moved.to)).collect();
+        rewrite_all(&self.folder, &rewrites.collect::<Vec<_>>(), &moves)
     }
 }
 
@@ -74,82 +60,6 @@ impl FileEdit {
         }
         text + &self.before[copied..]
     }
-}
-
-/// A file's new text and a copy of its old one, both beside it, so that putting either in its place is one step.
-struct Staged {
-    file: PathBuf,
-    after: TempPath,
-    before: TempPath,
-}
-
-/// Where a file's former self is.
-enum Former {
-    Copy(TempPath),
-    MovedTo(PathBuf),
-}
-
-impl Staged {
-    fn new(file: &Path, edit: &FileEdit) -> io::Result<Staged> {
-        let stage = || {
-            let file = file.canonicalize()?;
-            if fs::read(&file)? != edit.before.as_bytes() {
-                return Err(io::Error::other("it has changed since it was read"));
-            }
-            let permissions = fs::metadata(&file)?.permissions();
-            if permissions.readonly() {
-                return Err(io::Error::other("it is read-only"));
-            }
-            let beside = |text: &str| {
-                let mut copy = NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-                copy.write_all(text.as_bytes())?;
-                copy.as_file().set_permissions(permissions.clone())?;
-                io::Result::Ok(copy.into_temp_path())
-            };
-            Ok(Staged { after: beside(&edit.after())?, before: beside(&edit.before)?, file })
-        };
-        stage().map_err(|error| about(&edit.file, error))
-    }
-}
-
-impl Former {
-    fn restore(self, file: &Path) -> Result<(), String> {
-        let place = match self {
-            Former::Copy(mut copy) => {
-                copy.disable_cleanup(true);
-                copy.to_path_buf()
-            }
-            Former::MovedTo(place) => place,
-        };
-        let stranded = |error| format!("{} could not be put back from {}: {error}", file.display(), place.display());
-        fs::rename(&place, file).map_err(stranded)
-    }
-}
-
-fn commit(staged: Vec<Staged>, moves: &[FileMove], done: &mut Vec<(Former, PathBuf)>) -> io::Result<()> {
-    for Staged { file, after, before } in staged {
-        after.persist(&file).map_err(|error| about(&file, error.error))?;
-        done.push((Former::Copy(before), file));
-    }
-    for FileMove { from, to } in moves {
-        let folder = to.parent().unwrap_or(to);
-        fs::create_dir_all(folder).and_then(|()| fs::rename(from, to)).map_err(|error| about(from, error))?;
-        done.push((Former::MovedTo(to.clone()), from.clone()));
-    }
-    done.clear();
-    Ok(())
-}
-
-fn remove_empty_folders(file: &Path) {
-    for folder in file.ancestors().skip(1) {
-        if fs::remove_dir(folder).is_err() {
-            break;
-        }
-    }
-}
-
-fn about(file: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot write {}: {error}; no file was changed", file.display()))
 }
 
 /// A rename adds and removes no line, so the two texts are compared line by line.

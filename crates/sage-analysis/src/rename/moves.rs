@@ -7,7 +7,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, FileRange, crate_cfg, crate_files, def_info, item_of};
 use sage_syntax::{Symbol, string_value};
-use sage_workspace::normalize;
+use sage_workspace::{files, normalize};
 
 use super::FileMove;
 use crate::answer::{Miss, Outcome};
@@ -30,18 +30,17 @@ pub(super) fn of_module(
     let mut moves = Vec::new();
     for stem in stems {
         let renamed = stem.with_file_name(new.as_str());
-        let taken = [renamed.with_extension("rs"), renamed.clone()].into_iter().find(|path| path.exists());
+        let taken = [renamed.with_extension("rs"), renamed.clone()].into_iter().find(|path| files::exists(path));
         if let Some(taken) = taken {
             return Err(Miss::none(format!("{} exists already", context.shown(&taken).display())));
         }
         let mut add =
             |from: &Path, to: &Path| moves.push(FileMove { from: context.shown(from), to: context.shown(to) });
-        if stem.with_extension("rs").is_file() {
+        if files::is_file(&stem.with_extension("rs")) {
             add(&stem.with_extension("rs"), &renamed.with_extension("rs"));
         }
-        let inside = walkdir::WalkDir::new(&stem).sort_by_file_name().into_iter().flatten();
-        for entry in inside.filter(|entry| !entry.file_type().is_dir()) {
-            add(entry.path(), &renamed.join(entry.path().strip_prefix(&stem).unwrap_or(entry.path())));
+        for file in files::files_below(&stem, usize::MAX) {
+            add(&file, &renamed.join(file.strip_prefix(&stem).unwrap_or(&file)));
         }
     }
     Ok(moves)

@@ -90,7 +90,7 @@ impl Trial {
             scratch.set_overlay(&file, Some(text));
         }
         let result = scratch.run(|context| self.check(context)).unwrap_or_else(|error| Err(Miss::unknown(error.0)));
-        crate::session::threads::in_background(move || drop(scratch));
+        sage_engine::threads::in_background(move || drop(scratch));
         result
     }
 

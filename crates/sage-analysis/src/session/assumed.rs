@@ -1,10 +1,6 @@
 //! Questions about inactive code, asked again in a crate whose cfg has been made to hold.
 
-use std::sync::Arc;
-
-use sage_ir::Db as _;
-use sage_ir::graph::Crate;
-use sage_resolve::{Database, IndexPart};
+use sage_engine::View;
 
 use super::Session;
 use crate::answer::{Answer, Miss, Outcome};
@@ -13,9 +9,6 @@ use crate::names::inactive::assume;
 
 /// How many conditions may stand one inside another: a module's, an item's, a statement's.
 const MOST_CONDITIONS: usize = 4;
-
-/// Questions about inactive code come in runs, under few conditions.
-const KEPT_DATABASES: usize = 8;
 
 impl Session {
     /// As [`Session::answer`]. What is found in inactive code keeps the reason that names its condition.
@@ -45,34 +38,13 @@ impl Session {
         let mut krate = context.db.graph()[id].clone();
         for _ in 0..MOST_CONDITIONS {
             assume(&mut krate, &condition).then_some(())?;
-            let database = self.database_with(context, &krate)?;
+            let Context { database, workspace, stores, .. } = context;
+            let database = self.engine.assuming(View { database, workspace, stores }, &krate, self.options.assume_cfg);
             match question(Context { db: &database, database: &database, ..context }) {
                 Ok(results) => return Some(results),
                 Err(miss) => condition = miss.inactive.filter(|(holder, _)| *holder == id)?.1,
             }
         }
         None
-    }
-
-    fn database_with(&self, context: Context<'_>, krate: &Crate) -> Option<Database> {
-        let mut state = self.state.lock();
-        if let Some(known) = state.assumed.iter().find(|database| database.graph()[krate.id] == *krate) {
-            return Some(known.clone());
-        }
-        let mut graph = context.db.graph().clone();
-        graph.crates.insert(krate.id, krate.clone());
-        let database = match self.options.assume_cfg {
-            true if !context.workspace.is_live(krate.id) => {
-                context.indexes.database_for(Arc::new(graph), krate.id, IndexPart::Names)?
-            }
-            is_whole => {
-                let mut database = context.database.assuming(Arc::new(graph), krate.id);
-                is_whole.then(|| database.go_live(krate.id));
-                database
-            }
-        };
-        state.assumed.truncate(KEPT_DATABASES - 1);
-        state.assumed.insert(0, database.clone());
-        Some(database)
     }
 }

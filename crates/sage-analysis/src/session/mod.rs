@@ -1,67 +1,44 @@
-//! An open workspace, and how a question is run in it.
+//! The public face of an open workspace.
 
 mod assumed;
 mod changes;
-pub(crate) mod indexes;
 pub(crate) mod options;
-pub(crate) mod progress;
-mod state;
 pub(crate) mod stats;
-mod summaries;
-pub(crate) mod threads;
 mod warm;
-
-pub(crate) mod interrupt;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use options::Options;
 use parking_lot::Mutex;
-use progress::Tracker;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use sage_engine::{Engine, Generation, Setup, Text, View};
 use sage_index::Store;
-use sage_ir::id::CrateId;
-use sage_resolve::{IndexPart, IndexProvider};
 use sage_workspace::Workspace;
-use state::State;
 
 use crate::answer::{Answer, Error, Miss, Outcome};
-use crate::check::recent::RecentChecks;
 use crate::context::{Context, known_path};
-
-/// How often a question is asked before damage to the cache is given up on. Each attempt replaces the files that failed.
-const ATTEMPTS: usize = 4;
-
-/// salsa keeps what it has worked out about names that are long gone, so after this many a server starts afresh from
-/// the cache. That costs one answer the time of a first one.
-// Gap in offset_reuse: once in a thousand edits a server starts afresh, and works out again what it is asked.
-const EDITS_IN_ONE_DATABASE: usize = 1000;
-
-/// What reading a file gives.
-pub(crate) type Text = Result<String, sage_ir::host::FileError>;
 
 /// One workspace, with all that has been worked out about it.
 ///
 /// Questions take `&self`, and may be asked from several threads. They see the files as they were when first read, or at
 /// the last [`Session::refresh`]. A panic costs only the question that met it.
 pub struct Session {
-    start: PathBuf,
+    engine: Engine,
     options: Options,
-    pub(crate) store: Store,
-    tracker: Arc<Tracker>,
-    /// Unsaved text, by absolute path.
-    overlays: FxHashMap<PathBuf, Text>,
-    /// Locked only to clone the database, or to replace it.
-    state: Mutex<State>,
     told_notes: Mutex<FxHashSet<String>>,
-    tally: Mutex<stats::Tally>,
-    last_told: Option<changes::Moment>,
+    /// That of the last [`Session::has_changed`].
+    last_told: Option<Generation>,
     has_untold_change: bool,
-    /// Why the workspace in use is one that is out of date.
-    pub(crate) load_failure: Option<String>,
     /// Whether it was opened on a file that belonged to no package.
     pub(crate) is_lone: bool,
+}
+
+/// Runs `work` on a thread that has the stack that analysis needs: this one if it has, else a new one.
+///
+/// Every question does this by itself. Asking many inside one call spares a thread for each. A panic becomes the error.
+pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    Ok(sage_engine::threads::with_large_stack(work)?)
 }
 
 impl Session {
@@ -74,24 +51,15 @@ impl Session {
 
     pub(crate) fn open_with(start: &Path, options: &Options, store: Store) -> Result<Session, Error> {
         let start = options.folder.join(start);
-        let tracker = Arc::new(Tracker::new(options.progress.clone()));
-        let state = Mutex::new(State::new(load(&start, options, &store, &tracker)?, &store, &tracker));
-        let mut options = options.clone();
-        options.folder = sage_workspace::canonical(&options.folder);
-        Ok(Session {
-            is_lone: options.manifest_path.is_none() && sage_workspace::find_manifest(&start).is_none(),
-            start,
-            options,
-            store,
-            tracker,
-            overlays: FxHashMap::default(),
-            state,
-            told_notes: Mutex::default(),
-            tally: Mutex::default(),
-            last_told: None,
-            has_untold_change: false,
-            load_failure: None,
-        })
+        let is_lone = options.manifest_path.is_none() && sage_workspace::find_manifest(&start).is_none();
+        let (progress, interrupt) = (options.progress.clone(), options.interrupt.clone());
+        let engine = Engine::open(Setup { start, options: options.for_workspace(), store, progress, interrupt })?;
+        let options = Options { folder: sage_workspace::canonical(&options.folder), ..options.clone() };
+        Ok(Session::on(engine, options, is_lone))
+    }
+
+    fn on(engine: Engine, options: Options, is_lone: bool) -> Session {
+        Session { engine, options, told_notes: Mutex::default(), last_told: None, has_untold_change: false, is_lone }
     }
 
     /// The workspace's root folder.
@@ -120,25 +88,7 @@ impl Session {
     /// It is cheap when nothing has changed, so a server calls it before each question. If the workspace no longer
     /// loads, the last one that did stays in use, with a note.
     pub fn refresh(&mut self) {
-        let state = self.state.get_mut();
-        self.tally.get_mut().add_if_many(&state.database);
-        if state.workspace.is_stale() {
-            let loaded = load(&self.start, &self.options, &self.store, &self.tracker);
-            self.load_failure = loaded.as_ref().err().map(|error| format!("the workspace no longer loads: {error}"));
-            let workspace = loaded.unwrap_or_else(|_| state.workspace.clone());
-            return self.restart(&mut self.state.lock(), workspace, &[]);
-        }
-        self.load_failure = None;
-        let host = state.workspace.host().clone();
-        let (stored, sources): (Vec<_>, Vec<_>) =
-            state.changed_files().into_iter().partition(|it| self.store.holds(it) || host.holds_private_result(it));
-        if state.edits > EDITS_IN_ONE_DATABASE || !stored.is_empty() && !state.indexes.are_intact() {
-            let (workspace, summarised) = (state.workspace.clone(), state.indexes.summaries.in_use(&state.database));
-            return self.restart(&mut self.state.lock(), workspace, &summarised);
-        }
-        for path in sources.into_iter().filter(|path| !self.overlays.contains_key(path)) {
-            state.file_changed(&path, None);
-        }
+        self.engine.refresh();
     }
 
     /// Sets an editor's unsaved text for a file, which wins over the disk until it is set to `None`.
@@ -148,19 +98,13 @@ impl Session {
 
     /// As [`Session::set_overlay`], but that the file may be missing.
     pub(crate) fn overlay(&mut self, file: &Path, text: Option<Text>) {
-        let state = self.state.get_mut();
-        let path = known_path(&state.workspace, &self.options.folder.join(file));
-        state.file_changed(&path, text.as_ref());
-        match text {
-            Some(text) => self.overlays.insert(path, text),
-            None => self.overlays.remove(&path),
-        };
+        self.engine.set_overlay(known_path(&self.workspace(), &self.options.folder.join(file)), text);
     }
 
     /// What the user should know about the answers so far, such as that cargo or a macro failed. Each is given once.
     pub fn take_notes(&self) -> Vec<String> {
         let workspace = self.workspace();
-        let mut notes = [workspace.notes(), self.load_failure.as_slice(), &workspace.host().take_notes()].concat();
+        let mut notes = [workspace.notes(), self.load_failure().as_slice(), &workspace.host().take_notes()].concat();
         let mut told = self.told_notes.lock();
         notes.retain(|note| told.insert(note.clone()));
         notes
@@ -168,17 +112,20 @@ impl Session {
 
     /// A session of its own on the same workspace and the same unsaved text, in which edits can be tried.
     pub(crate) fn twin(&self) -> Result<Session, Error> {
-        let mut twin = Session::open(&self.start, &self.options)?;
-        self.overlays.iter().for_each(|(path, text)| twin.overlay(path, Some(text.clone())));
-        Ok(twin)
+        Ok(Session::on(self.engine.twin()?, self.options.clone(), self.is_lone))
     }
 
     pub(crate) fn overlaid(&self) -> impl Iterator<Item = &PathBuf> {
-        self.overlays.keys()
+        self.engine.overlays().keys()
     }
 
-    pub(crate) fn recent_checks(&self) -> RecentChecks {
-        self.state.lock().recent_checks.clone()
+    /// Why the workspace in use is one that is out of date.
+    pub(crate) fn load_failure(&self) -> Option<String> {
+        self.engine.load_failure().cloned()
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.engine.setup().store
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -186,7 +133,7 @@ impl Session {
     }
 
     pub(crate) fn start(&self) -> &Path {
-        &self.start
+        &self.engine.setup().start
     }
 
     pub(crate) fn options(&self) -> &Options {
@@ -194,56 +141,17 @@ impl Session {
     }
 
     pub(crate) fn workspace(&self) -> Arc<Workspace> {
-        self.state.lock().workspace.clone()
+        self.engine.workspace()
     }
 
     pub(crate) fn answer<T: Send>(&self, question: impl Fn(Context<'_>) -> Outcome<Vec<T>> + Sync) -> Answer<T> {
         Answer::new(self.run(question).unwrap_or_else(|error| Err(Miss::unknown(error.0))))
     }
 
-    /// Runs a question on a large stack, and again if it has read a damaged index.
     pub(crate) fn run<T: Send>(&self, question: impl Fn(Context<'_>) -> T + Sync) -> Result<T, Error> {
-        for _ in 0..ATTEMPTS {
-            let (database, indexes, workspace) = {
-                let state = self.state.lock();
-                (self.interruptible(&state.database), state.indexes.clone(), state.workspace.clone())
-            };
-            let (question, folder, workspace, indexes) = (&question, &self.options.folder, &workspace, &indexes);
-            let addresses = self.options.addresses;
-            let result = threads::with_large_stack(move || {
-                question(Context { db: &database, database: &database, workspace, indexes, folder, addresses })
-            });
-            if !indexes.met_damage() {
-                return result;
-            }
-            let mut state = self.state.lock();
-            if Arc::ptr_eq(&state.indexes, indexes) {
-                self.restart(&mut state, workspace.clone(), &[]);
-            }
-        }
-        Err(Error("the cache keeps being damaged: try `sage cache clear`".to_owned()))
+        let Options { ref folder, addresses, .. } = self.options;
+        Ok(self.engine.run(|View { database, workspace, stores }| {
+            question(Context { db: database, database, workspace, stores, folder, addresses })
+        })?)
     }
-
-    /// The given summaries are opened before the unsaved text is set, which would otherwise have each built anew.
-    fn restart(&self, state: &mut State, workspace: Arc<Workspace>, summaries: &[(CrateId, IndexPart)]) {
-        self.tally.lock().close(&state.database);
-        // The old database goes first, so that the new one can take its memory.
-        *state = State { records_stats: state.records_stats, ..State::new(workspace, &self.store, &self.tracker) };
-        if !self.overlays.is_empty() && !summaries.is_empty() {
-            let (indexes, graph) = (&state.indexes, state.workspace.graph());
-            _ = threads::with_large_stack(|| {
-                summaries.iter().for_each(|(id, part)| _ = indexes.index(&graph[*id], *part))
-            });
-        }
-        self.overlays.iter().for_each(|(path, text)| state.file_changed(path, Some(text)));
-        if state.records_stats {
-            state.database.record_executions();
-        }
-    }
-}
-
-fn load(start: &Path, options: &Options, store: &Store, tracker: &Arc<Tracker>) -> Result<Arc<Workspace>, Error> {
-    Workspace::load(start, &options.for_workspace(tracker), store)
-        .map(Arc::new)
-        .map_err(|error| Error(error.to_string()))
 }

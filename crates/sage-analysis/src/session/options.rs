@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use sage_engine::ProgressListener;
 use sage_index::Store;
 use sage_workspace::TargetFilter;
-
-use super::progress::{ProgressListener, Tracker};
 
 /// Start from the default and set what differs. A field with the name of one of cargo's flags has that flag's meaning.
 #[derive(Clone)]
@@ -59,7 +57,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Options {
         Options {
-            folder: std::env::current_dir().unwrap_or_default(),
+            folder: sage_workspace::files::current_folder(),
             manifest_path: None,
             packages: Vec::new(),
             workspace: false,
@@ -111,7 +109,7 @@ impl Options {
         folder.map_or_else(|| Store::open(build), |folder| Store::at(self.folder.join(folder), build))
     }
 
-    pub(crate) fn for_workspace(&self, tracker: &Arc<Tracker>) -> sage_workspace::Options {
+    pub(crate) fn for_workspace(&self) -> sage_workspace::Options {
         sage_workspace::Options {
             folder: self.folder.clone(),
             manifest_path: self.manifest_path.as_ref().map(|path| self.folder.join(path)),
@@ -131,7 +129,7 @@ impl Options {
             locked: self.locked,
             cfg: self.cfg.clone(),
             no_build: self.no_build,
-            progress: tracker.for_workspace(),
+            progress: Default::default(),
             env: self.env.clone(),
             exclude: self.exclude.clone(),
         }

@@ -1,12 +1,11 @@
 //! Working ahead of the questions.
 
 use rustc_hash::FxHashSet;
-use sage_ir::graph::{Crate, CrateGraph, TargetKind};
-use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Database, DefKind, IndexProvider, crate_defs, crate_files, def_info, file_defs, outer_defs};
+use sage_ir::graph::{Crate, TargetKind};
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, crate_files, def_info, file_defs, outer_defs};
 
-use super::indexes::PARTS;
-use super::{Session, threads};
+use super::Session;
 use crate::answer::Error;
 use crate::names::file_items::new_defs_in;
 
@@ -25,7 +24,7 @@ impl Session {
             let (db, mut bytes, mut files) = (context.db, 0, Vec::new());
             for krate in context.members().filter(is_own) {
                 for (path, _) in crate_files(db, krate.id) {
-                    bytes += path.metadata().map_or(0, |file| file.len());
+                    bytes += sage_workspace::files::size(path);
                     files.push((krate.id, path));
                     if bytes > MOST_PRIMED_BYTES {
                         return;
@@ -49,40 +48,6 @@ impl Session {
 
     /// Indexes std, the workspace's crates and all that they depend on, and runs their items' macros. Returns how many crates are indexed.
     pub fn warm(&self) -> Result<usize, Error> {
-        let (workspace, indexes) = {
-            let state = self.state.lock();
-            (state.workspace.clone(), state.indexes.clone())
-        };
-        let wanted = [workspace.member_crates(), workspace.checked_crates()].concat();
-        workspace.prepare(&wanted);
-        let graph = workspace.graph();
-        let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
-        for krate in wanted {
-            dependencies_first(graph, krate, &mut seen, &mut order);
-        }
-        let index = |(): &mut (), krate: &&Crate| {
-            let is_indexed = PARTS.map(|part| indexes.index(krate, part).is_some()).contains(&true);
-            // A summary leaves out the members of impls.
-            let key = indexes.interface_key(krate).map(|key| self.store.hasher("members").with(&key).finish());
-            let results = workspace.host().results(krate.id);
-            if let Some(key) = key.filter(|key| krate.is_editable() && results.blob::<bool>(*key).is_none()) {
-                crate_defs(&Database::new(graph.clone(), workspace.host().clone(), indexes.clone()), krate.id);
-                results.put_blob(key, &true);
-            }
-            is_indexed
-        };
-        Ok(threads::in_parallel(&order, || (), index)?.into_iter().filter(|is_indexed| *is_indexed).count())
-    }
-}
-
-fn dependencies_first<'a>(
-    graph: &'a CrateGraph,
-    id: CrateId,
-    seen: &mut FxHashSet<CrateId>,
-    order: &mut Vec<&'a Crate>,
-) {
-    if seen.insert(id) {
-        graph[id].dependencies.iter().for_each(|dependency| dependencies_first(graph, dependency.krate, seen, order));
-        order.push(&graph[id]);
+        Ok(self.engine.warm()?)
     }
 }

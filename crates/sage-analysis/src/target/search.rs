@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{DefKind, Lookup, Meaning, crate_defs, def_info, file_defs, lookup_lexical, nested_defs};
+use sage_resolve::{Lookup, Meaning, crate_defs, def_info, file_defs, lookup_lexical, nested_defs};
 use sage_syntax::{Symbol, sym};
 
 use super::walk::{NAMESPACES, children, exported};
@@ -51,19 +51,22 @@ impl Search<'_> {
             return Some(found);
         }
         let (main, other) = self.workspace_crates();
-        let defs = self.defs_of(&main);
-        self.seen.clone_from(&defs);
+
         let named =
             |krate: &&Crate| krate.name == first || (first == sym::CRATE && krate.origin == CrateOrigin::Member);
-        let declared = [roots(main.iter().copied().filter(named)), self.declared(&defs)].concat();
-        let modules = || defs.iter().copied().filter(|def| def_info(db, *def).kind == DefKind::Module);
+        let declared = [roots(main.iter().copied().filter(named)), self.declared_in(&main)].concat();
+        let modules = || main.iter().flat_map(|krate| context.modules_of(krate.id));
         let imported = || modules().flat_map(|module| exported(db, module, first)).collect();
         let in_scope = || main.iter().flat_map(|krate| self::in_scope(context, krate, first)).collect();
         let found = self.follow(declared).or_else(|| self.follow(imported())).or_else(|| self.follow(in_scope()));
-        found
+        let found = found
             .or_else(|| self.follow(roots(context.crates().filter(named))))
-            .or_else(|| self.in_crates(&other))
-            .or_else(|| self.in_dependencies(&main))
+            .or_else(|| self.follow(self.declared_in(&other)))
+            .or_else(|| self.in_dependencies(&main));
+        if found.is_none() && self.furthest.1.is_empty() {
+            self.seen = self.defs_of(&main);
+        }
+        found
     }
 
     /// Libraries and binaries in their test variants, where they have one; and all other members' crates.
@@ -86,15 +89,28 @@ impl Search<'_> {
             CrateOrigin::Std { .. } => [sym::STD, sym::CORE, sym::ALLOC].contains(&krate.name),
             _ => krate.origin != CrateOrigin::Member,
         };
-        let found = self.in_crates(&distinct_by(direct.filter(is_searched).collect(), |krate| krate.id))?;
+        let found =
+            self.follow(self.declared_in(&distinct_by(direct.filter(is_searched).collect(), |krate| krate.id)))?;
         let db = self.context.db;
         let is_public = |entity: &Entity| entity.item().is_none_or(|def| is_exported(db, def));
         Some(if found.iter().any(is_public) { found.into_iter().filter(is_public).collect() } else { found })
     }
 
-    fn in_crates(&mut self, crates: &[&Crate]) -> Option<Vec<Entity>> {
-        let defs = self.defs_of(crates);
-        self.follow(self.declared(&defs))
+    /// What [`Search::declared`] gives for all definitions of the crates.
+    fn declared_in(&self, crates: &[&Crate]) -> Vec<Entity> {
+        let first = self.names[0];
+        let likely = |krate: &&Crate| {
+            let root = DefId::root(krate.id);
+            [root].into_iter().chain(self.context.defs_possibly_named(krate.id, |name| name == first.as_str()))
+        };
+        let items = self.items_among(&Vec::from_iter(crates.iter().flat_map(likely)));
+        if items.is_empty() && self.names.len() == 1 { self.declared(&self.defs_of(crates)) } else { items }
+    }
+
+    fn items_among(&self, defs: &[DefId]) -> Vec<Entity> {
+        let (db, first) = (self.context.db, self.names[0]);
+        let bears_it = |def: &&DefId| def_info(db, **def).name == first && def_info(db, **def).kind.is_nameable();
+        defs.iter().filter(bears_it).map(|def| Entity::Def(*def)).collect()
     }
 
     fn within(&mut self, file: SourceFile) -> Outcome<Option<Vec<Entity>>> {
@@ -125,9 +141,7 @@ impl Search<'_> {
 
     /// Those of the definitions that bear the first name; if there are none, and it stands alone, the fields that do.
     fn declared(&self, defs: &[DefId]) -> Vec<Entity> {
-        let (db, first) = (self.context.db, self.names[0]);
-        let bears_it = |def: &&DefId| def_info(db, **def).name == first && def_info(db, **def).kind.is_nameable();
-        let items: Vec<Entity> = defs.iter().filter(bears_it).map(|def| Entity::Def(*def)).collect();
+        let (db, first, items) = (self.context.db, self.names[0], self.items_among(defs));
         if !items.is_empty() || self.names.len() > 1 {
             return items;
         }
@@ -180,11 +194,9 @@ impl Search<'_> {
         let (context, db) = (self.context, self.context.db);
         let folders = context.members().filter(|krate| krate.kind <= TargetKind::Binary);
         let folders = distinct_by(folders.filter_map(|krate| krate.root_file.parent()).collect(), |folder| *folder);
-        let paths =
-            folders.into_iter().flat_map(|folder| walkdir::WalkDir::new(folder).max_depth(8).sort_by_file_name());
-        let sources = paths.flatten().filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"));
-        let files: Vec<_> =
-            file.map_or_else(|| sources.map(|entry| db.file(entry.path())).collect(), |file| vec![file]);
+        let paths = folders.into_iter().flat_map(|folder| sage_workspace::files::files_below(folder, 8));
+        let sources = paths.filter(|path| path.extension().is_some_and(|end| end == "rs"));
+        let files: Vec<_> = file.map_or_else(|| sources.map(|path| db.file(&path)).collect(), |file| vec![file]);
         files.into_iter().find_map(|file| {
             let text = file.text(db).as_deref().ok()?;
             find_word(text, name).filter(|offset| is_declared_at(text, *offset)).find_map(|offset| {

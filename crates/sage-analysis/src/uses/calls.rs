@@ -175,7 +175,7 @@ impl<'db> Context<'db> {
             let spans = calls.map(|(expr, _)| resolved_body(database, *body).code[*expr].span);
             spans.map(|span| (*body, span)).collect::<Vec<_>>()
         };
-        let found = crate::session::threads::in_parallel(&bodies, || self.database.clone(), search);
+        let found = sage_engine::threads::in_parallel(&bodies, || self.database.clone(), search);
         let found = found.map_err(|error| Miss::unknown(error.0))?.into_iter().flatten();
         Ok(found
             .filter_map(|(other, span)| Some(Edge { other, site: self.site(other, span)?, uncertain: None }))

@@ -8,7 +8,8 @@ use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::id::CrateId;
 use sage_ir::span::ParseSource;
 use sage_resolve::{Db, SourceFile, file_defs, source_text};
-use sage_workspace::Workspace;
+use sage_workspace::files::{PackageFiles, has_manifest};
+use sage_workspace::{Workspace, read_source};
 
 #[derive(Default)]
 pub(crate) struct Corpus {
@@ -34,12 +35,11 @@ impl Corpus {
         users.retain(|krate| is_public || graph[*krate].folder == *package);
         let crates: Vec<CrateId> = searched_crates(workspace).into_iter().filter(|id| users.contains(id)).collect();
         let folders: BTreeSet<&Path> = crates.iter().map(|krate| graph[*krate].folder.as_path()).collect();
-        let (mut files, mut packages) = (BTreeSet::new(), Vec::new());
+        let mut found = PackageFiles::default();
+        folders.iter().filter(|folder| has_manifest(folder)).for_each(|folder| found.add(folder));
+        let PackageFiles { mut files, inner_packages: packages } = found;
         files.extend(crates.iter().map(|krate| graph[*krate].root_file.clone()));
-        for folder in folders.iter().filter(|folder| folder.join("Cargo.toml").is_file()) {
-            walk(folder, &mut files, &mut packages);
-        }
-        let is_shared = is_public && graph[home].is_editable() && workspace.root().join("Cargo.toml").is_file();
+        let is_shared = is_public && graph[home].is_editable() && has_manifest(workspace.root());
         let outsiders = if is_shared { outsiders(workspace, &folders, packages) } else { Vec::new() };
         Corpus { crates, files, outsiders }
     }
@@ -84,7 +84,7 @@ pub(crate) fn dependents(graph: &CrateGraph, is_picked: impl Fn(&Crate) -> bool)
 fn outsiders(workspace: &Workspace, walked: &BTreeSet<&Path>, mut packages: Vec<PathBuf>) -> Vec<Outsider> {
     let known: FxHashSet<&Path> = workspace.graph().crates.values().map(|krate| krate.folder.as_path()).collect();
     if !walked.contains(workspace.root()) {
-        walk(workspace.root(), &mut BTreeSet::new(), &mut packages);
+        packages.extend(PackageFiles::of(workspace.root()).inner_packages);
     }
     let names: FxHashSet<&str> = (workspace.graph().crates.values())
         .filter(|krate| walked.contains(krate.folder.as_path()))
@@ -95,9 +95,9 @@ fn outsiders(workspace: &Workspace, walked: &BTreeSet<&Path>, mut packages: Vec<
         if walked.contains(folder.as_path()) || !seen.insert(folder.clone()) {
             continue;
         }
-        let mut files = BTreeSet::new();
-        walk(&folder, &mut files, &mut packages);
-        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+        let PackageFiles { files, inner_packages } = PackageFiles::of(&folder);
+        packages.extend(inner_packages);
+        let manifest = read_source(&folder.join("Cargo.toml")).unwrap_or_default();
         let depends = manifest.contains("path") && names.iter().any(|name| manifest.contains(name));
         if depends && !known.contains(folder.as_path()) {
             found.push(Outsider { folder, files });
@@ -105,29 +105,4 @@ fn outsiders(workspace: &Workspace, walked: &BTreeSet<&Path>, mut packages: Vec<
     }
     found.sort_by(|first, second| first.folder.cmp(&second.folder));
     found
-}
-
-/// Those of one package, whether or not a module loads them.
-pub(crate) fn rust_files(folder: &Path) -> BTreeSet<PathBuf> {
-    let mut files = BTreeSet::new();
-    walk(folder, &mut files, &mut Vec::new());
-    files
-}
-
-/// Stops at other packages, which it notes, and at hidden folders, build output, links and nested checkouts.
-fn walk(folder: &Path, files: &mut BTreeSet<PathBuf>, packages: &mut Vec<PathBuf>) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let path = entry.path();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
-        }
-        if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            files.extend(path.extension().is_some_and(|extension| extension == "rs").then_some(path));
-        } else if [".git", "CACHEDIR.TAG", ".cargo-checksum.json"].iter().all(|mark| !path.join(mark).exists()) {
-            match path.join("Cargo.toml").is_file() {
-                true => packages.push(path),
-                false => walk(&path, files, packages),
-            }
-        }
-    }
 }

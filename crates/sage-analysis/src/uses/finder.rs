@@ -1,9 +1,11 @@
 //! Finds every name that is spelled like the subject, and what each means.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_engine::Purpose;
 use sage_ir::graph::TargetKind;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
@@ -16,6 +18,7 @@ use sage_syntax::{Symbol, sym};
 use sage_workspace::Workspace;
 
 use super::corpus::Corpus;
+use super::stored::Uses;
 use super::subject::{Fit, Reach, Subject};
 use super::text::{Lexed, Match, covers, spells};
 use crate::answer::{Miss, Outcome};
@@ -23,7 +26,7 @@ use crate::context::Context;
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::{meaning, settled};
 use crate::names::occurrence::{Occurrence, occurrences_where};
-use crate::session::threads::in_parallel;
+use crate::names::typed::has_chosen_impl;
 
 /// One occurrence, with its place in a file. Several share a place where macros copy a token or crates share a file.
 pub(crate) struct Mention {
@@ -93,18 +96,20 @@ pub(crate) fn find(context: Context<'_>, search: Search<'_>, subject: &Subject) 
 pub(crate) fn find_in(context: Context<'_>, search: Search<'_>, corpus: Corpus, reach: &Reach) -> Outcome<Findings> {
     let (db, workspace) = (context.db, context.workspace);
     if let Reach::Item(item) = *reach {
-        return Ok(find_in_item(db, search, item));
+        let find = |results: &_| find_in_item(Uses { db: context.database, results }, search, item);
+        return Ok(context.with_results(Purpose::Uses, find));
     }
     let files: Vec<SourceFile> = corpus.files.iter().map(|path| db.file(path)).collect();
     let (names, words, mut lexed) = narrow(db, search, &files);
     lexed.retain(|lexed| reach.includes(lexed.file.path(db)) && search.only_file.is_none_or(|only| only == lexed.file));
-    let search_file = |database: &mut sage_resolve::Database, lexed: &Lexed| {
-        let mut walk = Walk { db: database, search, words: &words, pending: Vec::new(), found: Vec::new() };
-        let holders = walk.file(workspace, &corpus, lexed);
-        (walk.found, holders)
-    };
-    let results =
-        in_parallel(&lexed, || context.database.clone(), search_file).map_err(|error| Miss::unknown(error.0))?;
+    let results = context.with_results(Purpose::Uses, |results| {
+        context.on_all_cores(&lexed, |context, lexed| {
+            let mut walk = Walk::new(Uses { db: context.database, results }, search, &words);
+            let holders = walk.file(workspace, &corpus, lexed);
+            (walk.found, holders)
+        })
+    });
+    let results = results.map_err(|error| Miss::unknown(error.0))?;
     let (mut mentions, mut files) = (Vec::new(), Vec::new());
     for (lexed, (found, holders)) in lexed.into_iter().zip(results) {
         mentions.extend(found);
@@ -113,10 +118,10 @@ pub(crate) fn find_in(context: Context<'_>, search: Search<'_>, corpus: Corpus, 
     Ok(Findings { mentions, files, names, corpus })
 }
 
-fn find_in_item(db: &dyn Db, search: Search<'_>, item: DefId) -> Findings {
-    let names = vec![search.name];
+fn find_in_item(uses: Uses<'_>, search: Search<'_>, item: DefId) -> Findings {
+    let (db, names) = (uses.db, vec![search.name]);
     let words = Words { sought: names.clone(), leads: Vec::new() };
-    let mut walk = Walk { db, search, words: &words, pending: Vec::new(), found: Vec::new() };
+    let mut walk = Walk::new(uses, search, &words);
     let mut items = vec![item];
     while let Some(item) = items.pop() {
         walk.code(item);
@@ -189,6 +194,7 @@ fn narrow(db: &dyn Db, search: Search<'_>, files: &[SourceFile]) -> (Vec<Symbol>
 
 struct Walk<'a> {
     db: &'a dyn Db,
+    uses: Uses<'a>,
     search: Search<'a>,
     words: &'a Words,
     /// The places in the file that lead somewhere, and are not yet known to be the subject.
@@ -196,7 +202,11 @@ struct Walk<'a> {
     found: Vec<Mention>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(uses: Uses<'a>, search: Search<'a>, words: &'a Words) -> Walk<'a> {
+        Walk { db: uses.db, uses, search, words, pending: Vec::new(), found: Vec::new() }
+    }
+
     fn file(&mut self, workspace: &Workspace, corpus: &Corpus, lexed: &Lexed) -> Vec<CrateId> {
         let is_receiver = |each: &Match| {
             each.word == sym::SELF && !lexed.precedes_separator(each.token) && !lexed.is_in_import(each.token)
@@ -244,16 +254,23 @@ impl Walk<'_> {
     }
 
     fn code(&mut self, def: DefId) {
-        let (db, subject) = (self.db, self.search.subject);
+        let (db, subject, uses) = (self.db, self.search.subject, self.uses);
+        let typed =
+            LazyCell::new(|| FxHashMap::from_iter(uses.of(def).typed.into_iter().map(|name| (name.span, name))));
         for occurrence in occurrences_where(db, def, &|name| self.words.sought.contains(&name.symbol)) {
             let is_possible = subject.is_none_or(|subject| subject.may_be(db, occurrence.role));
-            let meanings = match settled(db, occurrence) {
-                Some(meanings) => meanings,
-                None if is_possible => meaning(db, occurrence),
-                None => Ok(Vec::new()),
+            let without_types = settled(db, occurrence);
+            let stored = (without_types.is_none() && is_possible).then(|| typed.get(&occurrence.name.span)).flatten();
+            let meanings = match (without_types, stored) {
+                (Some(meanings), _) => meanings,
+                (None, Some(stored)) => Ok(stored.meanings()),
+                // This says why it has none.
+                (None, None) if is_possible => meaning(db, occurrence),
+                (None, None) => Ok(Vec::new()),
             };
+            let has_impl = || stored.map_or_else(|| has_chosen_impl(db, occurrence), |it| it.has_chosen_impl);
             let fit = subject.zip(meanings.as_ref().ok());
-            let fit = fit.map_or(Fit::Other, |(subject, meanings)| subject.fit(db, occurrence, meanings));
+            let fit = fit.map_or(Fit::Other, |(subject, meanings)| subject.fit(db, meanings, has_impl));
             let Some(written) = node_span(db, def, occurrence.name.span).and_then(|span| written(db, span)) else {
                 continue;
             };

@@ -12,6 +12,7 @@ pub(crate) mod implementations;
 pub(crate) mod references;
 pub(crate) mod roles;
 pub(crate) mod spelled;
+pub(crate) mod stored;
 pub(crate) mod subject;
 pub(crate) mod symbols;
 pub(crate) mod text;

@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefKind, FileRange, Visibility, crate_files, def_info, item_span, members, module_of, written};
 use sage_syntax::Symbol;
-use sage_types::{Target, fields, infer};
+use sage_types::fields;
 
 use crate::names::entity::{Entity, Kind};
-use crate::names::occurrence::{Occurrence, Role};
+use crate::names::occurrence::Role;
 use crate::names::path::impl_head;
 
 #[derive(Clone)]
@@ -83,17 +83,13 @@ impl Subject {
             || entity.name(db) == self.name && (is_same(entity) || declared_in_trait(db, entity).is_some_and(is_same))
     }
 
-    pub fn fit(&self, db: &dyn Db, occurrence: Occurrence, meanings: &[Entity]) -> Fit {
+    /// `has_chosen_impl` is asked only of a name that means the trait's member.
+    pub fn fit(&self, db: &dyn Db, meanings: &[Entity], has_chosen_impl: impl FnOnce() -> bool) -> Fit {
         if meanings.iter().any(|entity| self.is(db, *entity)) {
             return Fit::Exact;
         }
         let is_traits = matches!(meanings, [only] if self.of_trait == Some(Identity::of(db, *only)));
-        let has_other_impl = || match (occurrence.role, infer(db, occurrence.body).target(occurrence.name.span)) {
-            (Role::Declaration(_), _) => false,
-            (_, Some(Target::Item(instance))) => instance.chosen_impl(db, occurrence.body).is_some(),
-            _ => false,
-        };
-        if is_traits && !has_other_impl() { Fit::ThroughTrait } else { Fit::Other }
+        if is_traits && !has_chosen_impl() { Fit::ThroughTrait } else { Fit::Other }
     }
 
     /// Whether a name that only types can settle is worth inferring its body for.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, Visibility, crate_defs, def_info};
+use sage_resolve::{Db, DefFlags, Visibility, def_info};
 use serde::Serialize;
 
 use super::corpus::searched_crates;
@@ -13,7 +13,6 @@ use crate::answer::{Answer, Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::names::entity::Entity;
 use crate::names::path::path_of;
-use crate::session::threads::in_parallel;
 use crate::{Definition, Session};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,7 +49,7 @@ impl Context<'_> {
         if options.dependencies {
             crates.extend(self.direct_dependencies());
         }
-        let lists = in_parallel(&crates, || self.database.clone(), |database, krate| fitting(database, *krate, name));
+        let lists = self.on_all_cores(&crates, |context, krate| fitting(context, *krate, name));
         let mut found: Vec<_> = lists.map_err(|error| Miss::unknown(error.0))?.into_iter().flatten().collect();
         if !owners.is_empty() {
             let owners = owners.to_lowercase();
@@ -84,7 +83,8 @@ impl Context<'_> {
     }
 }
 
-fn fitting(db: &dyn Db, krate: CrateId, query: &str) -> Vec<(u32, DefId)> {
+fn fitting(context: Context<'_>, krate: CrateId, query: &str) -> Vec<(u32, DefId)> {
+    let db = context.db;
     let is_own = db.graph()[krate].is_editable();
     let fit = |def: DefId| {
         let info = def_info(db, def);
@@ -101,7 +101,7 @@ fn fitting(db: &dyn Db, krate: CrateId, query: &str) -> Vec<(u32, DefId)> {
         };
         is_listed.then_some((rank, def))
     };
-    crate_defs(db, krate).into_iter().filter_map(fit).collect()
+    context.defs_possibly_named(krate, |name| distance(query, name).is_some()).into_iter().filter_map(fit).collect()
 }
 
 fn is_derived(db: &dyn Db, def: DefId) -> bool {

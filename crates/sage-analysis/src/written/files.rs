@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_ir::id::CrateId;
-use sage_resolve::{Db, SourceFile, join};
+use sage_resolve::{Db, SourceFile, join, query};
+use sage_workspace::files::{is_file, is_folder};
 use sage_workspace::is_below;
 
 use crate::context::Context;
@@ -63,12 +64,12 @@ impl Context<'_> {
                 let name = percent_decode_str(segment).decode_utf8_lossy();
                 paths.extend([format!("{name}.rs"), name.to_string()].map(|name| (folder.join(name), taken + 1)));
                 folder = join(&folder, Path::new(&*name));
-                if !folder.is_dir() {
+                if !is_folder(&folder) {
                     break;
                 }
             }
         }
-        let found = crate::answer::distinct_by(paths, Clone::clone).into_iter().filter(|(path, _)| path.is_file());
+        let found = crate::answer::distinct_by(paths, Clone::clone).into_iter().filter(|(path, _)| is_file(path));
         found.map(|(path, taken)| (self.db.file(&path), taken)).collect()
     }
 
@@ -77,9 +78,14 @@ impl Context<'_> {
     }
 }
 
+query! {
+    fn module_by_folder(db, file: SourceFile) -> Option<FileModule> {
+        module_in_package(db, file)
+    }
+}
+
 /// Counts from the root of the package's library, else of its program, else from the package's folder.
-#[salsa::tracked]
-fn module_by_folder(db: &dyn Db, file: SourceFile) -> Option<FileModule> {
+fn module_in_package(db: &dyn Db, file: SourceFile) -> Option<FileModule> {
     let (path, crates) = (file.path(db), &db.graph().crates);
     let mut package: Vec<&Crate> = crates.values().filter(|krate| is_below(path, &krate.folder)).collect();
     let deepest = package.iter().map(|krate| krate.folder.as_os_str().len()).max()?;

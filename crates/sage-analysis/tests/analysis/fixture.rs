@@ -56,6 +56,13 @@ impl Fixture {
         fixture
     }
 
+    /// One of which nothing is stored: the cache outlives a test, but has never seen this version.
+    pub fn unseen(text: &str) -> Fixture {
+        let fixture = Fixture::new(text);
+        fixture.write("Cargo.toml", &MANIFEST.replace("0.0.0", &format!("0.{}.0", fastrand::u32(..))));
+        fixture
+    }
+
     /// One that depends on a proc-macro crate, whose source the text gives as `helper/src/lib.rs`.
     pub fn with_helper(text: &str) -> Fixture {
         Fixture::new(&format!("{text}{HELPER_MANIFESTS}"))

@@ -1,5 +1,12 @@
 //! The public library, on small workspaces with the real std.
 
+#![allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_macros,
+    clippy::disallowed_types,
+    reason = "tests set up files and run cargo"
+)]
+
 mod addresses;
 mod affected;
 mod check;

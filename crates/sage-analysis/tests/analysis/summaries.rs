@@ -38,8 +38,8 @@ fn after_an_edit_in_a_function_only_the_files_of_the_answer_are_parsed() {
     let session = fixture.open();
     session.record_stats();
     assert_eq!(found(&session, "area").as_deref(), Some("src/shapes.rs:3:22"));
-    let queries = session.take_stats().queries;
-    assert_eq!((queries.get("parse_file"), queries.get("collect_crate")), (Some(&2), None), "{queries:?}");
+    let stats = session.take_stats();
+    assert_eq!((stats.queries.get("parse_file"), stats.summaries), (Some(&2), 0), "{stats:?}");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn after_edit(fixture: &Fixture, old: &str, new: &str, word: &str) -> (bool, Opt
     session.record_stats();
     session.set_overlay("src/user.rs".as_ref(), Some(fixture.read("src/user.rs").replace(old, new)));
     let place = found(&session, word);
-    (session.take_stats().queries.contains_key("collect_crate"), place)
+    (session.take_stats().summaries > 0, place)
 }
 
 #[test]
@@ -102,13 +102,13 @@ fn a_new_import_or_signature_needs_no_pass_over_the_crate() {
 }
 
 #[test]
-fn an_import_that_an_impl_rests_on_outdates_the_summary() {
+fn an_impl_follows_the_import_that_it_rests_on() {
     let fixture = Fixture::new(
         "mod user; pub struct A; pub struct B;\n//- src/user.rs\nuse crate::A as Own;\n\
          fn user() { crate::B.area(); }\nimpl Own { fn area(&self) {} }",
     );
     assert_eq!(found(&fixture.open(), "area"), None);
-    assert_eq!(after_edit(&fixture, "::A", "::B", "area"), (true, Some("src/user.rs:3:15".to_owned())));
+    assert_eq!(after_edit(&fixture, "::A", "::B", "area"), (false, Some("src/user.rs:3:15".to_owned())));
 }
 
 #[test]
@@ -146,11 +146,28 @@ fn stored_checks_outlive_an_edit_of_a_body_in_a_macro_call_but_not_of_a_signatur
 }
 
 #[test]
-fn a_running_session_keeps_its_summary_while_a_macro_gives_the_same_items() {
-    let fixture = Fixture::new(
+fn an_edit_in_a_macro_call_needs_no_pass_over_the_crate() {
+    let fixture = Fixture::unseen(
         "macro_rules! wrap { ($($item:item)*) => { $($item)* } }\nmod user;\n//- src/user.rs\n\
          wrap! { fn area() { 1; } }\nfn user() { area(); extra(); }",
     );
     assert_eq!(after_edit(&fixture, "1;", "2;", "area"), (false, Some("src/user.rs:1:12".to_owned())));
-    assert_eq!(after_edit(&fixture, "} }", "} fn extra() {} }", "extra"), (true, Some("src/user.rs:1:29".to_owned())));
+    assert_eq!(after_edit(&fixture, "} }", "} fn extra() {} }", "extra"), (false, Some("src/user.rs:1:29".to_owned())));
+}
+
+#[test]
+fn an_edit_of_the_root_keeps_the_macros_that_other_files_export() {
+    let exported = "#[macro_export] macro_rules! one { () => { 1 }; }";
+    let fixture =
+        Fixture::new(&format!("mod macros;\nfn user() -> u8 {{ crate::one!() }}\n//- src/macros.rs\n{exported}"));
+    let mut session = fixture.open();
+    assert!(session.check(&[]).unwrap().diagnostics.is_empty());
+    session.record_stats();
+    session.take_stats();
+    session.set_overlay(
+        "src/lib.rs".as_ref(),
+        Some(fixture.read("src/lib.rs") + "\nfn wrong() -> bool { crate::one!() }"),
+    );
+    let codes: Vec<_> = session.check(&[]).unwrap().diagnostics.into_iter().map(|it| it.code).collect();
+    assert_eq!((format!("{codes:?}").as_str(), session.take_stats().summaries), (r#"[Some("E0308")]"#, 0));
 }

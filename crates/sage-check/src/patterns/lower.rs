@@ -59,10 +59,17 @@ impl<'db> Types<'db> {
             }
             PatKind::Record { path, fields: written, .. } => {
                 let constructor = self.constructor(self.named(*path), ty)?;
-                let declared = &fields(self.subject.db, self.owner(&constructor, ty)?).list;
-                let index_of = |name| declared.iter().position(|field| field.name == name);
-                let parts = written.iter().map(|field| Some((index_of(field.name.symbol)?, field.pattern)));
-                self.applied(constructor, ty, parts.collect::<Option<Vec<_>>>()?)
+                let owner = self.owner(&constructor, ty)?;
+                let (declared, columns) = (fields(self.subject.db, owner), self.columns(owner, ty));
+                let mut parts = Vec::new();
+                for field in written {
+                    let position = declared.position(field.name.symbol)?;
+                    // A field that is no column has a pattern that matches everything.
+                    if let Ok(column) = columns.as_ref().map_or(Ok(position), |all| all.binary_search(&position)) {
+                        parts.push((column, field.pattern));
+                    }
+                }
+                self.applied(constructor, ty, parts)
             }
             PatKind::Slice(elements) => {
                 let kind = match self.subject.code.rest_position(elements) {
@@ -102,7 +109,7 @@ impl<'db> Types<'db> {
         self.applied(constructor, ty, parts)
     }
 
-    fn named(&self, path: PathId) -> Option<DefId> {
+    pub fn named(&self, path: PathId) -> Option<DefId> {
         let (written, meanings) = (&self.subject.code[path].segments, &self.subject.resolved.path(path).segments);
         match self.subject.typed.target(written.last()?.name.span) {
             Some(Target::Item(instance)) => Some(instance.def),

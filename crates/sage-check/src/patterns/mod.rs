@@ -2,6 +2,7 @@
 //!
 //! The algorithm is rustc's. Where Sage cannot tell what a pattern covers, it tries both everything and nothing.
 
+mod columns;
 mod lower;
 mod types;
 mod witness;
@@ -10,9 +11,10 @@ use ra_ap_rustc_pattern_analysis::MatchArm;
 use ra_ap_rustc_pattern_analysis::usefulness::{PlaceValidity, compute_match_usefulness};
 use sage_ir::code::{Arm, ExprId, ExprKind, PatId, PatKind, Shape, StatementKind};
 use sage_ir::diagnostic::{BodyError, Diagnostic, Edit, Faults, FixKind, PatternPlace, Reason};
-use sage_resolve::Meaning;
-use sage_types::{Ty, display};
+use sage_resolve::{DefKind, Meaning, def_info};
+use sage_types::{Head, Ty, display};
 
+use self::columns::Columns;
 use self::types::Types;
 use crate::Subject;
 
@@ -98,6 +100,7 @@ fn uncovered(types: &Types<'_>, ty: Ty, cases: &[Case]) -> Result<Vec<String>, R
             "a match with no catch-all is past Sage's limit of {ARM_LIMIT} alternatives"
         )));
     }
+    types.columns.replace(Columns::new(cases.iter().map(|case| case.pattern).collect()));
     types.has_guessed.set(false);
     types.is_generous.set(true);
     let some = witnesses(types, ty, cases, false)?;
@@ -140,6 +143,17 @@ fn is_catch_all(subject: Subject<'_>, id: PatId) -> bool {
         }
         PatKind::Ident { .. } => !matches!(subject.resolved.bindings.get(&id), Some(Meaning::Def(_))),
         PatKind::Tuple(all) => all.iter().all(|inner| is_catch_all(subject, *inner)),
+        PatKind::TupleStruct { fields, .. } => {
+            is_struct(subject, id) && fields.iter().all(|inner| is_catch_all(subject, *inner))
+        }
+        PatKind::Record { fields, .. } => {
+            is_struct(subject, id) && fields.iter().all(|field| is_catch_all(subject, field.pattern))
+        }
         _ => false,
     }
+}
+
+fn is_struct(subject: Subject<'_>, id: PatId) -> bool {
+    let Head::Adt(adt) = subject.typed.pat(id).without_references().head() else { return false };
+    matches!(def_info(subject.db, adt).kind, DefKind::Struct(_))
 }

@@ -13,6 +13,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
 use sage_types::{Head, Ty, field_type, fields};
 
+use super::columns::Columns;
 use crate::Subject;
 
 /// Only a type that holds itself by value, which is an error, nests deeper.
@@ -29,6 +30,7 @@ pub(super) struct Types<'db> {
     /// Whether there has been such a pattern.
     pub has_guessed: Cell<bool>,
     pub is_too_complex: Cell<bool>,
+    pub columns: RefCell<Columns>,
     emptiness: RefCell<FxHashMap<Ty, bool>>,
 }
 
@@ -76,8 +78,8 @@ impl Integers {
 
 impl<'db> Types<'db> {
     pub fn new(subject: Subject<'db>) -> Types<'db> {
-        let (lists_all, is_generous, has_guessed, is_too_complex, emptiness) = Default::default();
-        Types { subject, lists_all, is_generous, has_guessed, is_too_complex, emptiness }
+        let (lists_all, is_generous, has_guessed, is_too_complex, columns, emptiness) = Default::default();
+        Types { subject, lists_all, is_generous, has_guessed, is_too_complex, columns, emptiness }
     }
 
     /// The struct or the variant.
@@ -94,7 +96,11 @@ impl<'db> Types<'db> {
         let Subject { db, def, .. } = self.subject;
         match (constructor, self.owner(constructor, ty)) {
             (_, Some(owner)) => {
-                (0..fields(db, owner).list.len()).map(|it| field_type(db, def, ty, owner, it)).collect()
+                let part = |position| field_type(db, def, ty, owner, position);
+                match self.columns(owner, ty) {
+                    Some(columns) => columns.iter().copied().map(part).collect(),
+                    None => (0..fields(db, owner).list.len()).map(part).collect(),
+                }
             }
             (Constructor::Struct | Constructor::Ref, _) => ty.arguments().to_vec(),
             (Constructor::Slice(slice), _) => vec![ty.first(); slice.arity()],
@@ -103,7 +109,7 @@ impl<'db> Types<'db> {
     }
 
     /// Whether the type may have no value. An arm for such a type can be left out.
-    fn may_be_empty(&self, ty: Ty, depth: u32) -> bool {
+    pub fn may_be_empty(&self, ty: Ty, depth: u32) -> bool {
         if let Some(known) = self.emptiness.borrow().get(&ty) {
             return *known;
         }
@@ -174,7 +180,9 @@ impl PatCx for Types<'_> {
 
     fn ctor_arity(&self, constructor: &Constructor<Self>, ty: &Ty) -> usize {
         match self.owner(constructor, *ty) {
-            Some(owner) => fields(self.subject.db, owner).list.len(),
+            Some(owner) => {
+                self.columns(owner, *ty).map_or_else(|| fields(self.subject.db, owner).list.len(), |it| it.len())
+            }
             None => self.parts(constructor, *ty).len(),
         }
     }

@@ -15,7 +15,7 @@ impl Types<'_> {
     pub fn spell(&self, witness: &WitnessPat<Self>) -> String {
         let (ty, mut parts) = (*witness.ty(), witness.iter_fields().map(|it| self.spell(it)).collect::<Vec<_>>());
         match (witness.ctor(), self.owner(witness.ctor(), ty)) {
-            (_, Some(owner)) => self.spell_record(owner, &parts),
+            (_, Some(owner)) => self.spell_record(owner, ty, &parts),
             (Constructor::Struct, _) => format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" }),
             (Constructor::Ref, _) if ty.head() == (Head::Reference { mutable: true }) => {
                 format!("&mut {}", parts.concat())
@@ -33,15 +33,17 @@ impl Types<'_> {
         }
     }
 
-    fn spell_record(&self, owner: DefId, parts: &[String]) -> String {
+    fn spell_record(&self, owner: DefId, ty: Ty, parts: &[String]) -> String {
         let (name, db) = (self.name_in_scope(owner), self.subject.db);
         let (DefKind::Struct(style) | DefKind::Variant(style)) = def_info(db, owner).kind else { return name };
         match style {
             FieldStyle::Unit => name,
             FieldStyle::Tuple => format!("{name}({})", parts.join(", ")),
             FieldStyle::Record => {
-                let given = fields(db, owner).list.iter().zip(parts).filter(|(_, part)| *part != "_");
-                let given: String = given.map(|(field, part)| format!("{}: {part}, ", field.name)).collect();
+                let (declared, columns) = (&fields(db, owner).list, self.columns(owner, ty));
+                let name_of = |column: usize| declared[columns.as_ref().map_or(column, |all| all[column])].name;
+                let given = parts.iter().enumerate().filter(|(_, part)| *part != "_");
+                let given: String = given.map(|(column, part)| format!("{}: {part}, ", name_of(column))).collect();
                 format!("{name} {{ {given}.. }}")
             }
         }

@@ -50,8 +50,6 @@ pub struct Code {
     pub faults: Faults,
     /// Whether a syntax error or a limit makes a guess of part of it.
     pub is_broken: bool,
-    /// Whether a built-in macro in it has read a file, or a variable that cargo does not set.
-    pub reads_outside: bool,
 }
 
 /// Where a node is: relative to its item, or to the text of the expansion that it belongs to.

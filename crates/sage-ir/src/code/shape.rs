@@ -93,7 +93,7 @@ pub struct Variant {
     pub span: NodeSpan,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub enum WrittenVisibility {
     #[default]
     Private,

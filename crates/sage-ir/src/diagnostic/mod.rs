@@ -30,7 +30,7 @@ pub use self::words::{Noun, TypeText, Wording};
 use crate::code::NodeSpan;
 use crate::id::DefId;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub kind: DiagnosticKind,
     /// What rustc would mark as primary.
@@ -91,13 +91,13 @@ pub enum Level {
 }
 
 /// Another place that helps to understand a diagnostic.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
     pub site: Site,
     pub role: Role,
 }
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Site {
     /// In the diagnostic's own item.
     Here(NodeSpan),
@@ -108,7 +108,7 @@ pub enum Site {
 }
 
 /// What a labelled place has to do with its diagnostic.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Definition,
     EarlierDefinition,

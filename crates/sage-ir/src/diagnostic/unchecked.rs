@@ -9,7 +9,7 @@ use super::{Diagnostic, DiagnosticKind};
 use crate::code::NodeSpan;
 
 /// A place at which an error may have gone unseen.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unchecked {
     pub span: NodeSpan,
     pub reason: Reason,
@@ -50,7 +50,7 @@ pub enum Fault {
 }
 
 /// The outcome of one stage of a check.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Faults {
     pub diagnostics: Vec<Diagnostic>,
     pub unchecked: Vec<Unchecked>,

@@ -35,16 +35,6 @@ pub(super) fn may_hold_outer_impl(kind: ItemKind, body: &[Token]) -> bool {
     })
 }
 
-/// The names of the `macro_rules!` among these tokens, at any depth, whose output may be such an impl.
-pub(super) fn impl_macros(tokens: &[Token]) -> impl Iterator<Item = Symbol> {
-    let starts = (0..tokens.len()).filter(|&at| tokens[at].is_word(sym::MACRO_RULES));
-    starts.filter_map(|at| {
-        let [_, _, name, rules @ ..] = &tokens[at..] else { return None };
-        let rules = rules.get(..rules.first()?.tree_len())?;
-        name.ident().filter(|_| may_hold_outer_impl(ItemKind::MacroRules, rules))
-    })
-}
-
 /// Whether a body calls a macro by one of these names.
 pub fn calls_any(body: &[Token], macros: &FxHashSet<Symbol>) -> bool {
     let is_call = |pair: &[Token]| pair[1].is_punct(b'!') && pair[0].ident().is_some_and(|name| macros.contains(&name));

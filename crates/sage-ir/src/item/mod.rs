@@ -8,7 +8,7 @@ mod scan;
 
 pub use escaping::calls_any;
 pub use imports::{ImportLeaf, import_leaves};
-pub use interface::{Interface, interface_of_file, interface_of_items, interface_of_text};
+pub use interface::interface_of_file;
 pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};
 use sage_syntax::Token;
@@ -17,12 +17,13 @@ pub use scan::{Scanned, flatten_items, scan};
 use crate::Db;
 use crate::attribute::split_attributes;
 use crate::id::{Counter, ItemKey};
+use crate::reads::Tag;
 use crate::span::{AbsoluteSpan, ParseSource, RelativeSpan};
 use crate::tokens::{inside, span_of};
 
 /// An item of any kind, or text that should have been one.
 ///
-/// Its fields change independently. Moving it changes `placement` alone, which no semantic query reads.
+/// Its fields change independently. Moving it changes its placement alone, which no semantic query reads.
 // Implements offset_reuse: the placement is a tracked field of its own.
 // Does not apply to offset_reuse: a comment inside an item, which moves its tokens, so that the item is analysed again.
 #[salsa::tracked(debug)]
@@ -31,7 +32,7 @@ pub struct Item<'db> {
     pub key: ItemKey,
     #[tracked]
     #[returns(copy)]
-    pub placement: Placement<'db>,
+    position: Placement<'db>,
     /// What its module needs to know of it. Has no spans.
     #[tracked]
     pub outline: Outline,
@@ -52,6 +53,15 @@ pub enum Placement<'db> {
 }
 
 impl<'db> Item<'db> {
+    /// Whoever asks for a place in a file depends on all of that file's text.
+    pub fn placement(self, db: &'db dyn Db) -> Placement<'db> {
+        let placement = self.position(db);
+        if let Placement::Root(AbsoluteSpan { source: ParseSource::File(file), .. }) = placement {
+            file.note_read(db, Tag::TEXT);
+        }
+        placement
+    }
+
     /// Composes one level for each owner.
     // Implements relative_composition: as many steps as the item has owners.
     pub fn absolute_span(self, db: &'db dyn Db) -> AbsoluteSpan<'db> {

@@ -1,6 +1,7 @@
 //! What a module needs to know of an item: the part that no move, comment or edit of a body changes.
 
 use sage_syntax::{Delimiter, Fragment, Symbol, Token, TokenKind, sym, trees};
+use serde::Serialize;
 
 use super::escaping::{exported_macros, may_hold_outer_impl};
 use super::imports::import_leaves;
@@ -10,7 +11,7 @@ use crate::code::{FieldStyle, WrittenVisibility};
 use crate::id::{Counter, ItemKey, hash_text};
 use crate::tokens::{SimplePath, elements, ends_arrow, inside, placeless, unwrapped, visible};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Outline {
     pub kind: ItemKind,
     /// Empty for what has none.
@@ -28,7 +29,7 @@ pub struct Outline {
     pub detail: Detail,
 }
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum ItemKind {
     Function,
     Struct,
@@ -83,7 +84,7 @@ impl ItemKind {
     }
 }
 
-#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Qualifiers {
     pub is_unsafe: bool,
     pub is_safe: bool,
@@ -92,7 +93,7 @@ pub struct Qualifiers {
     pub is_extern: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub enum Detail {
     None,
     Function {
@@ -111,7 +112,7 @@ pub enum Detail {
     MacroCall(Box<SimplePath>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct VariantOutline {
     pub key: ItemKey,
     pub name: Symbol,
@@ -119,7 +120,7 @@ pub struct VariantOutline {
     pub attributes: Box<[Token]>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct ImportOutline {
     pub path: SimplePath,
     pub alias: Option<Symbol>,
@@ -145,15 +146,6 @@ impl Outline {
             exports_macros: kind.has_code() && exported_macros(scanned.body()).next().is_some(),
             detail: detail(scanned, signature),
         }
-    }
-
-    /// Whether it is a `use` that only binds names: it has no attribute that matters, no glob, and no lone name, which
-    /// might be that of a `macro_rules!`.
-    pub fn is_plain_import(&self) -> bool {
-        let is_plain = |import: &ImportOutline| !import.is_glob && import.path.segments.len() > 1;
-        self.kind == ItemKind::Use
-            && self.attributes.is_empty()
-            && matches!(&self.detail, Detail::Imports(imports) if imports.iter().all(is_plain))
     }
 }
 

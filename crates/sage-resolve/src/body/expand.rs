@@ -13,13 +13,14 @@ use sage_ir::span::{ParseSource, RelativeSpan};
 use sage_ir::tokens::span_of;
 use sage_syntax::{Lexed, Origin, Token, lex, string_literal, sym};
 
-use crate::Db;
 use crate::collect::{Collector, Link, Place, macro_or_failure};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::facts::{crate_cfg, enclosing_scope, entry};
+use crate::items::item_header;
 use crate::lookup::Outcomes;
 use crate::macros::{BangCall, Failure, Generated, expand_bang, find_in_code, optional_string, quote};
 use crate::map::{Container, DefMap, Home, Scope};
+use crate::{Db, def_info, item_of};
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Expanded<'db> {
@@ -50,7 +51,8 @@ impl Trace {
 }
 
 pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_> {
-    let Some(item) = crate::item_of(db, owner) else {
+    let reads_body = with_body || matches!(def_info(db, owner).kind, DefKind::MacroCall | DefKind::Inactive);
+    let Some(item) = (if reads_body { item_of(db, owner) } else { *item_header(db, owner) }) else {
         return Expanded { code: Arc::default(), blocks: None, items: Vec::new(), calls: Vec::new() };
     };
     let mut expander = CodeExpander {
@@ -75,7 +77,7 @@ pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_>
     };
     let mut code = lower_item(outline.kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
     code.faults.unchecked.append(&mut expander.unknown_values.unchecked);
-    code.reads_outside = expander.collector.reads_outside;
+
     let blocks = Some(expander.collector.finish()).filter(|map| !map.order.is_empty()).map(Box::new);
     Expanded { code: Arc::new(code), blocks, items: expander.items, calls: expander.calls }
 }
@@ -141,7 +143,6 @@ impl<'db> CodeExpander<'db> {
                 Err(failure @ Failure { fault: Fault::Unchecked(_), .. })
                     if definition.builtin() != "compile_error" =>
                 {
-                    self.collector.reads_outside |= failure.is_transient;
                     self.unknown_values.add(failure.fault, call.span);
                     String::new()
                 }

@@ -18,22 +18,22 @@ pub use self::errors::nearest;
 pub(crate) use self::expand::{Expanded, Trace, code_expansion};
 pub use self::values::attribute_values;
 use crate::def::DefKind;
-use crate::{Db, DefKey, Resolved, def_info};
+use crate::{Db, Resolved, def_info, fact, query};
 
 /// The item without its body; for a variant, its enum. It has spans, so other items read it through a query that has none.
 pub fn resolved_signature(db: &dyn Db, def: DefId) -> &Resolved {
-    resolve_signature(db, DefKey::new(db, code_owner(db, def)))
+    resolve_signature(db, code_owner(db, def))
 }
 
 /// The whole item. For one without a body, the same as its signature.
 pub fn resolved_body(db: &dyn Db, def: DefId) -> &Resolved {
-    if has_code(db, def) { resolve_body(db, DefKey::new(db, def)) } else { resolved_signature(db, def) }
+    if has_code(db, def) { resolve_body(db, def) } else { resolved_signature(db, def) }
 }
 
 /// The first step for the whole item.
 pub(crate) fn expanded(db: &dyn Db, def: DefId) -> &Expanded<'_> {
-    let key = DefKey::new(db, code_owner(db, def));
-    if has_code(db, def) { lower_body(db, key) } else { lower_signature(db, key) }
+    let owner = code_owner(db, def);
+    if has_code(db, def) { lower_body(db, owner) } else { lower_signature(db, owner) }
 }
 
 /// The item whose code holds a definition's name.
@@ -54,33 +54,39 @@ pub fn has_code(db: &dyn Db, def: DefId) -> bool {
         && info.flags.contains(crate::DefFlags::HAS_BODY)
 }
 
-#[salsa::tracked]
-fn lower_signature<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
-    expand::expand(db, key.id(db), false)
+query! {
+    fn lower_signature<'db>(db, def) -> Expanded<'db> {
+        expand::expand(db, def, false)
+    }
 }
 
-#[salsa::tracked]
-fn lower_body<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Expanded<'db> {
-    expand::expand(db, key.id(db), true)
+query! {
+    fn lower_body<'db>(db, def) -> Expanded<'db> {
+        expand::expand(db, def, true)
+    }
 }
 
-#[salsa::tracked]
-fn resolve_signature<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Resolved {
-    names::resolve(db, key.id(db), lower_signature(db, key))
+query! {
+    fn resolve_signature(db, def) -> Resolved {
+        names::resolve(db, def, lower_signature(db, def))
+    }
 }
 
-#[salsa::tracked]
-fn resolve_body<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Resolved {
-    names::resolve(db, key.id(db), lower_body(db, key))
+query! {
+    fn resolve_body(db, def) -> Resolved {
+        names::resolve(db, def, lower_body(db, def))
+    }
 }
 
-/// The names of an impl's or a trait's generic parameters, which is all that its members need of its header.
-#[salsa::tracked(returns(deref))]
-fn generic_names<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Vec<GenericName> {
-    lower_signature(db, key).code.generics.parameters.iter().map(GenericName::of).collect()
+fact! {
+    about("the generic parameters of {}", def);
+    /// The names of an impl's or a trait's generic parameters, which is all that its members need of its header.
+    fn generic_names(db, def) -> Vec<GenericName> {
+        lower_signature(db, def).code.generics.parameters.iter().map(GenericName::of).collect()
+    }
 }
 
-#[derive(Copy, Clone, PartialEq, Eq)]
+#[derive(Copy, Clone, PartialEq, Eq, serde::Serialize)]
 struct GenericName {
     name: Symbol,
     is_const: bool,

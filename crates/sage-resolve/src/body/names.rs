@@ -10,12 +10,12 @@ use sage_ir::source::mark_of;
 use sage_syntax::{Mark, Symbol};
 use smallvec::{SmallVec, smallvec};
 
-use super::ribs::{Rib, Ribs};
+use super::ribs::{Fresh, Rib, Ribs};
 use super::{Expanded, GenericName, generic_names};
 use crate::def::{DefKind, Namespace};
 use crate::facts::enclosing_scope;
 use crate::lookup::{Outcome, name_from};
-use crate::{Db, DefKey, Meaning, PathResolution, Resolved, Tick, def_info};
+use crate::{Db, Meaning, PathResolution, Resolved, Tick, def_info};
 
 pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resolved {
     let (code, scope) = (&*expanded.code, enclosing_scope(db, def));
@@ -30,7 +30,7 @@ pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resol
         ticks: Vec::new(),
         diagnostics: Vec::new(),
     };
-    let parent = parent.map(|parent| (parent, generic_names(db, DefKey::new(db, parent))));
+    let parent = parent.map(|parent| (parent, &generic_names(db, parent)[..]));
     let mut names = Names { db, def, code, parent, scope, ribs: Ribs::default(), doubt: None, resolved };
     names.macro_paths(expanded);
     names.item();
@@ -50,9 +50,6 @@ pub(super) struct Names<'a> {
     pub doubt: Option<Symbol>,
     pub resolved: Resolved,
 }
-
-/// The variables of one pattern.
-type Fresh = SmallVec<[(Symbol, Mark, PatId); 4]>;
 
 impl<'a> Names<'a> {
     /// Runs `walk`, and then forgets what it brought into scope.
@@ -251,9 +248,9 @@ impl<'a> Names<'a> {
 
     /// Resolves a pattern and brings its variables into scope.
     pub fn bind(&mut self, pattern: PatId) {
-        let mut fresh = Fresh::new();
+        let mut fresh = Fresh::default();
         self.pat(pattern, &mut fresh);
-        self.ribs.extend(fresh.into_iter().map(|(symbol, mark, pattern)| Rib::Local(symbol, mark, pattern)));
+        self.ribs.extend(fresh.into_ribs());
     }
 
     fn pat(&mut self, id: PatId, fresh: &mut Fresh) {
@@ -263,12 +260,7 @@ impl<'a> Names<'a> {
                 let is_plain = !by_reference && !mutable && subpattern.is_none();
                 let meaning = is_plain.then(|| self.constant_named(name)).flatten();
                 if !matches!(meaning, Some(Meaning::Def(_) | Meaning::Generic(_))) {
-                    let twin = fresh
-                        .iter()
-                        .find(|(symbol, mark, _)| (*symbol, *mark) == (name.symbol, name.mark))
-                        .map(|twin| twin.2);
-                    fresh.extend(twin.is_none().then_some((name.symbol, name.mark, id)));
-                    self.resolved.bindings.insert(id, Meaning::Local(twin.unwrap_or(id)));
+                    self.resolved.bindings.insert(id, Meaning::Local(fresh.bind(name, id)));
                 }
                 self.resolved.bindings.extend(meaning.map(|meaning| (id, meaning)));
                 subpattern.iter().for_each(|inner| self.pat(*inner, fresh));

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{ExprId, Name, PatId};
 use sage_ir::id::DefId;
 use sage_syntax::{Mark, Symbol};
+use smallvec::SmallVec;
 
 /// One thing that came into scope.
 #[derive(Copy, Clone)]
@@ -85,5 +86,35 @@ impl<'a> Ribs<'a> {
 impl<'a> Extend<Rib<'a>> for Ribs<'a> {
     fn extend<T: IntoIterator<Item = Rib<'a>>>(&mut self, ribs: T) {
         ribs.into_iter().for_each(|rib| self.push(rib));
+    }
+}
+
+/// The variables of one pattern, which come into scope together.
+#[derive(Default)]
+pub(super) struct Fresh {
+    variables: SmallVec<[(Symbol, Mark, PatId); 4]>,
+    /// Those after the first [`Fresh::SCANNED`], so that only a wide pattern needs a hash table.
+    later: FxHashMap<(Symbol, Mark), PatId>,
+}
+
+impl Fresh {
+    const SCANNED: usize = 16;
+
+    /// Gives the first pattern that binds the name, which in an or-pattern may be an earlier one.
+    pub fn bind(&mut self, name: &Name, pattern: PatId) -> PatId {
+        let key = (name.symbol, name.mark);
+        let scanned = self.variables.iter().take(Self::SCANNED).find(|(symbol, mark, _)| (*symbol, *mark) == key);
+        if let Some(first) = scanned.map(|(.., first)| first).or_else(|| self.later.get(&key)) {
+            return *first;
+        }
+        if self.variables.len() >= Self::SCANNED {
+            self.later.insert(key, pattern);
+        }
+        self.variables.push((name.symbol, name.mark, pattern));
+        pattern
+    }
+
+    pub fn into_ribs<'a>(self) -> impl Iterator<Item = Rib<'a>> {
+        self.variables.into_iter().map(|(symbol, mark, pattern)| Rib::Local(symbol, mark, pattern))
     }
 }

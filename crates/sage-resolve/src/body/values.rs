@@ -14,22 +14,15 @@ use crate::facts::{enclosing_scope, entry};
 use crate::items::loaded_path;
 use crate::map::{Container, Home};
 
-#[derive(Default)]
-pub struct AttributeValues {
-    /// Their spans count from where the attributes' tokens do.
-    pub faults: Faults,
-    /// Whether a file has been read, or a variable that cargo does not set.
-    pub reads_outside: bool,
-}
-
 /// Expands the values of attributes of `def`. They are `in_own_file` if they stand at the top of a module's file.
-pub fn attribute_values(db: &dyn Db, def: DefId, attributes: &[Meta<'_>], in_own_file: bool) -> AttributeValues {
+/// The spans count from where the attributes' tokens do.
+pub fn attribute_values(db: &dyn Db, def: DefId, attributes: &[Meta<'_>], in_own_file: bool) -> Faults {
     let assigned = attributes.iter().filter(|meta| meta.rest.first().is_some_and(|equals| equals.is_punct(b'=')));
     let mut calls =
         assigned.map(|meta| &meta.rest[1..]).filter(|value| value.iter().any(|it| it.is_punct(b'!'))).peekable();
-    let mut values = AttributeValues::default();
+    let mut faults = Faults::default();
     if calls.peek().is_none() {
-        return values;
+        return faults;
     }
     let mut collector = Collector::new(db, def, Home::Code(def), entry(db, def).macro_scope);
     let place = match loaded_path(db, def).filter(|_| in_own_file) {
@@ -38,9 +31,8 @@ pub fn attribute_values(db: &dyn Db, def: DefId, attributes: &[Meta<'_>], in_own
     };
     for call in calls {
         if let Err(failure) = collector.eager(&place, Link::OUTER, call) {
-            values.faults.add(failure.fault, NodeSpan { expansion: None, range: span_of(call) });
+            faults.add(failure.fault, NodeSpan { expansion: None, range: span_of(call) });
         }
     }
-    values.reads_outside = collector.reads_outside;
-    values
+    faults
 }

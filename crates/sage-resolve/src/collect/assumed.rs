@@ -11,18 +11,16 @@ use crate::def::DefKind;
 use crate::facts::{crate_cfg, stored};
 use crate::items::item_in;
 use crate::map::{Declared, DefEntry, DefMap, Home, Problem, Scope};
-use crate::{Db, DefKey, index};
+use crate::{Db, index, query};
 
-/// The item, and what its macros generate. Empty where it stays inactive.
-#[salsa::tracked(cycle_result = on_cycle)]
-pub(crate) fn collect_assumed<'db>(db: &'db dyn Db, key: DefKey<'db>) -> DefMap {
-    let entry = stored::<DefEntry>(db, index::ENTRIES, key.id(db)).filter(|entry| is_turned_on(db, key.id(db), entry));
-    entry.and_then(|entry| declared(db, key.id(db), &entry)).map(Collector::finish).unwrap_or_default()
-}
-
-/// Its macro's path led back to the item.
-fn on_cycle(_: &dyn Db, _: salsa::Id, _: DefKey<'_>) -> DefMap {
-    DefMap::default()
+query! {
+    // Its macro's path may lead back to the item.
+    on_cycle = DefMap::default();
+    /// The item, and what its macros generate. Empty where it stays inactive.
+    pub(crate) fn collect_assumed(db, def) -> DefMap {
+        let entry = stored::<DefEntry>(db, index::ENTRIES, def).filter(|entry| is_turned_on(db, def, entry));
+        entry.and_then(|entry| declared(db, def, &entry)).map(Collector::finish).unwrap_or_default()
+    }
 }
 
 /// Puts what the items that are turned on declare before what the summary has, so that it hides their twins.

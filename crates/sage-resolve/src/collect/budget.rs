@@ -6,7 +6,7 @@ use crate::body::expanded;
 use crate::def::{DefFlags, DefKind};
 use crate::facts::ancestors;
 use crate::macros::Failure;
-use crate::{Db, DefKey, def_info, members};
+use crate::{Db, def_info, fact, members};
 
 /// How deep macro calls may nest. rustc's default is 128, and crates that raise it seldom come near this.
 const DEPTH_LIMIT: u32 = 1024;
@@ -37,7 +37,7 @@ impl Budget {
     /// Each body starts afresh, so a macro that calls itself in a body that it generates needs a limit of its own.
     pub fn for_code(db: &dyn Db, owner: DefId) -> Budget {
         let is_deep = generated_bodies_around(db, owner).nth(FREE_BODIES).is_some();
-        Budget { is_crowded: is_deep && is_crowded(db, DefKey::new(db, owner)), ..Budget::default() }
+        Budget { is_crowded: is_deep && *is_crowded(db, owner), ..Budget::default() }
     }
 
     /// For a call that stands in `depth` expansions.
@@ -72,15 +72,17 @@ impl Budget {
     }
 }
 
-/// In front of the bodies around an item, which change with every edit.
-#[salsa::tracked(returns(copy))]
-fn is_crowded<'db>(db: &'db dyn Db, key: DefKey<'db>) -> bool {
-    let in_bodies = generated_bodies_around(db, key.id(db))
-        .map(|owner| expanded(db, owner).blocks.as_ref().map_or(1, |map| map.order.len()));
-    let in_lists = generated_ancestors(db, key.id(db))
-        .filter(|def| matches!(def_info(db, *def).kind, DefKind::Impl | DefKind::Trait))
-        .map(|def| members(db, def).list.len().max(1));
-    in_bodies.chain(in_lists).fold(1, usize::saturating_mul) > CROWD_LIMIT
+fact! {
+    about("the generated code around {}", def);
+    /// In front of the bodies around an item, which change with every edit.
+    fn is_crowded(db, def) -> bool {
+        let in_bodies = generated_bodies_around(db, def)
+            .map(|owner| expanded(db, owner).blocks.as_ref().map_or(1, |map| map.order.len()));
+        let in_lists = generated_ancestors(db, def)
+            .filter(|def| matches!(def_info(db, *def).kind, DefKind::Impl | DefKind::Trait))
+            .map(|def| members(db, def).list.len().max(1));
+        in_bodies.chain(in_lists).fold(1, usize::saturating_mul) > CROWD_LIMIT
+    }
 }
 
 /// The generated items in whose code `def` lies.

@@ -11,7 +11,7 @@ use sage_syntax::{Symbol, sym};
 
 use super::{Collector, Link, Place, Waiting};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
-use crate::lookup::{Outcome, Outcomes, Resolver};
+use crate::lookup::{Extent, Outcome, Outcomes, Resolver};
 use crate::macros::{
     Definition, Failure, GeneratedItems, Macro, derivable_trait_module, expansion_items, macro_of_callee,
 };
@@ -62,7 +62,7 @@ impl<'db> Collector<'db> {
     }
 
     fn fail_call(&mut self, waiting: &Waiting<'db>, failure: &Failure) -> Link {
-        self.map.is_incomplete = true;
+        self.map.gaps.push(waiting.def);
         self.fail(waiting, CallKey::OWN, failure);
         waiting.link
     }
@@ -217,8 +217,18 @@ impl<'db> Collector<'db> {
             .and_then(|name| self.textual.find(self.db, link, name));
         match textual {
             Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
-            None => Resolver::collecting(self.db, self.krate.id, &self.map, self.home == Home::Crate)
-                .macro_path(scope, path, kind),
+            None => {
+                let lookups = self.notes.as_ref().map(|notes| &notes.lookups);
+                lookups.inspect(|lookups| lookups.from.set(Some(scope)));
+                let extent = match self.home {
+                    Home::Crate if self.is_one_file() => Extent::ModuleFile,
+                    Home::Crate => Extent::Crate,
+                    _ => Extent::Item,
+                };
+                Resolver::collecting(self.db, self.krate.id, &self.map, &self.glob_tables, extent)
+                    .noting(lookups)
+                    .macro_path(scope, path, kind)
+            }
         }
     }
 

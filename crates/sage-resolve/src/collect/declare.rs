@@ -60,7 +60,7 @@ impl<'db> Collector<'db> {
             }
             ItemKind::MacroCall => return self.macro_call(place, def, item, link),
             ItemKind::Error => {
-                self.map.is_incomplete = true;
+                self.map.gaps.push(def);
                 self.doubt(place, Doubt::new("there is a syntax error among the module's items"));
             }
             ItemKind::Impl => {}
@@ -72,6 +72,7 @@ impl<'db> Collector<'db> {
     pub(super) fn bind(&mut self, scope: DefId, name: Symbol, declared: Declared) {
         if let Some(scope) = self.map.scopes.get_mut(&scope).filter(|_| name != sym::EMPTY) {
             scope.names.entry(name).or_default().push(declared);
+            self.glob_tables.note_declaration(name);
         }
     }
 
@@ -140,9 +141,8 @@ impl<'db> Collector<'db> {
         visibility: Visibility,
         link: Link,
     ) {
-        let is_plain = place.container == Container::File(place.scope) && outline.is_plain_import();
         for written in imports_of(outline) {
-            let mut import = scope_import(written, visibility, is_plain);
+            let mut import = scope_import(written, visibility);
             if attributes.has("prelude_import") {
                 self.map.header.prelude = Some(import.path);
             } else if written.is_glob {
@@ -251,7 +251,7 @@ impl<'db> Collector<'db> {
         let failure = build_output(self.db, def.krate).failure.as_deref().filter(|_| has_unknown_condition(attributes));
         let declared = failure.map_or(Declared::Inactive(def), |failure| Declared::Doubtful(Symbol::new(failure)));
         if let Some(failure) = failure {
-            self.map.is_incomplete = true;
+            self.map.gaps.push(def);
             self.doubt(place, Doubt::new(failure));
         }
         let imported = imports_of(outline).iter().filter(|import| !import.is_glob).map(imported_name);
@@ -263,14 +263,14 @@ fn imports_of(outline: &Outline) -> &[ImportOutline] {
     if let Detail::Imports(imports) = &outline.detail { imports } else { &[] }
 }
 
-pub(crate) fn scope_import(written: &ImportOutline, visibility: Visibility, is_plain: bool) -> ScopeImport {
+fn scope_import(written: &ImportOutline, visibility: Visibility) -> ScopeImport {
     let mut path = written.path.clone();
     let only_type = path.segments.len() > 1 && path.segments.last() == Some(&sym::SELF);
     path.segments.truncate(path.segments.len() - usize::from(only_type));
-    ScopeImport { path, visibility, only_type, textual: None, is_plain }
+    ScopeImport { path, visibility, only_type, textual: None }
 }
 
-pub(crate) fn imported_name(import: &ImportOutline) -> Symbol {
+fn imported_name(import: &ImportOutline) -> Symbol {
     import.alias.or_else(|| import.path.segments.iter().copied().rfind(|name| *name != sym::SELF)).unwrap_or_default()
 }
 

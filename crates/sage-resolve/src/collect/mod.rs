@@ -15,6 +15,7 @@ mod declare;
 mod eager;
 mod modules;
 mod outside;
+mod summarised;
 mod textual;
 
 use std::collections::VecDeque;
@@ -27,40 +28,42 @@ use sage_ir::cfg::CfgSet;
 use sage_ir::diagnostic::Fault;
 use sage_ir::graph::Crate;
 use sage_ir::host::MacroKind;
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::{Item, ItemKind};
 use sage_ir::tokens::SimplePath;
 use sage_syntax::{Symbol, Token};
 
 use self::budget::Budget;
 pub(crate) use self::calls::macro_or_failure;
-pub(crate) use self::declare::{imported_name, scope_import};
+
 use self::modules::Directory;
+use self::summarised::Notes;
+pub(crate) use self::summarised::{Collection, Lookups, collect_module_file, collect_whole_crate};
 pub(crate) use self::textual::Link;
 use self::textual::TextualScopes;
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::doubt::Doubt;
 use crate::facts::{crate_cfg, enclosing_scope, entry};
+use crate::lookup::GlobTables;
 use crate::map::{Container, Declared, DefEntry, DefMap, Extras, Home, Problem, Scope};
-use crate::{CrateKey, Db, DefKey, def_info, item_of};
+use crate::{Db, def_info, item_of, query};
 
-#[salsa::tracked]
-pub(crate) fn collect_crate<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> DefMap {
-    let mut collector = Collector::new(db, DefId::root(key.id(db)), Home::Crate, None);
+pub(crate) fn collect_crate(db: &dyn Db, krate: CrateId) -> DefMap {
+    let mut collector = Collector::new(db, DefId::root(krate), Home::Crate, None);
     collector.crate_root();
     collector.finish()
 }
 
-#[salsa::tracked]
-pub(crate) fn collect_members<'db>(db: &'db dyn Db, key: DefKey<'db>) -> DefMap {
-    let owner = key.id(db);
-    let mut collector = Collector::new(db, owner, Home::Members(owner), entry(db, owner).macro_scope);
-    if let Some(item) = item_of(db, owner) {
-        let place =
-            Place { parent: owner, ..Place::new(db, owner, enclosing_scope(db, owner), Container::Inside(owner)) };
-        collector.items(&place, item.members(db), Link::OUTER);
+query! {
+    pub(crate) fn collect_members(db, owner) -> DefMap {
+        let mut collector = Collector::new(db, owner, Home::Members(owner), entry(db, owner).macro_scope);
+        if let Some(item) = item_of(db, owner) {
+            let place =
+                Place { parent: owner, ..Place::new(db, owner, enclosing_scope(db, owner), Container::Inside(owner)) };
+            collector.items(&place, item.members(db), Link::OUTER);
+        }
+        collector.finish()
     }
-    collector.finish()
 }
 
 pub(crate) struct Collector<'db> {
@@ -78,9 +81,11 @@ pub(crate) struct Collector<'db> {
     lone_imports: FxHashMap<DefId, Vec<LoneImport>>,
     waiting: VecDeque<Waiting<'db>>,
     found_macros: FxHashMap<(DefId, SimplePath, MacroKind), DefId>,
+    glob_tables: GlobTables,
     pub(crate) budget: Budget,
     /// Whether a built-in macro has read a file, or a variable that cargo does not set.
-    pub(crate) reads_outside: bool,
+    reads_outside: bool,
+    notes: Option<Notes<'db>>,
 }
 
 /// Where the items of one list go.
@@ -150,7 +155,9 @@ impl<'db> Collector<'db> {
             lone_imports: FxHashMap::default(),
             waiting: VecDeque::new(),
             found_macros: FxHashMap::default(),
+            glob_tables: GlobTables::default(),
             reads_outside: false,
+            notes: None,
             budget: if let Home::Code(owner) = home { Budget::for_code(db, owner) } else { Budget::default() },
         }
     }
@@ -173,6 +180,14 @@ impl<'db> Collector<'db> {
             lang: None,
         };
         self.add(def, info, Some((place.container, item.key(self.db))), link);
+        if let Some(notes) = &mut self.notes
+            && matches!(
+                outline.kind,
+                ItemKind::Module | ItemKind::MacroRules | ItemKind::MacroItem | ItemKind::ExternCrate
+            )
+        {
+            notes.outward.push((def, item));
+        }
         if let Some(fault) = self.cfg_fault(&outline.attributes) {
             self.fail_to_read(place, def, fault);
             return link;
@@ -309,6 +324,8 @@ impl<'db> Collector<'db> {
 
     /// None for a list of members, which declares no names.
     fn names_of(&mut self, place: &Place) -> Option<&mut Scope> {
+        // A new glob or doubt may bear on any name.
+        self.glob_tables = GlobTables::default();
         self.map.scopes.get_mut(&place.scope)
     }
 
@@ -321,7 +338,7 @@ impl<'db> Collector<'db> {
 
     /// Notes that what `def` says or loads could not be read, and may have declared anything.
     fn fail_to_read(&mut self, place: &Place, def: DefId, fault: Fault) {
-        self.map.is_incomplete = true;
+        self.map.gaps.push(def);
         self.doubt(place, Doubt::new(&fault.to_string()));
         self.update_extras(def, |extras| extras.problems.push(Problem::Unread(fault)));
     }

@@ -65,6 +65,9 @@ impl<'db> Collector<'db> {
             Link::OUTER,
         );
         self.map.scopes.insert(root, Scope::default());
+        if self.is_one_file() {
+            self.summarised_exports(root);
+        }
         let directory = Directory::of_file(self.krate.root_file.clone(), None, None);
         let place = Place {
             parent: root,
@@ -97,6 +100,10 @@ impl<'db> Collector<'db> {
         link: Link,
     ) -> Link {
         let outline = item.outline(self.db);
+        if !outline.has_body && self.is_one_file() {
+            self.summarised_module(place, def);
+            return link;
+        }
         let (outer, path) = (self.directory(place), attributes.get("path").and_then(|meta| meta.string()));
         let (container, directory) = match outline.has_body {
             true => (Container::Inside(def), outer.inline(outline.name, path)),
@@ -118,6 +125,9 @@ impl<'db> Collector<'db> {
             }
             keeps_macros |= attributes.has("macro_use");
             items = file.items(self.db);
+            if let Some(notes) = self.notes.as_mut().filter(|_| keeps_macros) {
+                notes.macro_use_files.push(def);
+            }
         }
         self.bind(place.scope, outline.name, Declared::Def(Namespace::Type, def, self.info(def).visibility));
         let after = self.items(&inner, items, link);

@@ -6,11 +6,11 @@ use sage_ir::tokens::split_commas;
 use sage_syntax::Token;
 
 use super::{Collector, Link, Place};
-use crate::facts::build_output;
+use crate::facts::{build_output, note_variable};
 use crate::macros::Failure;
 
 impl<'db> Collector<'db> {
-    /// The argument of an `include!`. Nothing that it declares is stored if a variable or another file chose it.
+    /// The argument of an `include!`. No index of what it declares is stored if a variable or another file chose it.
     pub(crate) fn included_path(&mut self, place: &Place, link: Link, input: &[Token]) -> Result<String, Failure> {
         let had_read = std::mem::take(&mut self.reads_outside);
         let path = self.eager(place, link, input);
@@ -67,6 +67,7 @@ impl<'db> Collector<'db> {
 
     /// None if rustc would certainly not have it.
     fn variable(&mut self, name: &str) -> Result<Option<String>, Failure> {
+        note_variable(self.db, self.krate.id, name);
         if let Some(value) = build_output(self.db, self.krate.id).env.get(name).or(self.krate.env.get(name)) {
             return Ok(Some(value.clone()));
         }

@@ -1,55 +1,49 @@
-//! The salsa database, and the choice between a crate's two back ends.
+//! The salsa database, and the choice between a crate's back ends: an index, a summary, or live queries.
 
 mod executions;
 mod files;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
-use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use sage_index::IndexFile;
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::host::Host;
 use sage_ir::id::{CrateId, DefId};
+use sage_ir::reads::trace;
 use sage_ir::source::SourceFile;
-use sage_syntax::Symbol;
-use salsa::{Durability, Setter};
+use salsa::Setter;
 
 pub use self::executions::Execution;
 use self::executions::Log;
-use crate::ScopedName;
-use crate::items::loaded_path;
-use crate::map::Home;
+use crate::homes::Homes;
+use crate::summary::{ImplSummary, Summary};
 
+/// Each back end may block while it is built.
 #[salsa::db]
 pub trait Db: sage_ir::Db {
-    /// The crate's index, or none where live queries serve it. May block while the index is built.
+    /// Whether the crate is editable, or depends on one that is.
+    fn can_change(&self, krate: CrateId) -> bool;
+
+    /// That of a crate that cannot change.
     fn index(&self, krate: CrateId, part: IndexPart) -> Option<&IndexFile>;
+
+    /// This and the next are those of a crate that can change.
+    fn summary(&self, krate: CrateId) -> Option<&Summary>;
+
+    fn impl_summary(&self, krate: CrateId) -> Option<&ImplSummary>;
+
+    /// Whether the crate's cfg differs from the one that its back end was built for.
+    fn is_assumed(&self, krate: CrateId) -> bool;
 
     #[doc(hidden)]
     fn homes(&self) -> &Homes;
 
-    /// The modules whose plain imports are read from their files, and not from the crate's summary.
     #[doc(hidden)]
-    fn reread_modules(&self, krate: CrateId) -> &[DefId];
-
-    /// Whether the module's file is open in an editor. This is outside salsa, so no value may depend on it.
-    #[doc(hidden)]
-    fn is_open(&self, module: DefId) -> bool;
-
-    #[doc(hidden)]
-    fn note_lookup(&self, module: DefId, name: Symbol);
-
-    #[doc(hidden)]
-    fn note_placement_read(&self);
-
-    /// Whether the crate's cfg differs from the one that its index was built for.
-    #[doc(hidden)]
-    fn is_assumed(&self, krate: CrateId) -> bool;
+    fn as_database(&self) -> &Database;
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,18 +52,23 @@ pub enum IndexPart {
     Types,
 }
 
-/// Asked at most once for each crate and part. Salsa allows one database a thread, so a provider that builds an index
-/// does that on another.
-pub trait IndexProvider: Send + Sync + std::panic::RefUnwindSafe {
-    fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>>;
-}
-
-/// Where each live definition below module level was collected.
+/// Where it gives nothing, live queries serve the crate.
 ///
-/// This is outside salsa, and safely so: an id is a hash of its owner's, so the answer for one never changes, and nobody
-/// can hold an id before its collection has noted it here.
-#[derive(Default)]
-pub struct Homes(pub(crate) DashMap<DefId, Home, FxBuildHasher>);
+/// Salsa allows one database a thread, so a provider that needs one of its own uses that on another.
+pub trait IndexProvider: Send + Sync + std::panic::RefUnwindSafe {
+    /// Asked at most once for each crate and part.
+    fn index(&self, krate: &Crate, part: IndexPart) -> Option<Arc<IndexFile>>;
+
+    /// Asked again after each [`Database::reopen`]. It may ask `db` about the crate's files and its dependencies.
+    fn summary(&self, _db: &Database, _krate: &Crate) -> Option<Arc<Summary>> {
+        None
+    }
+
+    /// The same, but that it may ask about the crate's names too.
+    fn impl_summary(&self, _db: &Database, _krate: &Crate) -> Option<Arc<ImplSummary>> {
+        None
+    }
+}
 
 /// A definition as the key of a query.
 #[salsa::interned(debug, revisions = usize::MAX)]
@@ -80,7 +79,7 @@ pub struct DefKey<'db> {
 
 /// A crate as the key of a query.
 #[salsa::interned(debug, revisions = usize::MAX)]
-pub struct CrateKey<'db> {
+pub(crate) struct CrateKey<'db> {
     #[returns(copy)]
     pub id: CrateId,
 }
@@ -100,146 +99,105 @@ struct Shared {
     graph: Arc<CrateGraph>,
     host: Arc<dyn Host>,
     provider: Arc<dyn IndexProvider>,
-    indexes: FxHashMap<CrateId, Backend>,
-    /// Files below these never change, so salsa need not check what was worked out from them.
-    fixed_folders: FxHashSet<OsString>,
+    changing: Arc<Changing>,
+    indexes: FxHashMap<CrateId, [OnceLock<Option<Arc<IndexFile>>>; 2]>,
     files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
-    /// The editable files that have been read since somebody last took this list.
-    new_files: Mutex<Vec<PathBuf>>,
-    /// Those of [`Database::expect_edits`].
-    open_files: Mutex<FxHashSet<PathBuf>>,
     homes: Homes,
-    has_read_placement: AtomicBool,
     assumed: Option<CrateId>,
-    lookups: OnceLock<Mutex<FxHashSet<ScopedName>>>,
+    opening: OnceLock<Opening>,
     log: Arc<Log>,
 }
 
-#[derive(Default)]
-struct Backend {
-    parts: [OnceLock<Option<Arc<IndexFile>>>; 2],
-    /// Only for a crate that can change.
-    switch: Option<Switch>,
+/// What can change while Sage runs.
+struct Changing {
+    crates: FxHashSet<CrateId>,
+    /// Files below these never do, so salsa need not check what was worked out from them.
+    fixed_folders: FxHashSet<OsString>,
 }
 
-/// Whether a crate has given up its index. All that was read from it then runs again, live, and mostly comes out equal.
+/// The summaries are asked for again when this changes.
 #[salsa::input]
-struct Switch {
+struct Opening {
     #[returns(copy)]
-    is_live: bool,
-    #[returns(deref)]
-    reread: Vec<DefId>,
+    count: u64,
 }
 
 impl Database {
     pub fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
-        Database::with(graph, host, provider, None)
+        let changing = Arc::new(Changing::of(&graph));
+        Database::with(graph, host, provider, changing, None)
     }
 
-    /// A database of its own that sees the same files and indexes, in a graph that differs in one crate's cfg.
-    pub fn assuming(&self, graph: Arc<CrateGraph>, krate: CrateId) -> Database {
-        let mut other = Database::with(graph, self.shared.host.clone(), self.shared.provider.clone(), Some(krate));
-        for file in self.shared.files.iter().filter(|file| !self.is_fixed(file.key())) {
-            other.set_file(file.key(), file.text(self).clone());
-        }
-        for &krate in self.shared.indexes.keys() {
-            self.reread_modules(krate).iter().for_each(|module| other.reread(*module));
-            if self.is_live(krate) {
-                other.go_live(krate);
-            }
-        }
-        other
+    /// An empty database on the same files, in which one crate has another cfg.
+    pub fn assuming(&self, krate: &Crate, provider: Arc<dyn IndexProvider>) -> Database {
+        let Shared { graph, host, changing, .. } = &*self.shared;
+        let mut graph = CrateGraph::clone(graph);
+        graph.crates.insert(krate.id, krate.clone());
+        Database::with(Arc::new(graph), host.clone(), provider, changing.clone(), Some(krate.id))
     }
 
     fn with(
         graph: Arc<CrateGraph>,
         host: Arc<dyn Host>,
         provider: Arc<dyn IndexProvider>,
+        changing: Arc<Changing>,
         assumed: Option<CrateId>,
     ) -> Database {
         let log = Arc::<Log>::default();
         let storage = salsa::Storage::new(Some(Log::listener(Arc::clone(&log))));
+        let indexes = graph.crates.keys().map(|id| (*id, Default::default())).collect();
+        let (files, homes, opening) = Default::default();
+        let shared = Shared { graph, host, provider, changing, indexes, files, homes, assumed, opening, log };
+        let database = Database { storage, shared: Arc::new(shared) };
+        database.opening();
+        database
+    }
+
+    /// Has every summary asked for again, since a file has changed. One that comes out equal outdates nothing.
+    pub fn reopen(&mut self) {
+        let opening = self.opening();
+        let count = opening.count(self);
+        opening.set_count(self).to(count + 1);
+    }
+
+    /// Whether it comes from [`Database::assuming`].
+    pub fn has_assumption(&self) -> bool {
+        self.shared.assumed.is_some()
+    }
+
+    fn opening(&self) -> Opening {
+        *self.shared.opening.get_or_init(|| Opening::new(self, 0))
+    }
+}
+
+impl Changing {
+    fn of(graph: &CrateGraph) -> Changing {
         let (editable, fixed): (Vec<&Crate>, Vec<&Crate>) = graph.crates.values().partition(|it| it.is_editable());
         let editable_folders: FxHashSet<&OsStr> = editable.iter().map(|krate| krate.folder.as_os_str()).collect();
         let above: FxHashSet<&OsStr> =
             editable_folders.into_iter().flat_map(|it| Path::new(it).ancestors()).map(Path::as_os_str).collect();
         let fixed_folders = fixed.iter().map(|krate| krate.folder.as_os_str()).filter(|folder| !above.contains(folder));
-        let (indexes, files, new_files, open_files, homes, lookups) = Default::default();
-        let shared = Shared {
-            graph: Arc::clone(&graph),
+        Changing {
+            crates: graph.depending_on(editable.iter().map(|krate| krate.id)),
             fixed_folders: fixed_folders.map(OsStr::to_owned).collect(),
-            host,
-            provider,
-            indexes,
-            files,
-            new_files,
-            open_files,
-            homes,
-            has_read_placement: AtomicBool::new(false),
-            assumed,
-            lookups,
-            log,
-        };
-        let mut database = Database { storage, shared: Arc::new(shared) };
-        let changing = graph.depending_on(editable.iter().map(|krate| krate.id));
-        let backend = |id: &CrateId| {
-            let switch = changing
-                .contains(id)
-                .then(|| Switch::builder(false, Vec::new()).durability(Durability::MEDIUM).new(&database));
-            (*id, Backend { switch, ..Backend::default() })
-        };
-        let indexes = graph.crates.keys().map(backend).collect();
-        if let Some(shared) = Arc::get_mut(&mut database.shared) {
-            shared.indexes = indexes;
-        }
-        database
-    }
-
-    /// From now on serves a crate that can change by live queries, whatever index it had.
-    pub fn go_live(&mut self, krate: CrateId) {
-        if let Some(switch) = self.switch(krate).filter(|switch| !switch.is_live(self)) {
-            switch.set_is_live(self).to(true);
         }
     }
+}
 
-    /// Whether [`Database::go_live`] has been called for the crate.
-    pub fn is_live(&self, krate: CrateId) -> bool {
-        self.switch(krate).is_some_and(|switch| switch.is_live(self))
-    }
+// Readers of these two note the parts that they read as an `Input`. What it took to open one is not theirs.
 
-    pub(crate) fn reread(&mut self, module: DefId) {
-        if let Some(switch) = self.switch(module.krate).filter(|switch| !switch.reread(self).contains(&module)) {
-            let modules = [switch.reread(self), &[module]].concat();
-            switch.set_reread(self).to(modules);
-        }
-    }
+#[salsa::tracked]
+fn open_summary<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Option<Arc<Summary>> {
+    let database = db.as_database();
+    database.opening().count(db);
+    trace(|| database.shared.provider.summary(database, &db.graph()[key.id(db)])).0
+}
 
-    fn switch(&self, krate: CrateId) -> Option<Switch> {
-        self.shared.indexes.get(&krate)?.switch
-    }
-
-    /// From now on, notes each name that is looked up in a crate that can change.
-    pub fn record_lookups(&self) {
-        self.shared.lookups.get_or_init(Mutex::default);
-    }
-
-    pub(crate) fn recorded_lookups(&self) -> Vec<ScopedName> {
-        let mut names = self.shared.lookups.get().map_or_else(Vec::new, |names| names.lock().iter().copied().collect());
-        names.sort_unstable();
-        names
-    }
-
-    /// Whether the meaning of some code has turned out to depend on where it stands, as with a `line!()` in a type.
-    /// Results may then not be kept under the code's tokens alone.
-    pub fn has_read_placement(&self) -> bool {
-        self.shared.has_read_placement.load(Ordering::Relaxed)
-    }
-
-    /// Whether a record of an index that it has opened failed its checksum.
-    pub fn met_damage(&self) -> bool {
-        let parts = self.shared.indexes.values().flat_map(|backend| &backend.parts);
-        parts.filter_map(|part| part.get()?.as_deref()).any(IndexFile::is_damaged)
-    }
+#[salsa::tracked]
+fn open_impl_summary<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Option<Arc<ImplSummary>> {
+    let database = db.as_database();
+    database.opening().count(db);
+    trace(|| database.shared.provider.impl_summary(database, &db.graph()[key.id(db)])).0
 }
 
 #[salsa::db]
@@ -266,37 +224,33 @@ impl sage_ir::Db for Database {
 
 #[salsa::db]
 impl Db for Database {
+    fn can_change(&self, krate: CrateId) -> bool {
+        self.shared.changing.crates.contains(&krate)
+    }
+
     fn index(&self, krate: CrateId, part: IndexPart) -> Option<&IndexFile> {
         let shared = &*self.shared;
-        let backend =
-            shared.indexes.get(&krate).filter(|backend| !backend.switch.is_some_and(|switch| switch.is_live(self)))?;
-        backend.parts[part as usize].get_or_init(|| shared.provider.index(&shared.graph[krate], part)).as_deref()
+        let slot = &shared.indexes.get(&krate)?[part as usize];
+        slot.get_or_init(|| shared.provider.index(&shared.graph[krate], part)).as_deref()
+    }
+
+    fn summary(&self, krate: CrateId) -> Option<&Summary> {
+        if self.can_change(krate) { open_summary(self, CrateKey::new(self, krate)).as_deref() } else { None }
+    }
+
+    fn impl_summary(&self, krate: CrateId) -> Option<&ImplSummary> {
+        if self.can_change(krate) { open_impl_summary(self, CrateKey::new(self, krate)).as_deref() } else { None }
+    }
+
+    fn is_assumed(&self, krate: CrateId) -> bool {
+        self.shared.assumed == Some(krate)
     }
 
     fn homes(&self) -> &Homes {
         &self.shared.homes
     }
 
-    fn reread_modules(&self, krate: CrateId) -> &[DefId] {
-        self.switch(krate).filter(|switch| !switch.is_live(self)).map_or(&[], |switch| switch.reread(self))
-    }
-
-    fn is_open(&self, module: DefId) -> bool {
-        let may_be = self.switch(module.krate).is_some() && !self.shared.open_files.lock().is_empty();
-        may_be && loaded_path(self, module).is_some_and(|path| self.shared.open_files.lock().contains(&path))
-    }
-
-    fn note_lookup(&self, module: DefId, name: Symbol) {
-        if let Some(names) = self.shared.lookups.get().filter(|_| self.switch(module.krate).is_some()) {
-            names.lock().insert(ScopedName::new(module, name));
-        }
-    }
-
-    fn note_placement_read(&self) {
-        self.shared.has_read_placement.store(true, Ordering::Relaxed);
-    }
-
-    fn is_assumed(&self, krate: CrateId) -> bool {
-        self.shared.assumed == Some(krate)
+    fn as_database(&self) -> &Database {
+        self
     }
 }

@@ -1,31 +1,83 @@
 //! Questions about all the names of a scope.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
 use sage_syntax::{Symbol, sym};
+use serde::Serialize;
 
 use super::{Binding, Outcome, Resolver, glob_targets, is_visible, name_in};
 use crate::def::{DefKind, Known, Namespace, Visibility};
-use crate::doubt::Doubt;
-use crate::facts::{enclosing_scope, scope};
+use crate::facts::scope;
 use crate::map::Declared;
-use crate::{CrateKey, Db, DefKey, def_info};
+use crate::{Db, DefFlags, def_info, fact};
+
+/// A name by which other crates can take something from a module.
+#[derive(PartialEq, Eq, Serialize)]
+pub struct PublicEntry {
+    pub name: Symbol,
+    pub def: DefId,
+    /// Whether it is a module, and not hidden from the docs.
+    pub is_open_module: bool,
+}
 
 /// All that a module, block or enum holds, imports and globs included, sorted by name.
 pub fn module_entries(db: &dyn Db, module: DefId) -> Known<(Symbol, Namespace, Binding)> {
-    let sources = glob_sources(db, module);
+    let sources = glob_sources(db, module, module, |_, _| false).reached;
     let mut names: Vec<Symbol> =
         sources.list.iter().flat_map(|(source, _)| scope(db, *source).names.keys().copied()).collect();
     names.retain(|name| *name != sym::UNDERSCORE);
     names.sort_unstable();
     names.dedup();
-    let entry = |name, namespace| match name_in(db, module, name, namespace) {
+    let list = names.into_iter().flat_map(|name| in_each_namespace(db, module, name)).collect();
+    Known { list, complete: sources.complete }
+}
+
+fact! {
+    about("the public names in {}", module);
+    /// Sorted by name. No private import is followed, unless the module has a public glob.
+    pub fn public_entries(db, module) -> Vec<PublicEntry> {
+        let is_open = |def| {
+            let info = def_info(db, def);
+            info.kind == DefKind::Module && !info.flags.contains(DefFlags::DOC_HIDDEN)
+        };
+        let entry = |(name, namespace, def)| PublicEntry { name, def, is_open_module: namespace == Namespace::Type && is_open(def) };
+        let mut entries: Vec<PublicEntry> = public_bindings(db, module).into_iter().map(entry).collect();
+        entries.sort_by_key(|entry| entry.name.as_str());
+        entries
+    }
+}
+
+fn public_bindings(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace, DefId)> {
+    let public = |(name, namespace, binding): (Symbol, Namespace, Binding)| {
+        Some((name, namespace, binding.meaning.def().filter(|_| binding.visibility == Visibility::Public)?))
+    };
+    let own = scope(db, module);
+    if own.globs.iter().any(|glob| glob.visibility == Visibility::Public) {
+        return module_entries(db, module).list.into_iter().filter_map(public).collect();
+    }
+    let mut found = Vec::new();
+    for (&name, declarations) in own.names.iter().filter(|(name, _)| **name != sym::UNDERSCORE) {
+        for declared in declarations {
+            match declared {
+                Declared::Def(namespace, def, Visibility::Public) => found.push((name, *namespace, *def)),
+                Declared::Import(import) if import.visibility == Visibility::Public => {
+                    found.extend(in_each_namespace(db, module, name).filter_map(public));
+                }
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+fn in_each_namespace(db: &dyn Db, module: DefId, name: Symbol) -> impl Iterator<Item = (Symbol, Namespace, Binding)> {
+    let entry = move |namespace| match name_in(db, module, name, namespace) {
         Outcome::Found(binding) => Some((name, namespace, binding)),
         _ => None,
     };
-    let each_namespace =
-        |name| [Namespace::Type, Namespace::Value, Namespace::Macro].map(|namespace| entry(name, namespace));
-    Known { list: names.into_iter().flat_map(each_namespace).flatten().collect(), complete: sources.complete }
+    [Namespace::Type, Namespace::Value, Namespace::Macro].into_iter().filter_map(entry)
 }
 
 /// The modules that a module declares or imports by a name without capitals, sorted. No other import is followed.
@@ -65,107 +117,42 @@ pub fn clashing_names(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace)> {
     clashes
 }
 
-/// The traits that a module declares or imports by name, or as `_`.
-pub fn traits_declared_in(db: &dyn Db, module: DefId) -> &Known<(Symbol, DefId, Visibility)> {
-    named_traits(db, DefKey::new(db, module))
+/// The modules whose names reach one module through globs, each with the module that has the glob.
+pub(super) struct GlobSources {
+    /// The module itself comes first.
+    pub reached: Known<(DefId, DefId)>,
+    /// Those that were not entered.
+    pub stops: Vec<(DefId, DefId)>,
 }
 
-/// The module, then those whose names reach it through globs, each with the module that has the glob.
-fn glob_sources(db: &dyn Db, module: DefId) -> Known<(DefId, DefId)> {
-    let mut sources = Known { list: vec![(module, module)], complete: true };
-    let (mut seen, mut next) = (FxHashSet::from_iter([module]), 0);
-    while let Some(&(importer, _)) = sources.list.get(next) {
-        next += 1;
+/// Follows the globs that `viewer` can see. `stops_at` is given each module, and the number of globs that lead to it.
+pub(super) fn glob_sources(
+    db: &dyn Db,
+    module: DefId,
+    viewer: DefId,
+    stops_at: impl Fn(DefId, u32) -> bool,
+) -> GlobSources {
+    let (mut reached, mut stops) = (Known { list: vec![(module, module)], complete: true }, Vec::new());
+    let mut seen = FxHashSet::from_iter([module]);
+    let mut pending = VecDeque::from([(module, 1)]);
+    while let Some((importer, depth)) = pending.pop_front() {
         let names = scope(db, importer);
         // Std always has gaps, in private code that uses its own dependencies, which are not loaded.
-        let is_of_std = importer.krate != module.krate && db.graph()[importer.krate].is_std();
-        sources.complete &= names.incomplete.is_none() || is_of_std;
-        for (glob, target) in names.globs.iter().zip(glob_targets(db, DefKey::new(db, importer))) {
+        let is_of_std = importer.krate != viewer.krate && db.graph()[importer.krate].is_std();
+        reached.complete &= names.incomplete.is_none() || is_of_std;
+        for (glob, target) in names.globs.iter().zip(glob_targets(db, importer)) {
             match target.def() {
-                _ if !is_visible(db, glob.visibility, module) => {}
-                Some(target) if seen.insert(target) => sources.list.push((target, importer)),
-                Some(_) => {}
-                None => sources.complete &= is_of_std,
+                _ if !is_visible(db, glob.visibility, viewer) => {}
+                Some(target) if seen.contains(&target) => {}
+                Some(target) if stops_at(target, depth) => stops.push((target, importer)),
+                Some(target) => {
+                    seen.insert(target);
+                    reached.list.push((target, importer));
+                    pending.push_back((target, depth + 1));
+                }
+                None => reached.complete &= is_of_std,
             }
         }
     }
-    sources
-}
-
-/// The traits whose methods code in a module or block can call, in no meaningful order.
-pub fn traits_in_scope(db: &dyn Db, scope: DefId) -> &Known<DefId> {
-    visible_traits(db, DefKey::new(db, scope))
-}
-
-#[salsa::tracked]
-fn visible_traits<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<DefId> {
-    let from = key.id(db);
-    let mut traits = match def_info(db, from).kind {
-        DefKind::Block => traits_in_scope(db, enclosing_scope(db, from)).clone(),
-        _ => prelude_traits(db, CrateKey::new(db, from.krate)).clone(),
-    };
-    add_traits(db, from, from, &mut traits);
-    traits.list.sort_unstable();
-    traits.list.dedup();
-    traits
-}
-
-#[salsa::tracked]
-fn prelude_traits<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Known<DefId> {
-    let mut traits = Known::default();
-    let prelude = Resolver::finished(db, key.id(db)).prelude();
-    prelude.inspect(|prelude| add_traits(db, *prelude, DefId::root(key.id(db)), &mut traits));
-    traits.complete = prelude.is_some();
-    traits
-}
-
-fn add_traits(db: &dyn Db, module: DefId, from: DefId, traits: &mut Known<DefId>) {
-    let sources = glob_sources(db, module);
-    traits.complete &= sources.complete;
-    for (source, importer) in sources.list {
-        let named = named_traits(db, DefKey::new(db, source));
-        traits.complete &= named.complete || (source != module && db.graph()[source.krate].is_std());
-        for &(name, def, visibility) in &named.list {
-            let is_shadowed = || {
-                name != sym::UNDERSCORE
-                    && scope(db, module).names.contains_key(&name)
-                    && name_in(db, module, name, Namespace::Type).def() != Some(def)
-            };
-            if is_visible(db, visibility, importer)
-                && is_visible(db, visibility, from)
-                && (source == module || !is_shadowed())
-            {
-                traits.list.push(def);
-            }
-        }
-    }
-}
-
-#[salsa::tracked]
-fn named_traits<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Known<(Symbol, DefId, Visibility)> {
-    let module = key.id(db);
-    let mut traits = Known::default();
-    for (name, declared) in
-        scope(db, module).names.iter().flat_map(|(name, all)| all.iter().map(move |declared| (*name, declared)))
-    {
-        let outcome = match declared {
-            Declared::Def(Namespace::Type, def, visibility) => {
-                Outcome::Found(Binding { meaning: crate::Meaning::Def(*def), visibility: *visibility })
-            }
-            Declared::Import(import) => Resolver::finished(db, module.krate).import(module, import, Namespace::Type),
-            Declared::Doubtful(reason) => Outcome::Blocked(Doubt::new(reason.as_str())),
-            _ => continue,
-        };
-        match (outcome, outcome.def()) {
-            (Outcome::Found(binding), Some(def))
-                if !def.is_root() && matches!(def_info(db, def).kind, DefKind::Trait | DefKind::TraitAlias) =>
-            {
-                traits.list.push((name, def, binding.visibility));
-            }
-            (Outcome::Perhaps(_) | Outcome::Blocked(_), _) => traits.complete = false,
-            _ => {}
-        }
-    }
-    traits.list.sort_unstable_by_key(|(name, def, _)| (*def, *name));
-    traits
+    GlobSources { reached, stops }
 }

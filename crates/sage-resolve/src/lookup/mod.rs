@@ -2,20 +2,27 @@
 
 mod listing;
 mod resolver;
+mod shortlist;
+mod traits;
 mod visibility;
 
 use sage_ir::id::{CrateId, DefId};
 use sage_syntax::Symbol;
+use serde::Serialize;
 use smallvec::SmallVec;
 
-pub use self::listing::{clashing_names, module_entries, submodules, traits_declared_in, traits_in_scope};
-pub(crate) use self::resolver::Resolver;
+pub use self::listing::{PublicEntry, clashing_names, module_entries, public_entries, submodules};
+pub(crate) use self::resolver::{Extent, Resolver};
+pub(crate) use self::shortlist::GlobTables;
+pub use self::traits::{
+    ScopeTraits, TraitGroup, hides_trait, scope_traits, traits_declared_in, traits_in_scope, traits_of_group,
+};
 pub use self::visibility::{is_visible, resolve_visibility};
 pub(crate) use self::visibility::{narrower, restricted_to};
 use crate::def::{Namespace, Visibility};
 use crate::doubt::Doubt;
 use crate::facts::{entry, scope, std_crate};
-use crate::{Db, DefKey, Meaning};
+use crate::{Db, Meaning, fact, query};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -26,7 +33,7 @@ pub enum Lookup {
     Unknown(Symbol),
 }
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Binding {
     /// A `Def` or a `Primitive`.
     pub meaning: Meaning,
@@ -35,7 +42,7 @@ pub struct Binding {
 }
 
 /// A [`Lookup`] that tells the two kinds of unknown apart.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Outcome {
     Found(Binding),
     Missing,
@@ -100,55 +107,48 @@ pub fn lookup_lexical(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namesp
 }
 
 pub(crate) fn name_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
-    resolve_in_module(db, NameKey::new(db, module, name, namespace))
+    *resolve_in_module(db, module, name, namespace)
 }
 
 pub(crate) fn name_from(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
-    resolve_in_scope(db, NameKey::new(db, scope, name, namespace))
+    *resolve_in_scope(db, scope, name, namespace)
 }
 
-#[salsa::interned(revisions = usize::MAX)]
-struct NameKey<'db> {
-    #[returns(copy)]
-    scope: DefId,
-    #[returns(copy)]
-    name: Symbol,
-    #[returns(copy)]
-    namespace: Namespace,
+fact! {
+    about("the name {} in {}", name, module);
+    fn resolve_in_module(db, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+        Resolver::finished(db, module.krate).in_module(module, name, namespace)
+    }
 }
 
-#[salsa::tracked(returns(copy))]
-fn resolve_in_module<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Outcome {
-    Resolver::finished(db, key.scope(db).krate).in_module(key.scope(db), key.name(db), key.namespace(db))
+fact! {
+    about("the name {} in {}", name, scope);
+    fn resolve_in_scope(db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+        Resolver::finished(db, scope.krate).lexical(scope, name, namespace, false)
+    }
 }
 
-#[salsa::tracked(returns(copy))]
-fn resolve_in_scope<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Outcome {
-    Resolver::finished(db, key.scope(db).krate).lexical(key.scope(db), key.name(db), key.namespace(db), false)
-}
-
-/// What each glob of a module imports from. Every miss in the module needs them all.
-#[salsa::tracked(returns(deref))]
-fn glob_targets<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Vec<Outcome> {
-    let module = key.id(db);
-    let mut resolver = Resolver::finding_globs(db, module.krate);
-    (0..scope(db, module).globs.len()).map(|index| resolver.glob_target(module, index)).collect()
+query! {
+    /// What each glob of a module imports from. Every miss in the module needs them all.
+    fn glob_targets(db, module) -> Vec<Outcome> {
+        let mut resolver = Resolver::finding_globs(db, module.krate);
+        (0..scope(db, module).globs.len()).map(|index| resolver.glob_target(module, index)).collect()
+    }
 }
 
 /// The `macro_rules!` of this name that is in scope right after the macro `last`.
 pub(crate) fn textual_macro(db: &dyn Db, last: DefId, name: Symbol) -> Option<DefId> {
-    resolve_textually(db, NameKey::new(db, last, name, Namespace::Macro))
+    *resolve_textually(db, last, name)
 }
 
-#[salsa::tracked(returns(copy))]
-fn resolve_textually<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Option<DefId> {
-    let mut last = key.scope(db);
-    loop {
-        let run = textual_macros(db, DefKey::new(db, last));
-        match run.by_name.get(&key.name(db)) {
-            Some(found) => return Some(*found),
-            None => last = run.before?,
+fact! {
+    about("the macro {}", name);
+    fn resolve_textually(db, last: DefId, name: Symbol) -> Option<DefId> {
+        let mut run = textual_macros(db, last);
+        while !run.by_name.contains_key(&name) {
+            run = textual_macros(db, run.before?);
         }
+        Some(run.by_name[&name])
     }
 }
 
@@ -159,18 +159,19 @@ struct MacroRun {
     before: Option<DefId>,
 }
 
-/// From `last` back to the first macro of a higher rank, as in a skip list. The whole scope for each macro would take
-/// quadratic memory.
-#[salsa::tracked]
-fn textual_macros<'db>(db: &'db dyn Db, last: DefKey<'db>) -> MacroRun {
-    let rank = |def: DefId| def.hash.trailing_zeros() / 4;
-    let mut run = MacroRun { before: Some(last.id(db)), ..MacroRun::default() };
-    while let Some(def) = run.before.filter(|def| rank(*def) <= rank(last.id(db))) {
-        let entry = entry(db, def);
-        run.by_name.entry(entry.info.name).or_insert(def);
-        run.before = entry.macro_scope;
+query! {
+    /// From `last` back to the first macro of a higher rank, as in a skip list. The whole scope for each macro would
+    /// take quadratic memory.
+    fn textual_macros(db, last) -> MacroRun {
+        let rank = |def: DefId| def.hash.trailing_zeros() / 4;
+        let mut run = MacroRun { before: Some(last), ..MacroRun::default() };
+        while let Some(def) = run.before.filter(|def| rank(*def) <= rank(last)) {
+            let entry = entry(db, def);
+            run.by_name.entry(entry.info.name).or_insert(def);
+            run.before = entry.macro_scope;
+        }
+        run
     }
-    run
 }
 
 /// An item of std by its public path, for what no attribute marks: `["core", "fmt", "Display"]`.

@@ -9,13 +9,15 @@ use sage_ir::id::{CrateId, DefId};
 use sage_ir::tokens::{Anchor, SimplePath};
 use sage_syntax::{Edition, Symbol, sym};
 
+use super::shortlist::{GlobIndex, GlobTables, has_many_globs, shortlisted_globs};
 use super::visibility::{modules_around, narrower, reaches};
 use super::{Binding, Outcome, Outcomes, glob_targets, name_from, name_in};
+use crate::collect::Lookups;
 use crate::def::{DefInfo, DefKind, Namespace, Primitive, Visibility};
 use crate::doubt::{Cause, Doubt, ImportId};
 use crate::facts::{header, scope, std_crate};
 use crate::map::{CrateHeader, Declared, DefMap, Scope, ScopeImport};
-use crate::{Db, DefKey, Meaning, def_info};
+use crate::{Db, Meaning, def_info};
 
 /// How many imports may be followed one through another.
 const IMPORT_DEPTH_LIMIT: usize = 256;
@@ -36,15 +38,40 @@ pub(crate) struct Resolver<'a> {
     cycles: u32,
     glob_depth: usize,
     globs: FxHashMap<(DefId, usize), Outcome>,
+    /// The keys in `globs` of those that were not found.
+    failed_globs: Vec<(DefId, usize)>,
+    glob_search: GlobSearch<'a>,
     is_finding_prelude: bool,
+    /// Where each name that it looks for is noted.
+    lookups: Option<&'a Lookups>,
+}
+
+/// How much a collection takes in.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Crate,
+    ModuleFile,
+    /// The members or the blocks of one item.
+    Item,
+}
+
+/// How the resolver searches through globs.
+#[derive(Copy, Clone)]
+enum GlobSearch<'a> {
+    /// Where there are many, a query says which.
+    Finished,
+    /// Where there are many, these say which.
+    Collecting(&'a GlobTables),
+    /// Not at all.
+    Refused { was_needed: bool },
 }
 
 /// Which scopes the resolver reads itself. It asks a query about any other.
 #[derive(Copy, Clone)]
 enum Tables<'a> {
     None,
-    /// Those of a collection in progress, which is the whole crate's or not.
-    Collecting(&'a DefMap, bool),
+    /// Those of a collection in progress.
+    Collecting(&'a DefMap, Extent),
     /// All of the crate's. It resolves their globs itself only if it is the one to answer that query.
     Finished {
         finds_globs: bool,
@@ -66,12 +93,26 @@ impl<'a> Resolver<'a> {
             cycles: 0,
             glob_depth: 0,
             globs: FxHashMap::default(),
+            failed_globs: Vec::new(),
+            glob_search: GlobSearch::Finished,
             is_finding_prelude: false,
+            lookups: None,
         }
     }
 
-    pub fn collecting(db: &'a dyn Db, krate: CrateId, map: &'a DefMap, is_whole_crate: bool) -> Resolver<'a> {
-        Resolver { tables: Tables::Collecting(map, is_whole_crate), ..Resolver::asking(db, krate) }
+    pub fn noting(self, lookups: Option<&'a Lookups>) -> Resolver<'a> {
+        Resolver { lookups, ..self }
+    }
+
+    pub fn collecting(
+        db: &'a dyn Db,
+        krate: CrateId,
+        map: &'a DefMap,
+        globs: &'a GlobTables,
+        extent: Extent,
+    ) -> Resolver<'a> {
+        let glob_search = GlobSearch::Collecting(globs);
+        Resolver { tables: Tables::Collecting(map, extent), glob_search, ..Resolver::asking(db, krate) }
     }
 
     pub(super) fn finished(db: &'a dyn Db, krate: CrateId) -> Resolver<'a> {
@@ -82,8 +123,12 @@ impl<'a> Resolver<'a> {
         Resolver { tables: Tables::Finished { finds_globs: true }, ..Resolver::asking(db, krate) }
     }
 
-    fn own_scope(&self, module: DefId) -> Option<&'a Scope> {
+    pub(super) fn own_scope(&self, module: DefId) -> Option<&'a Scope> {
         match self.tables {
+            // A query would follow imports back into the file as the summary has it, and note no look-up.
+            Tables::Collecting(map, Extent::ModuleFile) if module.krate == self.krate => {
+                map.scopes.get(&module).or_else(|| Some(scope(self.db, module)))
+            }
             Tables::Collecting(map, _) => map.scopes.get(&module),
             Tables::Finished { .. } if module.krate == self.krate => Some(scope(self.db, module)),
             _ => None,
@@ -96,7 +141,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn header(&self) -> &'a CrateHeader {
-        if let Tables::Collecting(map, true) = self.tables { &map.header } else { header(self.db, self.krate) }
+        if let Tables::Collecting(map, Extent::Crate) = self.tables { &map.header } else { header(self.db, self.krate) }
     }
 
     pub fn in_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
@@ -119,7 +164,7 @@ impl<'a> Resolver<'a> {
 
     /// What the scope declares or imports by name.
     fn declared(&mut self, module: DefId, scope: &'a Scope, name: Symbol, namespace: Namespace) -> Outcome {
-        self.db.note_lookup(module, name);
+        self.lookups.inspect(|lookups| lookups.note(Some(module), name));
         let mut outcome = Outcome::Missing;
         for declared in scope.names.get(&name).into_iter().flatten() {
             let next = match declared {
@@ -216,7 +261,7 @@ impl<'a> Resolver<'a> {
         (prefix, last)
     }
 
-    fn reaches(&self, visibility: Visibility, from: DefId) -> bool {
+    pub(super) fn reaches(&self, visibility: Visibility, from: DefId) -> bool {
         reaches(&|def| self.info(def), visibility, from)
     }
 
@@ -236,6 +281,10 @@ impl<'a> Resolver<'a> {
         if scope.globs.is_empty() {
             return outcome;
         }
+        if let GlobSearch::Refused { was_needed } = &mut self.glob_search {
+            *was_needed = true;
+            return outcome;
+        }
         if let Some(known) = visited.get(&module) {
             return *known;
         }
@@ -244,7 +293,10 @@ impl<'a> Resolver<'a> {
         }
         visited.insert(module, Outcome::Missing);
         self.glob_depth += 1;
-        for (index, glob) in scope.globs.iter().enumerate() {
+        let shortlist = self.shortlist(module, scope, name);
+        let all = 0..if shortlist.is_some() { 0 } else { scope.globs.len() };
+        for index in all.chain(shortlist.into_iter().flatten().map(|index| index.0 as usize)) {
+            let glob = &scope.globs[index];
             let next = match self.glob_target(module, index) {
                 Outcome::Found(Binding { meaning: Meaning::Def(target), .. }) => {
                     self.search(target, name, namespace, visited)
@@ -273,11 +325,32 @@ impl<'a> Resolver<'a> {
         outcome
     }
 
+    /// The globs that are worth searching for a name. None for all of them.
+    fn shortlist(&self, module: DefId, scope: &Scope, name: Symbol) -> Option<Vec<GlobIndex>> {
+        match self.glob_search {
+            _ if !has_many_globs(module, scope) => None,
+            GlobSearch::Collecting(tables) => {
+                self.lookups.inspect(|lookups| lookups.note(None, name));
+                tables.shortlist(self, module, name)
+            }
+            _ => Some(shortlisted_globs(self.db, module, name).to_vec()),
+        }
+    }
+
+    /// What a glob imports from, if that can be found without a search through any glob.
+    pub(super) fn plain_target(&self, module: DefId, glob: &ScopeImport) -> Option<DefId> {
+        let glob_search = GlobSearch::Refused { was_needed: false };
+        let mut resolver =
+            Resolver { tables: self.tables, glob_search, ..Resolver::asking(self.db, self.krate) }.noting(self.lookups);
+        let target = resolver.path(module, &glob.path, Namespace::Type, true).last()?.def();
+        target.filter(|_| matches!(resolver.glob_search, GlobSearch::Refused { was_needed: false }))
+    }
+
     /// The module or enum that a glob imports from.
     pub(super) fn glob_target(&mut self, module: DefId, index: usize) -> Outcome {
         let own = self.own_scope(module).filter(|_| !matches!(self.tables, Tables::Finished { finds_globs: false }));
         let Some(glob) = own.and_then(|scope| scope.globs.get(index)) else {
-            return glob_targets(self.db, DefKey::new(self.db, module)).get(index).copied().unwrap_or(Outcome::Missing);
+            return glob_targets(self.db, module).get(index).copied().unwrap_or(Outcome::Missing);
         };
         if let Some(known) = self.globs.get(&(module, index)) {
             return *known;
@@ -303,7 +376,9 @@ impl<'a> Resolver<'a> {
         self.following.pop();
         if matches!(target, Outcome::Found(_)) {
             // Globs that failed while this one was being followed may have needed it.
-            self.globs.retain(|_, known| !matches!(known, Outcome::Perhaps(_)));
+            self.failed_globs.drain(..).for_each(|failed| _ = self.globs.remove(&failed));
+        } else {
+            self.failed_globs.push((module, index));
         }
         self.globs.insert((module, index), target);
         target

@@ -10,8 +10,9 @@ use sage_ir::tokens::{inside, placeless};
 use sage_syntax::{MacroRules, Symbol, Token, sym};
 use serde::{Deserialize, Serialize};
 
-use crate::facts::{crate_cfg, stored};
-use crate::{Db, DefKey, index, item_of};
+use crate::facts::{crate_cfg, indexed};
+use crate::items::item_rules;
+use crate::{Db, index, query};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Macro {
@@ -82,34 +83,32 @@ pub fn malformed_rules(db: &dyn Db, def: DefId) -> Option<&str> {
 
 pub(crate) fn macro_of_callee<'db>(db: &'db dyn Db, callee: Callee<'db>) -> &'db Macro {
     match callee.item {
-        Some(item) => macro_of_item(db, MacroItem::new(db, item, callee.def.krate)),
+        Some(item) => macro_of_item(db, item, callee.def.krate),
         None => macro_of(db, callee.def),
     }
 }
 
 pub(crate) fn macro_of(db: &dyn Db, def: DefId) -> &Macro {
     static GONE: Macro = Macro { definition: Definition::Builtin(sym::UNDERSCORE), rules: None };
-    let live = || Some(macro_of_item(db, MacroItem::new(db, item_of(db, def)?, def.krate)));
-    indexed_macro(db, DefKey::new(db, def)).as_ref().or_else(live).unwrap_or(&GONE)
+    let live = || Some(macro_of_item(db, (*item_rules(db, def))?, def.krate));
+    indexed_macro(db, def).as_ref().or_else(live).unwrap_or(&GONE)
 }
 
-#[salsa::tracked]
-fn indexed_macro<'db>(db: &'db dyn Db, key: DefKey<'db>) -> Option<Macro> {
-    stored(db, index::MACROS, key.id(db)).map(Macro::new)
+query! {
+    fn indexed_macro(db, def) -> Option<Macro> {
+        indexed(db, index::MACROS, def).map(Macro::new)
+    }
 }
 
-#[salsa::interned(revisions = usize::MAX)]
-struct MacroItem<'db> {
-    #[returns(copy)]
-    item: Item<'db>,
-    #[returns(copy)]
-    krate: CrateId,
+query! {
+    fn macro_of_item<'db>(db, item: Item<'db>, krate: CrateId) -> Macro {
+        read_macro(db, item, krate)
+    }
 }
 
-#[salsa::tracked]
-fn macro_of_item<'db>(db: &'db dyn Db, key: MacroItem<'db>) -> Macro {
-    let (item, outline) = (key.item(db), key.item(db).outline(db));
-    let attributes = Attributes::of(&outline.attributes, crate_cfg(db, key.krate(db)));
+fn read_macro<'db>(db: &'db dyn Db, item: Item<'db>, krate: CrateId) -> Macro {
+    let outline = item.outline(db);
+    let attributes = Attributes::of(&outline.attributes, crate_cfg(db, krate));
     Macro::new(if let Some(meta) = attributes.get("rustc_builtin_macro") {
         Definition::Builtin(meta.arguments().first().and_then(Token::ident).unwrap_or(outline.name))
     } else if let Some(exported) = proc_macro_of(outline.name, &attributes) {

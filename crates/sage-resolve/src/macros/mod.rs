@@ -22,7 +22,7 @@ pub use self::definition::{is_helper_of, malformed_rules};
 pub(crate) use self::places::{Finder, find_in_code};
 use crate::doubt::{Cause, Doubt};
 use crate::facts::{crate_cfg, std_crate};
-use crate::{Db, body};
+use crate::{Db, body, query};
 
 /// A macro's output, laid out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,17 +80,23 @@ pub(crate) struct GeneratedItems<'db> {
     pub rough_size: usize,
 }
 
-/// The items that a call in item position gives. Editing one of them leaves this list, and the others, equal.
-#[salsa::tracked]
-pub(crate) fn expansion_items<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<GeneratedItems<'db>, Failure> {
-    const SMALL: usize = 1 << 13;
-    let Generated { tokens, .. } = expand_macro(db, expansion).as_ref().map_err(Failure::clone)?;
-    let rough_size = if tokens.len() < SMALL { 0 } else { 1 << tokens.len().ilog2() };
-    Ok(GeneratedItems { items: root_items(db, expansion.source(db), tokens), rough_size })
+query! {
+    /// The items that a call in item position gives. Editing one of them leaves this list, and the others, equal.
+    pub(crate) fn expansion_items<'db>(db, expansion: Expansion<'db>) -> Result<GeneratedItems<'db>, Failure> {
+        const SMALL: usize = 1 << 13;
+        let Generated { tokens, .. } = expand_macro(db, expansion).as_ref().map_err(Failure::clone)?;
+        let rough_size = if tokens.len() < SMALL { 0 } else { 1 << tokens.len().ilog2() };
+        Ok(GeneratedItems { items: root_items(db, expansion.source(db), tokens), rough_size })
+    }
 }
 
-#[salsa::tracked]
-pub(crate) fn expand_macro<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<Generated, Failure> {
+query! {
+    pub(crate) fn expand_macro<'db>(db, expansion: Expansion<'db>) -> Result<Generated, Failure> {
+        run_macro(db, expansion)
+    }
+}
+
+fn run_macro<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Result<Generated, Failure> {
     let (owner, key, kind, callee) = (expansion.owner(db), expansion.key(db), expansion.kind(db), expansion.callee(db));
     let CallSite::Item(item) = expansion.site(db) else {
         let trace = body::expanded(db, owner).calls.iter().find(|trace| trace.key == key);

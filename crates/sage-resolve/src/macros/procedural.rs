@@ -12,6 +12,7 @@ use super::input::Input;
 use super::places::{Finder, find_in_item};
 use super::{BangCall, Failure, renumber};
 use crate::Db;
+use crate::facts::note_outside;
 
 pub(super) fn expand_bang(db: &dyn Db, name: Symbol, call: &BangCall<'_>) -> Result<Vec<Token>, Failure> {
     let &BangCall { caller, callee, mark, site_mark, find, .. } = call;
@@ -79,7 +80,9 @@ impl ProcCall<'_> {
             site_mark: self.site_mark,
             locate: &locate,
         };
-        let output = db.host().expand(&call).map_err(|error| self.failure(&error))?;
+        let (output, reads) = db.host().expand(&call);
+        reads.into_iter().for_each(|read| note_outside(db, self.caller, read));
+        let output = output.map_err(|error| self.failure(&error))?;
         Ok(renumber(output, |index| indices.get(index as usize).copied().unwrap_or_default()))
     }
 

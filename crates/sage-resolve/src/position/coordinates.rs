@@ -10,7 +10,7 @@ use super::node_span;
 use super::written::{call_span, origin};
 use crate::body::expanded;
 use crate::macros::macro_of;
-use crate::{Db, Resolved};
+use crate::{Db, Resolved, fact};
 
 /// Whether the call is one of `line!` or `column!`, whose output is only a stand-in.
 pub fn is_coordinate(db: &dyn Db, resolved: &Resolved, call: MacroCallId) -> bool {
@@ -19,7 +19,7 @@ pub fn is_coordinate(db: &dyn Db, resolved: &Resolved, call: MacroCallId) -> boo
 
 /// The real value of such a call in the code of `def`. Whatever asks for it depends on where that code stands.
 pub fn coordinate_value(db: &dyn Db, def: DefId, resolved: &Resolved, call: MacroCallId) -> Option<u32> {
-    value_of_call(db, CoordinateKey::new(db, def, resolved.code[call].key, coordinate_of(db, resolved, call)?))
+    *value_of_call(db, def, resolved.code[call].key, coordinate_of(db, resolved, call)?)
 }
 
 /// The value of a call at this span: the place of the outermost macro call whose definition it comes from.
@@ -46,22 +46,12 @@ fn coordinate_of(db: &dyn Db, resolved: &Resolved, call: MacroCallId) -> Option<
     macro_of(db, resolved.path(resolved.code[call].path).segments.last()?.def()?).coordinate()
 }
 
-#[salsa::interned(revisions = usize::MAX)]
-struct CoordinateKey<'db> {
-    #[returns(copy)]
-    owner: DefId,
-    #[returns(copy)]
-    call: CallKey,
-    #[returns(copy)]
-    coordinate: Coordinate,
-}
-
-/// In front of the placement, so that a move which keeps the value runs nothing else.
 // Does not apply to offset_reuse: a constant whose value is needed, and holds a `line!()` or a `column!()`.
-#[salsa::tracked(returns(copy))]
-fn value_of_call<'db>(db: &'db dyn Db, key: CoordinateKey<'db>) -> Option<u32> {
-    db.note_placement_read();
-    let owner = key.owner(db);
-    let (_, call) = expanded(db, owner).code.macro_calls.iter().find(|(_, call)| call.key == key.call(db))?;
-    coordinate_at(db, node_span(db, owner, call.span)?, key.coordinate(db))
+fact! {
+    about("the place of a `line!()` or `column!()` in {}", owner);
+    /// In front of the placement, so that a move which keeps the value runs nothing else.
+    fn value_of_call(db, owner: DefId, key: CallKey, coordinate: Coordinate) -> Option<u32> {
+        let (_, call) = expanded(db, owner).code.macro_calls.iter().find(|(_, call)| call.key == key)?;
+        coordinate_at(db, node_span(db, owner, call.span)?, coordinate)
+    }
 }

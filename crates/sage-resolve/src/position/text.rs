@@ -11,7 +11,7 @@ use crate::body::expanded;
 use crate::macros::expand_macro;
 use crate::map::Container;
 use crate::structure::defs_in;
-use crate::{Db, DefKind, def_info, nested_defs};
+use crate::{Db, DefKind, def_info, nested_defs, query};
 
 /// A file's text, or the laid-out text of an expansion.
 pub fn source_text<'db>(db: &'db dyn Db, source: ParseSource<'db>) -> &'db str {
@@ -21,9 +21,10 @@ pub fn source_text<'db>(db: &'db dyn Db, source: ParseSource<'db>) -> &'db str {
     }
 }
 
-#[salsa::tracked(returns(deref))]
-fn generated_text<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> String {
-    expand_macro(db, expansion).as_ref().map(|generated| text_of(&generated.tokens)).unwrap_or_default()
+query! {
+    fn generated_text<'db>(db, expansion: Expansion<'db>) -> String {
+        expand_macro(db, expansion).as_ref().map(|generated| text_of(&generated.tokens)).unwrap_or_default()
+    }
 }
 
 /// The text of an expansion with every macro inside it expanded too.

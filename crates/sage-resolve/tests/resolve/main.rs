@@ -1,6 +1,7 @@
 //! The span guarantees and the rules of name resolution, on crates in memory.
 
 mod generated_identity;
+mod globs;
 mod incremental;
 mod limits;
 mod names;

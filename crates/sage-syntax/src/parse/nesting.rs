@@ -3,7 +3,8 @@
 use super::feed::Fed;
 use crate::SyntaxKind::{self, *};
 
-/// The deepest nesting that is parsed: delimiters, generic arguments, prefix operators, closures and `else if`s.
+/// The deepest nesting that is parsed: delimiters, generic arguments, prefix operators and closures.
+/// A chain of `else if` is as flat as one of operators, and is limited only when it is lowered.
 pub const NESTING_LIMIT: usize = 4096;
 
 pub(super) fn is_too_deep(fed: &[Fed]) -> bool {
@@ -48,6 +49,8 @@ struct Level {
     /// What takes in everything to its right, such as `return`, `=` and a closure.
     greedy: usize,
     angles: usize,
+    /// What `greedy` and `angles` were after the latest `if`. An `else if` ends all that has begun since.
+    at_if: (usize, usize),
     in_closure_parameters: bool,
     /// Whether the last token closed them, so that a `|` now starts another closure and is no half of `||`.
     after_closure_parameters: bool,
@@ -93,8 +96,15 @@ impl Level {
             AMP | STAR | MINUS | PLUS | PIPE | SLASH => self.prefixes = 0,
             EQ if ahead(1) == EQ || matches!(glued_to, EQ | BANG) => {}
             DOT if rest[0].is_joint && !ends_operand(previous) => self.take_rest(),
-            EQ | AT | RETURN_KW | BREAK_KW | YIELD_KW | BECOME_KW | DO_KW | BOX_KW | IF_KW | MATCH_KW | WHILE_KW
-            | FOR_KW | LET_KW | IMPL_KW | DYN_KW | FN_KW => self.take_rest(),
+            IF_KW if previous == ELSE_KW && self.at_if.0 > 0 => {
+                (self.prefixes, (self.greedy, self.angles)) = (0, self.at_if);
+            }
+            IF_KW => {
+                self.take_rest();
+                self.at_if = (self.greedy, self.angles);
+            }
+            EQ | AT | RETURN_KW | BREAK_KW | YIELD_KW | BECOME_KW | DO_KW | BOX_KW | MATCH_KW | WHILE_KW | FOR_KW
+            | LET_KW | IMPL_KW | DYN_KW | FN_KW => self.take_rest(),
             _ => {}
         }
     }

@@ -87,10 +87,14 @@ fn an_attribute_before_no_expression_is_an_error_in_a_tree_with_one_root() {
 fn nesting_is_limited_but_chains_are_not() {
     on_large_stack(|| {
         for unit in
-            ["(", "{", "-", "&", "<", "|a, b| ", "return ", "a = ", "if a {} else ", "a::<b, ", "..", "|| ", "|a|"]
+            ["(", "{", "-", "&", "<", "|a, b| ", "return ", "a = ", "if a {} else if ", "a::<b, ", "..", "|| ", "|a|"]
         {
             let source = tokens(&unit.repeat(NESTING_LIMIT * 4));
             assert!(parse(&source, Entry::Expr).errors()[0].is_limit, "{unit}");
+        }
+        for unit in ["if a < b {} else ", "if let A = -b {} else "] {
+            let source = tokens(&format!("{} {{}}", unit.repeat(NESTING_LIMIT * 4)));
+            assert!(parse(&source, Entry::Expr).errors().is_empty(), "{unit}");
         }
         for unit in [".f()", " + -a", " || a << 1 == b"] {
             let source = tokens(&format!("a{}", unit.repeat(NESTING_LIMIT * 2)));

@@ -24,7 +24,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::code::{Code, ExprId, NodeSpan, TypeId};
 use sage_ir::diagnostic::{self, Unchecked};
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefKey, Resolved, resolved_body};
+use sage_resolve::{Db, Resolved, query, resolved_body};
 
 use self::control::Flow;
 use self::obligations::{Cause, Obligations, Reason};
@@ -35,11 +35,9 @@ use crate::lower::{Lowerer, Notes};
 use crate::solve::{Assumption, Solver, environment};
 use crate::ty::{Flags, Head, Ty};
 
-/// The types in any item's code: a function's signature and body, a const's value, a struct's fields, an impl's header.
-pub fn infer(db: &dyn Db, def: DefId) -> &TypedBody {
-    #[salsa::tracked(returns(ref))]
-    fn infer<'db>(db: &'db dyn Db, key: DefKey<'db>) -> TypedBody {
-        let def = key.id(db);
+query! {
+    /// The types in any item's code: a function's signature and body, a const's value, a struct's fields, an impl's header.
+    pub fn infer(db, def) -> TypedBody {
         // rustc infers a variable from the only impl that fits, among those of all crates. Opening them all would be
         // slow, and an impl elsewhere can only make the body compile if the body has a type from that crate.
         let (body, has_guessed) = Inferer::new(db, def, Vec::new()).run();
@@ -48,7 +46,6 @@ pub fn infer(db: &dyn Db, def: DefId) -> &TypedBody {
         }
         Inferer::new(db, def, crates_mentioned(def.krate, &body)).run().0
     }
-    infer(db, DefKey::new(db, def))
 }
 
 struct Inferer<'db> {

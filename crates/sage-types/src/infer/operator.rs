@@ -75,7 +75,7 @@ impl Inferer<'_> {
             UnaryOperator::Negate if ty.is_number() && !is_unsigned => return ty,
             _ => {}
         }
-        let Some((trait_, method, Some(output))) = operator_trait(self.db, self.def.krate, name, name) else {
+        let Some((trait_, method, Some(output))) = *operator_trait(self.db, self.def.krate, name, name) else {
             return Ty::UNKNOWN;
         };
         if self.solver.evaluate(Ty::implements(trait_, &[ty])) == Outcome::Fails {
@@ -136,7 +136,7 @@ impl Inferer<'_> {
             return left_type;
         }
         let wanted = self.fresh();
-        let found = operator_trait(self.db, self.def.krate, name, method);
+        let found = *operator_trait(self.db, self.def.krate, name, method);
         let goal = found.map_or(Ty::UNKNOWN, |(trait_, ..)| Ty::implements(trait_, &[left_type, wanted]));
         let Some((_, method, output)) = found.filter(|_| self.solver.evaluate(goal).may_hold()) else {
             let right_type = early.unwrap_or_else(|| self.expr(right, Expected::Nothing));

@@ -1,5 +1,6 @@
 //! Patterns, with default binding modes.
 
+use rustc_hash::FxHashSet;
 use sage_ir::code::{ExprId, FieldPat, FieldStyle, Name, NodeSpan, PatId, PatKind, PathId};
 use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, RecordForm, TypeError};
 use sage_ir::id::DefId;
@@ -207,7 +208,8 @@ impl Inferer<'_> {
     }
 
     fn report_unmentioned(&mut self, span: NodeSpan, owner: DefId, written: &[FieldPat]) {
-        let missing = self.unmentioned(owner, |name| written.iter().any(|field| field.name.symbol == name));
+        let mentioned: FxHashSet<_> = written.iter().map(|field| field.name.symbol).collect();
+        let missing = self.unmentioned(owner, |name| mentioned.contains(&name));
         if missing.is_empty() {
             return;
         }

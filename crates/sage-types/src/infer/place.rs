@@ -63,7 +63,7 @@ impl Inferer<'_> {
         match ty.head() {
             Head::Adt(owner) => {
                 let fields = fields(self.db, owner);
-                let Some(index) = fields.list.iter().position(|field| field.name == name.symbol) else {
+                let Some(index) = fields.position(name.symbol) else {
                     return if fields.is_certain { Ok(None) } else { Err(()) };
                 };
                 if !fields.is_certain {

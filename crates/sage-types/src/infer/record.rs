@@ -1,5 +1,6 @@
 //! Struct literals, and the named fields that patterns share with them.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sage_ir::code::{ExprId, Name, NodeSpan, Record};
 use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, Noun, RecordForm, Role, Site, TypeError};
 use sage_ir::id::DefId;
@@ -21,13 +22,15 @@ impl Inferer<'_> {
         };
         self.unify_if_expected(expected, ty);
         let mut has_wrong_field = false;
-        for (position, field) in record.fields.iter().enumerate() {
+        let mut mentions = FxHashMap::with_capacity_and_hasher(record.fields.len(), FxBuildHasher);
+        for field in &record.fields {
             let name = field.name;
-            if let Some(earlier) = record.fields[..position].iter().find(|earlier| earlier.name.symbol == name.symbol) {
+            if let Some(&earlier) = mentions.get(&name.symbol) {
                 let error = Diagnostic::new(TypeError::RepeatedField { name: name.symbol }, name.span);
-                self.report(error.with_label(Role::EarlierUse, Site::Here(earlier.name.span)));
+                self.report(error.with_label(Role::EarlierUse, Site::Here(earlier)));
                 has_wrong_field = true;
             }
+            mentions.entry(name.symbol).or_insert(name.span);
             match self.named_field(ty, owner, name) {
                 Some(ty) => self.coerced(field.value, ty),
                 None => {
@@ -39,7 +42,7 @@ impl Inferer<'_> {
         }
         record.base.iter().for_each(|&base| self.coerced(base, ty));
         if !record.has_rest && !has_wrong_field {
-            let missing = self.unmentioned(owner, |name| record.fields.iter().any(|field| field.name.symbol == name));
+            let missing = self.unmentioned(owner, |name| mentions.contains_key(&name));
             self.report_missing_fields(&missing, ty, record, self.code[record.path].span);
         }
         if has_wrong_field {
@@ -54,7 +57,7 @@ impl Inferer<'_> {
         if !fields.is_certain {
             self.doubt();
         }
-        let index = fields.list.iter().position(|field| field.name == name.symbol)?;
+        let index = fields.position(name.symbol)?;
         self.note_target(name.span, Target::Field(FieldTarget { owner, index: index as u32, name: name.symbol }));
         if !is_visible(self.db, fields.list[index].visibility, self.scope) {
             let (noun, owner) = (noun_of(self.db, owner), def_info(self.db, owner).name.to_string());

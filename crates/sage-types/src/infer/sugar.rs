@@ -54,7 +54,7 @@ impl Inferer<'_> {
         format.arguments.iter().for_each(|&argument| _ = self.expr(argument, Expected::Nothing));
         for placeholder in &format.placeholders {
             let (ty, span) = (self.body.expr(placeholder.argument), self.code[placeholder.argument].span);
-            match placeholder.format_trait.map(|name| format_trait(self.db, self.def.krate, name)) {
+            match placeholder.format_trait.map(|name| *format_trait(self.db, self.def.krate, name)) {
                 Some(Some((trait_, method))) => {
                     self.require(Ty::implements(trait_, &[ty]), span, Reason::Format);
                     self.note_call(id, Some(method), &[ty]);

@@ -147,7 +147,8 @@ impl Inferer<'_> {
                 )
             }
             ExprKind::Record(record) => {
-                let declared = |name| fields(self.db, def).list.iter().find(|field| field.name == name);
+                let fields = fields(self.db, def);
+                let declared = |name| Some(fields.list[fields.position(name)?]);
                 (record.fields.iter().filter_map(|it| Some((declared(it.name.symbol)?.ty, it.value))).collect(), None)
             }
             _ => (Vec::new(), None),

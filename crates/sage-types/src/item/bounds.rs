@@ -1,12 +1,13 @@
 //! Where-clauses, supertraits and the bounds of associated types, as predicates.
 
+use rustc_hash::FxHashSet;
 use sage_ir::code::{Bound, GenericArg, Shape, TypeKind};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Known, Meaning, members, resolved_signature};
 use sage_syntax::Symbol;
 
 use super::index::{BOUNDS, PREDICATES, SUPERTRAITS, stored};
-use super::{Generics, generics, lang, query};
+use super::{Generics, PredicateSet, generics, lang, query};
 use crate::lower::{Lowerer, named_trait};
 use crate::ty::{Head, Ty};
 
@@ -14,12 +15,14 @@ use crate::ty::{Head, Ty};
 const IMPLIED_LIMIT: usize = 600;
 
 query! {
+    about("the bounds of {}");
     pub(super) fn declared_predicates(db, def) -> Box<[Ty]> {
         stored(db, PREDICATES, def).unwrap_or_else(|| Lowerer::of_signature(db, def).predicates().into())
     }
 }
 
 query! {
+    about("the bounds of {}");
     /// What a trait says of `Self`, or an associated type of itself.
     pub(crate) fn declared_bounds(db, def) -> Box<[Ty]> {
         stored(db, BOUNDS, def).unwrap_or_else(|| Lowerer::of_signature(db, def).own_bounds().into())
@@ -27,6 +30,7 @@ query! {
 }
 
 query! {
+    about("the supertraits of {}");
     /// By name alone: `T::Item` must be found before any bound can be lowered, since bounds may mention it.
     pub(super) fn direct_supertraits(db, def) -> Known<DefId> {
         stored(db, SUPERTRAITS, def).unwrap_or_else(|| name_supertraits(db, def))
@@ -34,28 +38,27 @@ query! {
 }
 
 query! {
+    about("the supertraits of {}");
     /// The declared bounds of a trait or an associated type, and all that they imply through supertraits.
     pub(crate) fn implied_bounds(db, def) -> Box<[Ty]> {
-        let mut all = declared_bounds(db, def).to_vec();
+        let mut all = PredicateSet::default();
+        declared_bounds(db, def).iter().for_each(|&bound| _ = all.insert(bound));
         let mut next = 0;
-        while let Some(&predicate) = all.get(next) {
+        while let Some(&predicate) = all.as_slice().get(next) {
             next += 1;
             let Head::Implements(trait_) = predicate.head() else { continue };
             if trait_.is_root() {
                 continue;
             }
-            if all.len() > IMPLIED_LIMIT {
-                all.push(unresolved_bound(def, predicate.first()));
+            if all.as_slice().len() > IMPLIED_LIMIT {
+                all.insert(unresolved_bound(def, predicate.first()));
                 break;
             }
             for bound in declared_bounds(db, trait_) {
-                let bound = bound.substitute(predicate.arguments());
-                if !all.contains(&bound) {
-                    all.push(bound);
-                }
+                all.insert(bound.substitute(predicate.arguments()));
             }
         }
-        all.into()
+        all.into_vec().into()
     }
 }
 
@@ -79,30 +82,24 @@ pub(super) fn is_declared_sized(db: &dyn Db, def: DefId, parameter: Ty) -> bool 
 
 /// The predicates, each followed by what it implies, without repeats.
 pub(crate) fn elaborate(db: &dyn Db, predicates: impl IntoIterator<Item = Ty>) -> Vec<Ty> {
-    let mut all = Vec::new();
+    let mut all = PredicateSet::default();
     for predicate in predicates {
-        if all.contains(&predicate) {
-            continue;
-        }
-        all.push(predicate);
-        if let Head::Implements(trait_) = predicate.head()
+        if all.insert(predicate)
+            && let Head::Implements(trait_) = predicate.head()
             && !trait_.is_root()
         {
             for implied in implied_bounds(db, trait_) {
-                let implied = implied.substitute(predicate.arguments());
-                if !all.contains(&implied) {
-                    all.push(implied);
-                }
+                all.insert(implied.substitute(predicate.arguments()));
             }
         }
     }
-    all
+    all.into_vec()
 }
 
 /// The associated type `name` of a trait or of one of its supertraits, with the trait that declares it.
 /// The error says whether there certainly is none.
 pub(crate) fn associated_type_named(db: &dyn Db, trait_: DefId, name: Symbol) -> Result<(DefId, DefId), bool> {
-    let mut traits = vec![trait_];
+    let (mut traits, mut seen) = (vec![trait_], FxHashSet::default());
     let (mut next, mut is_certain) = (0, true);
     while let Some(&owner) = traits.get(next) {
         next += 1;
@@ -116,7 +113,7 @@ pub(crate) fn associated_type_named(db: &dyn Db, trait_: DefId, name: Symbol) ->
         let supertraits = direct_supertraits(db, owner);
         is_certain &= members.complete && supertraits.complete;
         for supertrait in &supertraits.list {
-            if !traits.contains(supertrait) {
+            if *supertrait != trait_ && seen.insert(*supertrait) {
                 traits.push(*supertrait);
             }
         }

@@ -38,12 +38,14 @@ pub struct Parameter {
 }
 
 query! {
+    about("the generic parameters of {}");
     pub fn generics(db, def) -> Generics {
         stored(db, GENERICS, def).unwrap_or_else(|| lower_generics(db, def))
     }
 }
 
 query! {
+    about("the generic parameters of {}");
     /// One for each of the item's own parameters; unknown where there is none.
     pub(crate) fn defaults(db, def) -> Box<[Ty]> {
         stored(db, DEFAULTS, def).unwrap_or_else(|| Lowerer::of_signature(db, def).defaults())

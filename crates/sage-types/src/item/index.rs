@@ -23,7 +23,7 @@ pub(super) const IMPLS_COMPLETE: Section = Section("impls complete");
 
 /// Writes the records of a crate whose own types are served by live queries.
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
-    impls::write_impls(db, krate, true, writer);
+    impls::write_impls(db, krate, writer);
     for def in crate_defs(db, krate) {
         if is_worth_storing(db, def) {
             write_item(db, def, writer);
@@ -36,11 +36,6 @@ pub fn prepare_index(db: &dyn Db, krate: CrateId) {
     crate_impls(db, krate).list.iter().rev().for_each(|def| _ = impls::trait_impl(db, *def));
     let stored = crate_defs(db, krate).into_iter().rev().filter(|def| is_worth_storing(db, *def));
     stored.for_each(|def| write_item(db, def, &mut IndexWriter::default()));
-}
-
-/// Writes only what takes the whole crate to work out: which impls are in which bucket.
-pub fn write_summary(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {
-    impls::write_impls(db, krate, false, writer);
 }
 
 pub(super) fn stored<T: DeserializeOwned>(db: &dyn Db, section: Section, def: DefId) -> Option<T> {

@@ -1,7 +1,7 @@
 //! The items of `core` that the language itself relies on.
 
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{CrateKey, Db, def_info, lang_item, members, std_item};
+use sage_resolve::{Db, def_info, lang_item, members, query, std_item};
 use sage_syntax::Symbol;
 
 use crate::ty::{Head, Ty};
@@ -48,12 +48,10 @@ lang_items! {
     }
 }
 
-pub(crate) fn lang(db: &dyn Db, krate: CrateId) -> &Lang {
-    #[salsa::tracked(returns(ref))]
-    fn lang_items<'db>(db: &'db dyn Db, krate: CrateKey<'db>) -> Lang {
-        find_all(db, krate.id(db))
+query! {
+    pub(crate) fn lang(db, krate: CrateId) -> Lang {
+        find_all(db, krate)
     }
-    lang_items(db, CrateKey::new(db, krate))
 }
 
 /// A struct or an enum that is marked `#[lang = name]`, with these arguments.
@@ -74,21 +72,18 @@ pub(crate) fn member_named(db: &dyn Db, owner: DefId, name: &str) -> Option<DefI
     members(db, owner).list.iter().find(|member| member.name == name).map(|member| member.def)
 }
 
-/// A trait of `core::fmt`, and its method.
-#[salsa::tracked(returns(copy))]
-pub(crate) fn format_trait(db: &dyn Db, krate: CrateId, name: Symbol) -> Option<(DefId, DefId)> {
-    let trait_ = std_item(db, krate, &["core", "fmt", name.as_str()])?;
-    Some((trait_, member_named(db, trait_, "fmt")?))
+query! {
+    /// A trait of `core::fmt`, and its method.
+    pub(crate) fn format_trait(db, krate: CrateId, name: Symbol) -> Option<(DefId, DefId)> {
+        let trait_ = std_item(db, krate, &["core", "fmt", name.as_str()])?;
+        Some((trait_, member_named(db, trait_, "fmt")?))
+    }
 }
 
-/// The trait of an operator, its method, and its `Output` if it has one.
-#[salsa::tracked(returns(copy))]
-pub(crate) fn operator_trait(
-    db: &dyn Db,
-    krate: CrateId,
-    name: &'static str,
-    method: &'static str,
-) -> Option<(DefId, DefId, Option<DefId>)> {
-    let trait_ = lang_item(db, krate, name)?;
-    Some((trait_, member_named(db, trait_, method)?, member_named(db, trait_, "Output")))
+query! {
+    /// The trait of an operator, its method, and its `Output` if it has one.
+    pub(crate) fn operator_trait(db, krate: CrateId, name: &'static str, method: &'static str) -> Option<(DefId, DefId, Option<DefId>)> {
+        let trait_ = lang_item(db, krate, name)?;
+        Some((trait_, member_named(db, trait_, method)?, member_named(db, trait_, "Output")))
+    }
 }

@@ -3,10 +3,13 @@
 mod bounds;
 mod constant;
 mod generics;
+mod impl_table;
 mod impls;
 mod index;
 mod lang;
+mod member_table;
 mod named;
+mod predicate_set;
 mod recent;
 mod signature;
 
@@ -14,27 +17,30 @@ pub(crate) use bounds::*;
 pub(crate) use constant::{Constants, discriminant_type};
 pub use constant::{Structure, structure_of_constant, value_of_constant};
 pub use generics::*;
+pub(crate) use impl_table::Bucket;
+pub use impl_table::{PlacedImpls, placed_impls, write_impl_summary};
 pub use impls::*;
-pub use index::{prepare_index, write_index, write_summary};
+pub use index::{prepare_index, write_index};
 pub(crate) use lang::*;
 pub(crate) use named::*;
+pub(crate) use predicate_set::PredicateSet;
 pub(crate) use recent::Recent;
 pub use signature::*;
 
-/// Declares a query about one definition. On a cycle, which only wrong code has, its value is the default.
+/// Declares a query about one definition; with `about`, a fact. On a cycle, which only wrong code has, its value is the
+/// default.
 macro_rules! query {
+    (about($phrase:literal); $(#[$doc:meta])* $visibility:vis fn $name:ident($db:ident, $def:ident) -> $value:ty $body:block) => {
+        sage_resolve::fact! {
+            about($phrase, $def);
+            on_cycle = Default::default();
+            $(#[$doc])* $visibility fn $name($db, $def) -> $value { $crate::limit::with_room(|| $body) }
+        }
+    };
     ($(#[$doc:meta])* $visibility:vis fn $name:ident($db:ident, $def:ident) -> $value:ty $body:block) => {
-        $(#[$doc])*
-        $visibility fn $name(db: &dyn sage_resolve::Db, def: sage_ir::id::DefId) -> &$value {
-            fn on_cycle(_: &dyn sage_resolve::Db, _: salsa::Id, _: sage_resolve::DefKey<'_>) -> $value {
-                Default::default()
-            }
-            #[salsa::tracked(returns(ref), cycle_result = on_cycle)]
-            fn $name<'db>($db: &'db dyn sage_resolve::Db, key: sage_resolve::DefKey<'db>) -> $value {
-                let $def = key.id($db);
-                $crate::limit::with_room(|| $body)
-            }
-            $name(db, sage_resolve::DefKey::new(db, def))
+        sage_resolve::query! {
+            on_cycle = Default::default();
+            $(#[$doc])* $visibility fn $name($db, $def) -> $value { $crate::limit::with_room(|| $body) }
         }
     };
 }

@@ -35,6 +35,30 @@ pub struct Fields {
     pub list: Box<[Field]>,
     /// False if a macro that could not be run, or a syntax error, may make them differ.
     pub is_certain: bool,
+    /// The positions in `list`, sorted by name. Empty where there are few enough to scan.
+    by_name: Box<[u32]>,
+}
+
+impl Fields {
+    const SCAN_LIMIT: usize = 64;
+
+    fn new(list: Box<[Field]>, is_certain: bool) -> Fields {
+        let mut by_name = Vec::new();
+        if list.len() > Self::SCAN_LIMIT {
+            by_name.extend(0..list.len() as u32);
+            by_name.sort_by_cached_key(|&position| list[position as usize].name.as_str());
+        }
+        Fields { list, is_certain, by_name: by_name.into() }
+    }
+
+    /// Of the first field with this name.
+    pub fn position(&self, name: Symbol) -> Option<usize> {
+        if self.by_name.is_empty() {
+            return self.list.iter().position(|field| field.name == name);
+        }
+        let first = self.by_name.partition_point(|&position| self.list[position as usize].name < name);
+        Some(*self.by_name.get(first)? as usize).filter(|&position| self.list[position].name == name)
+    }
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +69,7 @@ pub struct Field {
 }
 
 query! {
+    about("the signature of {}");
     pub fn signature(db, def) -> Signature {
         match def_info(db, def).kind {
             DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple) => constructor(db, def),
@@ -54,15 +79,17 @@ query! {
 }
 
 query! {
+    about("the fields of {}");
     pub fn fields(db, def) -> Fields {
         match def_info(db, def).kind {
-            DefKind::Enum => Fields { list: Box::default(), is_certain: true },
+            DefKind::Enum => Fields::new(Box::default(), true),
             _ => stored(db, FIELDS, def).unwrap_or_else(|| lower_fields(db, def)),
         }
     }
 }
 
 query! {
+    about("the type of {}");
     /// The type of a const or static, the value of an alias, the `Self` of an impl, or a struct, union or enum itself.
     pub fn declared_type(db, def) -> Ty {
         let info = def_info(db, def);
@@ -77,6 +104,7 @@ query! {
 }
 
 query! {
+    about("the trait of {}");
     /// What an impl implements, as a predicate.
     pub fn implemented_trait(db, def) -> Option<Ty> {
         let mut lowerer = Lowerer::of_signature(db, def);
@@ -86,6 +114,7 @@ query! {
 }
 
 query! {
+    about("the last field of {}");
     /// The type, in terms of a struct's generics, that is unsized exactly when the struct is. None if it never is.
     pub(crate) fn unsized_tail(db, def) -> Option<Ty> {
         let DefKind::Struct(_) = def_info(db, def).kind else { return None };
@@ -173,7 +202,7 @@ fn lower_fields(db: &dyn Db, def: DefId) -> Fields {
         ty: lowerer.ty(field.ty),
         visibility: if owner == def { resolve_visibility(db, def, &field.visibility) } else { Visibility::Public },
     });
-    Fields { list: list.collect(), is_certain: code.is_sound() && is_as_written(db, def) }
+    Fields::new(list.collect(), code.is_sound() && is_as_written(db, def))
 }
 
 fn lower_declared_type(db: &dyn Db, def: DefId) -> Ty {

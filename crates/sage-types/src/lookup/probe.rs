@@ -3,6 +3,7 @@
 //! As in rustc: for each type that the receiver dereferences to, by value, then by `&`, then by `&mut`; and for each
 //! of those, inherent members and those of bounds before the members of traits in scope.
 
+use rustc_hash::FxHashSet;
 use sage_ir::code::Name;
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Known, def_info, is_visible};
@@ -13,9 +14,9 @@ use super::{Step, Steps};
 use crate::body::AdjustmentKind;
 use crate::item::{
     Bucket, Named, add_members_named, declared_type, implemented_trait, inherent_crates, inherent_members_named,
-    is_unresolved_bound, lang_name, predicates, trait_members_named,
+    inherent_sieve, is_unresolved_bound, lang_name, predicates, trait_members_named,
 };
-use crate::solve::{Outcome, Solver, may_match};
+use crate::solve::{FEW_TEMPLATES, Outcome, Solver, may_match};
 use crate::ty::{Arguments, Flags, Head, Ty};
 
 pub(crate) enum Found {
@@ -59,6 +60,8 @@ pub(crate) struct Probe<'a, 'db> {
     inherent: SmallVec<[Candidate; 2]>,
     extension: SmallVec<[Candidate; 2]>,
     private: SmallVec<[Candidate; 2]>,
+    /// The candidates after the first [`FEW_TEMPLATES`] of a list, to keep out repeats without a scan.
+    later: FxHashSet<(DefId, Origin)>,
     doubts: Doubts,
 }
 
@@ -87,7 +90,7 @@ struct Choice {
     is_tentative: bool,
 }
 
-#[derive(Copy, Clone, PartialEq, Eq)]
+#[derive(Copy, Clone, PartialEq, Eq, Hash)]
 enum Origin {
     Impl,
     /// This where-clause, or bound of a `dyn`.
@@ -107,8 +110,8 @@ impl Receiver {
 
 impl<'a, 'db> Probe<'a, 'db> {
     pub fn new(solver: &'a mut Solver<'db>, owner: DefId, scope: DefId, name: Name) -> Probe<'a, 'db> {
-        let (inherent, extension, private, doubts) = Default::default();
-        Probe { solver, owner, scope, name, is_method: false, inherent, extension, private, doubts }
+        let (inherent, extension, private, later, doubts) = Default::default();
+        Probe { solver, owner, scope, name, is_method: false, inherent, extension, private, later, doubts }
     }
 
     /// Adds to `steps` the slice that a last array unsizes to.
@@ -280,12 +283,17 @@ impl<'a, 'db> Probe<'a, 'db> {
         for (_, owner) in environment.inherent_impls.iter().filter(|(other, _)| *other == bucket) {
             add_members_named(db, *owner, name, &mut local);
         }
-        let mut is_complete = true;
-        let crates = inherent_crates(db, self.owner.krate, ty);
-        for known in crates.iter().map(|&krate| inherent_members_named(db, krate, bucket, name)).chain([&local]) {
+        let mut is_complete = local.complete;
+        for krate in inherent_crates(db, self.owner.krate, ty) {
+            let known = inherent_members_named(db, krate, bucket, name);
             is_complete &= known.complete;
-            known.list.iter().for_each(|&named| self.add(named, Origin::Impl));
+            let is_crowded = known.list.len() > FEW_TEMPLATES;
+            match is_crowded.then(|| inherent_sieve(db, krate, bucket, name).candidates(ty)).flatten() {
+                Some(positions) => positions.for_each(|position| self.add(known.list[position], Origin::Impl)),
+                None => known.list.iter().for_each(|&named| self.add(named, Origin::Impl)),
+            }
         }
+        local.list.iter().for_each(|&named| self.add(named, Origin::Impl));
         if let Head::Adt(def) = ty.head() {
             let unexpanded = DefFlags::UNEXPANDED_DERIVE | DefFlags::UNEXPANDED_ATTRIBUTE;
             is_complete &= !self.solver.items.info(def).flags.intersects(unexpanded);
@@ -346,7 +354,8 @@ impl<'a, 'db> Probe<'a, 'db> {
             _ if is_visible(db, info.visibility, self.scope) => &mut self.inherent,
             _ => &mut self.private,
         };
-        if !list.iter().any(|other| other.named == named && other.origin == origin) {
+        let is_repeat = list.iter().take(FEW_TEMPLATES).any(|other| other.named == named && other.origin == origin);
+        if !is_repeat && (list.len() < FEW_TEMPLATES || self.later.insert((named.def, origin))) {
             list.push(Candidate { named, origin, template, is_unstable });
         }
     }

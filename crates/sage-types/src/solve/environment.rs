@@ -5,8 +5,8 @@ use sage_resolve::{Db, DefKind, body_impls, def_info};
 
 use super::Solver;
 use crate::item::{
-    Bucket, TraitImpl, declared_type, elaborate, generics, implemented_trait, inherent_impls, is_unresolved_bound,
-    predicates, query, trait_impl, trait_impls,
+    Bucket, PredicateSet, TraitImpl, declared_type, elaborate, generics, implemented_trait, inherent_impls,
+    is_unresolved_bound, predicates, query, trait_impl, trait_impls,
 };
 use crate::ty::{Flags, Ty};
 
@@ -63,14 +63,11 @@ impl Environment {
     fn normalise(&mut self, db: &dyn Db, krate: CrateId) {
         self.is_being_normalised = true;
         let mut solver = Solver::new(db, krate, self);
-        let mut normalised = Vec::new();
+        let mut normalised = PredicateSet::default();
         for &predicate in &self.predicates {
-            let predicate = solver.normalise_fully(predicate);
-            if !normalised.contains(&predicate) {
-                normalised.push(predicate);
-            }
+            normalised.insert(solver.normalise_fully(predicate));
         }
-        self.predicates = normalised;
+        self.predicates = normalised.into_vec();
         self.is_being_normalised = false;
     }
 }

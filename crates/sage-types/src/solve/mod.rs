@@ -5,18 +5,21 @@
 
 mod auto;
 mod builtin;
+mod candidates;
 mod environment;
 mod matching;
 mod project;
 mod select;
+mod sieve;
 mod table;
 
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
 use rustc_hash::FxHashMap;
 use sage_ir::id::CrateId;
-use sage_resolve::Db;
+use sage_resolve::{Db, query};
 pub(crate) use select::Source;
+pub(crate) use sieve::{FEW_TEMPLATES, Sieve};
 pub(crate) use table::{Assumption, Defining, Table};
 
 use crate::item::{Lang, Recent, lang};
@@ -82,13 +85,14 @@ pub(crate) struct Snapshot {
     taken: usize,
 }
 
-/// With the limit that it ran into and, if it did, its steps: those count against each body that asks.
-#[salsa::tracked(returns(copy))]
-fn shared_answer(db: &dyn Db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>, u32) {
-    let environment = Environment::default();
-    let mut solver = Solver::new(db, core, &environment);
-    solver.memory.is_sharing = true;
-    (solver.answer(goal), solver.limit, solver.limit.map_or(0, |_| solver.memory.steps))
+query! {
+    /// With the limit that it ran into and, if it did, its steps: those count against each body that asks.
+    fn shared_answer(db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>, u32) {
+        let environment = Environment::default();
+        let mut solver = Solver::new(db, core, &environment);
+        solver.memory.is_sharing = true;
+        (solver.answer(goal), solver.limit, solver.limit.map_or(0, |_| solver.memory.steps))
+    }
 }
 
 impl<'db> Solver<'db> {
@@ -276,7 +280,7 @@ impl<'db> Solver<'db> {
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
         let answer = if is_shared {
-            let (answer, limit, steps) = shared_answer(self.db, self.lang.sized.krate, goal);
+            let (answer, limit, steps) = *shared_answer(self.db, self.lang.sized.krate, goal);
             self.limit = limit.or(self.limit);
             self.memory.steps = self.memory.steps.saturating_add(steps);
             answer

@@ -1,12 +1,13 @@
 //! Choosing why a trait is implemented, in rustc's order: a where-clause, a bound of the type, the language, an impl.
 
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, Known};
+use sage_resolve::{DefFlags, Known};
 use smallvec::SmallVec;
 
-use super::{Outcome, Solver, may_match};
+use super::candidates::Candidates;
+use super::{Outcome, Solver};
 use crate::item::{
-    Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, signature, standard_crates, trait_impls,
+    Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, signature, standard_crates,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
 
@@ -113,12 +114,13 @@ impl<'db> Solver<'db> {
     }
 
     fn select_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Outcome> {
-        let (mut impls, is_complete, is_narrow) = self.impls_for(goal, trait_);
+        let (candidates, is_complete, is_narrow) = self.impls_for(goal, trait_);
+        let mut impls: Impls<'db> = candidates.iter().take(2).collect();
         if impls.len() > 1 || !is_complete {
             if goal.has(Flags::VARIABLE) && self.memory.stack.iter().any(|&outer| is_alike(outer, goal)) {
                 return Err(Outcome::Stuck);
             }
-            impls = self.nested(goal, |solver| solver.winnow(goal, &impls))?;
+            impls = self.nested(goal, |solver| solver.winnow(goal, &candidates))?;
         }
         self.has_guessed |= is_narrow;
         let Some(&only) = impls.first() else {
@@ -136,12 +138,12 @@ impl<'db> Solver<'db> {
     }
 
     /// The one impl whose predicates could hold, or none.
-    fn winnow(&mut self, goal: Ty, impls: &[&'db TraitImpl]) -> Result<Impls<'db>, Outcome> {
+    fn winnow(&mut self, goal: Ty, candidates: &Candidates<'db>) -> Result<Impls<'db>, Outcome> {
         // Where the goal is exact, coherence lets no second impl apply. It does let `fn(&u8)` and `fn(&'static u8)`
         // have one each.
         let is_exact = !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED | Flags::BINDER);
         let (mut fitting, mut matching) = (Impls::new(), Impls::new());
-        for &candidate in impls {
+        for candidate in candidates.iter() {
             let outcome = self.evaluate_after(|solver| {
                 let arguments = solver.match_template(candidate.header, goal, candidate.parameter_count as usize)?;
                 solver.require(&candidate.predicates, &arguments);
@@ -163,7 +165,7 @@ impl<'db> Solver<'db> {
     }
 
     /// The impls whose headers might fit, whether those are all, and whether only some crates were searched.
-    fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Impls<'db>, bool, bool) {
+    fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Candidates<'db>, bool, bool) {
         let (db, environment) = (self.db, self.environment);
         let mut holders =
             Holders { crates: [trait_.krate][..].into(), is_open: false, is_complete: !environment.lacks_impls };
@@ -181,20 +183,14 @@ impl<'db> Solver<'db> {
             // Std's crates implement `core`'s traits for one another's types, as in `str: PartialEq<String>`.
             standard_crates(db, self.krate).iter().filter(|_| is_std(trait_.krate)).for_each(|&it| holders.add(it));
         }
-        let (bucket, mut impls, mut is_complete) = (Bucket::of(goal.first()), Impls::new(), holders.is_complete);
-        let tables = holders.crates.iter().map(|&krate| trait_impls(db, krate, trait_, bucket)).enumerate();
-        let lists = tables.map(|(position, known)| (&known.list, known.complete || position >= must_be_complete));
-        for (list, is_whole) in lists.chain([(&environment.trait_impls, true)]) {
-            is_complete &= is_whole;
-            for candidate in list.iter().filter(|candidate| may_match(candidate.header, goal)) {
-                match candidate.header.has_unknown() {
-                    // What std cannot resolve comes from its own dependencies, whose types no user can name.
-                    true => is_complete &= is_std(candidate.def.krate),
-                    false => impls.push(candidate),
-                }
-            }
+        let (bucket, mut candidates) = (Bucket::of(goal.first()), Candidates::new(goal));
+        let mut is_complete = holders.is_complete;
+        for (position, &krate) in holders.crates.iter().enumerate() {
+            is_complete &= candidates.add_bucket(db, krate, trait_, bucket) || position >= must_be_complete;
         }
-        (impls, is_complete, is_narrow)
+        candidates.add(db, &environment.trait_impls);
+        is_complete &= !candidates.lacks_one;
+        (candidates, is_complete, is_narrow)
     }
 }
 
@@ -227,10 +223,11 @@ impl Holders {
     }
 }
 
-#[salsa::tracked(returns(deref))]
-fn opaque_bounds(db: &dyn Db, function: DefId, index: u16) -> Box<[Ty]> {
-    let declared = signature(db, function).opaques.get(index as usize);
-    declared.map_or([Ty::UNKNOWN].into(), |bounds| elaborate(db, bounds.iter().copied()).into())
+sage_resolve::query! {
+    fn opaque_bounds(db, function: DefId, index: u16) -> Box<[Ty]> {
+        let declared = signature(db, function).opaques.get(index as usize);
+        declared.map_or([Ty::UNKNOWN].into(), |bounds| elaborate(db, bounds.iter().copied()).into())
+    }
 }
 
 /// Whether two goals differ only in their variables: solving one inside the other would never end.

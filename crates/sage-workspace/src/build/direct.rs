@@ -34,7 +34,8 @@ pub(super) fn rerun(builds: &Builds, job: usize, earlier: &Record) -> Option<Rec
         Some(wrapper) => command.env("RUSTC_WRAPPER", wrapper),
         None => command.env_remove("RUSTC_WRAPPER"),
     };
-    let output = process::run(&mut command, limits(environment));
+    let what = format!("running {}", builds.describe(job));
+    let output = builds.options.progress.if_slow(&what, || process::run(&mut command, limits(environment)));
     let run = ScriptRun {
         command: script.clone(),
         ending: output.ending?,

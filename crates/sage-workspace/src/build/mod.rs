@@ -1,9 +1,11 @@
 //! Build scripts and compiled proc macros: each made when it is first needed, and kept until an input changes.
 
 mod baseline;
+mod batch;
 mod direct;
 mod fault;
 mod folder;
+mod import;
 mod messages;
 mod record;
 mod report;
@@ -105,14 +107,13 @@ impl Builds {
         let mut runs = self.turn.lock();
         // Whoever held the lock may have built the same.
         let _other_processes = self.lock();
-        for &job in missing.iter().filter(|&&job| self.peek(job).is_none()) {
+        for job in self.still_waiting() {
             if let Some(record) = self.rerun(job) {
                 self.adopt(job, record);
             }
         }
         while let Some(&first) = missing.iter().find(|&&job| self.peek(job).is_none()) {
-            let mut batch = self.waiting.lock().clone();
-            batch.retain(|&job| self.peek(job).is_none());
+            let mut batch = self.still_waiting();
             let invocation = self.best_invocation(first, &batch);
             if *runs >= RUNS_BEFORE_BATCHING {
                 let is_cheap = |&job: &usize| self.job(job).parts.len() == 1 && self.is_published_script(job);
@@ -120,7 +121,7 @@ impl Builds {
             }
             batch.retain(|&job| self.job(job).invocations.contains(&invocation));
             batch.insert(first);
-            self.build(invocation, &batch);
+            batch::build(self, invocation, batch);
             *runs += 1;
         }
     }
@@ -213,6 +214,12 @@ impl Builds {
         format!("the {what} of `{}`", goal.name)
     }
 
+    fn still_waiting(&self) -> BTreeSet<usize> {
+        let mut jobs = self.waiting.lock().clone();
+        jobs.retain(|&job| self.peek(job).is_none());
+        jobs
+    }
+
     /// Of those that reach `first`, the one that reaches most of the batch. Among equals it is one without
     /// tests, which needs no dev-dependency to be downloaded.
     fn best_invocation(&self, first: usize, batch: &BTreeSet<usize>) -> usize {
@@ -222,20 +229,6 @@ impl Builds {
             (reached.count(), !invocations[invocation].has_tests, std::cmp::Reverse(invocation))
         };
         self.job(first).invocations.iter().copied().max_by_key(rank).unwrap_or_default()
-    }
-
-    fn build(&self, invocation: usize, batch: &BTreeSet<usize>) {
-        let names: Vec<&str> = batch.iter().map(|&job| &*self.goal(job).name).take(4).collect();
-        let what = format!("building macros and build scripts: {}", names.join(", "));
-        let (start, invocation) = (SystemTime::now(), &self.snapshot.units.invocations[invocation]);
-        let report = self.options.progress.during(&what, || run::cargo(self, invocation, batch));
-        for &job in batch {
-            let record = match &report {
-                Ok(report) => Record::from_report(self, self.job(job), report),
-                Err(reason) => self.not_run(job, reason.clone()),
-            };
-            self.adopt(job, self.keep(job, record, start));
-        }
     }
 
     /// Runs the job's script without cargo, if that will do.
@@ -300,7 +293,8 @@ impl Builds {
     }
 
     fn lock(&self) -> Lock {
-        self.store.lock(hash(&("build", &self.snapshot.family)))
+        let key = hash(&("build", &self.snapshot.family));
+        self.options.progress.if_slow("another Sage process is building", || self.store.lock(key))
     }
 
     fn stored(&self, job: usize) -> Option<Record> {
@@ -309,7 +303,7 @@ impl Builds {
 
     /// What an editable package builds may hold its own path, so it belongs to one worktree.
     fn key(&self, job: usize) -> Key {
-        let is_local = self.parts(self.job(job)).any(|part| part.is_editable);
+        let is_local = self.snapshot.units.has_editable_code(job);
         self.store.hasher("build").with(&(self.job(job).key, is_local.then_some(&self.snapshot.root))).finish()
     }
 

@@ -14,7 +14,7 @@ use super::wrapper::fields::{Fields, PLAN};
 use super::{Builds, wrapper};
 use crate::environment::Environment;
 use crate::inputs::hash;
-use crate::process::{self, Limits};
+use crate::process::{self, Limits, Output};
 use crate::snapshot::{Invocation, Part, PartKind};
 
 /// For a whole run, unless `SAGE_BUILD_SECONDS` says otherwise.
@@ -41,37 +41,71 @@ const REPLACED_VARIABLES: [&str; 14] = [
     "TARGET",
 ];
 
-/// `invocation` reaches every job of the batch.
-pub(super) fn cargo(builds: &Builds, invocation: &Invocation, batch: &BTreeSet<usize>) -> Result<Report, String> {
-    let Builds { snapshot, environment, .. } = builds;
-    let area = folder::area(&builds.store)?;
-    let folder = folder::prepare(&area, snapshot, invocation)?;
-    let variant = hash(&(builds.variant(batch), fs::read(folder.join(DIRECT_RUN)).ok()));
+/// Cargo, ready to build in Sage's folder.
+pub(super) struct Cargo<'a> {
+    builds: &'a Builds,
+    invocation: &'a Invocation,
+    pub folder: PathBuf,
+    pub wrapper: PathBuf,
+}
 
-    let wanted: BTreeSet<usize> = batch.iter().flat_map(|&job| builds.job(job).parts.iter().copied()).collect();
-    let parts = wanted.into_iter().map(|part| &snapshot.units.parts[part]);
-    let journals: Vec<(&Part, PathBuf)> = parts.map(|part| (part, journal(&folder, part, variant))).collect();
-    let run = hash(&(SystemTime::now(), std::process::id())).to_string();
-    let plan_file = folder.join(format!("{run}.plan"));
+impl<'a> Cargo<'a> {
+    pub fn prepare(builds: &'a Builds, invocation: usize) -> Result<Cargo<'a>, String> {
+        let invocation = &builds.snapshot.units.invocations[invocation];
+        let area = folder::area(&builds.store)?;
+        let folder = folder::prepare(&area, &builds.snapshot, invocation)?;
+        Ok(Cargo { builds, invocation, folder, wrapper: wrapper::prepare(builds, &area)? })
+    }
 
-    let mut command = environment.command(&snapshot.toolchain.cargo, &snapshot.working_folder);
-    command.args(["check", "--keep-going", "--message-format=json", "--ignore-rust-version"]);
-    command.arg("--manifest-path").arg(snapshot.folder.join("Cargo.toml"));
-    command.args(&invocation.arguments).args(builds.options.lock_flags()).args(builds.options.config_flags());
-    // As flags and not as variables, which a script that runs cargo would inherit, and then wait for this one's lock.
-    let build_dir = toml::Value::from(folder.to_string_lossy().into_owned());
-    command.arg("--target-dir").arg(&folder).arg(format!("--config=build.build-dir={build_dir}"));
-    command.env("CARGO_INCREMENTAL", "0").env("CARGO_BUILD_WARNINGS", "warn");
-    command.env("CARGO_ENCODED_RUSTFLAGS", invocation.rustflags.join("\x1f"));
-    // A build script's own message says more than the frames under it.
-    command.env("RUST_BACKTRACE", "0");
-    command.env("RUSTC_WRAPPER", wrapper::prepare(builds, &area)?).env(PLAN, &plan_file);
-    separate_editable_packages(builds, variant, &mut command);
+    /// The invocation reaches every job of the batch.
+    pub fn build(&self, batch: &BTreeSet<usize>) -> Result<Report, String> {
+        let Cargo { builds, folder, .. } = self;
+        let variant = hash(&(builds.variant(batch), fs::read(folder.join(DIRECT_RUN)).ok()));
+        let wanted: BTreeSet<usize> = batch.iter().flat_map(|&job| builds.job(job).parts.iter().copied()).collect();
+        let parts = wanted.into_iter().map(|part| &builds.snapshot.units.parts[part]);
+        let journals: Vec<(&Part, PathBuf)> = parts.map(|part| (part, journal(folder, part, variant))).collect();
+        let run = new_run();
+        let output = self.run(self.command(variant).arg("--keep-going"), &run, &journals)?;
+        Ok(Report::read(output, folder.clone(), &run, &journals))
+    }
 
-    plan(builds, &run, &journals).write(&plan_file).map_err(|error| unwritable(&folder, &error))?;
-    let output = process::run(&mut command, limits(environment));
-    _ = fs::remove_file(plan_file);
-    Ok(Report::read(output, folder, &run, &journals))
+    /// Has cargo make an empty folder for the fingerprint of each unit that it would build. It stops at the first unit,
+    /// which the wrapper refuses.
+    pub fn lay_out(&self) {
+        _ = self.run(&mut self.command(hash("no editable package is built")), &new_run(), &[]);
+    }
+
+    fn command(&self, variant: Key) -> Command {
+        let Cargo { builds, invocation, folder, wrapper } = self;
+        let Builds { snapshot, environment, options, .. } = builds;
+        let mut command = environment.command(&snapshot.toolchain.cargo, &snapshot.working_folder);
+        command.args(["check", "--message-format=json", "--ignore-rust-version"]);
+        command.arg("--manifest-path").arg(snapshot.folder.join("Cargo.toml"));
+        command.args(&invocation.arguments).args(options.lock_flags()).args(options.config_flags());
+        // As flags and not as variables, which a script that runs cargo would inherit, and then wait for this one's lock.
+        let build_dir = toml::Value::from(folder.to_string_lossy().into_owned());
+        command.arg("--target-dir").arg(folder).arg(format!("--config=build.build-dir={build_dir}"));
+        command.env("CARGO_INCREMENTAL", "0").env("CARGO_BUILD_WARNINGS", "warn");
+        command.env("CARGO_ENCODED_RUSTFLAGS", invocation.rustflags.join("\x1f"));
+        // A build script's own message says more than the frames under it.
+        command.env("RUST_BACKTRACE", "0");
+        command.env("RUSTC_WRAPPER", wrapper);
+        separate_editable_packages(builds, variant, &mut command);
+        command
+    }
+
+    fn run(&self, command: &mut Command, run: &str, journals: &[(&Part, PathBuf)]) -> Result<Output, String> {
+        let plan_file = self.folder.join(format!("{run}.plan"));
+        plan(self.builds, run, journals).write(&plan_file).map_err(|error| unwritable(&self.folder, &error))?;
+        let output = process::run(command.env(PLAN, &plan_file), limits(&self.builds.environment));
+        _ = fs::remove_file(plan_file);
+        Ok(output)
+    }
+}
+
+/// A name for one run of cargo.
+fn new_run() -> String {
+    hash(&(SystemTime::now(), std::process::id())).to_string()
 }
 
 pub(super) fn limits(environment: &Environment) -> Limits {
@@ -104,8 +138,12 @@ fn plan(builds: &Builds, run: &str, journals: &[(&Part, PathBuf)]) -> Fields {
 
 /// It outlives the run, since cargo does not repeat what it finds fresh.
 fn journal(folder: &Path, part: &Part, variant: Key) -> PathBuf {
-    let key = hash(&(&part.manifest, part.kind, part.is_editable.then_some(variant)));
-    folder.join("journals").join(format!("{}-{:016x}", part.name, key.short()))
+    let journal = published_journal(folder, part);
+    if part.is_editable { journal.join(variant.to_string()) } else { journal }
+}
+
+pub(super) fn published_journal(folder: &Path, part: &Part) -> PathBuf {
+    folder.join("journals").join(format!("{}-{:016x}", part.name, hash(&(&part.manifest, part.kind)).short()))
 }
 
 /// A package's profile goes into the names of its outputs, and any large number of codegen units compiles alike.

@@ -60,7 +60,7 @@ impl ScriptCommand {
     pub fn setting(&self) -> ScriptSetting {
         let features = self.variables.keys().filter_map(|name| name.strip_prefix("CARGO_FEATURE_"));
         let flags: Vec<&str> = self.variable("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f').collect();
-        let profile = (self.variable("OPT_LEVEL"), self.variable("DEBUG") == "true");
+        let profile = self.variables.get("OPT_LEVEL").map(|level| (level.as_str(), self.variable("DEBUG") == "true"));
         ScriptSetting::new(self.variable("TARGET"), features, &flags, profile)
     }
 }
@@ -117,7 +117,6 @@ impl ScriptRun {
 
     /// A hash of what the run gives to its crate: cfgs, variables and files. It holds no path.
     pub fn identity(&self) -> Key {
-        let is_object = |file: &Path| file.extension().is_some_and(|it| OBJECT_EXTENSIONS.iter().any(|one| it == *one));
         self.hash_with(|file| !is_object(file), Key::of)
     }
 
@@ -173,6 +172,10 @@ impl ScriptRun {
             }
         }
     }
+}
+
+pub(super) fn is_object(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| OBJECT_EXTENSIONS.iter().any(|one| extension == *one))
 }
 
 fn may_be_cfg(option: &str) -> bool {

@@ -1,6 +1,6 @@
 //! What a build rests on: the files and variables that rustc read, and those that a script declared.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::folder::is_generated;
 use super::report::{DepInfo, Journal};
@@ -19,16 +19,25 @@ pub(super) fn compiled_from(part: &Part, journal: &Journal, root: &Path) -> Vec<
     probes
 }
 
-/// Rustc lists each file once more as a rule of its own, and the variables that `env!` read as comments.
 fn listed_in(list: &DepInfo, part: &Part) -> Vec<Probe> {
-    let probe = |line: &str| match line.strip_prefix("# env-dep:") {
-        Some(variable) => watched_variable(variable.split('=').next()?),
+    let probe = |line: &str| match listed_variable(line) {
+        Some(name) => watched_variable(name),
         None => {
-            let file = list.folder.join(line.strip_suffix(':')?.replace("\\ ", " "));
+            let file = list.folder.join(listed_file(line)?);
             can_change(&file, part).then_some(Probe::File(file))
         }
     };
     list.text.lines().filter_map(probe).collect()
+}
+
+/// Of a line of dep-info. Rustc lists each file once more as a rule of its own, the crate's root first.
+pub(super) fn listed_file(line: &str) -> Option<PathBuf> {
+    Some(line.strip_suffix(':').filter(|_| listed_variable(line).is_none())?.replace("\\ ", " ").into())
+}
+
+/// Of a line of dep-info. Rustc lists the variables that `env!` read as comments.
+pub(super) fn listed_variable(line: &str) -> Option<&str> {
+    line.strip_prefix("# env-dep:")?.split('=').next()
 }
 
 /// What cargo would run the script again for.

@@ -9,7 +9,7 @@ use super::positions::{Answer, Oracle, Question};
 use super::reads::Reads;
 
 /// The fields are those of [`ProcMacroCall`].
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Call {
     pub provider: CrateId,
     pub caller: CrateId,

@@ -25,13 +25,14 @@ pub(super) struct Launcher {
     snapshot: Arc<Snapshot>,
     environment: Environment,
     pub time_limit: Duration,
+    variables: OnceLock<BTreeMap<OsString, OsString>>,
     variables_key: OnceLock<Key>,
 }
 
 impl Launcher {
     pub fn new(snapshot: Arc<Snapshot>, environment: Environment) -> Launcher {
         let time_limit = environment.seconds("SAGE_MACRO_SECONDS", TIME_LIMIT);
-        Launcher { snapshot, environment, time_limit, variables_key: OnceLock::new() }
+        Launcher { snapshot, environment, time_limit, variables: OnceLock::new(), variables_key: OnceLock::new() }
     }
 
     /// In the other format if it does not speak this one.
@@ -45,9 +46,22 @@ impl Launcher {
         start(preferred).or_else(|reason| start(other).map_err(|_| reason))
     }
 
+    /// The value that a server is started with.
+    pub fn variable(&self, name: &str) -> Option<&[u8]> {
+        self.variables().get(OsStr::new(name)).map(|value| value.as_encoded_bytes())
+    }
+
     /// A hash of all the variables that a server is started with.
     pub fn variables_key(&self) -> Key {
         *self.variables_key.get_or_init(|| {
+            let pairs =
+                self.variables().iter().map(|(name, value)| (name.as_encoded_bytes(), value.as_encoded_bytes()));
+            hash(&pairs.collect::<Vec<_>>())
+        })
+    }
+
+    fn variables(&self) -> &BTreeMap<OsString, OsString> {
+        self.variables.get_or_init(|| {
             let mut variables: BTreeMap<OsString, OsString> = std::env::vars_os().collect();
             for (name, value) in self.command("".as_ref()).get_envs() {
                 match value {
@@ -55,8 +69,7 @@ impl Launcher {
                     None => variables.remove(name),
                 };
             }
-            let pairs = variables.iter().map(|(name, value)| (name.as_encoded_bytes(), value.as_encoded_bytes()));
-            hash(&pairs.collect::<Vec<_>>())
+            variables
         })
     }
 

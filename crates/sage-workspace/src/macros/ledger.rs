@@ -1,7 +1,8 @@
-//! The calls that have read more than their input, by the crate that made them.
+//! The calls in published crates that have read more than their input, by the crate that made them.
 //!
 //! A stored result that may rest on such calls carries them as its *evidence*. It can be used again if nothing that they
-//! read has changed, or else if making them again gives the same outputs.
+//! read has changed, or else if making them again gives the same outputs. A crate that can change needs
+//! none: its results note each such read as a fact.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use sage_ir::id::CrateId;
 use sage_syntax::Mark;
 use serde::{Deserialize, Serialize};
 
-use super::call::Answers;
+use super::call::{Answers, Call};
 use super::reads::Reads;
 use crate::inputs::Inputs;
 
@@ -34,7 +35,6 @@ pub(super) struct Witness {
 pub(super) struct Evidence {
     pub caller: CrateId,
     pub witnesses: Key,
-    pub reads_variables: bool,
 }
 
 #[derive(Default)]
@@ -44,8 +44,17 @@ pub(super) struct Ledger {
     pub private: FxHashSet<CrateId>,
     /// The crates of which nothing may be stored, and those that depend on one.
     pub unrepeatable: FxHashSet<CrateId>,
-    /// The editable crates in which a macro has asked for a position.
-    pub positional: FxHashSet<CrateId>,
+
+    /// The latest form of each call, by its caller and its mark. One that has no mark of its own goes by its hash.
+    pub unwatched: FxHashMap<(CrateId, Mark, Option<Key>), Arc<Unwatched>>,
+}
+
+/// A call that may have read files unseen, so that only making it again tells whether its output still holds.
+pub(super) struct Unwatched {
+    pub call: Call,
+    pub answers: Answers,
+    /// A hash of it.
+    pub output: Key,
 }
 
 #[derive(Clone, Default)]
@@ -56,8 +65,6 @@ pub(super) struct Account {
     pub made: FxHashMap<Key, Witness>,
     /// Of both kinds.
     pub reads: Reads,
-    /// Those that were made, and may have read files unseen.
-    pub unwatched: BTreeSet<Key>,
     latest: FxHashMap<Mark, Key>,
 }
 
@@ -87,7 +94,6 @@ impl Account {
         // Calls inside `concat!` and its like have no mark of their own.
         if let Some(earlier) = self.latest.insert(witness.mark, witness.call).filter(|_| witness.mark != Mark::ROOT) {
             self.made.remove(&earlier);
-            self.unwatched.remove(&earlier);
         }
         self.made.insert(witness.call, witness);
     }

@@ -43,7 +43,10 @@ const LEFT_BY_UNOPTIMISED_BUILDS: &str = "alloc::alloc::Global as core::alloc::A
 
 #[derive(Copy, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Abilities {
+    /// It counts only where the macro cannot be watched doing so.
     pub reads_variables: bool,
+    /// Whether it can get at variables without a call of `getenv` that the tracer would put down to it.
+    pub lists_variables: bool,
     /// Or starts a program, or uses the network. It counts only where the macro cannot be watched doing so.
     pub reads_files: bool,
     /// Whether it has a static that one call could write and the next read.
@@ -62,11 +65,18 @@ pub(super) enum Positions {
 }
 
 impl Abilities {
-    const ALL: Abilities =
-        Abilities { reads_variables: true, reads_files: true, keeps_state: true, positions: Positions::Wanted };
+    const ALL: Abilities = Abilities {
+        reads_variables: true,
+        lists_variables: true,
+        reads_files: true,
+        keeps_state: true,
+        positions: Positions::Wanted,
+    };
 
     pub fn of(library: &Path) -> Abilities {
-        std::fs::read(library).ok().and_then(|bytes| from_symbols(&bytes)).unwrap_or(Abilities::ALL)
+        let bytes = std::fs::read(library).unwrap_or_default();
+        let Ok(file) = object::File::parse(&*bytes) else { return Abilities::ALL };
+        Abilities { lists_variables: lists_variables(&file), ..from_symbols(&file).unwrap_or(Abilities::ALL) }
     }
 
     fn add_function(&mut self, path: &str) {
@@ -82,9 +92,18 @@ impl Abilities {
     }
 }
 
+/// By its imports, which neither inlining nor stripping removes. Std needs `environ` only to list variables or to start
+/// a program. A library that imports std's own functions may share them with the server.
+fn lists_variables(file: &object::File<'_>) -> bool {
+    let imports = file.dynamic_symbols().filter(|symbol| symbol.is_undefined());
+    imports.filter_map(|symbol| symbol.name().ok()).any(|name| {
+        matches!(name, "environ" | "_environ" | "__environ")
+            || plain_path(name).is_some_and(|path| path.starts_with("std::"))
+    })
+}
+
 /// None for a library that has been stripped.
-fn from_symbols(bytes: &[u8]) -> Option<Abilities> {
-    let file = object::File::parse(bytes).ok()?;
+fn from_symbols(file: &object::File<'_>) -> Option<Abilities> {
     let mut abilities = Abilities::default();
     let (mut has_private_symbols, mut is_optimised, mut links_var_os) = (false, true, false);
     for symbol in file.symbols() {

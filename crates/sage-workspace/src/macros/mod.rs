@@ -1,9 +1,12 @@
 //! Running proc macros, and keeping their outputs for as long as all that they read stays the same.
 
 mod call;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod getenv;
 mod launcher;
 mod ledger;
 mod library;
+mod outside;
 mod positions;
 mod protocol;
 mod reads;
@@ -11,8 +14,12 @@ mod results;
 mod runner;
 mod server;
 mod spans;
+mod stored;
 #[cfg_attr(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))), path = "untraced.rs")]
 mod trace;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod tracee;
+mod variables;
 mod wire;
 
 use std::path::Path;
@@ -22,14 +29,15 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::{Key, Store};
 use sage_ir::graph::{Crate, CrateGraph};
-use sage_ir::host::{Host, Obstacle, ProcMacroCall};
+use sage_ir::host::{Host, Obstacle, Outside, ProcMacroCall};
 use sage_ir::id::CrateId;
 use sage_syntax::{Mark, Token, TokenKind};
 
 use self::call::{Call, Expansion, Output};
 use self::launcher::Launcher;
-use self::ledger::{Evidence, Ledger, Witness};
+use self::ledger::{Evidence, Ledger, Unwatched, Witness};
 use self::library::Abilities;
+use self::outside::States;
 use self::positions::Oracle;
 use self::protocol::Format;
 use self::reads::{Reads, Unlisted};
@@ -37,6 +45,7 @@ pub use self::results::Results;
 pub(crate) use self::results::has_changed_unseen;
 use self::runner::{Job, Runner};
 use self::spans::CALLING_CRATE;
+use self::variables::Caller;
 use crate::environment::Environment;
 use crate::host::DiskHost;
 use crate::inputs::{Inputs, hash};
@@ -60,19 +69,13 @@ pub(crate) struct Macros {
     unstored: Mutex<FxHashMap<(CrateId, Mark), (Key, Expansion)>>,
     ledger: Mutex<Ledger>,
     verdicts: Mutex<FxHashMap<Evidence, Verdict>>,
+    states: States,
 }
 
 /// A compiled proc-macro crate.
 pub(crate) struct Provider<'a> {
     pub library: &'a Path,
     pub identity: Key,
-}
-
-/// What cargo and the build script set for a crate in which macros are called.
-struct Caller {
-    variables: Vec<(String, String)>,
-    key: Key,
-    script_failure: Option<String>,
 }
 
 impl Macros {
@@ -89,10 +92,11 @@ impl Macros {
             unstored: Mutex::default(),
             ledger: Mutex::default(),
             verdicts: Mutex::default(),
+            states: States::new(),
         }
     }
 
-    pub fn expand(&self, host: &DiskHost, call: &ProcMacroCall<'_>) -> Output {
+    pub fn expand(&self, host: &DiskHost, call: &ProcMacroCall<'_>) -> (Output, Vec<Outside>) {
         let root = self.is_compiled_from_root(call.caller).then_some(&*self.snapshot.root);
         let oracle = |question| positions::answer(question, call.locate, root);
         if host.macros_hold_variables(call.provider.id) {
@@ -100,32 +104,20 @@ impl Macros {
         }
         let owned = Call::new(call);
         let expansion = self.expansion(host, &owned, &oracle);
-        if !expansion.is_pure() {
-            self.record(&owned, &expansion);
-        }
-        let mut output = expansion.output?;
-        for token in output.iter_mut().filter(|token| token.crate_number() == Some(CALLING_CRATE)) {
+        let outside = self.report(host, &owned, &expansion);
+        self.record(&owned, &expansion);
+        let mut output = expansion.output;
+        for token in output.iter_mut().flatten().filter(|token| token.crate_number() == Some(CALLING_CRATE)) {
             *token = Token::dollar_crate(call.caller.id.0, token.edition, token.start).with_mark(token.mark);
         }
-        Ok(output)
+        (output, outside)
     }
 
-    pub fn is_unrepeatable(&self, krate: CrateId) -> bool {
-        self.ledger.lock().unrepeatable.contains(&krate)
-    }
-
-    pub fn make_unrepeatable(&self, krate: CrateId) {
-        self.ledger.lock().make_unrepeatable(&self.graph, krate);
-    }
-
-    /// The editable crates in which a macro has asked for a position.
-    pub fn positional_crates(&self) -> Vec<CrateId> {
-        self.ledger.lock().positional.iter().copied().collect()
-    }
-
-    /// The files that macros were seen to read, for this process or for the stored results that it uses.
+    /// The files that macros were seen to read, for this process or for the stored results that it uses, and those whose
+    /// state has been asked for.
     pub fn inputs(&self) -> Vec<Arc<Inputs>> {
-        self.ledger.lock().inputs()
+        let of_evidence = self.ledger.lock().inputs();
+        [of_evidence, self.states.inputs()].concat()
     }
 
     /// Whether the path is that of a stored result that stays on this machine.
@@ -155,7 +147,7 @@ impl Macros {
             return Err(Obstacle::NotBuilt("`--no-build` is set".to_owned()));
         }
         let caller = self.caller(host, &self.graph[call.caller]);
-        let job = self.job(call, &provider, &caller, oracle)?;
+        let job = self.job(call, &provider, &caller, oracle);
         let slot = self.runner.slot(&job);
         let mut slot = slot.lock();
         // Another thread may have made the same call meanwhile, and both must go on with the same names.
@@ -163,7 +155,10 @@ impl Macros {
             return Ok(found);
         }
         let mut expansion = self.runner.run(&self.launcher, &mut slot, &job);
-        expansion.reads.variables |= expansion.output.as_ref().is_ok_and(|output| names_folder(output, job.folder));
+        if let Some(failure) = caller.script_failure.as_ref().filter(|_| !expansion.reads.variables.is_empty()) {
+            return Err(Obstacle::NotBuilt(failure.clone()));
+        }
+        expansion.reads.folder |= expansion.output.as_ref().is_ok_and(|output| names_folder(output, job.folder));
         self.keep(host, call, key, &expansion);
         Ok(expansion)
     }
@@ -171,89 +166,57 @@ impl Macros {
     /// Without a look at what is stored, and without storing anything.
     fn run_afresh(&self, host: &DiskHost, runner: &Runner, call: &Call, oracle: Oracle<'_>) -> Option<Output> {
         let (provider, caller) = (host.provider(call.provider).ok()?, self.caller(host, &self.graph[call.caller]));
-        let job = Job { is_editable: false, ..self.job(call, &provider, &caller, oracle).ok()? };
+        let job = Job { is_editable: false, ..self.job(call, &provider, &caller, oracle) };
         Some(runner.run(&self.launcher, &mut runner.slot(&job).lock(), &job).output)
     }
 
-    fn job<'a>(
-        &'a self,
-        call: &'a Call,
-        provider: &Provider<'a>,
-        caller: &'a Caller,
-        oracle: Oracle<'a>,
-    ) -> Result<Job<'a>, Obstacle> {
-        let (abilities, krate) = (self.abilities(provider), &self.graph[call.caller]);
-        if let Some(failure) = caller.script_failure.as_ref().filter(|_| abilities.reads_variables) {
-            return Err(Obstacle::NotBuilt(failure.clone()));
-        }
-        Ok(Job {
+    fn job<'a>(&'a self, call: &'a Call, provider: &Provider<'a>, caller: &'a Caller, oracle: Oracle<'a>) -> Job<'a> {
+        let krate = &self.graph[call.caller];
+        Job {
             call,
             library: provider.library,
-            abilities,
+            abilities: self.abilities(provider),
             provider_edition: self.graph[call.provider].edition,
             variables: &caller.variables,
             folder: if self.is_compiled_from_root(krate) { &self.snapshot.root } else { &krate.folder },
             oracle,
             is_editable: krate.is_editable(),
-        })
+        }
     }
 
-    fn find(&self, host: &DiskHost, call: &Call, key: Key, oracle: Oracle<'_>) -> Option<Expansion> {
-        let pure = || self.shared.blob(key).or_else(|| self.private.blob(key)).map(Expansion::pure);
-        let unstored = || {
-            let unstored = self.unstored.lock();
-            unstored.get(&(call.caller, call.mark)).filter(|(known, _)| *known == key).map(|(_, found)| found.clone())
-        };
-        let local = |reads_variables| {
-            let found: Expansion =
-                self.private.blob(self.local_key(host, key, &self.graph[call.caller], reads_variables))?;
-            found.reads.files.hold().then_some(found)
-        };
-        let found = unstored().or_else(pure).or_else(|| local(true)).or_else(|| local(false));
-        found.filter(|found| found.answers.hold(oracle))
-    }
-
-    fn keep(&self, host: &DiskHost, call: &Call, key: Key, expansion: &Expansion) {
-        if expansion.is_transient() {
+    /// Enters in the ledger what follows from a call that rests on more than its input.
+    fn record(&self, call: &Call, expansion: &Expansion) {
+        if expansion.is_pure() {
             return;
         }
-        if expansion.is_pure() {
-            // Its input may have come from a macro that read a variable.
-            self.note_script(host, call.caller);
-            let is_private = self.ledger.lock().private.contains(&call.caller);
-            if is_private { &self.private } else { &self.shared }.put_blob(key, &expansion.output);
-        } else if expansion.is_unrepeatable || expansion.reads.unlisted != Unlisted::Nothing {
-            self.unstored.lock().insert((call.caller, call.mark), (key, expansion.clone()));
-        } else {
-            let key = self.local_key(host, key, &self.graph[call.caller], expansion.reads.variables);
-            self.private.put_blob(key, expansion);
+        if expansion.reads.unlisted == Unlisted::Files && !expansion.is_unrepeatable && !expansion.is_transient() {
+            let place = (call.caller, call.mark, (call.mark == Mark::ROOT).then(|| hash(call)));
+            let (answers, output) = (expansion.answers.clone(), hash(&expansion.output));
+            self.ledger.lock().unwatched.insert(place, Arc::new(Unwatched { call: call.clone(), answers, output }));
+        }
+        if self.is_live(call.caller) {
+            return;
+        }
+        if expansion.is_unrepeatable {
+            self.ledger.lock().make_unrepeatable(&self.graph, call.caller);
+        }
+        // Nothing is stored that rests on either.
+        if !expansion.is_transient() && !self.ledger.lock().unrepeatable.contains(&call.caller) {
+            self.add_to_account(call, expansion);
         }
     }
 
-    /// Enters a call that rests on more than its input.
-    fn record(&self, call: &Call, expansion: &Expansion) {
+    /// The stored results of the caller and its dependents then carry the call as evidence.
+    fn add_to_account(&self, call: &Call, expansion: &Expansion) {
         let key = self.shared.hasher("call").with(call).finish();
         if self.private.blob::<()>(key).is_none() {
             self.private.put_blob(key, call);
         }
         let (answers, output) = (expansion.answers.clone(), hash(&expansion.output));
-        // A stored result does not know where its crate's code stood.
-        let is_positional = !answers.0.is_empty() && self.graph[call.caller].is_editable();
         let mut ledger = self.ledger.lock();
-        if is_positional {
-            ledger.positional.insert(call.caller);
-        }
-        if is_positional || expansion.is_unrepeatable {
-            ledger.make_unrepeatable(&self.graph, call.caller);
-        }
         let account = ledger.account(&self.graph, call.caller);
         account.reads.extend(&expansion.reads);
-        if !expansion.is_transient() {
-            account.add(Witness { call: key, mark: call.mark, answers, output });
-            if expansion.reads.unlisted == Unlisted::Files && !expansion.is_unrepeatable {
-                account.unwatched.insert(key);
-            }
-        }
+        account.add(Witness { call: key, mark: call.mark, answers, output });
     }
 
     /// What a build script generates may hold the value of a variable too. A published one declares those that it reads.
@@ -265,12 +228,6 @@ impl Macros {
             self.ledger.lock().make_private(&self.graph, krate);
         }
         self.scripts.lock().insert(krate);
-    }
-
-    /// A key that holds in one worktree, and perhaps only under today's variables.
-    fn local_key(&self, host: &DiskHost, key: Key, caller: &Crate, with_variables: bool) -> Key {
-        let variables = with_variables.then(|| (self.launcher.variables_key(), self.caller(host, caller).key));
-        hash(&(key, &self.snapshot.root, &caller.folder, variables))
     }
 
     fn abilities(&self, provider: &Provider<'_>) -> Abilities {
@@ -286,9 +243,7 @@ impl Macros {
         if let Some(known) = self.callers.lock().get(&krate.id) {
             return known.clone();
         }
-        let built = host.build_output(krate);
-        let variables: Vec<(String, String)> = krate.env.clone().into_iter().chain(built.env.clone()).collect();
-        let caller = Caller { key: hash(&variables), variables, script_failure: built.failure.clone() };
+        let caller = Caller::new(krate, &host.build_output(krate));
         self.callers.lock().entry(krate.id).or_insert(Arc::new(caller)).clone()
     }
 
@@ -298,9 +253,9 @@ impl Macros {
     }
 }
 
-/// A macro can learn the current folder without a variable or a file.
-fn names_folder(output: &[Token], folder: &Path) -> bool {
+/// Whether a literal holds the path. A macro can learn one unseen, as by having it compiled in.
+fn names_folder(tokens: &[Token], folder: &Path) -> bool {
     let folder = folder.to_string_lossy();
-    let mut literals = output.iter().filter(|token| matches!(token.kind, TokenKind::Literal(_)));
+    let mut literals = tokens.iter().filter(|token| matches!(token.kind, TokenKind::Literal(_)));
     literals.any(|literal| literal.symbol().as_str().contains(&*folder))
 }

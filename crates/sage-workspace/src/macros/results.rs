@@ -3,6 +3,8 @@
 //! A result that rests on sources alone lies in `index/`. Any other stays on this machine, since it may hold the value of
 //! a variable, and is given out only while its [evidence](super::ledger) holds.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use sage_index::{IndexFile, IndexWriter, Key};
 use sage_ir::id::CrateId;
@@ -11,9 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Macros;
 use super::call::Call;
-use super::ledger::{Account, Evidence, Witness};
-use super::reads::{Files, Reads, Unlisted};
+use super::ledger::{Account, Evidence, Unwatched, Witness};
+use super::reads::{Reads, Unlisted};
 use super::runner::Runner;
+use super::stored::Scope;
 use crate::host::DiskHost;
 use crate::inputs::hash;
 
@@ -30,6 +33,14 @@ pub struct Results<'a> {
 struct Pointer {
     value: Key,
     evidence: Vec<Evidence>,
+}
+
+/// What some evidence read when it was last found to hold in a worktree.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    reads: Reads,
+    /// A hash of the values that its variables had.
+    values: Key,
 }
 
 /// Where a result is to be stored.
@@ -93,29 +104,9 @@ impl<'a> Results<'a> {
         }
     }
 
-    /// A value that its reader checks for itself, so that it needs no evidence.
-    pub fn hint<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        self.macros.private.blob(key).or_else(|| self.macros.shared.blob(key))
-    }
-
-    pub fn put_hint<T: Serialize>(&self, key: Key, value: &T) {
-        let is_private = self.macros.ledger.lock().private.contains(&self.krate);
-        // A private one is read first.
-        if is_private || self.macros.private.blob::<()>(key).is_some() {
-            self.macros.private.put_blob(key, value);
-        }
-        if !is_private {
-            self.macros.shared.put_blob(key, value);
-        }
-    }
-
-    /// Whether the result's evidence has every call that this process has made in the crate, and that read anything.
-    pub fn accounts_for_all_calls(&self, key: Key) -> bool {
-        let Some(account) = self.account(self.krate).filter(|account| !account.made.is_empty()) else { return true };
-        let own = self.pointer(key).and_then(|pointer| pointer.evidence.into_iter().find(|it| it.caller == self.krate));
-        let known = own.and_then(|evidence| self.witnesses(evidence.witnesses)).unwrap_or_default();
-        let known: FxHashSet<Key> = known.iter().map(|witness| witness.call).collect();
-        account.made.keys().all(|call| known.contains(call))
+    /// Keeps the crate's results, and those of its dependents, out of `index/` from now on.
+    pub fn make_private(&self) {
+        self.macros.ledger.lock().make_private(&self.macros.graph, self.krate);
     }
 
     fn pointer(&self, key: Key) -> Option<Pointer> {
@@ -149,9 +140,10 @@ impl<'a> Results<'a> {
     fn verified(&self, evidence: Evidence) -> Option<Reads> {
         let verdict = self.macros.verdicts.lock().entry(evidence).or_default().clone();
         let verify = || {
-            let receipt = self.receipt_key(evidence)?;
-            if let Some(files) = self.macros.private.blob(receipt).filter(Files::hold) {
-                return Some(Reads { variables: evidence.reads_variables, files, unlisted: Unlisted::Nothing });
+            let receipt: Option<Receipt> = self.macros.private.blob(self.receipt_key(evidence)?);
+            let holds = |it: &Receipt| it.values == self.values(evidence, &it.reads) && it.reads.files.hold();
+            if let Some(receipt) = receipt.filter(holds) {
+                return Some(receipt.reads);
             }
             let reads = self.replay(evidence)?;
             self.put_receipt(evidence, &reads);
@@ -176,16 +168,19 @@ impl<'a> Results<'a> {
         Some(reads)
     }
 
-    /// A receipt lists the files with which the evidence was found to hold, in one worktree and under the same variables.
+    /// None if the caller is not in the graph.
     fn receipt_key(&self, evidence: Evidence) -> Option<Key> {
         let caller = self.macros.graph.crates.get(&evidence.caller)?;
-        Some(self.macros.local_key(self.host, evidence.witnesses, caller, evidence.reads_variables))
+        Some(hash(&(evidence.witnesses, &self.macros.snapshot.root, &caller.folder)))
+    }
+
+    fn values(&self, evidence: Evidence, reads: &Reads) -> Key {
+        self.macros.key_in_scope(self.host, evidence.witnesses, evidence.caller, &Scope::of(reads))
     }
 
     fn put_receipt(&self, evidence: Evidence, reads: &Reads) {
-        let is_whole = reads.unlisted == Unlisted::Nothing && reads.variables <= evidence.reads_variables;
-        if let Some(key) = self.receipt_key(evidence).filter(|_| is_whole) {
-            self.macros.private.put_blob(key, &reads.files);
+        if let Some(key) = self.receipt_key(evidence).filter(|_| reads.unlisted == Unlisted::Nothing) {
+            self.macros.private.put_blob(key, &Receipt { reads: reads.clone(), values: self.values(evidence, reads) });
         }
     }
 
@@ -211,7 +206,7 @@ impl<'a> Results<'a> {
     /// Stores the caller's witnesses, unless they are stored already. None if adopted ones have left the cache.
     fn evidence(&self, caller: CrateId) -> Option<Evidence> {
         let account = self.account(caller)?;
-        let named = |witnesses| Evidence { caller, witnesses, reads_variables: account.reads.variables };
+        let named = |witnesses| Evidence { caller, witnesses };
         if let (Some(only), 1, true) = (account.adopted.first(), account.adopted.len(), account.made.is_empty()) {
             return Some(named(*only));
         }
@@ -239,14 +234,10 @@ impl<'a> Results<'a> {
 /// Whether a call that may have read files unseen gives something else now. Each is made again, in a new server.
 pub(crate) fn has_changed_unseen(host: &DiskHost) -> bool {
     let macros = &host.macros;
-    let unwatched = |account: &Account| -> Vec<Witness> {
-        account.unwatched.iter().filter_map(|call| account.made.get(call).cloned()).collect()
-    };
-    let witnesses: Vec<Witness> = macros.ledger.lock().accounts.values().flat_map(unwatched).collect();
+    let unwatched: Vec<Arc<Unwatched>> = macros.ledger.lock().unwatched.values().cloned().collect();
     let runner = Runner::default();
-    let output_now = |witness: &Witness| {
-        let call: Call = macros.private.blob(witness.call)?;
-        Some(hash(&macros.run_afresh(host, &runner, &call, &|question| witness.answers.get(question))?))
-    };
-    witnesses.iter().any(|witness| output_now(witness) != Some(witness.output))
+    unwatched.iter().any(|before| {
+        let now = macros.run_afresh(host, &runner, &before.call, &|question| before.answers.get(question));
+        now.is_none_or(|output| hash(&output) != before.output)
+    })
 }

@@ -100,7 +100,7 @@ impl Runner {
             return Err(too_slow);
         }
         let spans = Spans::of(job.call, job.provider_edition);
-        let (tag_width, Reply { result, reads, answers }) = loop {
+        let (tag_width, Reply { result, reads, sees_variables, answers }) = loop {
             let is_new = slot.server.is_none();
             let mut server = slot.server.take().map_or_else(|| start(launcher, job), Ok)?;
             let reply = ask(launcher, &mut server, job, job.call.name.as_str(), &spans)?;
@@ -127,7 +127,7 @@ impl Runner {
         };
         let unwatched = if job.abilities.reads_files { Unlisted::Files } else { Unlisted::Nothing };
         let mut reads = reads.unwrap_or(Reads { unlisted: unwatched, ..Reads::default() });
-        reads.variables |= job.abilities.reads_variables;
+        reads.variables.all |= job.abilities.lists_variables || (job.abilities.reads_variables && !sees_variables);
         if job.abilities.keeps_state {
             slot.remembered.extend(&reads);
             reads = slot.remembered.clone();
@@ -152,7 +152,8 @@ fn ask(launcher: &Launcher, server: &mut Server, job: &Job<'_>, name: &str, span
     match server.load(library, call.name.as_str()) {
         Ok(()) => {}
         Err(Failure::Ended(_)) => {
-            return Ok(Reply { result: Err(Failure::Ended(None)), reads: None, answers: Default::default() });
+            let result = Err(Failure::Ended(None));
+            return Ok(Reply { result, reads: None, sees_variables: false, answers: Default::default() });
         }
         Err(failure) => return Err(obstacle(failure)),
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::call::Answers;
 use super::positions::Oracle;
 use super::protocol::{Asked, Expand, Expanded, Format, Message, OLDEST_VERSION, Protocol, Request};
-use super::reads::Reads;
+use super::reads::{Reads, Variables};
 use super::trace::Tracer;
 use crate::process::{kill, printable};
 
@@ -32,11 +32,16 @@ pub(super) struct Server {
     /// Of its standard output and error, which share one pipe so that they stay in order.
     frames: Receiver<Vec<u8>>,
     tracer: Option<Tracer>,
-    /// The names of each loaded library's macros.
-    libraries: FxHashMap<PathBuf, Vec<String>>,
+    libraries: FxHashMap<PathBuf, Library>,
     is_busy: bool,
     /// Whether the server's own code has panicked since the last request.
     has_panicked: bool,
+}
+
+struct Library {
+    macros: Vec<String>,
+    /// What its constructors read when it was loaded. Any call may rest on that.
+    variables: Variables,
 }
 
 /// After any of these the server is of no more use.
@@ -51,6 +56,8 @@ pub(super) struct Reply {
     pub result: Result<Result<Expanded, String>, Failure>,
     /// None if the process cannot be watched.
     pub reads: Option<Reads>,
+    /// Whether `reads` has every variable that was read by name.
+    pub sees_variables: bool,
     pub answers: Answers,
 }
 
@@ -82,20 +89,24 @@ impl Server {
             let version = server.protocol.version;
             return Err(format!("the proc-macro server speaks protocol {version}, and Sage {OLDEST_VERSION} or later"));
         }
-        server.ask(&format.spans_request()).map_err(|_| silent)?;
         server.tracer = Tracer::attach(server.child.id());
+        server.ask(&format.spans_request()).map_err(|_| silent)?;
         Ok(server)
     }
 
-    /// Apart from the first call, so that what loading reads is not put down to a macro.
+    /// Apart from the first call, so that the files that loading reads are not put down to a macro.
     pub fn load(&mut self, library: &Path, name: &str) -> Result<(), Failure> {
         if !self.libraries.contains_key(library) {
             let format = self.protocol.format;
-            let list = format.macro_list(&self.ask(&format.list_request(library))?).ok_or_else(unreadable)?;
+            self.tracer.iter().for_each(Tracer::start_loading);
+            let reply = self.ask(&format.list_request(library));
+            let variables = self.tracer.as_ref().map(Tracer::stop_loading).unwrap_or_default();
+            let list = format.macro_list(&reply?).ok_or_else(unreadable)?;
             let unloadable = |reason: String| format!("its library does not load: {}", printable(&reason));
-            self.libraries.insert(library.to_owned(), list.map_err(unloadable).map_err(Failure::Unable)?);
+            let macros = list.map_err(unloadable).map_err(Failure::Unable)?;
+            self.libraries.insert(library.to_owned(), Library { macros, variables });
         }
-        if self.libraries[library].iter().any(|known| known == name) {
+        if self.libraries[library].macros.iter().any(|known| known == name) {
             Ok(())
         } else {
             Err(Failure::Unable("its library has no macro of that name".to_owned()))
@@ -106,12 +117,16 @@ impl Server {
         self.tracer.iter().for_each(|tracer| tracer.start(expand.library));
         let mut answers = Answers::default();
         let result = self.converse(expand, oracle, limit, &mut answers);
-        let reads = self.tracer.as_ref().map(Tracer::stop);
+        let mut reads = self.tracer.as_ref().map(Tracer::stop);
+        if let (Some(reads), Some(library)) = (&mut reads, self.libraries.get(expand.library)) {
+            reads.variables.extend(&library.variables);
+        }
+        let sees_variables = self.tracer.as_ref().is_some_and(Tracer::sees_variables);
         let result = result.map_err(|failure| match failure {
             Failure::Ended(_) => Failure::Ended(self.end()),
             _ => failure,
         });
-        Reply { result, reads, answers }
+        Reply { result, reads, sees_variables, answers }
     }
 
     fn converse(

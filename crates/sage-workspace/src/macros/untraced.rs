@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitStatus;
 
-use super::reads::Reads;
+use super::reads::{Reads, Variables};
 
 pub(super) enum Tracer {}
 
@@ -15,6 +15,16 @@ impl Tracer {
     pub fn start(&self, _: &Path) {}
 
     pub fn stop(&self) -> Reads {
+        match *self {}
+    }
+
+    pub fn start_loading(&self) {}
+
+    pub fn stop_loading(&self) -> Variables {
+        match *self {}
+    }
+
+    pub fn sees_variables(&self) -> bool {
         match *self {}
     }
 

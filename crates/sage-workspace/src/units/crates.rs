@@ -80,13 +80,27 @@ impl<'a, 'planner> Run<'a, 'planner> {
         }
         self.libraries.insert(user, None);
         let package = &self.features.rules.packages[user.0];
-        let id = self.add(user, package.library()?, false);
+        let target = package.library()?;
+        let id = if package.is_proc_macro() { self.proc_macro(user, target) } else { self.add(user, target, false) };
         self.libraries.insert(user, Some(id));
-        if package.is_proc_macro() {
-            let job = jobs::proc_macro(self.planner, &self.features, user);
-            self.planner.units.macros.entry(id).or_insert(job);
-        }
         Some(id)
+    }
+
+    /// The variants of a published macro that one build serves are one crate, so that its dependents do not vary either.
+    fn proc_macro(&mut self, user: Use, target: &Target) -> CrateId {
+        let job = jobs::proc_macro(self.planner, &self.features, user);
+        if let Some(&known) = self.planner.published_macros.get(&job) {
+            // These note that this run of cargo reaches the scripts and macros below it too.
+            self.script(user);
+            self.dependencies(user, target, false, user.1);
+            return known;
+        }
+        let id = self.add(user, target, false);
+        if !self.planner.units.has_editable_code(job) {
+            self.planner.published_macros.insert(job, id);
+        }
+        self.planner.units.macros.entry(id).or_insert(job);
+        id
     }
 
     fn add(&mut self, user: Use, target: &Target, is_test: bool) -> CrateId {
@@ -113,8 +127,8 @@ impl<'a, 'planner> Run<'a, 'planner> {
             folder: package.folder().to_owned(),
             root_file: crate::locate::normalize(&target.src_path),
             cfg: self.cfg(user, target, is_test, side),
-            declared_features: package.features.keys().cloned().collect(),
-            env: self.planner.variables(package, target),
+            declared_features: Vec::from_iter(package.features.keys().cloned()).into(),
+            env: self.planner.variables(package, target).into(),
             dependencies,
             incomplete: self.gap(user, target, &missing),
             has_build_script: script.is_some(),
@@ -139,8 +153,7 @@ impl<'a, 'planner> Run<'a, 'planner> {
             return Some(known);
         }
         let job = jobs::script(self.planner, &self.features, user);
-        let units = &self.planner.units;
-        let has_editable_code = units.jobs[job].parts.iter().any(|&part| units.parts[part].is_editable);
+        let has_editable_code = self.planner.units.has_editable_code(job);
         let script = Script { job, krate: has_editable_code.then(|| self.add(user, target, false)) };
         self.scripts.insert(user, script);
         Some(script)

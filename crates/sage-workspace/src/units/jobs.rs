@@ -10,6 +10,10 @@ use crate::cargo::package::{DependencyKind, Package};
 use crate::inputs::hash;
 use crate::snapshot::{Job, Part, PartKind, ScriptSetting};
 
+/// The features of syn that only add trait impls and modules. Nearly every macro is built on syn, and each selection of
+/// packages or targets turns on another set of these, yet a macro that compiles gives the same output under any.
+const INERT_SYN_FEATURES: [&str; 5] = ["clone-impls", "extra-traits", "fold", "visit", "visit-mut"];
+
 /// Returns a place in the list of jobs.
 pub(super) fn script(planner: &mut Planner<'_>, features: &Features<'_>, user: Use) -> usize {
     add(planner, features, (user, PartKind::Script))
@@ -25,8 +29,8 @@ fn add(planner: &mut Planner<'_>, features: &Features<'_>, goal: (Use, PartKind)
     let (recipe, key) = keys(planner, features, &needs);
     let (platform, profile) = (rules.platform(user.1), planner.profile(user));
     let flags: Vec<&str> = platform.rustflags.iter().map(String::as_str).collect();
-    let setting =
-        ScriptSetting::new(platform.name(), features.of(user), &flags, (&profile.opt_level, profile.has_debug_info));
+    let profile = Some((profile.opt_level.as_str(), profile.has_debug_info));
+    let setting = ScriptSetting::new(platform.name(), features.of(user), &flags, profile);
 
     let place = planner.units.jobs.iter().position(|job| job.key == key).unwrap_or_else(|| {
         let parts = needs.iter().map(|&((package, _), kind)| part(planner, &rules.packages[package], kind)).collect();
@@ -47,9 +51,14 @@ fn add(planner: &mut Planner<'_>, features: &Features<'_>, goal: (Use, PartKind)
 /// [`Job::recipe`] and [`Job::key`].
 fn keys(planner: &Planner<'_>, features: &Features<'_>, needs: &[(Use, PartKind)]) -> (Key, Key) {
     let rules = features.rules;
+    // Code that the user edits may compile only with a feature that it forgot to ask for, and that must be found.
+    let is_published = needs.iter().all(|(user, _)| !rules.packages[user.0].is_editable());
     let describe = |&(user, kind): &(Use, PartKind)| {
         let (package, platform) = (&rules.packages[user.0], rules.platform(user.1));
-        let on: Vec<&str> = features.of(user).collect();
+        let mut on: Vec<&str> = features.of(user).collect();
+        if is_published && package.name == "syn" && (user, kind) != needs[0] {
+            on.retain(|feature| !INERT_SYN_FEATURES.contains(feature));
+        }
         let profiles = [Side::Target, Side::Host].map(|side| planner.profile((user.0, side)));
         let code = (&package.name, &package.version, package.content(), kind, on);
         let overrides = platform.table.iter().filter(|(_, value)| value.is_table());

@@ -43,6 +43,8 @@ pub(crate) struct Planner<'a> {
     configured_variables: BTreeMap<String, String>,
     units: Units,
     by_content: FxHashMap<Key, CrateId>,
+    /// By job, for those without editable code.
+    published_macros: FxHashMap<usize, CrateId>,
     /// By target triple.
     sysroots: FxHashMap<String, Vec<Dependency>>,
 }
@@ -90,6 +92,7 @@ impl<'a> Planner<'a> {
             configured_variables: context.configuration.variables(&context.environment),
             units: Units::default(),
             by_content: FxHashMap::default(),
+            published_macros: FxHashMap::default(),
             sysroots: FxHashMap::default(),
         })
     }
@@ -198,12 +201,20 @@ impl<'a> Planner<'a> {
         self.units.invocations.push(Invocation { arguments, rustflags: target.rustflags.clone(), has_tests });
     }
 
+    /// A dependent sees only the output of a macro, and none of the crates that the macro was compiled from.
+    fn key_as_dependency(&self, krate: CrateId) -> Key {
+        match self.units.macros.get(&krate) {
+            Some(&job) if !self.units.has_editable_code(job) => self.units.jobs[job].recipe,
+            _ => self.units.keys[&krate],
+        }
+    }
+
     /// Gives the crate its id and key, or finds its equal. `extra` is whatever else decides what its code means.
     fn intern(&mut self, mut krate: Crate, extra: impl serde::Serialize) -> CrateId {
         let identity =
             format!("{} {} {} {:?} {}", krate.package, krate.version, krate.target, krate.kind, krate.is_test);
         let identity = mix(hash_text(&identity), krate.is_editable().into());
-        let dependencies: Vec<_> = krate.dependencies.iter().map(|it| (it, self.units.keys[&it.krate])).collect();
+        let dependencies: Vec<_> = krate.dependencies.iter().map(|it| (it, self.key_as_dependency(it.krate))).collect();
         let variables = self.portable(&krate.env, &krate.folder);
         let place = krate.root_file.strip_prefix(&krate.folder).ok();
         let content =

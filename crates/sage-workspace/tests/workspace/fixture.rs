@@ -47,7 +47,12 @@ impl Fixture {
         let folder = tempfile::Builder::new().prefix("sage tést ").tempdir().unwrap();
         let (top, slow_steps) = (canonical(folder.path()), Arc::new(AtomicUsize::new(0)));
         let counter = slow_steps.clone();
-        let progress = Progress::new(move |what| _ = counter.fetch_add(what.is_some().into(), Ordering::SeqCst));
+        let progress = Progress::new(move |what| {
+            // These are told of only if they take long, which depends on the machine.
+            if what.is_some_and(|what| !what.starts_with("running") && !what.starts_with("another")) {
+                counter.fetch_add(1, Ordering::SeqCst);
+            }
+        });
         let mut fixture = Fixture {
             _folder: folder,
             top,

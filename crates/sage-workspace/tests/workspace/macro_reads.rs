@@ -6,7 +6,7 @@ use crate::fixture::Fixture;
 use crate::macros::bang;
 
 /// Each macro gives the number of its process before a colon, which tells whether it was run again.
-const FILES: &str = r#"
+pub const FILES: &str = r#"
 //- Cargo.toml app
 [dependencies]
 macros = { path = "macros" }
@@ -33,10 +33,17 @@ const FILE_READERS: &str = r#"
 "#;
 
 /// The process that made the output, and the rest of it.
-fn run(workspace: &sage_workspace::Workspace, name: &str) -> (String, String) {
+pub fn run(workspace: &sage_workspace::Workspace, name: &str) -> (String, String) {
     let text = bang(workspace, name).unwrap();
     let (process, value) = text.trim_matches('"').split_once(':').unwrap();
     (process.to_owned(), value.to_owned())
+}
+
+/// A script around the server hides it from the tracer, as does a system without one.
+pub fn hide_server(fixture: &mut Fixture) {
+    let server = fixture.load().toolchain().sysroot.join("libexec/rust-analyzer-proc-macro-srv");
+    fixture.write("", &format!("//- wrapper\n#!/bin/sh\n'{}' \"$@\"\nexit", server.display()));
+    fixture.set("SAGE_MACRO_SERVER", &fixture.path("wrapper").display().to_string());
 }
 
 #[test]
@@ -84,13 +91,10 @@ fn only_a_library_that_can_read_variables_depends_on_them() {
     assert_eq!(run(&fixture.load(), "reads"), one);
 }
 
-/// A script around the server hides it from the tracer, as does a system without one.
 #[test]
 fn a_macro_that_cannot_be_watched_is_run_again_if_it_can_read_files() {
     let mut fixture = Fixture::new(FILES);
-    let server = fixture.load().toolchain().sysroot.join("libexec/rust-analyzer-proc-macro-srv");
-    fixture.write("", &format!("//- wrapper\n#!/bin/sh\n'{}' \"$@\"\nexit", server.display()));
-    fixture.set("SAGE_MACRO_SERVER", &fixture.path("wrapper").display().to_string());
+    hide_server(&mut fixture);
     assert_eq!(run(&fixture.load(), "pure"), run(&fixture.load(), "pure"));
 
     fixture.write("main", &format!("{FILES}{FILE_READERS}").replace("std::process::id()", "0"));

@@ -1,10 +1,10 @@
 //! Proc macros, through the toolchain's server.
 
-use sage_ir::host::{Host, MacroKind, Obstacle, ProcMacroCall, ProcMacroError};
+use sage_ir::host::{Host, MacroKind, Obstacle, Outside, ProcMacroCall, ProcMacroError};
 use sage_syntax::{Delimiter, Edition, Fragment, Mark, Origin, Symbol, Token, TokenKind, lex, link};
 use sage_workspace::Workspace;
 
-use crate::fixture::{Fixture, plain};
+use crate::fixture::{Fixture, dependency, plain};
 
 pub const FILES: &str = r#"
 //- Cargo.toml app
@@ -52,7 +52,18 @@ pub fn call(
     tokens: &[Token],
     argument_count: usize,
 ) -> Result<Vec<Token>, ProcMacroError> {
-    let (provider, caller) = (plain(workspace, "macros"), plain(workspace, "app"));
+    call_with_reads(workspace, name, kind, tokens, argument_count).0
+}
+
+pub fn call_with_reads(
+    workspace: &Workspace,
+    name: &str,
+    kind: MacroKind,
+    tokens: &[Token],
+    argument_count: usize,
+) -> (Result<Vec<Token>, ProcMacroError>, Vec<Outside>) {
+    let caller = plain(workspace, "app");
+    let provider = dependency(workspace, caller, "macros");
     let (name, mark, site_mark, locate) = (name.into(), Mark(100), Mark(3), &|_| None);
     let call = ProcMacroCall { provider, caller, name, kind, tokens, argument_count, mark, site_mark, locate };
     workspace.host().expand(&call)

@@ -9,8 +9,14 @@ mod graph;
 mod macro_reads;
 #[cfg(unix)]
 mod macro_servers;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod macro_states;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod macro_variables;
 mod macros;
 mod reruns;
+#[cfg(unix)]
+mod reuse;
 #[cfg(unix)]
 mod setups;
 mod stored;

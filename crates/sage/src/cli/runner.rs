@@ -37,6 +37,7 @@ pub struct Runner {
     pub sessions: Sessions,
     exit: Exit,
     prints_stats: bool,
+    shows_progress: bool,
 }
 
 /// The line of JSON for one target.
@@ -54,13 +55,14 @@ struct Reply<'a, T> {
 impl Runner {
     pub fn new(flags: OutputFlags, mut options: Options) -> Runner {
         options.progress = progress::listener();
+        let shows_progress = options.progress.is_some();
         let sessions = Sessions::new(options, flags.stats);
         let out = Output::new(&flags, Box::new(io::BufWriter::new(io::stdout())));
-        Runner { prints_stats: flags.stats, ..Runner::within(out, sessions) }
+        Runner { prints_stats: flags.stats, shows_progress, ..Runner::within(out, sessions) }
     }
 
     pub fn within(out: Output, sessions: Sessions) -> Runner {
-        Runner { out, sessions, exit: Exit::Answered, prints_stats: false }
+        Runner { out, sessions, exit: Exit::Answered, prints_stats: false, shows_progress: false }
     }
 
     pub fn exit(&self) -> Exit {
@@ -89,6 +91,7 @@ impl Runner {
 
     /// Asks in the workspace of the file. One that cannot be opened is an answer too, with the cause.
     pub fn ask<T>(&mut self, file: Option<&Path>, ask: impl FnOnce(&Session) -> Answer<T>) -> Answer<T> {
+        self.start_question();
         let answer = self.sessions.for_file(file).map(ask);
         self.print_notes();
         answer.unwrap_or_else(|error| {
@@ -99,9 +102,17 @@ impl Runner {
 
     /// The answer to a question about the whole workspace. A failure has been reported.
     pub fn about_workspace<T>(&mut self, ask: impl FnOnce(&Session) -> Result<T, Error>) -> Option<T> {
+        self.start_question();
         let answer = self.sessions.for_file(None).and_then(ask);
         self.print_notes();
         answer.inspect_err(|error| self.fail(error)).ok()
+    }
+
+    /// The user is told what a long wait is for, from now until [`Runner::print_notes`].
+    pub fn start_question(&self) {
+        if self.shows_progress {
+            progress::start_question();
+        }
     }
 
     /// Call it between a question and its answer.
@@ -180,6 +191,15 @@ impl Runner {
         for stats in self.sessions.all().filter(|_| self.prints_stats).map(|session| session.take_stats()) {
             stats.queries.iter().for_each(|(query, count)| to_stderr(format_args!("{count:>8} {query}")));
             to_stderr(format_args!("{:>8} in all", stats.queries.values().sum::<usize>()));
+            if stats.summaries > 0 {
+                to_stderr(format_args!("{:>8} passes over all modules of a crate", stats.summaries));
+            }
+            let mut causes = Vec::from_iter(&stats.rechecked);
+            causes.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+            if !causes.is_empty() {
+                to_stderr(format_args!("items checked, by what had changed:"));
+            }
+            causes.iter().for_each(|(cause, count)| to_stderr(format_args!("{count:>8} {cause}")));
         }
         // The system frees a process's memory far sooner than its destructors would.
         std::mem::forget(self.sessions);

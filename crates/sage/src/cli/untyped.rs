@@ -7,6 +7,7 @@ use super::output::{ASIDE, PLACE};
 use super::runner::Runner;
 
 pub fn run(runner: &mut Runner, files: &[PathBuf]) -> io::Result<()> {
+    runner.start_question();
     let found =
         runner.sessions.for_file(files.first().map(PathBuf::as_path)).and_then(|session| session.untyped(files));
     runner.print_notes();

@@ -32,7 +32,7 @@ fn assert_refused(source: &str, limit: &str) {
 }
 
 /// The text for each number from 0 on. In it `@` stands for the number, and `^` for the next.
-fn numbered(count: usize, text: &str) -> String {
+pub fn numbered(count: usize, text: &str) -> String {
     (0..count).map(|number| text.replace('@', &number.to_string()).replace('^', &(number + 1).to_string())).collect()
 }
 
@@ -50,6 +50,7 @@ fn nesting() {
     }
     assert_refused(&format!("type T = {};", nested("Option<", "u8", ">")), "4096");
     assert_refused(&format!("fn f() {{ 1{}; }}", ".clone()".repeat(50_000)), "10000");
+    assert_refused(&format!("fn f(a: bool) {{ {}{{}} }}", "if a {} else ".repeat(50_000)), "10000");
     assert_refused(&nested("mod m {", "", "}"), "64 deep");
     for (open, core, close) in [("(", "m!()", ")"), ("Iterator<Item: ", "Iterator<Item = m!()>", ">")] {
         let (start, inner) =

@@ -53,13 +53,16 @@ fn an_edited_call_brings_its_own_reads() {
 }
 
 #[test]
-fn another_variable_costs_the_calls_and_nothing_more() {
-    let fixture = Fixture::with_helper(&format!("helper::with! {{ pub type A = IT; }} pub fn user(_: A) {{}}{HELPER}"));
+fn a_variable_that_changes_no_output_has_no_item_checked_again() {
+    // It reads a second variable, and makes no use of it.
+    let helper = HELPER.replace("fn setting() -> String {", r#"fn setting() -> String { _ = std::env::var("OTHER");"#);
+    let fixture = Fixture::with_helper(&format!("helper::with! {{ pub type A = IT; }} pub fn user(_: A) {{}}{helper}"));
     // The cache outlives the test, and must not have this crate's summary yet.
     fixture.replace("src/lib.rs", "user", &format!("user{}", fastrand::u64(..)));
     let work = |other| {
-        let log = run(&fixture, &["check"], &[("SETTING", "u8"), ("OTHER", other), ("SAGE_LOG", "debug")]).stderr;
-        (log.matches("proc-macro-srv").count(), log.contains("summarising fixture"))
+        let log =
+            run(&fixture, &["check", "--stats"], &[("SETTING", "u8"), ("OTHER", other), ("SAGE_LOG", "debug")]).stderr;
+        (log.matches("proc-macro-srv").count(), log.contains("items checked"))
     };
     assert_eq!(
         [work("one"), work("one"), work("two"), work("one"), work("two")],

@@ -11,6 +11,7 @@ mod files;
 mod fixture;
 #[cfg(target_os = "linux")]
 mod guarantees;
+mod large;
 mod limits;
 mod lsp;
 #[cfg(target_os = "linux")]
@@ -19,3 +20,4 @@ mod mcp;
 mod process;
 mod project;
 mod references;
+mod stored;

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Once;
 
-use crate::fixture::shared_cache;
+use crate::fixture::{Fixture, shared_cache};
 
 #[derive(Debug)]
 pub struct Finished {
@@ -15,8 +16,13 @@ pub struct Finished {
 
 /// With pipes for all three streams.
 pub fn sage(folder: &Path, arguments: &[&str]) -> Command {
+    // Opening a workspace fetches std's sources where they are missing, which a command with `--offline` cannot do.
+    static FETCH: Once = Once::new();
+    FETCH.call_once(|| drop(Fixture::new("").open()));
     let mut command = Command::new(env!("CARGO_BIN_EXE_sage"));
     command.args(arguments).current_dir(folder).env("SAGE_CACHE_DIR", shared_cache());
+    // Whether a wait is long enough to be told of depends on the machine.
+    command.env("CARGO_TERM_PROGRESS_WHEN", "never");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

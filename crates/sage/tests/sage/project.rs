@@ -40,6 +40,7 @@ const FORBIDDEN: [(&str, &[&str]); 4] = [
             "sage-types",
             "sage-check",
             "sage-workspace",
+            "sage-engine",
         ],
     ),
 ];

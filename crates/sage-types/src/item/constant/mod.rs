@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use sage_ir::attribute::Attributes;
 use sage_ir::code::{ExprId, PathId, Shape, TypeId, TypeKind};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, Primitive, Resolved, crate_cfg, def_info, item_of, resolved_body};
+use sage_resolve::{Db, DefKind, Meaning, Primitive, Resolved, crate_cfg, def_info, header_of, resolved_body};
 
 use self::integer::INTEGERS;
 pub use self::structure::{Structure, structure_of_constant};
@@ -50,6 +50,7 @@ fn is_in_trait(db: &dyn Db, def: DefId) -> bool {
 }
 
 query! {
+    about("the value of {}");
     /// In front of the const's body, so that an edit that keeps the value infers nothing else.
     fn constant_value(db, def) -> Option<Head> {
         let resolved = resolved_body(db, def);
@@ -78,7 +79,7 @@ query! {
 
 /// The integer type that an enum's `repr` names, or else `isize`.
 pub(crate) fn discriminant_type(db: &dyn Db, def: DefId) -> Primitive {
-    let attributes = Attributes::of(item_of(db, def).map_or(&[], |item| item.header(db)), crate_cfg(db, def.krate));
+    let attributes = Attributes::of(header_of(db, def), crate_cfg(db, def.krate));
     let words = attributes.0.iter().filter(|meta| meta.name().as_str() == "repr").flat_map(|meta| meta.arguments());
     let mut named = words.filter_map(|word| Primitive::from_name(word.ident()?.as_str()));
     named.find(|primitive| INTEGERS.contains(primitive)).unwrap_or(Primitive::Isize)

@@ -11,7 +11,7 @@ use crate::lower::whole_meaning;
 /// How deep constructors and the consts that they name are followed.
 const DEPTH_LIMIT: u32 = 8;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub enum Structure {
     #[default]
     Unknown,
@@ -22,6 +22,7 @@ pub enum Structure {
 }
 
 query! {
+    about("the value of {}");
     /// In front of the const's body, so that an edit that keeps the value checks nothing else.
     pub fn structure_of_constant(db, def) -> Structure {
         let resolved = resolved_body(db, def);

@@ -4,7 +4,7 @@
 
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The variable that holds the path of the plan.
 pub const PLAN: &str = "SAGE_BUILD_PLAN";
@@ -44,4 +44,22 @@ impl Fields {
     pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |field| field.0 == name).map(|field| field.1.as_str())
     }
+}
+
+/// A later entry about the same subject replaces the earlier.
+pub fn entry_path(journal: &Path, subject: &Path, extension: &str) -> PathBuf {
+    // FNV-1a. Sage and the wrapper must agree, and std's hasher may differ between the compilers that built them.
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = subject.to_string_lossy().bytes().fold(0xcbf2_9ce4_8422_2325, step);
+    journal.join(format!("{hash:016x}.{extension}"))
+}
+
+pub fn write_entry(entry: &Fields, path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    entry.write(path)
+}
+
+/// Where a script's own program is kept. Cargo may run the stand-in under another name.
+pub fn real_script(stand_in: &Path) -> PathBuf {
+    stand_in.with_file_name(format!("real-build-script{}", std::env::consts::EXE_SUFFIX))
 }

@@ -6,16 +6,14 @@
 
 mod fields;
 
-use std::collections::hash_map::DefaultHasher;
 use std::env;
 use std::ffi::OsString;
 use std::fs;
-use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use fields::{COMPILED, Fields, PLAN, RAN, SEAL};
+use fields::{COMPILED, Fields, PLAN, RAN, SEAL, entry_path, real_script, write_entry};
 
 fn main() -> ExitCode {
     let command: Vec<OsString> = env::args_os().skip(1).collect();
@@ -45,7 +43,7 @@ fn compile(command: &[OsString]) -> io::Result<bool> {
     let Some(journal) = journal(&plan, if is_script { "script" } else { "library" }).filter(|_| is_linked) else {
         return Ok(false);
     };
-    if !run_rustc(&plan, command)? {
+    if !run_rustc(&plan, &[command, &quick_flags(&arguments)].concat())? {
         return Ok(false);
     }
 
@@ -62,6 +60,18 @@ fn compile(command: &[OsString]) -> io::Result<bool> {
         fs::set_permissions(&script, fs::metadata(real_script(&script))?.permissions())?;
     }
     Ok(true)
+}
+
+/// What turns off optimisation and debug information, whatever came before. Setting them in the profile would change
+/// what scripts are told, and the names under which cargo looks for the units that Sage takes from `target/`.
+fn quick_flags(arguments: &Arguments) -> Vec<OsString> {
+    let mut flags = vec!["-Copt-level=0", "-Cdebuginfo=0", "-Cstrip=debuginfo"];
+    // Unless they are named, debug assertions follow the level of optimisation, and overflow checks follow them.
+    let is_optimised = arguments.codegen_option("opt-level").is_some_and(|level| level != "0");
+    if is_optimised && arguments.codegen_option("debug-assertions").is_none() {
+        flags.push("-Cdebug-assertions=off");
+    }
+    flags.into_iter().map(OsString::from).collect()
 }
 
 fn run_rustc(plan: &Fields, command: &[OsString]) -> io::Result<bool> {
@@ -141,10 +151,21 @@ impl Arguments {
         })
     }
 
+    /// The last value of `-C name=value`, in any of its spellings. It is empty for an option without one.
+    fn codegen_option(&self, name: &str) -> Option<&str> {
+        let options = self.0.iter().enumerate().filter_map(|(place, word)| match word.as_str() {
+            "-C" | "--codegen" => self.0.get(place + 1).map(String::as_str),
+            "-O" => Some("opt-level=3"),
+            word => word.strip_prefix("-C").or(word.strip_prefix("--codegen=")),
+        });
+        let mut options = options.map(|option| option.split_once('=').unwrap_or((option, "")));
+        options.rfind(|option| option.0.replace('_', "-") == name).map(|option| option.1)
+    }
+
     /// The file that rustc writes under the crate's name with this ending.
     fn output(&self, ending: &str) -> PathBuf {
         let value = |flag| self.values(flag).next().unwrap_or_default();
-        let extra = self.values("-C").find_map(|option| option.strip_prefix("extra-filename=")).unwrap_or_default();
+        let extra = self.codegen_option("extra-filename").unwrap_or_default();
         Path::new(value("--out-dir")).join(format!("{}{extra}{ending}", value("--crate-name")))
     }
 }
@@ -152,23 +173,6 @@ impl Arguments {
 /// None if the plan does not want this part of the package.
 fn journal(plan: &Fields, part: &str) -> Option<PathBuf> {
     plan.get(&format!("{part} {}", variable("CARGO_MANIFEST_DIR"))).map(PathBuf::from)
-}
-
-/// A later entry about the same subject replaces the earlier.
-fn entry_path(journal: &Path, subject: &Path, extension: &str) -> PathBuf {
-    let mut hasher = DefaultHasher::new();
-    subject.hash(&mut hasher);
-    journal.join(format!("{:016x}.{extension}", hasher.finish()))
-}
-
-fn write_entry(entry: &Fields, path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    entry.write(path)
-}
-
-/// Where a script's own program is kept. Cargo may run the stand-in under another name.
-fn real_script(stand_in: &Path) -> PathBuf {
-    stand_in.with_file_name(format!("real-build-script{}", env::consts::EXE_SUFFIX))
 }
 
 fn variable(name: &str) -> String {

@@ -27,7 +27,7 @@ pub struct Flags {
     /// How to print errors; each format is cargo's [default: human]
     #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]
     message_format: Vec<Choice>,
-    /// Print no summary, unless something could not be checked
+    /// Print no progress, and no summary unless something could not be checked
     #[arg(long, short)]
     quiet: bool,
     /// Report only the errors that this git revision did not have
@@ -49,6 +49,9 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
             return Ok(());
         }
     };
+    if flags.quiet {
+        super::progress::clear(true);
+    }
     loop {
         let exit = check_once(runner, flags, format)?;
         if !flags.watch || runner.sessions.all().next().is_none() {
@@ -62,6 +65,7 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
 }
 
 fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<Exit> {
+    runner.start_question();
     let reports = reports(runner, &flags.files, flags.since.as_deref());
     runner.print_notes();
     let reports = match reports {

@@ -1,6 +1,7 @@
 //! Changes between runs that a stored result could miss, and places where nothing can be written.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -134,4 +135,42 @@ fn a_read_only_home_and_checkout_change_no_answer() {
     let spare = entries(temporary.path()).remove(0);
     assert!(entries(&home).is_empty() && !entries(&spare.join("index")).is_empty());
     assert_eq!(spare.metadata().unwrap().permissions().mode() & 0o077, 0);
+}
+
+const WAITS: &str =
+    r#"while !std::path::Path::new("go").exists() { std::thread::sleep(std::time::Duration::from_millis(20)) }"#;
+
+#[test]
+fn a_long_build_is_explained_in_a_pipe() {
+    let subject = Subject::new();
+    subject.fixture.write("build.rs", &format!("fn main() {{ {WAITS} }}"));
+    assert_waits_for(&subject, "building macros and build scripts: fixture");
+}
+
+#[test]
+fn a_long_wait_that_needs_no_build_is_explained_too() {
+    let subject = Subject::new();
+    let package = |name: &str, rest: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n{rest}");
+    let slow =
+        format!("use proc_macro::*; #[proc_macro] pub fn slow(same: TokenStream) -> TokenStream {{ {WAITS} same }}");
+    subject.fixture.write("Cargo.toml", &package("fixture", "[dependencies]\nslow.path = 'slow'"));
+    subject.fixture.write("slow/Cargo.toml", &package("slow", "[lib]\nproc-macro = true"));
+    subject.fixture.write("slow/src/lib.rs", &slow);
+    subject.fixture.write("src/lib.rs", "");
+    finish(subject.command(&["check"]), "");
+    subject.fixture.write("src/lib.rs", "slow::slow! { pub fn first() {} }");
+    assert_waits_for(&subject, "analysing the workspace");
+}
+
+/// Lets the fixture's code go on once Sage has named the work.
+fn assert_waits_for(subject: &Subject, work: &str) {
+    let mut command = subject.command(&["def", "fixture::first"]);
+    // The limits end code that is never told to go on.
+    command.env("SAGE_BUILD_SECONDS", "60").env("SAGE_MACRO_SECONDS", "60");
+    let mut child = command.env_remove("CARGO_TERM_PROGRESS_WHEN").spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let line = lines.find(|line| line.contains(work));
+    subject.fixture.write("go", "");
+    assert!(child.wait().unwrap().success());
+    assert!(line.unwrap().starts_with("waiting ("));
 }

@@ -72,7 +72,7 @@ fn diagnostics_are_pushed_after_a_change_on_disk_and_never_falsely_clean() {
 
 #[test]
 fn the_server_is_quiescent_once_its_dependencies_are_indexed() {
-    let fixture = Fixture::new(&format!("pub fn only_here_{}() {{}}", fastrand::u64(..)));
+    let fixture = Fixture::unseen("pub fn f() {}");
     let mut client = Client::with(&fixture, json!({"experimental": {"serverStatusNotification": true}}));
     client.wait_for(|message| message["params"]["quiescent"] == true);
     let mut command = crate::process::sage(&fixture.root, &["def", "--workspace", "src/lib.rs:1:8"]);
@@ -83,8 +83,7 @@ fn the_server_is_quiescent_once_its_dependencies_are_indexed() {
 
 #[test]
 fn starting_afresh_after_many_edits_builds_no_summary_for_an_unsaved_import() {
-    let name = format!("only_here_{}", fastrand::u64(..));
-    let fixture = Fixture::new(&format!("fn /*@f*/f() {{ /*@call*/f() }}\npub fn {name}() {{}}\n"));
+    let fixture = Fixture::unseen("fn /*@f*/f() { /*@call*/f() }\npub fn other() {}\n");
     let log = tempfile::NamedTempFile::new().unwrap();
     let mut server = crate::process::sage(&fixture.root, &["lsp", "--wait=300"]);
     server.env("SAGE_LOG", "info");
@@ -98,7 +97,7 @@ fn starting_afresh_after_many_edits_builds_no_summary_for_an_unsaved_import() {
     client.places("definition", client.at("call"));
     let before = builds();
     for edit in 0..1100 {
-        client.change("src/lib.rs", json!([{"text": format!("{text}use self::{name} as new{edit};")}]));
+        client.change("src/lib.rs", json!([{"text": format!("{text}use self::other as new{edit};")}]));
         assert_eq!(client.places("definition", client.at("call")), [fixture.place("f")]);
     }
     assert!(before > 0 && builds() == before, "{before} then {}", builds());

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Builder};
 
-use crate::answer::Error;
+use crate::Error;
 
 /// Address space only: a page costs memory once it is touched.
 const STACK_BYTES: usize = 256 << 20;
@@ -19,7 +19,7 @@ thread_local! {
 
 /// Runs `work` on a thread that has the stack that analysis needs: this one if it has, else a new one.
 ///
-/// Every question does this by itself. Asking many inside one call spares a thread for each. A panic becomes the error.
+/// A panic becomes the error.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     if HAS_LARGE_STACK.get() { catch_unwind(AssertUnwindSafe(work)).map_err(panic_error) } else { on_new_thread(work) }
 }
@@ -33,12 +33,12 @@ pub(crate) fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<
 }
 
 /// For work that nobody waits for, and that may as well not be done.
-pub(crate) fn in_background(work: impl FnOnce() + Send + 'static) {
+pub fn in_background(work: impl FnOnce() + Send + 'static) {
     _ = builder().spawn(marked(work));
 }
 
 /// Maps `jobs` in order on every core. Each thread has a state of its own, such as a clone of the database.
-pub(crate) fn in_parallel<J: Sync, S: Send, T: Send>(
+pub fn in_parallel<J: Sync, S: Send, T: Send>(
     jobs: &[J],
     mut new_state: impl FnMut() -> S,
     work: impl Fn(&mut S, &J) -> T + Sync,

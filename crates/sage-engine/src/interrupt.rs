@@ -6,8 +6,6 @@ use parking_lot::Mutex;
 use sage_resolve::Database;
 use salsa::{CancellationToken, Database as _};
 
-use super::Session;
-
 /// While it is raised, the questions of the sessions that have it in their options end early, with answers that mean
 /// nothing. What they had worked out is kept, and a build or an index that is under way is finished first.
 #[derive(Clone, Default)]
@@ -31,19 +29,13 @@ impl Interrupt {
     pub fn lower(&self) -> bool {
         std::mem::take(&mut self.0.lock().is_raised)
     }
-}
 
-impl Session {
-    /// A clone of the database for one question.
-    pub(super) fn interruptible(&self, database: &Database) -> Database {
-        let database = database.clone();
-        if let Some(interrupt) = &self.options.interrupt {
-            let mut inner = interrupt.0.lock();
-            inner.token = database.cancellation_token();
-            if inner.is_raised {
-                inner.token.cancel();
-            }
+    /// Makes it stop the question that is about to run in this clone of the database.
+    pub(crate) fn attach(&self, database: &Database) {
+        let mut inner = self.0.lock();
+        inner.token = database.cancellation_token();
+        if inner.is_raised {
+            inner.token.cancel();
         }
-        database
     }
 }
