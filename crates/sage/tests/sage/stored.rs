@@ -182,10 +182,12 @@ fn seeded_edits_and_switches_of_branch_give_what_an_empty_store_gives() {
 #[test]
 fn a_change_reaches_a_reader_through_a_table_of_hundreds_of_impls() {
     let impls: String = (0..300).map(|at| format!("impl crate::S {{ pub fn m{at}(&self) {{}} }}\n")).collect();
-    let users = "mod impls;\npub struct S;\nfn first() { S.m1() }\nfn second() { S.m2() }";
+    let users = "mod impls;\npub struct S;\ntrait Count { fn count(&self) -> u8 { 0 } }\nimpl Count for S {}
+        fn first() -> u8 { S.count() }\nfn second() { S.m2() }";
     let fixture = Fixture::unseen(&format!("{users}\n//- src/impls.rs\n{impls}"));
     assert_eq!(run(&fixture.root, &["check"]).status, Some(0));
-    for (old, new, status) in [("m1(", "gone(", 1), ("gone(", "m1(", 0), ("m2(", "lost(", 1)] {
+    // `first` has read nothing of the impl that comes to hide the trait's method, so only the table can tell it.
+    for (old, new, status) in [("m1(", "count(", 1), ("count(", "m1(", 0), ("m2(", "lost(", 1)] {
         fixture.replace("src/impls.rs", old, new);
         assert!(work(&fixture, &["check"]).0 <= 3, "after `{new}`");
         assert_eq!(run(&fixture.root, &["check"]).status, Some(status), "after `{new}`");
