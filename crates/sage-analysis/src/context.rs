@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use sage_engine::threads::in_parallel;
 use sage_engine::{Purpose, Results, Stores};
 use sage_ir::graph::Crate;
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
-use sage_resolve::{Database, Db, item_span};
+use sage_resolve::{Database, Db, crate_loaders, item_span};
 use sage_workspace::Workspace;
 
 use crate::answer::{Error, Miss, Outcome};
@@ -51,6 +51,22 @@ impl<'db> Context<'db> {
         let outcome = work(&results);
         results.keep(self.database);
         outcome
+    }
+
+    /// The same for work that goes through the files of these crates. They are opened first, on all cores.
+    pub fn with_results_of<T>(
+        &self,
+        purpose: Purpose,
+        crates: impl IntoIterator<Item = CrateId>,
+        work: impl FnOnce(&Results<'db>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.with_results(purpose, |results| {
+            self.on_all_cores(&Vec::from_iter(crates), |context, &krate| {
+                crate_loaders(context.db, krate);
+                results.open(context.database, krate);
+            })?;
+            work(results)
+        })
     }
 
     /// Maps the jobs in order, on every core.

@@ -71,7 +71,6 @@ pub use sage_engine::{Interrupt, Progress, ProgressListener};
 pub use sage_workspace::{GIT_VARIABLES, TargetFilter, stop_helpers};
 pub use session::Session;
 pub use session::options::Options;
-
 pub use session::stats::Stats;
 pub use session::with_large_stack;
 pub use target::Target;

@@ -4,7 +4,6 @@
 use sage_ir::attribute::cfg_fault;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, Reason, SyntaxError, Usage};
-
 use sage_ir::id::DefId;
 use sage_ir::tokens::span_of;
 use sage_resolve::{
@@ -49,7 +48,6 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
     }
     if let Some(file) = file_inside_body(db, def) {
         // No walk over the crate's files comes to it.
-
         if let Some(error) = file.parsed(db, db.graph()[def.krate].edition).errors(db).first() {
             found.faults.error(SyntaxError::Lexical(error.kind), resolved_body(db, def).code.head);
         }
@@ -71,10 +69,8 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         found.faults.skip(Reason::Unread, code.head);
         return found;
     }
-
     found.inner = block_defs(db, def);
     found.has_unlisted_impl = !found.inner.is_empty() && has_unlisted_impl(db, def);
-
     found.faults.diagnostics.extend(resolved.diagnostics.iter().cloned());
     // One cause is enough, and the earliest stage that has one names it best.
     if found.faults.unchecked.is_empty() {

@@ -11,7 +11,6 @@ mod derives;
 mod duplicates;
 mod elision;
 mod entry;
-
 mod help;
 mod impls;
 mod item;
@@ -28,7 +27,6 @@ use sage_resolve::{Db, Resolved};
 use sage_types::TypedBody;
 
 pub use attributes::file_findings;
-
 pub use help::{Help, help};
 pub use item::{Findings, findings};
 

@@ -103,6 +103,11 @@ impl Crate {
 }
 
 impl CrateGraph {
+    /// The crates that can change: the editable ones, and those that depend on one.
+    pub fn live_crates(&self) -> FxHashSet<CrateId> {
+        self.depending_on(self.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id))
+    }
+
     /// These crates, and all that depend on one of them, directly or not.
     pub fn depending_on(&self, crates: impl IntoIterator<Item = CrateId>) -> FxHashSet<CrateId> {
         let mut users = FxHashMap::<CrateId, Vec<CrateId>>::default();

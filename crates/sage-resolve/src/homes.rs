@@ -43,10 +43,6 @@ impl StoredHomes {
         StoredHomes::of(db, (0..bytes.len()).filter_map(id_at))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn restore(&self, db: &dyn Db) {
         for (def, home) in &self.0 {
             db.homes().0.insert(*def, *home);

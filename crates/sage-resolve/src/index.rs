@@ -23,7 +23,6 @@ pub(crate) const FILES: Section = Section("files");
 pub(crate) const DEFS: Section = Section("defs");
 pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
-
 const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.

@@ -52,11 +52,13 @@ fact! {
 }
 
 fn whole_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
-    Fingerprint::of(&item.map(|item| (hash_tokens(item.header(db)), hash_tokens(item.body(db)))))
+    Fingerprint::of(&item.map(|item| (hash_with_places(item.header(db)), hash_with_places(item.body(db)))))
 }
 
 fn header_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
-    Fingerprint::of(&item.map(|item| (hash_tokens(item.header(db)), item.outline(db).kind, item.outline(db).has_body)))
+    Fingerprint::of(
+        &item.map(|item| (hash_with_places(item.header(db)), item.outline(db).kind, item.outline(db).has_body)),
+    )
 }
 
 fn rules_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
@@ -65,7 +67,7 @@ fn rules_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerpr
     Fingerprint::of(&item.map(|item| (item.outline(db), placeless(rules(item)).collect::<Vec<Token>>())))
 }
 
-fn hash_tokens(tokens: &[Token]) -> u64 {
+fn hash_with_places(tokens: &[Token]) -> u64 {
     let mut bytes = Vec::with_capacity(size_of_val(tokens) * 2);
     tokens.iter().for_each(|token| token.append_to(&mut bytes));
     hash_bytes(&bytes)

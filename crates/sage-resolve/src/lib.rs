@@ -47,7 +47,6 @@ pub use lookup::{
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};
 pub use position::*;
-
 pub use resolved::*;
 pub use sage_ir::nodes::{Node, file_nodes};
 pub use sage_ir::source::{Expansion, SourceFile};

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use sage_index::{Key, Store};
 use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::host::{
@@ -26,6 +27,8 @@ pub struct DiskHost {
     environment: Environment,
     pub(crate) builds: Builds,
     pub(crate) macros: Macros,
+    /// See [`CrateGraph::live_crates`].
+    pub(crate) live: FxHashSet<CrateId>,
     /// Each with whether it has been taken.
     notes: Mutex<BTreeMap<String, bool>>,
 }
@@ -55,6 +58,7 @@ impl DiskHost {
         DiskHost {
             environment: Environment::new(&options.env),
             builds: Builds::new(snapshot.clone(), options, store),
+            live: graph.live_crates(),
             macros: Macros::new(snapshot.clone(), graph, Environment::new(&options.env), store),
             snapshot,
             notes: Mutex::default(),

@@ -31,7 +31,6 @@ mod watch;
 mod workspace;
 
 pub use build::{BuildFault, BuildFaultKind, CompilerError, is_generated};
-
 pub use doctor::Finding;
 pub use git::{ChangedFile, Checkout, Earlier, GIT_VARIABLES, Mirror, Revision};
 pub use host::{DiskHost, read_source};

@@ -208,8 +208,7 @@ impl Units {
 
     /// For a graph that is kept though its manifests have changed: they may name dependencies that it lacks.
     pub fn doubt(&mut self, reason: &str) {
-        let editable = self.graph.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id);
-        for id in self.graph.depending_on(editable) {
+        for id in self.graph.live_crates() {
             self.keys.entry(id).and_modify(|key| *key = hash(&(*key, reason)));
         }
         for krate in self.graph.crates.values_mut().filter(|krate| krate.is_editable()) {

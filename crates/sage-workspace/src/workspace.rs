@@ -37,8 +37,6 @@ pub struct Workspace {
     /// The crates that the flags choose.
     roots: Vec<CrateId>,
     checked: OnceLock<Vec<CrateId>>,
-    /// The editable crates, and those that depend on one.
-    live: FxHashSet<CrateId>,
     /// Those of the crates' packages.
     folders: FxHashSet<OsString>,
     /// By file. Sorting them takes longer than a server's answer may.
@@ -103,7 +101,6 @@ impl Workspace {
             environment: Environment::new(&options.env),
             store: store.clone(),
             options: options.clone(),
-            live: graph.depending_on(graph.crates.values().filter(|it| it.is_editable()).map(|it| it.id)),
             folders: graph.crates.values().map(|krate| krate.folder.clone().into()).collect(),
             candidates: Default::default(),
             snapshot,
@@ -261,7 +258,7 @@ impl Workspace {
 
     /// Whether the crate can change while Sage runs: it is editable, or depends on one that is.
     pub fn is_live(&self, krate: CrateId) -> bool {
-        self.live.contains(&krate)
+        self.host.live.contains(&krate)
     }
 
     /// A hash of all that the meaning of a crate depends on, but for the sources of live crates: Sage's build, the

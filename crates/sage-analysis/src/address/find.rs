@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sage_ir::item::ItemKind;
 use sage_resolve::{FileRange, SourceFile};
+use sage_workspace::files::rust_files;
 
 use super::{Address, Holder, TextHash};
 use crate::Target;
@@ -14,7 +15,6 @@ use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::target::Form;
 use crate::written::items::WrittenItem;
-use sage_workspace::files::rust_files;
 
 const MOST_OFFERS: usize = 5;
 

@@ -2,11 +2,9 @@
 
 mod builds;
 mod placing;
-
 mod report;
 mod since;
 mod spans;
-
 mod suggestions;
 mod trust;
 mod walk;
@@ -26,7 +24,6 @@ use sage_resolve::{
 
 use self::builds::add_build_faults;
 use self::placing::{Placed, move_into, placed};
-
 pub use self::report::*;
 
 use self::walk::{FileResult, Walk};
@@ -126,11 +123,7 @@ impl<'db> Context<'db> {
 
     /// Opens the crates on all cores, and then goes through their files on all cores.
     fn results(&self, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
-        self.with_results(Purpose::Check, |results| {
-            self.on_all_cores(plans, |context, (krate, _)| {
-                crate_loaders(context.db, krate.id);
-                results.open(context.database, krate.id);
-            })?;
+        self.with_results_of(Purpose::Check, plans.iter().map(|(krate, _)| krate.id), |results| {
             let mut jobs = Vec::new();
             for (krate, named) in plans {
                 let is_wanted =

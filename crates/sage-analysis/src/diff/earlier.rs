@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use sage_engine::Text;
 use sage_ir::host::{FileError, text_of_bytes};
 use sage_workspace::readers::{builds_reading, is_discovered_target, is_read_by_cargo, is_read_by_macro};
 use sage_workspace::{ChangedFile, Checkout, Earlier, Mirror, Revision, Workspace};
 
 use crate::answer::Error;
 use crate::{Options, Session};
-use sage_engine::Text;
 
 /// What is asked of the revision, which decides how closely it must be restored.
 #[derive(Copy, Clone, PartialEq, Eq)]

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use sage_ir::id::{CrateId, DefId, hash_text, mix};
 use sage_ir::tokens::visible;
 use sage_resolve::{DefFlags, DefKind, FileRange, crate_files, def_info, item_of};

@@ -119,11 +119,7 @@ impl<'db> Context<'db> {
 
     fn digests(&self, targets: &FxHashSet<TargetName>, side: &Side) -> Result<FxHashMap<Part, Digest>, Error> {
         let crates = self.crates_named(targets);
-        self.with_results(Purpose::Uses, |results| {
-            self.on_all_cores(&crates, |context, krate| {
-                crate_loaders(context.db, krate.id);
-                results.open(context.database, krate.id);
-            })?;
+        self.with_results_of(Purpose::Uses, crates.iter().map(|krate| krate.id), |results| {
             let files: Vec<_> = crates.iter().flat_map(|krate| crate_loaders(self.db, krate.id)).collect();
             let digest = |context: Context<'_>, &(path, loader): &&(PathBuf, DefId)| {
                 let uses = Uses { db: context.database, results };

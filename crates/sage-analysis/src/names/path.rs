@@ -131,7 +131,6 @@ fn public_segments(db: &dyn Db, def: DefId) -> Option<Vec<Symbol>> {
     if info.visibility != Visibility::Public {
         return None;
     }
-
     let declared = declared_segments(db, info.parent?);
     let mut roots = standard_facade(db, def).into_iter().chain([DefId::root(def.krate)]);
     roots.find_map(|root| {

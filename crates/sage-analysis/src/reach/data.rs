@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use sage_workspace::files::rust_files;
 use sage_workspace::readers::{builds_reading, is_read_by_cargo};
 
 use super::goals::Goals;
 use crate::context::Context;
 use crate::lines::Lines;
-use sage_workspace::files::rust_files;
 
 /// Each package's folder with the text of one of its Rust files.
 type Sources<'db> = Vec<(&'db Path, &'db str)>;

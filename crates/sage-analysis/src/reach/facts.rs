@@ -59,14 +59,9 @@ impl<'db> Context<'db> {
     /// Of every file of these crates, each of which comes with whether its links are wanted or just its tests.
     pub(super) fn facts(
         &self,
-
         crates: &[(&'db Crate, bool)],
     ) -> Result<Vec<(&'db Crate, &'db Path, FileFacts)>, Error> {
-        self.with_results(Purpose::Uses, |results| {
-            self.on_all_cores(crates, |context, (krate, _)| {
-                crate_loaders(context.db, krate.id);
-                results.open(context.database, krate.id);
-            })?;
+        self.with_results_of(Purpose::Uses, crates.iter().map(|(krate, _)| krate.id), |results| {
             let mut files = Vec::new();
             for &(krate, with_links) in crates {
                 files.extend(
@@ -133,6 +128,7 @@ impl<'db> Context<'db> {
 fn with_links_of(uses: Uses<'_>, loader: DefId, mut facts: FileFacts) -> FileFacts {
     let db = uses.db;
     for (def, _) in uses.of_file(loader) {
+        // Its uses are asked for again inside, so that this result reads them.
         let own = uses.results.get(db, OF_ITEM, def, || FileFacts {
             items: vec![(def, path_of(db, Entity::Def(def)), item_links(db, def, &uses.of(def)))],
             links: implied_links(db, def),

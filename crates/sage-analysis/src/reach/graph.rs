@@ -7,6 +7,7 @@
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
+use sage_engine::threads::in_parallel;
 use sage_ir::id::CrateId;
 
 use super::facts::Entry;
@@ -14,7 +15,6 @@ use super::goals::Goals;
 use super::links::{Link, Node, STARTING_WORDS};
 use super::suite::Suite;
 use crate::answer::Error;
-use sage_engine::threads::in_parallel;
 
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]
 struct NodeIndex(u32);

@@ -13,7 +13,6 @@ use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
 use crate::names::entity::Entity;
-
 use crate::names::occurrence::{Role, occurrences};
 use crate::uses::stored::{ItemUses, Used};
 use crate::uses::subject::declared_in_trait;

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::CrateId;
 

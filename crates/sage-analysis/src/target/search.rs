@@ -51,7 +51,6 @@ impl Search<'_> {
             return Some(found);
         }
         let (main, other) = self.workspace_crates();
-
         let named =
             |krate: &&Crate| krate.name == first || (first == sym::CRATE && krate.origin == CrateOrigin::Member);
         let declared = [roots(main.iter().copied().filter(named)), self.declared_in(&main)].concat();

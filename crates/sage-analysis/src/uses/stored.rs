@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 use sage_engine::{ResultKind, Results};
-
 use sage_ir::code::NodeSpan;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{DefId, hash_text, mix};

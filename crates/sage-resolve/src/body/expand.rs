@@ -77,7 +77,6 @@ pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_>
     };
     let mut code = lower_item(outline.kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
     code.faults.unchecked.append(&mut expander.unknown_values.unchecked);
-
     let blocks = Some(expander.collector.finish()).filter(|map| !map.order.is_empty()).map(Box::new);
     Expanded { code: Arc::new(code), blocks, items: expander.items, calls: expander.calls }
 }

@@ -35,7 +35,6 @@ use sage_syntax::{Symbol, Token};
 
 use self::budget::Budget;
 pub(crate) use self::calls::macro_or_failure;
-
 use self::modules::Directory;
 use self::summarised::Notes;
 pub(crate) use self::summarised::{Collection, Lookups, collect_module_file, collect_whole_crate};

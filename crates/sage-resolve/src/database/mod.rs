@@ -177,10 +177,7 @@ impl Changing {
         let above: FxHashSet<&OsStr> =
             editable_folders.into_iter().flat_map(|it| Path::new(it).ancestors()).map(Path::as_os_str).collect();
         let fixed_folders = fixed.iter().map(|krate| krate.folder.as_os_str()).filter(|folder| !above.contains(folder));
-        Changing {
-            crates: graph.depending_on(editable.iter().map(|krate| krate.id)),
-            fixed_folders: fixed_folders.map(OsStr::to_owned).collect(),
-        }
+        Changing { crates: graph.live_crates(), fixed_folders: fixed_folders.map(OsStr::to_owned).collect() }
     }
 }
 

@@ -191,7 +191,6 @@ impl Builder<'_, '_> {
             let is_visible = resolver.reaches(glob.visibility, module);
             match resolver.plain_target(source, glob) {
                 Some(target) if target == module => {}
-
                 Some(target) if is_visible => self.source(target, first).reexporters.push(source),
                 Some(target) => _ = self.source(target, first),
                 None if is_visible || !self.has_private_gap => {

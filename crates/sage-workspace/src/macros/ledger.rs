@@ -44,7 +44,6 @@ pub(super) struct Ledger {
     pub private: FxHashSet<CrateId>,
     /// The crates of which nothing may be stored, and those that depend on one.
     pub unrepeatable: FxHashSet<CrateId>,
-
     /// The latest form of each call, by its caller and its mark. One that has no mark of its own goes by its hash.
     pub unwatched: FxHashMap<(CrateId, Mark, Option<Key>), Arc<Unwatched>>,
 }

@@ -105,7 +105,7 @@ impl Macros {
         let owned = Call::new(call);
         let expansion = self.expansion(host, &owned, &oracle);
         let outside = self.report(host, &owned, &expansion);
-        self.record(&owned, &expansion);
+        self.record(host, &owned, &expansion);
         let mut output = expansion.output;
         for token in output.iter_mut().flatten().filter(|token| token.crate_number() == Some(CALLING_CRATE)) {
             *token = Token::dollar_crate(call.caller.id.0, token.edition, token.start).with_mark(token.mark);
@@ -185,7 +185,7 @@ impl Macros {
     }
 
     /// Enters in the ledger what follows from a call that rests on more than its input.
-    fn record(&self, call: &Call, expansion: &Expansion) {
+    fn record(&self, host: &DiskHost, call: &Call, expansion: &Expansion) {
         if expansion.is_pure() {
             return;
         }
@@ -194,7 +194,7 @@ impl Macros {
             let (answers, output) = (expansion.answers.clone(), hash(&expansion.output));
             self.ledger.lock().unwatched.insert(place, Arc::new(Unwatched { call: call.clone(), answers, output }));
         }
-        if self.is_live(call.caller) {
+        if host.live.contains(&call.caller) {
             return;
         }
         if expansion.is_unrepeatable {

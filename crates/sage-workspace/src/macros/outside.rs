@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sage_ir::graph::Crate;
 use sage_ir::host::{Host, Outside, PathAspect};
-use sage_ir::id::CrateId;
 
 use super::Macros;
 use super::call::{Call, Expansion};
@@ -28,14 +27,12 @@ pub(super) struct States {
     pinned: Mutex<FxHashMap<Probe, Arc<Inputs>>>,
     /// The state of what no other host can count on.
     unique: u64,
-    /// The editable crates, and those that depend on one.
-    changeable: OnceLock<FxHashSet<CrateId>>,
 }
 
 impl States {
     pub fn new() -> States {
         let unique = RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now()));
-        States { pinned: Mutex::default(), unique, changeable: OnceLock::new() }
+        States { pinned: Mutex::default(), unique }
     }
 
     pub fn inputs(&self) -> Vec<Arc<Inputs>> {
@@ -84,7 +81,8 @@ impl Macros {
     pub(super) fn report(&self, host: &DiskHost, call: &Call, expansion: &Expansion) -> Vec<Outside> {
         let (krate, reads) = (&self.graph[call.caller], &expansion.reads);
         let mut outside = Vec::new();
-        if self.can_change(host, call.provider) {
+        // Only then can the macro be compiled to something else while the crate graph stays the same.
+        if host.live.contains(&call.provider) || host.macros_hold_variables(call.provider) {
             outside.push(Outside::MacroCode(call.provider));
         }
         if reads.variables.all {
@@ -116,17 +114,6 @@ impl Macros {
             outside.push(Outside::Unrepeatable);
         }
         outside
-    }
-
-    /// Whether its macros can be compiled to something else while the crate graph stays the same.
-    fn can_change(&self, host: &DiskHost, provider: CrateId) -> bool {
-        self.is_live(provider) || host.macros_hold_variables(provider)
-    }
-
-    /// Whether it is editable, or depends on a crate that is.
-    pub(super) fn is_live(&self, krate: CrateId) -> bool {
-        let editable = || self.graph.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id);
-        self.states.changeable.get_or_init(|| self.graph.depending_on(editable())).contains(&krate)
     }
 
     fn is_private(&self, host: &DiskHost, krate: &Crate, read: &Outside) -> bool {

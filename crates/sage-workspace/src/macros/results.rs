@@ -162,7 +162,7 @@ impl<'a> Results<'a> {
             }
             reads.extend(&expansion.reads);
             if expansion.reads.unlisted == Unlisted::Files {
-                self.macros.record(&call, &expansion);
+                self.macros.record(self.host, &call, &expansion);
             }
         }
         Some(reads)
