@@ -61,6 +61,8 @@ fn observe(session: &Session) -> (Vec<u32>, Vec<String>) {
 #[test]
 fn generated_identity_and_offset_reuse_hold_for_proc_macros() {
     let fixture = Fixture::with_helper(WORKSPACE);
+    // An earlier run's results would have Sage look for `calls` before the macro makes it, and so load again once.
+    fixture.replace("Cargo.toml", "[package]", &format!("[package]\nversion = \"0.{}.0\"", fastrand::u32(..)));
     let mut session = fixture.open();
     session.record_stats();
     let edit = |session: &mut Session, old: &str, new: &str| {
@@ -80,7 +82,7 @@ fn generated_identity_and_offset_reuse_hold_for_proc_macros() {
     let ((_, beside), stats) = edit(&mut session, "{ 1 }", "{ 1 + 1 }");
     assert_eq!((beside, stats.bodies), (meanings.clone(), 1), "{stats:?}");
 
-    // A new item above outdates the crate's summary, after which every query runs live.
+    // A new item above gives the crate's summary a patch.
     edit(&mut session, "/*top*/", "/*top*/ fn first() {}");
     let ((_, below), stats) = edit(&mut session, "/*top*/", "/*top*/ fn second() {}");
     assert_eq!((below, stats.bodies), (meanings.clone(), 1), "{stats:?}");
