@@ -1,5 +1,6 @@
 //! The `sage` program, as real processes.
 
+mod borrows;
 mod cargo;
 mod check;
 mod cli;
