@@ -9,7 +9,8 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-const LAYERS: [&str; 9] = ["syntax", "ir", "index", "resolve", "types", "check", "workspace", "engine", "analysis"];
+const LAYERS: [&str; 10] =
+    ["syntax", "ir", "index", "resolve", "types", "mir", "check", "workspace", "engine", "analysis"];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();

@@ -13,8 +13,8 @@ use sage_resolve::{
 use sage_types::infer;
 
 use crate::{
-    Subject, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls, mutability,
-    patterns, safety, shapes, unknown,
+    Subject, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls, patterns,
+    safety, shapes, unknown,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -108,7 +108,9 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     }
     if faults.diagnostics.is_empty() {
         safety::check(subject, &mut faults.diagnostics);
-        mutability::check(subject, &mut faults.diagnostics);
+        if subject.typed.unchecked.is_empty() {
+            faults.append(sage_mir::check_borrows(subject.db, subject.def).clone());
+        }
     }
 }
 

@@ -14,7 +14,6 @@ mod entry;
 mod help;
 mod impls;
 mod item;
-mod mutability;
 mod patterns;
 mod safety;
 mod shapes;

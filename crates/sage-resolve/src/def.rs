@@ -111,6 +111,10 @@ bitflags::bitflags! {
         const MAY_HOLD_IMPL = 1 << 23;
         /// `impl Trait for Type`.
         const TRAIT_IMPL = 1 << 24;
+        /// `#[rustc_promotable]`: a reference to a call of it with constant arguments is `'static`.
+        const PROMOTABLE = 1 << 25;
+        /// `#[repr(packed)]`.
+        const PACKED = 1 << 26;
     }
 }
 

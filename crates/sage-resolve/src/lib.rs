@@ -25,7 +25,7 @@ mod structure;
 mod summary;
 pub mod testing;
 
-pub use body::{attribute_values, has_code, nearest, resolved_body, resolved_signature};
+pub use body::{attribute_values, generic_names, has_code, nearest, resolved_body, resolved_signature};
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{

@@ -1,13 +1,15 @@
 //! What inference found in one item's code. It holds only relative spans, and no inference variables.
 
-use sage_ir::code::{ExprId, Id, NodeSpan, PatId, TypeId};
+use sage_ir::code::{ExprId, Id, NodeSpan, PatId, PathId, TypeId};
 use sage_ir::diagnostic::{Diagnostic, Unchecked};
 use sage_ir::id::DefId;
 use sage_syntax::Symbol;
+use serde::{Deserialize, Serialize};
 
 use crate::instance::Instance;
+use crate::item::Lang;
 use crate::limit::Limit;
-use crate::ty::Ty;
+use crate::ty::{ClosureId, Ty};
 
 /// The ids in it are those of the item's `resolved_body`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +23,17 @@ pub struct TypedBody {
     pub(crate) adjustments: Vec<(ExprId, Adjustment)>,
     /// Sorted by pattern, outermost first.
     pub(crate) peeled: Vec<(PatId, Ty)>,
+    /// The variables that are bound by reference, with whether that is `&mut`. Sorted.
+    pub(crate) reference_bindings: Vec<(PatId, bool)>,
+    /// The item that each path in an expression or a pattern names.
+    pub(crate) paths: Vec<Option<DefId>>,
+    /// The method that an overloaded operator, `*`, index or call stands for. Sorted.
+    pub(crate) callees: Vec<(ExprId, Instance)>,
+    /// In the order of their ids.
+    pub closures: Vec<TypedClosure>,
+    /// What each opaque type in the function's output stands for.
+    pub hidden: Vec<Ty>,
+    pub postponed: Vec<Postponed>,
     /// What overloaded operators, derefs and indexing, `?`, `for`, `.await` and format placeholders call.
     pub implicit_calls: Vec<(ExprId, Instance)>,
     /// Type errors. Those of syntax, macros and names are in the resolved body.
@@ -29,6 +42,32 @@ pub struct TypedBody {
     pub unchecked: Vec<Unchecked>,
     /// Set if that may be why.
     pub limit: Option<Limit>,
+}
+
+/// A closure, an async block, or the body of an `async fn`.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct TypedClosure {
+    pub expr: ExprId,
+    /// Set where a bound on it says so. Otherwise what it does with its captures decides.
+    pub kind: Option<ClosureKind>,
+}
+
+/// Each can be called in all the ways that the next can.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ClosureKind {
+    Fn,
+    FnMut,
+    FnOnce,
+}
+
+/// A goal that was taken to hold, though that depends on what a closure, a future or an opaque type holds.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Postponed {
+    pub goal: Ty,
+    /// The argument that has to meet it, where there is one.
+    pub argument: NodeSpan,
+    /// The call or the coercion that requires it.
+    pub whole: NodeSpan,
 }
 
 /// What a name means where only types can tell: a method, a field, a path segment after a type, or `Item` in `Item = T`.
@@ -64,7 +103,9 @@ pub enum AdjustmentKind {
     /// Of a reference or a `Box`.
     Deref,
     /// Through `Deref`, or `DerefMut` where the place is then changed.
-    OverloadedDeref,
+    OverloadedDeref {
+        mutable: bool,
+    },
     Borrow {
         mutable: bool,
     },
@@ -73,6 +114,26 @@ pub enum AdjustmentKind {
     Unsize,
     /// From a function or a closure, or from a safe pointer to an unsafe one.
     FunctionPointer,
+}
+
+impl ClosureKind {
+    /// None unless it is one of the `Fn` or `AsyncFn` traits.
+    pub fn of_trait(lang: &Lang, trait_: DefId) -> Option<ClosureKind> {
+        match trait_ {
+            _ if trait_ == lang.call || trait_ == lang.async_call => Some(ClosureKind::Fn),
+            _ if trait_ == lang.call_mut || trait_ == lang.async_call_mut => Some(ClosureKind::FnMut),
+            _ if trait_ == lang.call_once || trait_ == lang.async_call_once => Some(ClosureKind::FnOnce),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            ClosureKind::Fn => "Fn",
+            ClosureKind::FnMut => "FnMut",
+            ClosureKind::FnOnce => "FnOnce",
+        }
+    }
 }
 
 impl TypedBody {
@@ -105,7 +166,7 @@ impl TypedBody {
         &self.targets
     }
 
-    /// Reborrowing a shared reference and coercing `!` are left out.
+    /// Coercing `!` is left out.
     pub fn adjustments(&self, id: ExprId) -> impl DoubleEndedIterator<Item = Adjustment> {
         entries(&self.adjustments, id)
     }
@@ -113,6 +174,25 @@ impl TypedBody {
     /// The reference types that are looked through before the pattern is matched, outermost first.
     pub fn peeled_references(&self, id: PatId) -> impl DoubleEndedIterator<Item = Ty> {
         entries(&self.peeled, id)
+    }
+
+    /// For a variable that is bound by reference, whether that is `&mut`.
+    pub fn reference_binding(&self, id: PatId) -> Option<bool> {
+        entries(&self.reference_bindings, id).next()
+    }
+
+    /// The function, constant, static, struct, union or variant that a path names.
+    pub fn path(&self, id: PathId) -> Option<DefId> {
+        self.paths.get(id.index()).copied().flatten()
+    }
+
+    /// None for an operator, a `*`, an index or a call that is built in.
+    pub fn callee(&self, id: ExprId) -> Option<Instance> {
+        entries(&self.callees, id).next()
+    }
+
+    pub fn closure(&self, id: ClosureId) -> Option<TypedClosure> {
+        self.closures.get(id.index as usize).copied()
     }
 
     pub fn expression_count(&self) -> usize {

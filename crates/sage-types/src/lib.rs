@@ -10,19 +10,26 @@ mod item;
 mod limit;
 mod lookup;
 mod lower;
+mod region;
 mod solve;
 mod ty;
 mod words;
 
-pub use body::{Adjustment, AdjustmentKind, FieldTarget, Target, TypedBody};
-pub use display::{display, display_signature};
-pub use infer::infer;
+pub use body::{Adjustment, AdjustmentKind, ClosureKind, FieldTarget, Postponed, Target, TypedBody, TypedClosure};
+pub use display::{display, display_signature, display_trait, lifetime_names};
+pub use infer::{hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::{
-    Field, Fields, Generics, Parameter, PlacedImpls, Signature, Structure, declared_type, fields, generics,
-    implemented_trait, impls_of_trait, impls_of_type, placed_impls, prepare_index, signature, structure_of_constant,
-    value_of_constant, write_impl_summary, write_index,
+    DeclaredImpl, Field, Fields, Generics, Lang, Parameter, ParameterUse, PlacedImpls, Signature, Structure, Variance,
+    all_fields, argument_variance, declared_type, elaborate_with_lifetimes, fields, fields_with_lifetimes, generics,
+    implemented_trait, implied_bounds_with_lifetimes, impls_of_trait, impls_of_type, lang, lang_name, late_bound,
+    lifetime_count, member_named, parameter_use, placed_impls, predicates_with_lifetimes, prepare_index,
+    region_variance, signature, signature_with_lifetimes, structure_of_constant, trait_with_lifetimes,
+    type_with_lifetimes, value_of_constant, write_impl_summary, write_index,
 };
 pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
-pub use ty::{ConstantId, FunctionHeader, Head, Ty, VariableKind};
+pub use lower::{Annotations, OpaqueType, PathAnnotation};
+pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
+pub use solve::{Oracle, Reveal, Selection};
+pub use ty::{ClosureId, ConstantId, Flags, FunctionHeader, Head, Ty, VariableKind};

@@ -1,6 +1,7 @@
 //! Types, constants and predicates, as one kind of interned term: a head and its arguments.
 //!
-//! One shape for all three lets unification, substitution and storage be written once. Lifetimes are erased.
+//! One shape for all three lets unification, substitution and storage be written once. A term's lifetimes stand beside
+//! its arguments, where unification does not look: see [`Region`].
 
 use std::cell::Cell;
 use std::fmt;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use crate::limit;
+use crate::region::{BoundSet, Region, Regions};
 
 /// A term. Equal terms are one pointer, in every database of the process.
 #[derive(Copy, Clone)]
@@ -42,13 +44,14 @@ pub enum Head {
     Array,
     /// A function, or the constructor of a tuple struct or variant: its generics.
     Function(DefId),
-    /// The inputs, then the output.
+    /// The inputs, then the output. Its regions are those that it binds.
     FunctionPointer(FunctionHeader),
-    /// Named by the index of its expression: the inputs, then the output.
-    Closure(u32),
-    /// Of an async block or closure, named by the index of its expression: the output.
-    Future(u32),
-    /// Predicates about [`Head::Erased`]: the principal trait, then associated types, then auto traits.
+    /// Its signature as a function pointer, then a tuple of its owner's generics.
+    Closure(ClosureId),
+    /// Of an async block, closure or function: the output, then a tuple of its owner's generics.
+    Future(ClosureId),
+    /// Predicates about [`Head::Erased`]: the principal trait, then associated types, then auto traits. Its regions are
+    /// the one that it outlives, then those that it binds.
     Dyn,
     /// `index` counts types and constants, the parent's first. An `impl Trait` argument is named `impl`.
     Parameter {
@@ -57,7 +60,8 @@ pub enum Head {
     },
     /// An associated type of a trait: its generics. In a typed body, one that stands for no other type.
     Projection(DefId),
-    /// An `impl Trait` that a function returns, or the future of an `async fn`: the function's generics.
+    /// An `impl Trait` that a function returns, or the future of an `async fn`: the function's generics. A
+    /// lifetime that it does not capture is `'static`.
     Opaque {
         function: DefId,
         index: u16,
@@ -78,6 +82,16 @@ pub enum Head {
     Implements(DefId),
     /// The predicate that a projection is a type: the two.
     Equals,
+    /// The predicate that its argument outlives its region or, if it has no argument, that one region outlives the next.
+    Outlives,
+}
+
+/// A closure or an async block. Adding or removing an earlier one in its body changes it; no other edit does.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ClosureId {
+    pub owner: DefId,
+    /// In the order of inference. The body of an `async fn` comes first.
+    pub index: u32,
 }
 
 /// A hash of what a constant expression says. Equal ids have equal values; unequal ones may too.
@@ -102,7 +116,7 @@ pub enum VariableKind {
 bitflags::bitflags! {
     /// What occurs anywhere in a term, so that most walks end at the root.
     #[derive(Copy, Clone, PartialEq, Eq)]
-    pub(crate) struct Flags: u16 {
+    pub struct Flags: u16 {
         const VARIABLE = 1;
         const PARAMETER = 1 << 1;
         /// Something that normalisation may replace.
@@ -114,24 +128,33 @@ bitflags::bitflags! {
         const UNEVALUATED = 1 << 6;
         /// Something that is unknown because it was too large.
         const OVERSIZED = 1 << 7;
-        /// A function pointer or a `dyn`. Two that are equal here may differ in the lifetimes that they bind.
+        /// A function pointer or a `dyn`. Two that unify may differ in the lifetimes that they bind.
         const BINDER = 1 << 8;
-
+        /// `'static`, or a lifetime parameter.
+        const FREE_REGION = 1 << 9;
+        const BOUND_REGION = 1 << 10;
     }
 }
 
 struct Term {
     head: Head,
     arguments: &'static [Ty],
+    regions: &'static [Region],
+    /// The bound regions in it whose binder is outside it.
+    escaping: BoundSet,
     size: u32,
     depth: u8,
     flags: Flags,
 }
 
-static UNKNOWN: Term = Term { head: Head::Unknown, arguments: &[], size: 1, depth: 1, flags: Flags::UNKNOWN };
-static OVERSIZED: Term = Term { flags: Flags::UNKNOWN.union(Flags::OVERSIZED), ..UNKNOWN };
-static NEVER: Term = Term { head: Head::Never, arguments: &[], size: 1, depth: 1, flags: Flags::empty() };
-static UNIT: Term = Term { head: Head::Tuple, arguments: &[], size: 1, depth: 1, flags: Flags::empty() };
+const fn leaf(head: Head, flags: Flags) -> Term {
+    Term { head, arguments: &[], regions: &[], escaping: BoundSet::EMPTY, size: 1, depth: 1, flags }
+}
+
+static UNKNOWN: Term = leaf(Head::Unknown, Flags::UNKNOWN);
+static OVERSIZED: Term = leaf(Head::Unknown, Flags::UNKNOWN.union(Flags::OVERSIZED));
+static NEVER: Term = leaf(Head::Never, Flags::empty());
+static UNIT: Term = leaf(Head::Tuple, Flags::empty());
 
 const SHARDS: usize = 32;
 const RECENT_SLOTS: usize = 2048;
@@ -148,15 +171,21 @@ impl Ty {
     pub const NEVER: Ty = Ty(&NEVER);
     pub const UNIT: Ty = Ty(&UNIT);
 
+    /// With its own regions erased.
     pub fn new(head: Head, arguments: &[Ty]) -> Ty {
+        Ty::with_regions(head, arguments, &[])
+    }
+
+    pub fn with_regions(head: Head, arguments: &[Ty], regions: &[Region]) -> Ty {
+        let regions = if regions.iter().all(|&region| region == Region::Erased) { &[] } else { regions };
         match head {
             Head::Unknown => return Ty::UNKNOWN,
             Head::Never => return Ty::NEVER,
             Head::Tuple if arguments.is_empty() => return Ty::UNIT,
             _ => {}
         }
-        let hash = FxBuildHasher.hash_one((head, arguments));
-        let is_it = |ty: &Ty| ty.0.head == head && ty.0.arguments == arguments;
+        let hash = FxBuildHasher.hash_one((head, arguments, regions));
+        let is_it = |ty: &Ty| ty.0.head == head && ty.0.arguments == arguments && ty.0.regions == regions;
         let slot = (hash >> 20) as usize % RECENT_SLOTS;
         if let Some(ty) = RECENT.with(|recent| recent[slot].get()).filter(is_it) {
             return ty;
@@ -165,8 +194,8 @@ impl Ty {
         let ty = match shard.find(hash, is_it) {
             Some(ty) => *ty,
             None => {
-                let Some(ty) = Ty::allocate(head, arguments) else { return Ty::OVERSIZED };
-                shard.insert_unique(hash, ty, |ty| FxBuildHasher.hash_one((ty.0.head, ty.0.arguments)));
+                let Some(ty) = Ty::allocate(head, arguments, regions) else { return Ty::OVERSIZED };
+                shard.insert_unique(hash, ty, |ty| FxBuildHasher.hash_one((ty.0.head, ty.0.arguments, ty.0.regions)));
                 ty
             }
         };
@@ -174,29 +203,39 @@ impl Ty {
         ty
     }
 
-    fn allocate(head: Head, arguments: &[Ty]) -> Option<Ty> {
+    fn allocate(head: Head, arguments: &[Ty], regions: &[Region]) -> Option<Ty> {
         let size = arguments.iter().fold(1u32, |size, argument| size.saturating_add(argument.0.size));
         let depth = 1 + arguments.iter().map(|argument| argument.0.depth).max().unwrap_or(0);
         if size > limit::TYPE_SIZE || depth > limit::TYPE_DEPTH {
             return None;
         }
         let union = |terms: &[Ty]| terms.iter().fold(Flags::empty(), |flags, term| flags | term.0.flags);
-        let flags = match head {
+        let mut flags = match head {
             // The projection on the left is what the predicate is about: it is never replaced.
-            Head::Equals if arguments[0].is_alias() => union(arguments[0].arguments()) | arguments[1].0.flags,
+            Head::Equals if arguments[0].is_alias() => {
+                let regions = arguments[0].0.flags & (Flags::FREE_REGION | Flags::BOUND_REGION);
+                union(arguments[0].arguments()) | arguments[1].0.flags | regions
+            }
             Head::Variable(..) => Flags::VARIABLE,
             Head::Unevaluated(_) => Flags::UNEVALUATED,
             Head::Parameter { .. } => Flags::PARAMETER,
             Head::Projection(_) | Head::Opaque { in_trait: true, .. } => union(arguments) | Flags::ALIAS,
-            Head::Closure(_) | Head::Future(_) => union(arguments) | Flags::CLOSURE,
-
+            Head::Closure(_) | Head::Future(_) => (union(arguments) - Flags::BINDER) | Flags::CLOSURE,
             Head::Slice => union(arguments) | Flags::UNSIZED,
             Head::Dyn => union(arguments) | Flags::UNSIZED | Flags::BINDER,
             Head::FunctionPointer(_) => union(arguments) | Flags::BINDER,
             _ => union(arguments),
         };
-        let arguments = Box::leak(arguments.into());
-        Some(Ty(Box::leak(Box::new(Term { head, arguments, size, depth, flags }))))
+        for region in regions {
+            flags |= match region {
+                Region::Static | Region::Parameter(_) => Flags::FREE_REGION,
+                Region::Bound(_) => Flags::BOUND_REGION,
+                Region::Erased => Flags::empty(),
+            };
+        }
+        let escaping = BoundSet::escaping(head, arguments.iter().map(|argument| argument.0.escaping), regions);
+        let (arguments, regions) = (Box::leak(arguments.into()), Box::leak(regions.into()));
+        Some(Ty(Box::leak(Box::new(Term { head, arguments, regions, escaping, size, depth, flags }))))
     }
 
     pub fn primitive(primitive: Primitive) -> Ty {
@@ -211,11 +250,11 @@ impl Ty {
         Ty::new(Head::Reference { mutable }, &[self])
     }
 
-    pub(crate) fn bool() -> Ty {
+    pub fn bool() -> Ty {
         Ty::primitive(Primitive::Bool)
     }
 
-    pub(crate) fn usize() -> Ty {
+    pub fn usize() -> Ty {
         Ty::primitive(Primitive::Usize)
     }
 
@@ -223,7 +262,7 @@ impl Ty {
         Ty::new(Head::Integer(length as i128), &[])
     }
 
-    pub(crate) fn implements(trait_: DefId, arguments: &[Ty]) -> Ty {
+    pub fn implements(trait_: DefId, arguments: &[Ty]) -> Ty {
         Ty::new(Head::Implements(trait_), arguments)
     }
 
@@ -237,6 +276,15 @@ impl Ty {
 
     pub fn arguments(self) -> &'static [Ty] {
         self.0.arguments
+    }
+
+    /// Those of a reference, or the lifetime arguments of an item, its parent's first. Empty if all are erased.
+    pub fn regions(self) -> &'static [Region] {
+        self.0.regions
+    }
+
+    pub fn escaping(self) -> BoundSet {
+        self.0.escaping
     }
 
     /// The first argument: what a reference points to, an element, the `Self` of a trait or a projection.
@@ -296,33 +344,38 @@ impl Ty {
         matches!(self.head(), Head::Variable(VariableKind::General, _))
     }
 
-    pub(crate) fn is_reference(self) -> bool {
+    pub fn is_reference(self) -> bool {
         matches!(self.head(), Head::Reference { .. })
     }
 
-    pub(crate) fn is_alias(self) -> bool {
+    pub fn is_alias(self) -> bool {
         matches!(self.head(), Head::Projection(_) | Head::Opaque { in_trait: true, .. })
     }
 
-    pub(crate) fn has(self, flags: Flags) -> bool {
+    pub fn has(self, flags: Flags) -> bool {
         self.0.flags.intersects(flags)
     }
 
     /// The type that a predicate is about.
-    pub(crate) fn subject(self) -> Ty {
+    pub fn subject(self) -> Ty {
         if self.head() == Head::Equals { self.first().first() } else { self.first() }
     }
 
     /// The same predicate about another type.
-    pub(crate) fn with_subject(self, subject: Ty) -> Ty {
+    pub fn with_subject(self, subject: Ty) -> Ty {
         let first = if self.head() == Head::Equals { self.first().with_subject(subject) } else { subject };
         let arguments: Arguments = std::iter::once(first).chain(self.arguments().iter().skip(1).copied()).collect();
-        Ty::new(self.head(), &arguments)
+        Ty::with_regions(self.head(), &arguments, self.regions())
+    }
+
+    /// The inputs and then the output of a closure or a function pointer, with the regions that it binds.
+    pub fn signature_parts(self) -> &'static [Ty] {
+        if let Head::Closure(_) = self.head() { self.first().arguments() } else { self.arguments() }
     }
 
     pub(crate) fn map(self, mut change: impl FnMut(Ty) -> Ty) -> Ty {
         let arguments: SmallVec<[Ty; 8]> = self.arguments().iter().map(|&argument| change(argument)).collect();
-        if *arguments == *self.arguments() { self } else { Ty::new(self.head(), &arguments) }
+        if *arguments == *self.arguments() { self } else { Ty::with_regions(self.head(), &arguments, self.regions()) }
     }
 
     /// Replaces each parameter by the argument at its index, and normalises nothing.
@@ -335,7 +388,7 @@ impl Ty {
     }
 
     /// Whether `test` holds of it or of a part. Parts without `flags` are passed over.
-    pub(crate) fn any(self, flags: Flags, test: &mut impl FnMut(Ty) -> bool) -> bool {
+    pub fn any(self, flags: Flags, test: &mut impl FnMut(Ty) -> bool) -> bool {
         self.has(flags) && (test(self) || self.arguments().iter().any(|argument| argument.any(flags, test)))
     }
 }
@@ -363,19 +416,22 @@ impl Default for Ty {
 impl fmt::Debug for Ty {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:?}", self.head())?;
+        if !self.regions().is_empty() {
+            write!(formatter, "{:?}", self.regions())?;
+        }
         if self.arguments().is_empty() { Ok(()) } else { write!(formatter, "{:?}", self.arguments()) }
     }
 }
 
 impl Serialize for Ty {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (self.head(), self.arguments()).serialize(serializer)
+        (self.head(), self.arguments(), self.regions()).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Ty {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Ty, D::Error> {
-        let (head, arguments) = <(Head, Arguments)>::deserialize(deserializer)?;
-        Ok(Ty::new(head, &arguments))
+        let (head, arguments, regions) = <(Head, Arguments, Regions)>::deserialize(deserializer)?;
+        Ok(Ty::with_regions(head, &arguments, &regions))
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions and statements.
 
-use sage_syntax::{LiteralKind, Mark, Symbol};
+use sage_syntax::{Edition, LiteralKind, Mark, Symbol};
 
 use super::{ExprId, GenericArgs, MacroCallId, Name, NodeSpan, PatId, PathId, TypeId};
 use crate::id::DefId;
@@ -84,6 +84,8 @@ pub enum ExprKind {
     Let {
         pattern: PatId,
         value: ExprId,
+        /// It decides whether the temporaries of `value` are dropped before an `else`.
+        edition: Edition,
     },
     Match {
         scrutinee: ExprId,
@@ -166,6 +168,10 @@ pub struct MethodCall {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub kind: BlockKind,
+    /// `async move`
+    pub is_move: bool,
+    /// It decides when the temporaries of the tail are dropped, and how an `async` block captures.
+    pub edition: Edition,
     pub label: Option<Name>,
     /// With what macros in statement position gave.
     pub statements: Box<[Statement]>,
@@ -196,6 +202,8 @@ pub enum StatementKind {
         ty: Option<TypeId>,
         value: Option<ExprId>,
         otherwise: Option<ExprId>,
+        /// `super let`, with which `pin!` gives a variable the scope of a temporary.
+        is_super: bool,
     },
     Expr {
         expr: ExprId,
@@ -224,6 +232,9 @@ pub struct Closure {
     pub output: Option<TypeId>,
     pub body: ExprId,
     pub is_async: bool,
+    pub is_move: bool,
+    /// From 2021 on it captures places, and before that whole variables.
+    pub edition: Edition,
     /// Up to the end of the parameters or the return type.
     pub head: NodeSpan,
 }

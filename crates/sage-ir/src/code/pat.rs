@@ -62,6 +62,20 @@ pub struct FieldPat {
     pub span: NodeSpan,
 }
 
+impl PatKind {
+    /// Visits each pattern that stands directly in this one.
+    pub fn for_each_child(&self, visit: impl FnMut(PatId)) {
+        use PatKind::*;
+        match self {
+            Error | Wildcard | Rest | Path(_) | Value(_) | Range { .. } => {}
+            Ident { subpattern: inner, .. } | Macro { output: inner, .. } => inner.iter().copied().for_each(visit),
+            Paren(inner) | Reference { inner, .. } | Box(inner) => [*inner].into_iter().for_each(visit),
+            Tuple(all) | Slice(all) | Or(all) | TupleStruct { fields: all, .. } => all.iter().copied().for_each(visit),
+            Record { fields, .. } => fields.iter().map(|field| field.pattern).for_each(visit),
+        }
+    }
+}
+
 impl super::Code {
     /// Where the `..` is among the elements of a tuple or a slice.
     pub fn rest_position(&self, elements: &[PatId]) -> Option<usize> {

@@ -118,6 +118,8 @@ pub enum Bound {
         relaxed: bool,
     },
     Lifetime(Name),
+    /// The lifetimes of a `use<…>`.
+    Captures(Box<[Name]>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -132,6 +134,8 @@ pub struct GenericParameter {
     pub name: Name,
     pub kind: GenericParameterKind,
     pub bounds: Box<[Bound]>,
+    /// `#[may_dangle]`: an impl of `Drop` promises only to drop values of it.
+    pub may_dangle: bool,
     pub span: NodeSpan,
 }
 

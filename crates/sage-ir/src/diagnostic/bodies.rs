@@ -13,9 +13,6 @@ pub enum BodyError {
     NotExhaustive { missing: Vec<String>, ty: TypeText },
     Refutable { missing: Vec<String>, place: PatternPlace },
     NotAPlace { is_compound: bool },
-    AssignedTwice { variable: Symbol },
-    ImmutableAssignment(Immutability),
-    ImmutableBorrow(Immutability),
     Unsafe(UnsafeOperation),
 }
 
@@ -26,16 +23,6 @@ pub enum PatternPlace {
     ClosureArgument,
     Loop,
     Let,
-}
-
-/// Why a place cannot be changed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Immutability {
-    Variable(Symbol),
-    Static(Symbol),
-    Reference,
-    Pointer,
-    NoDerefMut(TypeText),
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,9 +45,6 @@ impl BodyError {
             BodyError::Refutable { .. } => 5,
             BodyError::NotAPlace { is_compound: true } => 67,
             BodyError::NotAPlace { .. } => 70,
-            BodyError::AssignedTwice { .. } => 384,
-            BodyError::ImmutableAssignment(_) => 594,
-            BodyError::ImmutableBorrow(_) => 596,
             BodyError::Unsafe(_) => 133,
         }
     }
@@ -78,11 +62,6 @@ impl BodyError {
                 said(format!("refutable pattern in {}", place.noun())).labelled(not_covered(missing))
             }
             BodyError::NotAPlace { .. } => said("invalid left-hand side of assignment"),
-            BodyError::AssignedTwice { variable } => {
-                said(format!("cannot assign twice to immutable variable `{variable}`"))
-            }
-            BodyError::ImmutableAssignment(why) => said(format!("cannot assign to this, as {}", why.clause())),
-            BodyError::ImmutableBorrow(why) => said(format!("cannot borrow this as mutable, as {}", why.clause())),
             BodyError::Unsafe(operation) => {
                 let operation = operation.noun();
                 said(format!("{operation} is unsafe and requires unsafe function or block")).labelled(operation)
@@ -102,18 +81,6 @@ impl PatternPlace {
             PatternPlace::ClosureArgument => "closure argument",
             PatternPlace::Loop => "`for` loop binding",
             PatternPlace::Let => "local binding",
-        }
-    }
-}
-
-impl Immutability {
-    fn clause(&self) -> String {
-        match self {
-            Immutability::Variable(name) => format!("`{name}` is not declared as mutable"),
-            Immutability::Static(name) => format!("`{name}` is an immutable static item"),
-            Immutability::Reference => "it is behind a `&` reference".to_owned(),
-            Immutability::Pointer => "it is behind a `*const` pointer".to_owned(),
-            Immutability::NoDerefMut(ty) => format!("`{ty}` does not implement `DerefMut`"),
         }
     }
 }

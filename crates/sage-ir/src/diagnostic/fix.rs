@@ -36,6 +36,10 @@ pub enum FixKind {
     AddMembers,
     MakeMutable,
     NameLifetime,
+    AddMove,
+    Borrow,
+    CloneValue,
+    BindTemporary,
 }
 
 /// How far a fix can be trusted, in the terms of cargo's JSON.
@@ -92,6 +96,10 @@ impl fmt::Display for FixKind {
             FixKind::AddMembers => write!(formatter, "implement the missing items"),
             FixKind::MakeMutable => write!(formatter, "make the variable mutable"),
             FixKind::NameLifetime => write!(formatter, "introduce a named lifetime parameter"),
+            FixKind::AddMove => write!(formatter, "add `move` to take ownership of what is captured"),
+            FixKind::Borrow => write!(formatter, "borrow the value"),
+            FixKind::CloneValue => write!(formatter, "clone the value"),
+            FixKind::BindTemporary => write!(formatter, "give the temporary a `let`, so that it lives longer"),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Code decides by the kind and its operands. The code, the level and the words come from those, last.
 
 mod bodies;
+mod borrows;
 mod fix;
 mod items;
 mod macros;
@@ -18,6 +19,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::bodies::*;
+pub use self::borrows::*;
 pub use self::fix::*;
 pub use self::items::*;
 pub use self::macros::*;
@@ -77,7 +79,8 @@ families!(
     Item(ItemError),
     Type(TypeError),
     Trait(TraitError),
-    Body(BodyError)
+    Body(BodyError),
+    Borrow(BorrowError)
 );
 
 /// One of rustc's codes, such as E0308.
@@ -101,7 +104,7 @@ pub struct Label {
 pub enum Site {
     /// In the diagnostic's own item.
     Here(NodeSpan),
-    /// In the signature of another item.
+    /// In another item.
     In(DefId, NodeSpan),
     /// The name of a definition. It is looked for only when the diagnostic is shown.
     NameOf(DefId),
@@ -116,6 +119,21 @@ pub enum Role {
     TraitMember,
     Variable,
     OtherAlternative,
+    Moved,
+    MovedInEarlierIteration,
+    FirstAssignment,
+    Borrowed,
+    MutablyBorrowed,
+    /// Where a closure or an async block uses what it captures.
+    Captured,
+    LaterUse,
+    LaterDrop,
+    Dropped,
+    /// What needs a borrow to last.
+    Demand,
+    /// A value that a future or a closure holds.
+    Held,
+    Await,
 }
 
 impl Diagnostic {
@@ -157,6 +175,18 @@ impl fmt::Display for Role {
             Role::TraitMember => "declared in the trait here",
             Role::Variable => "the variable is declared here",
             Role::OtherAlternative => "another alternative binds it here",
+            Role::Moved => "value moved here",
+            Role::MovedInEarlierIteration => "value moved here, in an earlier iteration of the loop",
+            Role::FirstAssignment => "first assigned here",
+            Role::Borrowed => "the borrow begins here",
+            Role::MutablyBorrowed => "the mutable borrow begins here",
+            Role::Captured => "it is captured because of this use",
+            Role::LaterUse => "the borrow is used later here",
+            Role::LaterDrop => "the borrow may be used here, when its holder is dropped",
+            Role::Dropped => "dropped here while still borrowed",
+            Role::Demand => "this needs the borrow to last longer",
+            Role::Held => "this value is held",
+            Role::Await => "it lives across this await",
         })
     }
 }

@@ -45,6 +45,11 @@ pub enum TraitError {
     NotCallable {
         ty: TypeText,
     },
+    /// With the names of two `Fn` traits.
+    ClosureKind {
+        wanted: Symbol,
+        found: Symbol,
+    },
 }
 
 /// The innermost bound that fails.
@@ -61,6 +66,7 @@ pub enum Need {
     Size { ty: TypeText },
     Operator { operator: Symbol, left: TypeText, right: TypeText },
     Comparison { left: TypeText, right: TypeText },
+    Threads { ty: TypeText, is_shared: bool },
     TryOperand,
     ErrorConversion { target: TypeText },
     TryInFunction { output: TypeText },
@@ -83,6 +89,7 @@ impl TraitError {
             TraitError::NotIndexable { .. } => 608,
             TraitError::NotDereferenceable { .. } => 614,
             TraitError::NotCallable { .. } => 618,
+            TraitError::ClosureKind { .. } => 525,
         }
     }
 
@@ -91,6 +98,9 @@ impl TraitError {
             TraitError::Unmet { bound, need } => {
                 Wording { message: need.message(), label: bound.as_ref().map(UnmetBound::label) }
             }
+            TraitError::ClosureKind { wanted, found } => said(format!(
+                "expected a closure that implements the `{wanted}` trait, but this closure only implements `{found}`"
+            )),
             TraitError::ProjectionMismatch { equality } => said(format!("type mismatch resolving `{equality}`")),
             TraitError::ArgumentTypes { expected, bound } => {
                 said(format!("type mismatch in function arguments: expected `{expected}`")).labelled(bound.label())
@@ -130,6 +140,9 @@ impl Need {
             Need::Size { ty } => format!("the size for values of type `{ty}` cannot be known at compilation time"),
             Need::Operator { operator, left, right } => format!("no implementation for `{left} {operator} {right}`"),
             Need::Comparison { left, right } => format!("can't compare `{left}` with `{right}`"),
+            Need::Threads { ty, is_shared } => {
+                format!("`{ty}` cannot be {} between threads safely", if *is_shared { "shared" } else { "sent" })
+            }
             Need::TryOperand => "the `?` operator can only be applied to values that implement `Try`".to_owned(),
             Need::ErrorConversion { target } => format!("`?` couldn't convert the error to `{target}`"),
             Need::TryInFunction { output } => {

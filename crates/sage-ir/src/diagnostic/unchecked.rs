@@ -37,6 +37,8 @@ pub enum Reason {
     HiddenType,
     /// Whether patterns cover every value rests on something that is not known, such as the value of a constant.
     Coverage,
+    /// The lifetimes of a type could not be followed, or a body has syntax that the borrow checker does not know.
+    Borrows,
     /// As a clause that says what is wrong with them.
     MacroRules(String),
 }
@@ -101,6 +103,7 @@ impl fmt::Display for Reason {
             Reason::Limit(clause) | Reason::Macro(clause) => formatter.write_str(clause),
             Reason::Name { name, why } => write!(formatter, "`{name}` was not found: {why}"),
             Reason::Unread => write!(formatter, "an earlier fault keeps the rest of this item from being checked"),
+            Reason::Borrows => write!(formatter, "Sage could not follow the borrows here"),
             Reason::Coverage => write!(formatter, "Sage could not tell whether the patterns cover every value"),
             Reason::MacroRules(clause) => write!(formatter, "Sage could not read this macro's rules: {clause}"),
             Reason::UnknownType => write!(formatter, "Sage could not work out the type of this"),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sage_syntax::{Delimiter, Entry, Node, Symbol, SyntaxKind, TokenKind};
 
-use super::expr::{is_expr, operands};
+use super::expr::{edition_of, is_expr, operands};
 use super::{Lowering, MacroOutput, is_item};
 use crate::code::*;
 use crate::id::DefId;
@@ -41,7 +41,9 @@ impl Lowering<'_> {
             Some(&Statement { kind: StatementKind::Expr { expr, semicolon: false }, .. }) => list.pop().map(|_| expr),
             _ => None,
         };
-        ExprKind::Block(Box::new(Block { kind, label: self.label(node), statements: list.into(), tail, scope }))
+        let (is_move, label) = (node.has(SyntaxKind::MOVE_KW), self.label(node));
+        let edition = edition_of(node.child(SyntaxKind::STMT_LIST).unwrap_or(node));
+        ExprKind::Block(Box::new(Block { kind, is_move, edition, label, statements: list.into(), tail, scope }))
     }
 
     fn statements(&mut self, list: Node<'_>, statements: &mut Statements) {
@@ -124,7 +126,7 @@ impl Lowering<'_> {
         let ty = self.optional_type(node);
         let value = node.has(SyntaxKind::EQ).then(|| self.expr_or_error(value, node));
         let otherwise = node.child(SyntaxKind::LET_ELSE).map(|branch| self.required_expr(branch));
-        StatementKind::Let { pattern, ty, value, otherwise }
+        StatementKind::Let { pattern, ty, value, otherwise, is_super: node.has(SyntaxKind::SUPER_KW) }
     }
 
     fn expression_statement(

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use sage_syntax::{Node, SyntaxKind, TokenKind, sym};
+use sage_syntax::{Edition, Node, SyntaxKind, TokenKind, sym};
 
 use super::pat::is_pat;
 use super::{Lowering, children_of};
@@ -51,6 +51,10 @@ pub(super) fn is_expr(kind: SyntaxKind) -> bool {
 
 pub(super) fn operands(parent: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     parent.children().filter(|child| is_expr(child.kind()))
+}
+
+pub(super) fn edition_of(node: Node<'_>) -> Edition {
+    node.own_tokens().next().map_or(Edition::E2021, |(_, token)| token.edition)
 }
 
 /// The ends of a range expression or pattern, and whether it includes the last.
@@ -160,7 +164,7 @@ impl Lowering<'_> {
             }
             SyntaxKind::LET_EXPR => {
                 let (pattern, value) = self.pattern_and_value(node, SyntaxKind::EQ);
-                ExprKind::Let { pattern, value: self.expr_or_error(value, node) }
+                ExprKind::Let { pattern, value: self.expr_or_error(value, node), edition: edition_of(node) }
             }
             SyntaxKind::MATCH_EXPR => {
                 let scrutinee = self.required_expr(node);
@@ -284,6 +288,8 @@ impl Lowering<'_> {
             output: self.return_type(node),
             body: self.required_expr(node),
             is_async: node.has(SyntaxKind::ASYNC_KW),
+            is_move: node.has(SyntaxKind::MOVE_KW),
+            edition: edition_of(list.unwrap_or(node)),
             head: self.at(node.range().start..head_end),
         }))
     }

@@ -4,7 +4,8 @@ use sage_syntax::{Node, SyntaxKind};
 
 use super::expr::is_expr;
 use super::ty::is_type;
-use super::{Lowering, children_of};
+use super::{Lowering, children_of, first_token};
+use crate::attribute::Attributes;
 use crate::code::*;
 
 impl Lowering<'_> {
@@ -31,10 +32,12 @@ impl Lowering<'_> {
             }
             _ => return None,
         };
+        let mut attributes = children_of(Some(node), SyntaxKind::ATTR);
         Some(GenericParameter {
             name: self.child_name(node, name)?,
             kind,
             bounds: self.bounds_of(node),
+            may_dangle: attributes.any(|attribute| Attributes::of(attribute.tokens(), self.cfg).has("may_dangle")),
             span: self.span(node),
         })
     }
@@ -57,6 +60,10 @@ impl Lowering<'_> {
     pub(super) fn bounds_of(&mut self, owner: Node<'_>) -> Box<[Bound]> {
         let bound = |bound: Node<'_>| match self.child_name(bound, SyntaxKind::LIFETIME) {
             Some(lifetime) => Some(Bound::Lifetime(lifetime)),
+            None if let Some(list) = bound.child(SyntaxKind::USE_BOUND_GENERIC_ARGS) => {
+                let lifetimes = children_of(Some(list), SyntaxKind::LIFETIME).filter_map(first_token);
+                Some(Bound::Captures(lifetimes.map(|token| self.token_name(token)).collect()))
+            }
             None => self.trait_bound(bound, bound.has(SyntaxKind::QUESTION)),
         };
         children_of(owner.child(SyntaxKind::TYPE_BOUND_LIST), SyntaxKind::TYPE_BOUND).filter_map(bound).collect()

@@ -81,14 +81,14 @@ query! {
 fact! {
     about("the generic parameters of {}", def);
     /// The names of an impl's or a trait's generic parameters, which is all that its members need of its header.
-    fn generic_names(db, def) -> Vec<GenericName> {
+    pub fn generic_names(db, def) -> Vec<GenericName> {
         lower_signature(db, def).code.generics.parameters.iter().map(GenericName::of).collect()
     }
 }
 
 #[derive(Copy, Clone, PartialEq, Eq, serde::Serialize)]
-struct GenericName {
-    name: Symbol,
+pub struct GenericName {
+    pub name: Symbol,
     is_const: bool,
 }
 

@@ -134,7 +134,7 @@ impl<'a> Names<'a> {
                 self.scoped(None, |this| this.exprs([*condition, *then]));
                 self.exprs(*otherwise);
             }
-            ExprKind::Let { pattern, value } => {
+            ExprKind::Let { pattern, value, .. } => {
                 self.expr(*value);
                 self.bind(*pattern);
             }
@@ -197,7 +197,7 @@ impl<'a> Names<'a> {
 
     fn statement(&mut self, statement: &'a Statement) {
         match &statement.kind {
-            StatementKind::Let { pattern, ty, value, otherwise } => {
+            StatementKind::Let { pattern, ty, value, otherwise, .. } => {
                 ty.iter().for_each(|ty| self.ty(*ty));
                 self.exprs(value.iter().chain(otherwise).copied());
                 self.bind(*pattern);

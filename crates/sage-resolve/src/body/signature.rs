@@ -84,6 +84,7 @@ impl<'a> Names<'a> {
                     self.scoped(Some(Rib::Lifetimes(binder)), |this| this.path(*path, Usage::Trait))
                 }
                 Bound::Lifetime(name) => self.lifetime(name),
+                Bound::Captures(names) => names.iter().for_each(|name| self.lifetime(name)),
             }
         }
     }

@@ -32,6 +32,8 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
             "doc" if meta.has_argument("hidden") => DefFlags::DOC_HIDDEN,
             "deprecated" => DefFlags::DEPRECATED,
             "target_feature" => DefFlags::TARGET_FEATURE,
+            "repr" if meta.has_argument("packed") => DefFlags::PACKED,
+            "rustc_promotable" => DefFlags::PROMOTABLE,
             "rustc_reservation_impl" => DefFlags::RESERVATION_IMPL,
             "rustc_has_incoherent_inherent_impls" => DefFlags::INCOHERENT_IMPLS,
             "rustc_legacy_const_generics" => DefFlags::LEGACY_CONST_GENERICS,

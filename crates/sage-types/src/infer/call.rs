@@ -5,6 +5,7 @@ use sage_ir::diagnostic::{CallForm, Diagnostic, Noun, Role, Site, TraitError, Ty
 use sage_resolve::DefFlags;
 
 use super::{Expected, Inferer, Reason};
+use crate::instance::Instance;
 use crate::item::member_named;
 use crate::solve::Outcome;
 use crate::ty::{Arguments, Flags, Head, Ty};
@@ -21,7 +22,7 @@ pub(super) struct Callee {
 }
 
 impl Inferer<'_> {
-    pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId], expected: Expected) -> Ty {
+    pub(super) fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], expected: Expected) -> Ty {
         let written = self.expr(callee, Expected::Nothing);
         let (written, span) = (self.known(written), self.code[callee].span);
         if let Some(parts) = self.solver.callable_parts(written) {
@@ -31,7 +32,7 @@ impl Inferer<'_> {
         let mut outcome = if steps.is_complete { Outcome::Fails } else { Outcome::Unknown };
         for (index, step) in steps.list.iter().enumerate().filter(|(_, step)| !step.ty.is_reference()) {
             let ty = self.known(step.ty);
-            match self.solver.callable_parts(ty).map_or_else(|| self.overloaded_call(callee, ty), Ok) {
+            match self.solver.callable_parts(ty).map_or_else(|| self.overloaded_call(id, callee, ty), Ok) {
                 Ok(parts) => {
                     self.note_steps(callee, &steps.list[..=index]);
                     return self.arguments(Callee { parts, ty, span }, arguments, expected);
@@ -146,7 +147,7 @@ impl Inferer<'_> {
     }
 
     /// Through the first of the `Fn` traits that the type implements.
-    fn overloaded_call(&mut self, callee: ExprId, ty: Ty) -> Result<Arguments, Outcome> {
+    fn overloaded_call(&mut self, id: ExprId, callee: ExprId, ty: Ty) -> Result<Arguments, Outcome> {
         let lang = self.solver.lang;
         let traits = [
             (lang.call, "call", lang.call_output),
@@ -170,7 +171,9 @@ impl Inferer<'_> {
             if inputs.head() != Head::Tuple {
                 return Err(Outcome::Unknown);
             }
-            self.note_call(callee, member_named(self.db, trait_, method), &[ty, inputs]);
+            let method = member_named(self.db, trait_, method).ok_or(Outcome::Unknown)?;
+            self.note_call(callee, Some(method), &[ty, inputs]);
+            self.body.callees.push((id, Instance::new(method, &[ty, inputs])));
             let output = self.solver.associated(output, &[ty, inputs]);
             return Ok(inputs.arguments().iter().copied().chain([output]).collect());
         }

@@ -1,13 +1,15 @@
 //! Closures and async blocks.
 
-use sage_ir::code::{Closure, ExprId, TypeId};
+use sage_ir::code::{Closure, ExprId};
 use sage_ir::diagnostic::{Diagnostic, Noun, TraitError};
 
 use super::{Expected, Inferer};
+use crate::body::{ClosureKind, TypedClosure};
 use crate::item::elaborate;
-use crate::ty::{Arguments, Flags, Head, Ty};
+use crate::region::BoundSet;
+use crate::ty::{Arguments, ClosureId, Flags, FunctionHeader, Head, Ty};
 
-/// What a bound says of a closure.
+/// What a bound says of a closure. Its types keep the regions that the bound binds.
 struct Deduced {
     inputs: &'static [Ty],
     /// For an async closure, what its future gives.
@@ -28,33 +30,57 @@ impl Inferer<'_> {
             ));
         }
         let is_lost = wrong_count.is_some() || expected.is_some_and(Ty::is_unknown);
-        let mut parts = Arguments::new();
+        let kind = expected.and_then(|ty| self.expected_kind(ty));
+        let closure_id = self.declare_closure(id, kind);
+        let (written, mut parts) = (self.lower(|lowerer| lowerer.closure_annotations(closure)), Arguments::new());
         for (position, parameter) in closure.parameters.iter().enumerate() {
-            let ty = self.closure_part(parameter.ty, deduced.as_ref().map(|it| it.inputs[position]), is_lost);
-            self.pattern(parameter.pattern, ty);
+            let ty = self.closure_part(written[position], deduced.as_ref().map(|it| it.inputs[position]), is_lost);
+            self.pattern(parameter.pattern, ty.without_escaping());
             parts.push(ty);
         }
-        let output = self.closure_part(closure.output, deduced.and_then(|deduced| deduced.output), is_lost);
-        self.in_own_flow(output, |inferer| inferer.coerced(closure.body, output));
-        let index = id.index() as u32;
-        parts.push(if closure.is_async { Ty::new(Head::Future(index), &[output]) } else { output });
-        if wrong_count.is_some() { Ty::UNKNOWN } else { Ty::new(Head::Closure(index), &parts) }
+        let output = self.closure_part(written[parts.len()], deduced.and_then(|deduced| deduced.output), is_lost);
+        let returned = output.without_escaping();
+        self.in_own_flow(returned, |inferer| inferer.coerced(closure.body, returned));
+        parts.push(if closure.is_async { self.with_generics(Head::Future(closure_id), output) } else { output });
+        let signature = Ty::function_pointer(Head::FunctionPointer(FunctionHeader::default()), &parts, BoundSet::EMPTY);
+        if wrong_count.is_some() { Ty::UNKNOWN } else { self.with_generics(Head::Closure(closure_id), signature) }
     }
 
     pub(super) fn async_block(&mut self, id: ExprId, contents: impl FnOnce(&mut Self, Ty)) -> Ty {
-        let output = self.fresh();
+        let (output, future) = (self.fresh(), self.declare_closure(id, None));
         self.in_own_flow(output, |inferer| contents(inferer, output));
-        Ty::new(Head::Future(id.index() as u32), &[output])
+        self.with_generics(Head::Future(future), output)
+    }
+
+    pub(super) fn declare_closure(&mut self, expr: ExprId, kind: Option<ClosureKind>) -> ClosureId {
+        let id = ClosureId { owner: self.def, index: self.body.closures.len() as u32 };
+        self.body.closures.push(TypedClosure { expr, kind });
+        self.solver.closure_kinds.extend(kind.map(|kind| (id, kind)));
+        id
+    }
+
+    pub(super) fn with_generics(&self, head: Head, first: Ty) -> Ty {
+        Ty::new(head, &[first, Ty::tuple(&self.generics.identity(self.db))])
+    }
+
+    /// The most demanding of the `Fn` traits that the expected type must implement.
+    fn expected_kind(&self, expected: Ty) -> Option<ClosureKind> {
+        let bounds = match expected.head() {
+            Head::Dyn => expected.arguments().to_vec(),
+            _ => self.obligations.about(expected).collect(),
+        };
+        elaborate(self.db, bounds).into_iter().filter_map(|bound| self.kind_of_trait(bound)).min()
+    }
+
+    pub(super) fn kind_of_trait(&self, bound: Ty) -> Option<ClosureKind> {
+        ClosureKind::of_trait(self.solver.lang, bound.definition()?)
     }
 
     /// An input or the output. If what is written differs from the bound, the bound reports that later.
-    fn closure_part(&mut self, written: Option<TypeId>, deduced: Option<Ty>, is_lost: bool) -> Ty {
-        match (written.map(|ty| self.written_type(ty)), deduced) {
-            (Some(written), Some(deduced)) => {
-                self.unify(written, deduced);
-                written
-            }
-            (Some(ty), None) | (None, Some(ty)) => ty,
+    fn closure_part(&mut self, written: Option<Ty>, deduced: Option<Ty>, is_lost: bool) -> Ty {
+        match (written.map(|ty| self.solver.normalise(ty)), deduced) {
+            (Some(written), Some(deduced)) if self.unify(written, deduced) => deduced,
+            (Some(ty), _) | (None, Some(ty)) => ty,
             (None, None) if is_lost => Ty::UNKNOWN,
             (None, None) => self.fresh(),
         }

@@ -19,13 +19,14 @@ const UNSIZE_STEP_LIMIT: usize = 32;
 pub(super) struct Merge {
     /// None while nothing is expected and every expression has diverged.
     ty: Option<Ty>,
-    has_value: bool,
+    /// The expressions so far that have a value.
+    values: SmallVec<[ExprId; 2]>,
     has_diverged: bool,
 }
 
 impl Merge {
     pub fn new(expected: Option<Ty>) -> Merge {
-        Merge { ty: expected, has_value: false, has_diverged: false }
+        Merge { ty: expected, values: SmallVec::new(), has_diverged: false }
     }
 
     pub fn so_far(&self) -> Option<Ty> {
@@ -33,7 +34,7 @@ impl Merge {
     }
 
     pub fn result(&self) -> Ty {
-        self.ty.filter(|_| self.has_value).unwrap_or(Ty::NEVER)
+        self.ty.filter(|_| !self.values.is_empty()).unwrap_or(Ty::NEVER)
     }
 }
 
@@ -48,7 +49,7 @@ impl Inferer<'_> {
 
     /// Changes nothing if it fails.
     pub(super) fn coerce(&mut self, expr: ExprId, source: Ty, target: Ty) -> bool {
-        if source == target && !source.is_reference() {
+        if source == target && !source.is_reference() && !points_to_dyn(source) {
             return true;
         }
         let (source, target) = (self.settled(source), self.settled(target));
@@ -59,9 +60,25 @@ impl Inferer<'_> {
         self.obligations.adopt(&mut self.solver, Cause::derived());
         let Some(adjustments) = self.coercion(source, target) else { return false };
         self.obligations.adopt(&mut self.solver, Cause { span: self.code[expr].span, reason: Reason::Other });
+        self.note_derefs(expr, source, &adjustments);
         self.body.adjustments.extend(adjustments.into_iter().map(|adjustment| (expr, adjustment)));
         self.note_assumption(self.code[expr].span);
         true
+    }
+
+    /// For a value that no expression stands for.
+    pub(super) fn coerces(&mut self, source: Ty, target: Ty) -> bool {
+        let (source, target) = (self.settled(source), self.settled(target));
+        self.coercion(source, target).is_some()
+    }
+
+    fn note_derefs(&mut self, expr: ExprId, mut ty: Ty, adjustments: &[Adjustment]) {
+        for adjustment in adjustments {
+            if let AdjustmentKind::OverloadedDeref { .. } = adjustment.kind {
+                self.note_call(expr, Some(self.solver.lang.deref_method), &[ty]);
+            }
+            ty = adjustment.ty;
+        }
     }
 
     pub(super) fn merge(&mut self, merge: &mut Merge, expr: ExprId, ty: Ty) {
@@ -78,13 +95,20 @@ impl Inferer<'_> {
             return Ok(());
         }
         self.deferred.diverging.extend(merge.has_diverged.then_some(ty));
-        let had_value = std::mem::replace(&mut merge.has_value, true);
+        let had_value = !merge.values.is_empty();
+        merge.values.push(expr);
         let previous = *merge.ty.get_or_insert(ty);
         if had_value && let Some(pointer) = self.common_function_pointer(previous, ty) {
+            let adjustment = Adjustment { kind: AdjustmentKind::FunctionPointer, ty: pointer };
+            self.body.adjustments.extend(merge.values.iter().map(|&value| (value, adjustment)));
             merge.ty = Some(pointer);
         } else if !self.coerce(expr, ty, previous) {
             let (earlier, later) = (self.settled(previous), self.settled(ty));
-            if had_value && self.coercion(earlier, later).is_some() {
+            if had_value && let Some(adjustments) = self.coercion(earlier, later) {
+                for &value in &merge.values[..merge.values.len() - 1] {
+                    self.note_derefs(value, earlier, &adjustments);
+                    self.body.adjustments.extend(adjustments.iter().map(|&adjustment| (value, adjustment)));
+                }
                 merge.ty = Some(ty);
             } else {
                 merge.ty = Some(Ty::UNKNOWN);
@@ -103,7 +127,7 @@ impl Inferer<'_> {
     pub(super) fn note_steps(&mut self, expr: ExprId, steps: &[Step]) {
         for pair in steps.windows(2) {
             let Some(kind) = pair[1].through else { continue };
-            if kind == AdjustmentKind::OverloadedDeref {
+            if let AdjustmentKind::OverloadedDeref { .. } = kind {
                 self.note_call(expr, Some(self.solver.lang.deref_method), &[pair[0].ty]);
             }
             self.body.adjustments.push((expr, Adjustment { kind, ty: pair[1].ty }));
@@ -122,8 +146,9 @@ impl Inferer<'_> {
 
     /// Takes resolved types. The goals that it leads to are left in the solver's queue.
     fn coercion(&mut self, source: Ty, target: Ty) -> Option<Adjustments> {
-        let may_unsize =
-            target.has(Flags::UNSIZED | Flags::PARAMETER) && source != target && is_pointer_like(source, target);
+        let may_unsize = target.has(Flags::UNSIZED | Flags::PARAMETER)
+            && (source != target || points_to_dyn(source))
+            && is_pointer_like(source, target);
         // An unsizing whose bounds fail is an error to rustc even if a deref would do, but trying that costs nothing.
         if may_unsize && let Some(adjustments) = self.unsizing(source, target, true) {
             return Some(adjustments);
@@ -171,9 +196,6 @@ impl Inferer<'_> {
             };
             adjustments.extend(step.through.map(|kind| Adjustment { kind, ty: step.ty }));
             if self.unify(step.ty, target.first()) {
-                if adjustments.len() == 1 && source.head() == (Head::Reference { mutable: false }) {
-                    return Some(Adjustments::new());
-                }
                 adjustments.push(Adjustment { kind: AdjustmentKind::Borrow { mutable }, ty: target });
                 return Some(adjustments);
             }
@@ -245,11 +267,16 @@ impl Inferer<'_> {
             return None;
         }
         let (header, other) = (self.solver.header_of(left)?, self.solver.header_of(right)?);
-        let head = Head::FunctionPointer(FunctionHeader { is_unsafe: header.is_unsafe || other.is_unsafe, ..header });
-        let [left, right] =
-            [self.solver.callable_parts(left)?, self.solver.callable_parts(right)?].map(|it| Ty::new(head, &it));
+        let header = FunctionHeader { is_unsafe: header.is_unsafe || other.is_unsafe, ..header };
+        let [left, right] = [left, right].map(|callee| self.solver.pointer_to(callee, header));
         self.unify(left, right).then_some(left)
     }
+}
+
+/// Such a pointer is unsized even to its own type, which lets the lifetime of the `dyn` shrink behind a `&mut`.
+fn points_to_dyn(ty: Ty) -> bool {
+    let mut inner = std::iter::successors(Some(ty), |ty| ty.arguments().first().copied());
+    ty.has(Flags::UNSIZED) && inner.any(|ty| ty.head() == Head::Dyn)
 }
 
 /// Whether the two are the same kind of pointer, or the first weakens to the second.

@@ -65,6 +65,8 @@ impl Inferer<'_> {
             None => (merge, false, self.statements(block, expected)),
         };
         match tail {
+            // With no type to coerce to, `{ reference }` moves a `&mut` and does not reborrow it.
+            Some((_, ty)) if block.label.is_none() && merge.so_far().is_none() => return ty,
             Some((tail, ty)) => self.merge(&mut merge, tail, ty),
             None if self.flow.diverges => {}
             None if self.flow.may_diverge && merge.so_far() != Some(Ty::UNIT) => return Ty::UNKNOWN,
@@ -83,7 +85,9 @@ impl Inferer<'_> {
     fn statements(&mut self, block: &Block, expected: Expected) -> Option<(ExprId, Ty)> {
         for statement in &block.statements {
             match statement.kind {
-                StatementKind::Let { pattern, ty, value, otherwise } => self.declaration(pattern, ty, value, otherwise),
+                StatementKind::Let { pattern, ty, value, otherwise, .. } => {
+                    self.declaration(pattern, ty, value, otherwise)
+                }
                 StatementKind::Expr { expr, semicolon: true } => _ = self.expr(expr, Expected::Nothing),
                 StatementKind::Expr { expr, semicolon: false } => self.coerced(expr, Ty::UNIT),
                 StatementKind::Item { .. } => {}

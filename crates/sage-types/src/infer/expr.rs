@@ -13,7 +13,7 @@ impl Inferer<'_> {
     pub(super) fn expr(&mut self, id: ExprId, expected: Expected) -> Ty {
         let diverged_before = std::mem::take(&mut self.flow.diverges);
         let ty = self.expr_kind(id, expected);
-        let ty = self.shallow(ty);
+        let ty = self.shallow(ty).without_escaping();
         self.flow.diverges |= diverged_before || ty == Ty::NEVER;
         self.body.exprs[id.index()] = Some(ty);
         self.note_assumption(self.code[id].span);
@@ -75,7 +75,7 @@ impl Inferer<'_> {
             ExprKind::Array(elements) => self.array(elements, expected),
             ExprKind::Repeat { element, length } => self.repeat(*element, *length, expected),
             ExprKind::Record(record) => self.record(id, record, expected),
-            ExprKind::Call { callee, arguments } => self.call(*callee, arguments, expected),
+            ExprKind::Call { callee, arguments } => self.call(id, *callee, arguments, expected),
             ExprKind::MethodCall(call) => self.method_call(id, call, expected),
             ExprKind::Field { base, name } => self.field(*base, *name),
             ExprKind::Index { base, index } => self.index(id, *base, *index),
@@ -98,7 +98,7 @@ impl Inferer<'_> {
             ExprKind::If { condition, then, otherwise } => {
                 self.conditional(id, *condition, *then, *otherwise, expected)
             }
-            ExprKind::Let { pattern, value } => self.let_condition(*pattern, *value),
+            ExprKind::Let { pattern, value, .. } => self.let_condition(*pattern, *value),
             ExprKind::Match { scrutinee, arms } => self.matched(*scrutinee, arms, expected),
             ExprKind::Loop { body, .. } => self.endless_loop(id, *body, expected),
             ExprKind::While { condition, body, .. } => self.while_loop(*condition, *body),

@@ -6,6 +6,7 @@ use sage_resolve::{DefKind, Primitive, def_info, std_item};
 use sage_syntax::Edition;
 
 use super::Inferer;
+use super::mutation::choose_mutable_callees;
 use crate::body::{Target, TypedBody, span_order};
 use crate::limit::Limit;
 use crate::ty::{Flags, Head, Ty, VariableKind};
@@ -51,6 +52,7 @@ impl Inferer<'_> {
 
     pub(super) fn finish(mut self) -> TypedBody {
         self.note_assumption(self.code.head);
+        self.postpone_presumed();
         let mut body = self.body;
         body.types = vec![None; self.code.types.len()];
         for &(id, ty) in &self.notes.types {
@@ -63,6 +65,9 @@ impl Inferer<'_> {
         body.adjustments.sort_by_key(|(expr, _)| expr.index());
         body.adjustments.shrink_to_fit();
         body.peeled.sort_by_key(|(pattern, _)| pattern.index());
+        body.reference_bindings.sort_by_key(|(pattern, _)| pattern.index());
+        body.callees.sort_by_key(|(expr, _)| expr.index());
+        let calls = body.implicit_calls.iter_mut().chain(&mut body.callees).map(|(_, call)| call);
         let instances = body.targets.iter_mut().filter_map(|(_, target)| match target {
             Target::Item(instance) => Some(instance),
             _ => None,
@@ -70,8 +75,10 @@ impl Inferer<'_> {
         let types = (body.exprs.iter_mut().chain(&mut body.pats).chain(&mut body.types).flatten())
             .chain(body.adjustments.iter_mut().map(|(_, adjustment)| &mut adjustment.ty))
             .chain(body.peeled.iter_mut().map(|(_, ty)| ty))
-            .chain(instances.chain(body.implicit_calls.iter_mut().map(|(_, call)| call)).map(|it| &mut it.arguments));
+            .chain(&mut body.hidden)
+            .chain(instances.chain(calls).map(|it| &mut it.arguments));
         types.for_each(|ty| *ty = self.solver.table.finish(*ty));
+        choose_mutable_callees(self.code, &mut body, &mut self.solver);
         body.diagnostics = self.notes.diagnostics;
         body.diagnostics.sort_by_key(|diagnostic| span_order(diagnostic.span));
         body.diagnostics.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.kind.code()));

@@ -5,7 +5,7 @@ use sage_ir::code::{Function, GenericParameterKind, Shape};
 use super::{Inferer, Reason};
 use crate::item::{declared_type, discriminant_type, lang_type};
 use crate::solve::Defining;
-use crate::ty::Ty;
+use crate::ty::{Head, Ty};
 
 impl Inferer<'_> {
     pub(super) fn item(&mut self) {
@@ -74,7 +74,12 @@ impl Inferer<'_> {
         self.solver.table.defining = Some(Defining { function: self.def, opaque_count: opaques.len() });
         let output = self.solver.normalise(output);
         let output_span = function.output.map(|output| self.code[output].span);
-        for &predicate in opaques.iter().flatten() {
+        self.body.hidden = opaques.iter().map(|opaque| opaque.ty).collect();
+        if function.is_async {
+            let future = self.declare_closure(body, None);
+            self.body.hidden.push(self.with_generics(Head::Future(future), output));
+        }
+        for &predicate in opaques.iter().flat_map(|opaque| &opaque.bounds) {
             let goal = self.solver.normalise(predicate);
             self.require(goal, output_span.unwrap_or_default(), Reason::Other);
         }

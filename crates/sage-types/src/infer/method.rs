@@ -62,9 +62,9 @@ impl Inferer<'_> {
     fn note_receiver(&mut self, expr: ExprId, receiver: Receiver, step: Ty) {
         let mut note = |kind, ty| self.body.adjustments.push((expr, Adjustment { kind, ty }));
         match (receiver, step.head()) {
-            (Receiver::Value, Head::Reference { mutable: true }) => {
+            (Receiver::Value, Head::Reference { mutable }) => {
                 note(AdjustmentKind::Deref, step.first());
-                note(AdjustmentKind::Borrow { mutable: true }, step);
+                note(AdjustmentKind::Borrow { mutable }, step);
             }
             (Receiver::Value, _) => {}
             (Receiver::Borrowed { mutable }, _) => note(AdjustmentKind::Borrow { mutable }, receiver.apply(step)),

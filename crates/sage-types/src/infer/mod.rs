@@ -10,6 +10,7 @@ mod expr;
 mod finish;
 mod item;
 mod method;
+mod mutation;
 mod obligations;
 mod operator;
 mod path;
@@ -45,6 +46,14 @@ query! {
             return body;
         }
         Inferer::new(db, def, crates_mentioned(def.krate, &body)).run().0
+    }
+}
+
+crate::item::query! {
+    about("the type behind the `impl Trait` of {}");
+    /// One for each of the function's opaque types. This is all that other bodies learn of its body.
+    pub fn hidden_types(db, def) -> Box<[Ty]> {
+        infer(db, def).hidden[..].into()
     }
 }
 
@@ -106,7 +115,7 @@ impl<'db> Inferer<'db> {
         let body = TypedBody {
             exprs: vec![None; code.exprs.len()],
             pats: vec![None; code.pats.len()],
-
+            paths: vec![None; code.paths.len()],
             ..TypedBody::default()
         };
         let (generics, scope) = (generics(db, def), resolved.scope);
@@ -193,6 +202,12 @@ impl<'db> Inferer<'db> {
 
     fn note_call(&mut self, expr: ExprId, function: Option<DefId>, arguments: &[Ty]) {
         self.body.implicit_calls.extend(function.map(|function| (expr, Instance::new(function, arguments))));
+    }
+
+    /// The same for the method that the expression itself stands for.
+    fn note_callee(&mut self, expr: ExprId, function: DefId, arguments: &[Ty]) {
+        self.note_call(expr, Some(function), arguments);
+        self.body.callees.push((expr, Instance::new(function, arguments)));
     }
 
     fn require(&mut self, goal: Ty, span: NodeSpan, reason: Reason) {

@@ -21,6 +21,8 @@ pub(super) struct Obligations {
     trail_seen: usize,
     /// Where the first goal was required that was dropped because it could not be decided.
     pub undecided: Option<NodeSpan>,
+    /// The roots that hold only by a presumption, perhaps with repeats.
+    presumed: Vec<u32>,
 }
 
 #[derive(Copy, Clone)]
@@ -98,7 +100,12 @@ impl Obligations {
         while let Some(index) = self.next(solver) {
             let Obligation { goal, root, .. } = self.all[index as usize];
             let goal = solver.table.resolve(goal);
-            match solver.step(goal) {
+            let presumptions = solver.presumptions;
+            let outcome = solver.step(goal);
+            if outcome == Outcome::Presumed || outcome == Outcome::Holds && solver.presumptions != presumptions {
+                self.presumed.push(root);
+            }
+            match outcome {
                 Outcome::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root)),
                 Outcome::Presumed => {}
                 Outcome::Stuck => self.put_to_sleep(index, goal),
@@ -126,6 +133,12 @@ impl Obligations {
     pub fn origin(&self, variable: Ty) -> Option<NodeSpan> {
         let found = self.all.iter().find(|it| it.is_asleep && it.goal.subject() == variable)?;
         Some(self.roots[found.root as usize].1).filter(|it| !matches!(it.reason, Reason::Derived)).map(|it| it.span)
+    }
+
+    pub fn take_presumed(&mut self) -> Vec<(Ty, Cause)> {
+        self.presumed.sort_unstable();
+        self.presumed.dedup();
+        self.presumed.drain(..).map(|root| self.roots[root as usize]).collect()
     }
 
     pub fn stuck(&self) -> impl Iterator<Item = Ty> {

@@ -83,7 +83,7 @@ impl Inferer<'_> {
             self.report_about(&[ty], Diagnostic::new(error, self.code[id].span));
             return Ty::UNKNOWN;
         }
-        self.note_call(id, Some(method), &[ty]);
+        self.note_callee(id, method, &[ty]);
         self.solver.associated(output, &[ty])
     }
 
@@ -158,7 +158,7 @@ impl Inferer<'_> {
         if !self.coerce(right, right_type, wanted) {
             self.report_mismatch(self.code[right].span, wanted, right_type);
         }
-        self.note_call(id, Some(method), &[left_type, wanted]);
+        self.note_callee(id, method, &[left_type, wanted]);
         let output = output.map_or(Ty::UNIT, |output| self.solver.associated(output, &[left_type, wanted]));
         // Numbers behind one reference are also known to give their own type, whichever impl is meant.
         let [left_type, right_type] = [left_type, wanted].map(|ty| self.settled(ty)).map(|ty| match ty.head() {

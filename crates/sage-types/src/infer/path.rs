@@ -38,11 +38,18 @@ impl Inferer<'_> {
             }
             None => self.relative_path(id, last, expr),
         };
+        self.body.paths[id.index()] = found.map(|(_, def)| def);
         found.map_or((Ty::UNKNOWN, None), |(ty, def)| (ty, Some(def)))
     }
 
     /// The type that the path of a struct literal or pattern names, and the struct, union or variant with the fields.
     pub(super) fn record_path(&mut self, id: PathId, expr: Option<ExprId>) -> Option<(Ty, DefId)> {
+        let found = self.record_owner(id, expr);
+        self.body.paths[id.index()] = found.map(|(_, def)| def);
+        found
+    }
+
+    fn record_owner(&mut self, id: PathId, expr: Option<ExprId>) -> Option<(Ty, DefId)> {
         let (db, path) = (self.db, &self.code[id]);
         let last = path.segments.last()?;
         let ty = match whole_meaning(self.resolved, id) {

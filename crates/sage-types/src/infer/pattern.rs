@@ -111,6 +111,7 @@ impl Inferer<'_> {
         };
         let mut ty = place.ty;
         if let BindingMode::Reference { mutable } = mode {
+            self.body.reference_bindings.push((id, mutable));
             ty = if self.shallow(ty).is_unknown() && !by_reference { ty } else { ty.reference(mutable) };
         }
         self.body.pats[id.index()] = Some(ty);

@@ -132,7 +132,7 @@ impl Inferer<'_> {
                 }
                 outcome if outcome.may_hold() && !step.is_open() => {
                     self.note_steps(base, &steps.list);
-                    self.note_call(id, Some(lang.index_method), &[step, wanted]);
+                    self.note_callee(id, lang.index_method, &[step, wanted]);
                     self.require(goal, self.code[index].span, Reason::Index);
                     if !self.coerce(index, index_type, wanted) {
                         self.report_mismatch(self.code[index].span, wanted, index_type);
@@ -160,8 +160,9 @@ impl Inferer<'_> {
         }
         match self.solver.dereference(ty) {
             Ok(step) => {
-                let is_overloaded = step.through == Some(AdjustmentKind::OverloadedDeref);
-                self.note_call(id, is_overloaded.then_some(self.solver.lang.deref_method), &[ty]);
+                if step.through != Some(AdjustmentKind::Deref) {
+                    self.note_callee(id, self.solver.lang.deref_method, &[ty]);
+                }
                 return step.ty;
             }
             Err(Outcome::Fails) => {

@@ -60,7 +60,7 @@ impl Inferer<'_> {
                     self.note_call(id, Some(method), &[ty]);
                 }
                 Some(None) => self.poison(ty),
-                None if self.coerce(placeholder.argument, ty.reference(false), Ty::usize().reference(false)) => {}
+                None if self.coerces(ty.reference(false), Ty::usize().reference(false)) => {}
                 None => self.report_mismatch(span, Ty::usize(), ty),
             }
         }

@@ -1,5 +1,6 @@
 //! Reporting a trait bound that does not hold, where rustc would.
 
+use rustc_hash::FxHashMap;
 use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
 use sage_ir::diagnostic::{self, Diagnostic, Need, Noun, TraitError, UnmetBound};
 use sage_ir::id::DefId;
@@ -8,6 +9,7 @@ use sage_resolve::def_info;
 use super::obligations::Failure;
 use super::operator::unmet_operator;
 use super::{Inferer, Reason};
+use crate::body::Postponed;
 use crate::display::{display, display_trait};
 use crate::item::{fields, generics, lang_name, signature};
 use crate::solve::Outcome;
@@ -34,8 +36,44 @@ impl Inferer<'_> {
             return;
         }
         let culprit = if goal.has(Flags::VARIABLE) { goal } else { self.solver.culprit(goal) };
-        let error = self.describe(culprit, root, cause.reason);
+        let (error, span) = match self.wrong_closure_kind(culprit) {
+            Some(found) => found,
+            None => (self.describe(culprit, root, cause.reason), span),
+        };
         self.report(Diagnostic::new(error, span));
+    }
+
+    /// For a closure that an earlier bound has made less than this one asks for.
+    fn wrong_closure_kind(&self, culprit: Ty) -> Option<(TraitError, NodeSpan)> {
+        let Head::Closure(id) = culprit.first().head() else { return None };
+        let (closure, wanted) = (self.body.closure(id)?, self.kind_of_trait(culprit)?);
+        let found = closure.kind.filter(|&found| found > wanted)?;
+        let error = TraitError::ClosureKind { wanted: wanted.name().into(), found: found.name().into() };
+        Some((error, self.code[closure.expr].span))
+    }
+
+    /// Keeps the goals that were presumed, to be solved once captures are known.
+    pub(super) fn postpone_presumed(&mut self) {
+        let presumed = self.obligations.take_presumed();
+        if presumed.is_empty() {
+            return;
+        }
+        let calls = self.code.exprs.iter().filter_map(|(_, expr)| match expr.kind {
+            ExprKind::Call { callee, .. } => Some((callee, expr.span)),
+            _ => None,
+        });
+        let calls: FxHashMap<ExprId, NodeSpan> = calls.collect();
+        for (goal, cause) in presumed {
+            let (argument, whole) = match cause.reason {
+                Reason::Derived => continue,
+                Reason::Bound { expr, def, template } => {
+                    let whole = calls.get(&expr).copied().unwrap_or(cause.span);
+                    (self.blame(expr, def, template).unwrap_or(cause.span), whole)
+                }
+                _ => (cause.span, cause.span),
+            };
+            self.body.postponed.push(Postponed { goal: self.solver.table.finish(goal), argument, whole });
+        }
     }
 
     fn describe(&mut self, culprit: Ty, root: Ty, reason: Reason) -> TraitError {

@@ -9,6 +9,7 @@ use sage_syntax::Symbol;
 use super::index::{BOUNDS, PREDICATES, SUPERTRAITS, stored};
 use super::{Generics, PredicateSet, generics, lang, query};
 use crate::lower::{Lowerer, named_trait};
+use crate::region::{Region, erased_predicates};
 use crate::ty::{Head, Ty};
 
 /// More than any real hierarchy has: the numeric traits of linear algebra crates reach about 150.
@@ -16,7 +17,14 @@ const IMPLIED_LIMIT: usize = 600;
 
 query! {
     about("the bounds of {}");
-    pub(super) fn declared_predicates(db, def) -> Box<[Ty]> {
+    fn declared_predicates(db, def) -> Box<[Ty]> {
+        erased_predicates(lowered_predicates(db, def))
+    }
+}
+
+query! {
+    about("the bounds of {}");
+    fn lowered_predicates(db, def) -> Box<[Ty]> {
         stored(db, PREDICATES, def).unwrap_or_else(|| Lowerer::of_signature(db, def).predicates().into())
     }
 }
@@ -25,6 +33,13 @@ query! {
     about("the bounds of {}");
     /// What a trait says of `Self`, or an associated type of itself.
     pub(crate) fn declared_bounds(db, def) -> Box<[Ty]> {
+        erased_predicates(bounds_with_lifetimes(db, def))
+    }
+}
+
+query! {
+    about("the bounds of {}");
+    pub(super) fn bounds_with_lifetimes(db, def) -> Box<[Ty]> {
         stored(db, BOUNDS, def).unwrap_or_else(|| Lowerer::of_signature(db, def).own_bounds().into())
     }
 }
@@ -42,7 +57,25 @@ query! {
     /// The declared bounds of a trait or an associated type, and all that they imply through supertraits.
     pub(crate) fn implied_bounds(db, def) -> Box<[Ty]> {
         let mut all = PredicateSet::default();
-        declared_bounds(db, def).iter().for_each(|&bound| _ = all.insert(bound));
+        erased_predicates(implied_bounds_with_lifetimes(db, def)).iter().for_each(|&bound| _ = all.insert(bound));
+        all.into_vec().into()
+    }
+}
+
+query! {
+    about("the supertraits of {}");
+    /// Whether a trait or one of its supertraits has the bound `'static`. Like those, it is found by name alone.
+    pub(crate) fn is_static_trait(db, def) -> bool {
+        generics(db, def).parameters.first().is_some_and(|own| own.outlives == Some(Region::Static))
+            || direct_supertraits(db, def).list.iter().any(|&supertrait| *self::is_static_trait(db, supertrait))
+    }
+}
+
+query! {
+    about("the supertraits of {}");
+    pub fn implied_bounds_with_lifetimes(db, def) -> Box<[Ty]> {
+        let mut all = PredicateSet::default();
+        bounds_with_lifetimes(db, def).iter().for_each(|&bound| _ = all.insert(bound));
         let mut next = 0;
         while let Some(&predicate) = all.as_slice().get(next) {
             next += 1;
@@ -54,8 +87,8 @@ query! {
                 all.insert(unresolved_bound(def, predicate.first()));
                 break;
             }
-            for bound in declared_bounds(db, trait_) {
-                all.insert(bound.substitute(predicate.arguments()));
+            for bound in bounds_with_lifetimes(db, trait_) {
+                all.insert(bound.substitute_all(predicate.arguments(), predicate.regions()));
             }
         }
         all.into_vec().into()
@@ -65,6 +98,10 @@ query! {
 /// An item's own bounds and where-clauses, `Sized` included, without those of its parent.
 pub(crate) fn predicates<'db>(db: &'db dyn Db, def: DefId, generics: &Generics) -> &'db [Ty] {
     if generics.has_predicates { declared_predicates(db, def) } else { &[] }
+}
+
+pub fn predicates_with_lifetimes(db: &dyn Db, def: DefId) -> &[Ty] {
+    if generics(db, def).has_predicates { lowered_predicates(db, def) } else { &[] }
 }
 
 /// Stands for a bound that could not be resolved. A crate's root is no trait, so nothing is concluded from it.
@@ -88,8 +125,27 @@ pub(crate) fn elaborate(db: &dyn Db, predicates: impl IntoIterator<Item = Ty>) -
             && let Head::Implements(trait_) = predicate.head()
             && !trait_.is_root()
         {
-            for implied in implied_bounds(db, trait_) {
-                all.insert(implied.substitute(predicate.arguments()));
+            if predicate.regions().is_empty() {
+                implied_bounds(db, trait_).iter().for_each(|it| _ = all.insert(it.substitute(predicate.arguments())));
+            } else {
+                erased_predicates(&elaborate_with_lifetimes(db, &[predicate]))
+                    .iter()
+                    .for_each(|&it| _ = all.insert(it));
+            }
+        }
+    }
+    all.into_vec()
+}
+
+pub fn elaborate_with_lifetimes(db: &dyn Db, predicates: &[Ty]) -> Vec<Ty> {
+    let mut all = PredicateSet::default();
+    for &predicate in predicates {
+        if all.insert(predicate)
+            && let Head::Implements(trait_) = predicate.head()
+            && !trait_.is_root()
+        {
+            for implied in implied_bounds_with_lifetimes(db, trait_) {
+                all.insert(implied.substitute_all(predicate.arguments(), predicate.regions()));
             }
         }
     }
@@ -119,17 +175,6 @@ pub(crate) fn associated_type_named(db: &dyn Db, trait_: DefId, name: Symbol) ->
         }
     }
     Err(is_certain)
-}
-
-/// The predicate that `reference` implies for `supertrait`, which may be its own trait.
-pub(crate) fn upcast(db: &dyn Db, reference: Ty, supertrait: DefId) -> Option<Ty> {
-    let trait_ = reference.definition()?;
-    if trait_ == supertrait {
-        return Some(reference);
-    }
-    let is_about_self = |bound: &Ty| matches!(bound.first().head(), Head::Parameter { index: 0, .. });
-    let mut implied = implied_bounds(db, trait_).iter().copied().filter(is_about_self);
-    Some(implied.find(|bound| bound.head() == Head::Implements(supertrait))?.substitute(reference.arguments()))
 }
 
 fn name_supertraits(db: &dyn Db, def: DefId) -> Known<DefId> {

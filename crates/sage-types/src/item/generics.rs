@@ -12,6 +12,7 @@ use super::constant::plain_type;
 use super::index::{DEFAULTS, GENERICS, stored};
 use super::query;
 use crate::lower::Lowerer;
+use crate::region::Region;
 use crate::ty::{Arguments, Head, Ty};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +23,7 @@ pub struct Generics {
     pub in_trait: bool,
     /// Its own types and constants: a trait's `Self`, those written, then each `impl Trait` argument.
     pub parameters: Box<[Parameter]>,
+    /// How many lifetime parameters are written on it.
     pub lifetimes: u32,
     /// If not, nothing need ask for them.
     pub has_predicates: bool,
@@ -35,6 +37,8 @@ pub struct Parameter {
     /// The type of a const parameter, where that is a plain name.
     pub constant: Option<Ty>,
     pub has_default: bool,
+    /// The lifetime that it is declared to outlive, in an item without a parent. A `dyn` given for it does so too.
+    pub outlives: Option<Region>,
 }
 
 query! {
@@ -48,6 +52,13 @@ query! {
     about("the generic parameters of {}");
     /// One for each of the item's own parameters; unknown where there is none.
     pub(crate) fn defaults(db, def) -> Box<[Ty]> {
+        defaults_with_lifetimes(db, def).iter().map(|default| default.erased()).collect()
+    }
+}
+
+query! {
+    about("the generic parameters of {}");
+    pub(crate) fn defaults_with_lifetimes(db, def) -> Box<[Ty]> {
         stored(db, DEFAULTS, def).unwrap_or_else(|| Lowerer::of_signature(db, def).defaults())
     }
 }
@@ -90,10 +101,13 @@ fn lower_generics(db: &dyn Db, def: DefId) -> Generics {
     }
     let resolved = resolved_signature(db, def);
     let code = &resolved.code;
-    let unwritten = |name| Parameter { name, written: None, constant: None, has_default: false };
+    let unwritten = |name| Parameter { name, written: None, constant: None, has_default: false, outlives: None };
+    let is_type = parent.is_none() && info.kind != DefKind::Function;
+    let outlives = |name, bounds| if is_type { declared_outlives(code, name, bounds) } else { None };
     let mut parameters = Vec::new();
     if matches!(info.kind, DefKind::Trait | DefKind::TraitAlias) {
-        parameters.push(unwritten(sym::SELF_TYPE));
+        let supertraits = if let Shape::Trait { supertraits } = &code.shape { &supertraits[..] } else { &[] };
+        parameters.push(Parameter { outlives: outlives(sym::SELF_TYPE, supertraits), ..unwritten(sym::SELF_TYPE) });
     }
     let mut lifetimes = 0;
     for (index, parameter) in code.generics.parameters.iter().enumerate() {
@@ -107,11 +121,35 @@ fn lower_generics(db: &dyn Db, def: DefId) -> Generics {
                 (Some(plain_type(db, resolved, ty).unwrap_or_default()), default.is_some())
             }
         };
-        parameters.push(Parameter { name: parameter.name.symbol, written: Some(index as u32), constant, has_default });
+        let (name, written) = (parameter.name.symbol, Some(index as u32));
+        parameters.push(Parameter {
+            name,
+            written,
+            constant,
+            has_default,
+            outlives: outlives(name, &parameter.bounds),
+        });
     }
     parameters.extend(impl_trait_arguments(code).iter().map(|_| unwritten(sym::IMPL)));
-    let has_predicates = !parameters.is_empty() || !code.generics.predicates.is_empty();
+    let has_predicates = !parameters.is_empty() || !code.generics.predicates.is_empty() || lifetimes > 0;
     Generics { parameters: parameters.into(), lifetimes, has_predicates, ..inherited }
+}
+
+/// The first lifetime among the bounds of the parameter `name`: those `beside` it, and those in the where-clause.
+fn declared_outlives(code: &Code, name: Symbol, beside: &[Bound]) -> Option<Region> {
+    let is_parameter = |subject: &GenericArg| {
+        matches!(subject, GenericArg::Type(ty) if matches!(code[*ty].kind, TypeKind::Path(path)
+            if matches!(&code[path].segments[..], [only] if only.name.symbol == name)))
+    };
+    let clauses = code.generics.predicates.iter().filter(|clause| is_parameter(&clause.subject));
+    beside.iter().chain(clauses.flat_map(|clause| &clause.bounds)).find_map(|bound| match bound {
+        Bound::Lifetime(lifetime) if lifetime.symbol == sym::STATIC_LIFETIME => Some(Region::Static),
+        Bound::Lifetime(lifetime) => {
+            let index = code.generics.parameters.iter().position(|it| it.name.symbol == lifetime.symbol)?;
+            Some(Region::Parameter(index as u16))
+        }
+        _ => None,
+    })
 }
 
 /// Each `impl Trait` in a function's inputs, in an order that is the same with and without its body.

@@ -9,19 +9,46 @@ use serde::{Deserialize, Serialize};
 
 use super::impl_table::{List, impl_table};
 use super::index::{IMPL_LISTS, IMPLS_COMPLETE, TRAIT_IMPLS};
-use super::{Bucket, declared_type, generics, implemented_trait, predicates};
+use super::{Bucket, generics, lifetime_count, predicates_with_lifetimes, trait_with_lifetimes, type_with_lifetimes};
+use crate::region::erased_predicates;
 use crate::ty::Ty;
 
 /// All that the solver needs of an impl of a trait.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "DeclaredImpl", into = "DeclaredImpl")]
 pub(crate) struct TraitImpl {
     pub def: DefId,
     pub header: Ty,
+    pub predicates: Box<[Ty]>,
+    pub declared: DeclaredImpl,
+}
+
+/// An impl of a trait, with its lifetimes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeclaredImpl {
+    pub def: DefId,
+    pub header: Ty,
     pub parameter_count: u32,
+    pub lifetime_count: u32,
     pub is_negative: bool,
     pub predicates: Box<[Ty]>,
     /// The value of each associated type.
     pub types: Box<[(Symbol, Ty)]>,
+    /// A bit for each parameter that is marked `#[may_dangle]`, in the order written: lifetimes first.
+    pub may_dangle: u32,
+}
+
+impl From<DeclaredImpl> for TraitImpl {
+    fn from(declared: DeclaredImpl) -> TraitImpl {
+        let (header, predicates) = (declared.header.erased(), erased_predicates(&declared.predicates));
+        TraitImpl { def: declared.def, header, predicates, declared }
+    }
+}
+
+impl From<TraitImpl> for DeclaredImpl {
+    fn from(found: TraitImpl) -> DeclaredImpl {
+        found.declared
+    }
 }
 
 fact! {
@@ -74,17 +101,19 @@ pub(crate) fn impls_in_bucket(db: &dyn Db, krate: CrateId, bucket: Bucket) -> &K
 }
 
 pub(crate) fn trait_impl(db: &dyn Db, def: DefId) -> Option<TraitImpl> {
-    let header = (*implemented_trait(db, def))?;
-    let generics = generics(db, def);
+    let (header, code) = ((*trait_with_lifetimes(db, def))?, &resolved_signature(db, def).code);
     let types = members(db, def).list.iter().filter(|member| member.kind == DefKind::TypeAlias);
-    Some(TraitImpl {
+    let marks = code.generics.parameters.iter().zip(0..u32::BITS).map(|(it, bit)| u32::from(it.may_dangle) << bit);
+    Some(TraitImpl::from(DeclaredImpl {
         def,
         header,
-        parameter_count: generics.count() as u32,
-        is_negative: matches!(resolved_signature(db, def).code.shape, Shape::Impl { is_negative: true, .. }),
-        predicates: predicates(db, def, generics).into(),
-        types: types.map(|member| (member.name, *declared_type(db, member.def))).collect(),
-    })
+        parameter_count: generics(db, def).count() as u32,
+        lifetime_count: *lifetime_count(db, def) as u32,
+        is_negative: matches!(code.shape, Shape::Impl { is_negative: true, .. }),
+        predicates: predicates_with_lifetimes(db, def).into(),
+        types: types.map(|member| (member.name, *type_with_lifetimes(db, member.def))).collect(),
+        may_dangle: marks.sum(),
+    }))
 }
 
 pub(super) fn write_impls(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) {

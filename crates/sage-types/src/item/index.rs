@@ -67,24 +67,24 @@ fn write_item(db: &dyn Db, def: DefId, writer: &mut IndexWriter) {
     let generics = generics::generics(db, def);
     writer.put(GENERICS, key, generics);
     if generics.has_predicates {
-        writer.put(PREDICATES, key, bounds::declared_predicates(db, def));
+        writer.put(PREDICATES, key, bounds::predicates_with_lifetimes(db, def));
     }
     if generics.parameters.iter().any(|parameter| parameter.has_default) {
-        writer.put(DEFAULTS, key, generics::defaults(db, def));
+        writer.put(DEFAULTS, key, generics::defaults_with_lifetimes(db, def));
     }
     match kind {
-        DefKind::Function => writer.put(SIGNATURES, key, signature::signature(db, def)),
+        DefKind::Function => writer.put(SIGNATURES, key, signature::signature_with_lifetimes(db, def)),
         DefKind::Struct(_) | DefKind::Union | DefKind::Variant(_) => {
-            writer.put(FIELDS, key, signature::fields(db, def))
+            writer.put(FIELDS, key, signature::fields_with_lifetimes(db, def))
         }
         DefKind::Trait | DefKind::TraitAlias => {
-            writer.put(BOUNDS, key, bounds::declared_bounds(db, def));
+            writer.put(BOUNDS, key, bounds::bounds_with_lifetimes(db, def));
             writer.put(SUPERTRAITS, key, bounds::direct_supertraits(db, def));
         }
         DefKind::Enum => {}
-        _ => writer.put(TYPES, key, signature::declared_type(db, def)),
+        _ => writer.put(TYPES, key, signature::type_with_lifetimes(db, def)),
     }
     if kind == DefKind::TypeAlias && generics.parent.is_some() {
-        writer.put(BOUNDS, key, bounds::declared_bounds(db, def));
+        writer.put(BOUNDS, key, bounds::bounds_with_lifetimes(db, def));
     }
 }

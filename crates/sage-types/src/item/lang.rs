@@ -11,7 +11,7 @@ macro_rules! lang_items {
      members { $($member:ident $owner:ident $member_name:literal)* }) => {
         /// One that is missing, as when std's sources are, is a crate's root, of which nothing is ever concluded.
         #[derive(Clone, Debug, PartialEq, Eq)]
-        pub(crate) struct Lang {
+        pub struct Lang {
             $(pub $field: DefId,)*
             $(pub $parent: DefId,)*
             $(pub $member: DefId,)*
@@ -30,6 +30,8 @@ macro_rules! lang_items {
 lang_items! {
     marked {
         sized "sized" copy "copy" unsize "unsize" coerce_unsized "coerce_unsized" deref "deref" index "index"
+        deref_mut "deref_mut" index_mut "index_mut" drop "drop"
+        manually_drop "manually_drop" phantom_data "phantom_data" unsafe_cell "unsafe_cell"
         call "fn" call_mut "fn_mut" call_once "fn_once"
         async_call "async_fn" async_call_mut "async_fn_mut" async_call_once "async_fn_once"
         future "future_trait" try_ "Try" iterator "iterator"
@@ -37,6 +39,8 @@ lang_items! {
     parents { into_future "into_future" into_iterator "into_iter" from_residual "from_residual" }
     members {
         deref_method deref "deref" index_method index "index" branch try_ "branch" poll future "poll"
+        deref_mut_method deref_mut "deref_mut" index_mut_method index_mut "index_mut"
+        call_mut_method call_mut "call_mut"
         from_residual_method from_residual "from_residual" into_future_method into_future "into_future"
         into_iter into_iterator "into_iter" next iterator "next"
         deref_target deref "Target" index_output index "Output" call_output call_once "Output"
@@ -49,7 +53,7 @@ lang_items! {
 }
 
 query! {
-    pub(crate) fn lang(db, krate: CrateId) -> Lang {
+    pub fn lang(db, krate: CrateId) -> Lang {
         find_all(db, krate)
     }
 }
@@ -60,11 +64,11 @@ pub(crate) fn lang_type(db: &dyn Db, krate: CrateId, name: &str, arguments: &[Ty
 }
 
 /// The `#[lang = "…"]` of a definition, or nothing.
-pub(crate) fn lang_name(db: &dyn Db, def: DefId) -> &'static str {
+pub fn lang_name(db: &dyn Db, def: DefId) -> &'static str {
     def_info(db, def).lang.map_or("", Symbol::as_str)
 }
 
-pub(crate) fn member_named(db: &dyn Db, owner: DefId, name: &str) -> Option<DefId> {
+pub fn member_named(db: &dyn Db, owner: DefId, name: &str) -> Option<DefId> {
     if owner.is_root() {
         return None;
     }

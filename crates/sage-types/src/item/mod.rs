@@ -11,9 +11,10 @@ mod member_table;
 mod named;
 mod predicate_set;
 mod recent;
+mod shape;
 mod signature;
 
-pub(crate) use bounds::*;
+pub use bounds::*;
 pub(crate) use constant::{Constants, discriminant_type};
 pub use constant::{Structure, structure_of_constant, value_of_constant};
 pub use generics::*;
@@ -21,10 +22,11 @@ pub(crate) use impl_table::Bucket;
 pub use impl_table::{PlacedImpls, placed_impls, write_impl_summary};
 pub use impls::*;
 pub use index::{prepare_index, write_index};
-pub(crate) use lang::*;
+pub use lang::*;
 pub(crate) use named::*;
 pub(crate) use predicate_set::PredicateSet;
 pub(crate) use recent::Recent;
+pub use shape::*;
 pub use signature::*;
 
 /// Declares a query about one definition; with `about`, a fact. On a cycle, which only wrong code has, its value is the

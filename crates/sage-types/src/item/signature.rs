@@ -1,4 +1,6 @@
 //! The types that items declare: of functions, fields, constants, aliases and impls.
+//!
+//! Each is lowered and stored with its lifetimes. The query of the shorter name erases them, for inference.
 
 use rustc_hash::FxHashMap;
 use sage_ir::code::{FieldStyle, PatKind, Shape};
@@ -9,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{FIELDS, SIGNATURES, TYPES, stored};
 use super::{generics, query};
-use crate::lower::{Lowerer, abi_of};
-use crate::ty::{FunctionHeader, Head, Ty};
+use crate::lower::{Lowerer, OpaqueType, abi_of};
+use crate::region::{erased_predicates, identity_regions};
+use crate::ty::{Flags, FunctionHeader, Head, Ty};
 
 /// Of a function or a constructor, in terms of its generics, with nothing normalised.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,8 +26,9 @@ pub struct Signature {
     pub header: FunctionHeader,
     pub has_self: bool,
     pub is_async: bool,
-    /// The predicates about each opaque type in the output.
-    pub(crate) opaques: Box<[Box<[Ty]>]>,
+    pub opaques: Box<[OpaqueType]>,
+    /// With the parent's and those that the inputs leave out. Zero where lifetimes are erased.
+    pub lifetime_count: usize,
     /// False if a macro that could not be run, or a syntax error, may make it differ.
     pub is_certain: bool,
 }
@@ -71,6 +75,18 @@ pub struct Field {
 query! {
     about("the signature of {}");
     pub fn signature(db, def) -> Signature {
+        let mut signature = signature_with_lifetimes(db, def).clone();
+        signature.inputs.iter_mut().chain([&mut signature.output]).for_each(|ty| *ty = ty.erased());
+        for opaque in &mut signature.opaques {
+            *opaque = OpaqueType { ty: opaque.ty.erased(), bounds: erased_predicates(&opaque.bounds) };
+        }
+        Signature { lifetime_count: 0, ..signature }
+    }
+}
+
+query! {
+    about("the signature of {}");
+    pub fn signature_with_lifetimes(db, def) -> Signature {
         match def_info(db, def).kind {
             DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple) => constructor(db, def),
             _ => stored(db, SIGNATURES, def).unwrap_or_else(|| lower_signature(db, def)),
@@ -81,6 +97,15 @@ query! {
 query! {
     about("the fields of {}");
     pub fn fields(db, def) -> Fields {
+        let mut fields = fields_with_lifetimes(db, def).clone();
+        fields.list.iter_mut().for_each(|field| field.ty = field.ty.erased());
+        fields
+    }
+}
+
+query! {
+    about("the fields of {}");
+    pub fn fields_with_lifetimes(db, def) -> Fields {
         match def_info(db, def).kind {
             DefKind::Enum => Fields::new(Box::default(), true),
             _ => stored(db, FIELDS, def).unwrap_or_else(|| lower_fields(db, def)),
@@ -92,12 +117,20 @@ query! {
     about("the type of {}");
     /// The type of a const or static, the value of an alias, the `Self` of an impl, or a struct, union or enum itself.
     pub fn declared_type(db, def) -> Ty {
+        type_with_lifetimes(db, def).erased()
+    }
+}
+
+query! {
+    about("the type of {}");
+    pub fn type_with_lifetimes(db, def) -> Ty {
         let info = def_info(db, def);
         match (info.kind, info.parent) {
             (DefKind::Struct(_) | DefKind::Union | DefKind::Enum, _) => {
-                Ty::new(Head::Adt(def), &generics(db, def).identity(db))
+                let generics = generics(db, def);
+                Ty::with_regions(Head::Adt(def), &generics.identity(db), &identity_regions(generics.lifetimes as usize))
             }
-            (DefKind::Variant(_), Some(parent)) => *self::declared_type(db, parent),
+            (DefKind::Variant(_), Some(parent)) => *self::type_with_lifetimes(db, parent),
             _ => stored(db, TYPES, def).unwrap_or_else(|| lower_declared_type(db, def)),
         }
     }
@@ -107,9 +140,66 @@ query! {
     about("the trait of {}");
     /// What an impl implements, as a predicate.
     pub fn implemented_trait(db, def) -> Option<Ty> {
+        trait_with_lifetimes(db, def).map(Ty::erased)
+    }
+}
+
+query! {
+    about("the trait of {}");
+    pub fn trait_with_lifetimes(db, def) -> Option<Ty> {
         let mut lowerer = Lowerer::of_signature(db, def);
         let Shape::Impl { trait_path: Some(path), .. } = lowerer.code.shape else { return None };
-        Some(lowerer.trait_reference(path, *declared_type(db, def)))
+        let subject = *type_with_lifetimes(db, def);
+        lowerer.after_self_type(subject);
+        Some(lowerer.trait_reference(path, subject))
+    }
+}
+
+query! {
+    about("the lifetime parameters of {}");
+    /// With the parent's, and those that the header of a function or an impl leaves out.
+    pub fn lifetime_count(db, def) -> usize {
+        let (info, generics) = (def_info(db, def), generics(db, def));
+        let mut count = generics.lifetimes as usize;
+        match info.kind {
+            DefKind::Function => return signature_with_lifetimes(db, def).lifetime_count,
+            DefKind::Impl => {
+                let header = info.flags.contains(DefFlags::TRAIT_IMPL).then(|| *trait_with_lifetimes(db, def)).flatten();
+                let header = header.unwrap_or_else(|| *type_with_lifetimes(db, def));
+                header.for_each_lifetime(&mut |index| count = count.max(usize::from(index) + 1));
+            }
+            _ => count += generics.parent.map_or(0, |parent| *self::lifetime_count(db, parent)),
+        }
+        count
+    }
+}
+
+query! {
+    about("the lifetime parameters of {}");
+    /// For each lifetime of a function, whether every call chooses it anew. The others are part of the function's type.
+    pub fn late_bound(db, def) -> Box<[bool]> {
+        let signature = signature_with_lifetimes(db, def);
+        let mut is_late = vec![def_info(db, def).kind == DefKind::Function; signature.lifetime_count];
+        let inherited = generics(db, def).parent.map_or(0, |parent| *lifetime_count(db, parent));
+        let mut set = |ty: Ty, value: bool| {
+            ty.for_each_lifetime(&mut |index| is_late.get_mut(usize::from(index)).into_iter().for_each(|it| *it = value));
+        };
+        if def_info(db, def).kind == DefKind::Function && signature.lifetime_count > inherited {
+            set(signature.output, false);
+            signature.inputs.iter().for_each(|&input| set(without_aliases(input), true));
+            super::predicates_with_lifetimes(db, def).iter().for_each(|&predicate| set(predicate, false));
+        }
+        is_late.iter_mut().take(inherited).for_each(|it| *it = false);
+        is_late.into()
+    }
+}
+
+/// An argument does not tell the lifetimes that occur only inside an associated type.
+fn without_aliases(ty: Ty) -> Ty {
+    match ty {
+        _ if ty.is_alias() => Ty::UNIT,
+        _ if ty.has(Flags::ALIAS) => ty.map(without_aliases),
+        _ => ty,
     }
 }
 
@@ -148,11 +238,12 @@ pub(crate) fn is_as_written(db: &dyn Db, def: DefId) -> bool {
 }
 
 fn constructor(db: &dyn Db, def: DefId) -> Signature {
-    let fields = fields(db, def);
+    let fields = fields_with_lifetimes(db, def);
     Signature {
         inputs: fields.list.iter().map(|field| field.ty).collect(),
         names: fields.list.iter().map(|_| sym::UNDERSCORE).collect(),
-        output: *declared_type(db, def),
+        output: *type_with_lifetimes(db, def),
+        lifetime_count: *lifetime_count(db, def),
         is_certain: fields.is_certain,
         ..Signature::default()
     }
@@ -162,12 +253,11 @@ fn lower_signature(db: &dyn Db, def: DefId) -> Signature {
     let mut lowerer = Lowerer::of_signature(db, def);
     let code = lowerer.code;
     let Shape::Function(function) = &code.shape else { return Signature::default() };
-    let inputs = function.parameters.iter().map(|parameter| lowerer.ty(parameter.ty)).collect();
+    let lowered = lowerer.header(function);
     let names = function.parameters.iter().map(|parameter| match code[parameter.pattern].kind {
         PatKind::Ident { name, .. } => name.symbol,
         _ => sym::UNDERSCORE,
     });
-    let (output, opaques) = lowerer.opaque_output(function);
     let flags = def_info(db, def).flags;
     let header = FunctionHeader {
         is_unsafe: flags.contains(DefFlags::UNSAFE),
@@ -175,13 +265,14 @@ fn lower_signature(db: &dyn Db, def: DefId) -> Signature {
         abi: abi_of(if flags.contains(DefFlags::FOREIGN) { foreign_abi(db, def) } else { function.abi }),
     };
     Signature {
-        inputs,
+        inputs: lowered.inputs,
         names: names.collect(),
-        output,
+        output: lowered.output,
         header,
         has_self: function.has_self,
         is_async: function.is_async,
-        opaques,
+        opaques: lowered.opaques,
+        lifetime_count: lowered.lifetime_count,
         is_certain: code.is_sound() && is_as_written(db, def),
     }
 }

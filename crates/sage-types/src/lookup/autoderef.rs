@@ -43,7 +43,10 @@ impl Solver<'_> {
             Head::Adt(def) if ty.arguments().len() == 2 && lang_name(self.db, def) == "owned_box" => Ok(built_in(self)),
             Head::Adt(_) | Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. } | Head::Dyn => {
                 let target = self.attempt(|solver| solver.deref_target(ty))?;
-                Ok(Step { ty: self.table.resolve(target), through: Some(AdjustmentKind::OverloadedDeref) })
+                Ok(Step {
+                    ty: self.table.resolve(target),
+                    through: Some(AdjustmentKind::OverloadedDeref { mutable: false }),
+                })
             }
             _ if ty.is_unknown() || ty.is_open() => Err(Outcome::Unknown),
             _ => Err(Outcome::Fails),

@@ -1,20 +1,26 @@
 //! Bounds, where-clauses and `dyn` types, to predicates.
 
-use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Shape, TypeKind};
+use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Name, PathId, Shape, TypeKind};
 use sage_ir::diagnostic::{Diagnostic, TypeError};
 use sage_resolve::{DefFlags, Meaning, def_info};
 
+use super::lifetimes::Elision;
 use super::{Lowerer, Omitted, named_trait, whole_meaning};
-use crate::item::{
-    associated_type_named, generics, impl_trait_arguments, is_unresolved_bound, lang, lang_name, predicates,
-    unresolved_bound, upcast,
-};
+use crate::item::{associated_type_named, is_unresolved_bound, lang, lang_name, unresolved_bound};
+use crate::region::{Region, Regions};
 use crate::ty::{Head, Ty};
 
 impl<'db> Lowerer<'_, 'db> {
     /// All that the item's own generics require.
     pub fn predicates(&mut self) -> Vec<Ty> {
+        self.eliding(Elision::Fixed(Region::Erased), Self::written_predicates)
+    }
+
+    fn written_predicates(&mut self) -> Vec<Ty> {
         let (code, mut all) = (self.code, Vec::new());
+        for parameter in code.generics.parameters.iter().filter(|it| it.kind == GenericParameterKind::Lifetime) {
+            self.lifetime_bounds(parameter.name, &parameter.bounds, &mut all);
+        }
         for (position, parameter) in self.generics.parameters.iter().enumerate() {
             let Some(written) = parameter.written.and_then(|index| code.generics.parameters.get(index as usize)) else {
                 continue;
@@ -25,18 +31,23 @@ impl<'db> Lowerer<'_, 'db> {
                 self.bounds(subject, &written.bounds, &mut all);
             }
         }
-        for id in impl_trait_arguments(code) {
-            if let TypeKind::Impl(bounds) = &code[id].kind {
-                let subject = self.ty(id);
-                self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
-                self.bounds(subject, bounds, &mut all);
-            }
+        // An `async fn` may leave lifetimes out of an `impl Trait`. They are numbered after those of the inputs.
+        if let Shape::Function(function) = &code.shape
+            && function.is_async
+            && self.lifetimes.keeps_free
+        {
+            self.function_inputs(function);
         }
+        self.impl_trait_predicates(&mut all);
         for predicate in &code.generics.predicates {
-            if let GenericArg::Type(subject) = predicate.subject {
-                let subject = self.ty(subject);
-                self.bounds(subject, &predicate.bounds, &mut all);
-            }
+            self.under_binder(&predicate.binder, |this| match predicate.subject {
+                GenericArg::Type(subject) => {
+                    let subject = this.ty(subject);
+                    this.bounds(subject, &predicate.bounds, &mut all);
+                }
+                GenericArg::Lifetime(name) => this.lifetime_bounds(name, &predicate.bounds, &mut all),
+                GenericArg::Const(_) => {}
+            });
         }
         all
     }
@@ -48,15 +59,16 @@ impl<'db> Lowerer<'_, 'db> {
             (Shape::Trait { supertraits }, _) => {
                 let subject = self.generics.own(0);
                 self.bounds(subject, supertraits, &mut all);
-                for bound in self.bounds_on(subject) {
-                    self.bounds(subject, std::slice::from_ref(bound), &mut all);
+                for (binder, bound) in self.quantified_bounds_on(subject) {
+                    self.under_binder(binder, |this| this.bounds(subject, std::slice::from_ref(bound), &mut all));
                 }
             }
             (Shape::TypeAlias { bounds, .. }, Some(trait_)) if self.generics.in_trait => {
-                let subject = Ty::new(Head::Projection(self.def), &self.generics.identity(db));
+                let subject =
+                    Ty::with_regions(Head::Projection(self.def), &self.generics.identity(db), &self.own_lifetimes());
                 self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
                 self.bounds(subject, bounds, &mut all);
-                let of_trait = predicates(db, trait_, generics(db, trait_));
+                let of_trait = self.predicates_of(trait_);
                 all.extend(of_trait.iter().filter(|predicate| predicate.subject() == subject));
             }
             _ => {}
@@ -81,30 +93,64 @@ impl<'db> Lowerer<'_, 'db> {
 
     pub(super) fn bounds(&mut self, subject: Ty, bounds: &[Bound], all: &mut Vec<Ty>) {
         for bound in bounds {
-            let Bound::Trait { path, relaxed: false, .. } = *bound else { continue };
-            let reference = self.trait_reference(path, subject);
-            let Some(trait_) = reference.definition() else { continue };
-            // Every type that stable code can name meets these.
-            if !trait_.is_root() && matches!(lang_name(self.db, trait_), "meta_sized" | "pointee_sized" | "destruct") {
-                continue;
+            match bound {
+                Bound::Trait { binder, path, relaxed: false } => {
+                    self.under_binder(binder, |this| this.trait_bound(subject, *path, all));
+                }
+                Bound::Lifetime(name) if self.lifetimes.keeps_free => {
+                    all.push(Ty::with_regions(Head::Outlives, &[subject], &[self.lifetime(Some(*name))]));
+                }
+                _ => {}
             }
-            all.push(reference);
-            let written = self.code[path].segments.last().and_then(|segment| segment.args.as_deref());
-            for constraint in written.iter().flat_map(|written| &written.constraints) {
-                self.constraint(reference, constraint, all);
+        }
+    }
+
+    fn trait_bound(&mut self, subject: Ty, path: PathId, all: &mut Vec<Ty>) {
+        let written = self.code[path].segments.last().and_then(|segment| segment.args.as_deref());
+        let (reference, output_elision) = if written.is_some_and(|written| written.parenthesized) {
+            let (reference, elision) =
+                self.inputs(self.lifetimes.innermost_binder(), |this| this.trait_reference(path, subject));
+            (reference, Some(elision))
+        } else {
+            (self.trait_reference(path, subject), None)
+        };
+        let Some(trait_) = reference.definition() else { return };
+        // Every type that stable code can name meets these.
+        if !trait_.is_root() && matches!(lang_name(self.db, trait_), "meta_sized" | "pointee_sized" | "destruct") {
+            return;
+        }
+        all.push(reference);
+        for constraint in written.iter().flat_map(|written| &written.constraints) {
+            match output_elision {
+                Some(elision) => self.eliding(elision, |this| this.constraint(reference, constraint, all)),
+                None => self.constraint(reference, constraint, all),
+            }
+        }
+    }
+
+    fn lifetime_bounds(&mut self, longer: Name, bounds: &[Bound], all: &mut Vec<Ty>) {
+        for bound in bounds {
+            if let (Bound::Lifetime(shorter), true) = (bound, self.lifetimes.keeps_free) {
+                let regions = [longer, *shorter].map(|name| self.lifetime(Some(name)));
+                all.push(Ty::with_regions(Head::Outlives, &[], &regions));
             }
         }
     }
 
     /// The bounds of a parameter that are written beside it or in this item's where-clause.
     pub(super) fn bounds_on(&self, parameter: Ty) -> Vec<&'db Bound> {
+        self.quantified_bounds_on(parameter).into_iter().map(|(_, bound)| bound).collect()
+    }
+
+    /// The same, each with the `for<…>` of its clause.
+    fn quantified_bounds_on(&self, parameter: Ty) -> Vec<(&'db [Name], &'db Bound)> {
         let (code, mut bounds) = (self.code, Vec::new());
         if let Head::Parameter { index, .. } = parameter.head()
             && let Some(position) = index.checked_sub(self.generics.parent_count)
             && let Some(written) = self.generics.parameters.get(position as usize).and_then(|it| it.written)
             && let Some(written) = code.generics.parameters.get(written as usize)
         {
-            bounds.extend(&written.bounds);
+            bounds.extend(written.bounds.iter().map(|bound| (&[][..], bound)));
         }
         for predicate in &code.generics.predicates {
             let GenericArg::Type(subject) = predicate.subject else { continue };
@@ -115,7 +161,7 @@ impl<'db> Lowerer<'_, 'db> {
                 _ => continue,
             };
             if subject == parameter {
-                bounds.extend(&predicate.bounds);
+                bounds.extend(predicate.bounds.iter().map(|bound| (&predicate.binder[..], bound)));
             }
         }
         bounds
@@ -133,27 +179,35 @@ impl<'db> Lowerer<'_, 'db> {
             Bound::Trait { relaxed, path, .. } => {
                 *relaxed || named_trait(self.db, self.resolved, *path).is_some_and(is_weaker)
             }
-            Bound::Lifetime(_) => false,
+            Bound::Lifetime(_) | Bound::Captures(_) => false,
         });
         if !is_relaxed && !sized.is_root() {
             all.push(Ty::implements(sized, &[subject]));
         }
     }
 
-    pub(super) fn dyn_type(&mut self, bounds: &[Bound]) -> Ty {
+    pub(super) fn dyn_type(&mut self, bounds: &[Bound], object_default: Option<Region>) -> Ty {
         let (db, erased, mut all) = (self.db, Ty::new(Head::Erased, &[]), Vec::new());
-        self.bounds(erased, bounds, &mut all);
+        let mut written = None;
+        for bound in bounds {
+            match bound {
+                Bound::Lifetime(name) => written = Some(self.lifetime(Some(*name))),
+                _ => self.bounds(erased, std::slice::from_ref(bound), &mut all),
+            }
+        }
         if all.is_empty() || all.iter().any(|&predicate| is_unresolved_bound(predicate)) {
             return Ty::UNKNOWN;
         }
-        all.retain(|predicate| predicate.subject() == erased);
+        all.retain(|predicate| predicate.subject() == erased && predicate.head() != Head::Outlives);
         all.sort_by_key(|predicate| match (predicate.head(), predicate.first().head()) {
             (Head::Implements(trait_), _) if def_info(db, trait_).flags.contains(DefFlags::AUTO) => (2, Some(trait_)),
             (_, Head::Projection(associated)) => (1, Some(associated)),
             _ => (0, None),
         });
         all.dedup();
-        Ty::new(Head::Dyn, &all)
+        let declared = Ty::tuple(&all).escaping().without(self.lifetimes.in_scope()).iter().map(Region::Bound);
+        let outlived = written.unwrap_or_else(|| self.object_lifetime(&all, object_default));
+        Ty::with_regions(Head::Dyn, &all, &[outlived].into_iter().chain(declared).collect::<Regions>())
     }
 
     /// `Item = T` or `Item: Bound`.
@@ -161,7 +215,7 @@ impl<'db> Lowerer<'_, 'db> {
         let (db, name) = (self.db, constraint.name);
         let trait_ = reference.definition().filter(|trait_| !trait_.is_root());
         let found = trait_.ok_or(false).and_then(|trait_| associated_type_named(db, trait_, name.symbol));
-        let owned = found.ok().and_then(|(owner, associated)| Some((upcast(db, reference, owner)?, associated)));
+        let owned = found.ok().and_then(|(owner, associated)| Some((self.upcast(reference, owner)?, associated)));
         let value = constraint.equals.map(|value| self.ty(value));
         let Some((reference, associated)) = owned else {
             if let (Err(true), Some(trait_)) = (found, trait_) {

@@ -1,21 +1,28 @@
 //! Types as written, to terms. Nothing is normalised here.
 
+mod annotation;
 mod bounds;
+mod function;
+mod lifetimes;
 mod path;
 
+pub use annotation::{Annotations, PathAnnotation};
+pub use function::OpaqueType;
 pub(crate) use path::{Omitted, named_trait, whole_meaning};
 use rustc_hash::FxHashMap;
-use sage_ir::code::{Bound, Code, ExprId, ExprKind, Function, FunctionType, NodeSpan, PathId, TypeId, TypeKind};
+use sage_ir::code::{Code, ExprId, ExprKind, NodeSpan, PathId, Shape, TypeId, TypeKind};
 use sage_ir::diagnostic::Diagnostic;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, GenericId, Meaning, Resolved, def_info, resolved_signature};
 use sage_syntax::{Symbol, sym};
 
+use self::lifetimes::{Elision, Lifetimes};
 use crate::body::Target;
 use crate::instance::Instance;
-use crate::item::{Constants, Generics, declared_type, generics, impl_trait_arguments, lang};
+use crate::item::{Constants, Generics, declared_type, generics, type_with_lifetimes};
+use crate::region::Region;
 use crate::solve::Table;
-use crate::ty::{Arguments, FunctionHeader, Head, Ty};
+use crate::ty::{Arguments, Head, Ty};
 
 pub(crate) struct Lowerer<'a, 'db> {
     db: &'db dyn Db,
@@ -26,8 +33,9 @@ pub(crate) struct Lowerer<'a, 'db> {
     /// In a body, where `_` and omitted arguments are inferred.
     table: Option<&'a mut Table>,
     notes: Option<&'a mut Notes>,
-    /// While a function's output is lowered, the predicates about each `impl Trait` in it.
-    opaques: Option<Vec<Box<[Ty]>>>,
+    /// While a function's output is lowered, each `impl Trait` in it.
+    opaques: Option<Vec<OpaqueType>>,
+    lifetimes: Lifetimes,
     /// The `T::Name` that are being looked up, since a bound of `T` may mention one again.
     shorthands: Vec<(Ty, Symbol)>,
     /// The bounds that were lowered for them. Each may mention several more, which would multiply.
@@ -50,7 +58,13 @@ pub(crate) fn abi_of(written: Option<Symbol>) -> Symbol {
 
 impl<'a, 'db> Lowerer<'a, 'db> {
     pub fn of_signature(db: &'db dyn Db, def: DefId) -> Lowerer<'a, 'db> {
-        Lowerer::new(db, def, resolved_signature(db, def), generics(db, def))
+        let mut lowerer = Lowerer::new(db, def, resolved_signature(db, def), generics(db, def));
+        match lowerer.code.shape {
+            Shape::Constant { .. } => lowerer.lifetimes.elision = Elision::Fixed(Region::Static),
+            Shape::Impl { .. } => lowerer.lifetimes.elision = Elision::NewParameter,
+            _ => {}
+        }
+        lowerer
     }
 
     pub fn new(db: &'db dyn Db, def: DefId, resolved: &'db Resolved, generics: &'db Generics) -> Lowerer<'a, 'db> {
@@ -64,58 +78,57 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             table: None,
             notes: None,
             opaques: None,
+            lifetimes: Lifetimes::new(),
             shorthands: Vec::new(),
             shorthand_bounds: FxHashMap::default(),
         }
     }
 
-    pub fn in_body(self, table: &'a mut Table, notes: &'a mut Notes) -> Lowerer<'a, 'db> {
+    pub fn in_body(mut self, table: &'a mut Table, notes: &'a mut Notes) -> Lowerer<'a, 'db> {
+        self.lifetimes.keeps_free = false;
         Lowerer { table: Some(table), notes: Some(notes), ..self }
     }
 
     pub fn ty(&mut self, id: TypeId) -> Ty {
+        let object_default = self.lifetimes.object_default.take();
         let ty = match &self.code[id].kind {
             TypeKind::Error | TypeKind::Macro { output: None, .. } => Ty::UNKNOWN,
             TypeKind::Infer => self.inferred(),
             TypeKind::Never => Ty::NEVER,
-            TypeKind::Path(path) => self.path_type(*path, self.code[*path].segments.len(), Omitted::Default),
+            TypeKind::Path(path) => match self.bare_trait(*path) {
+                Some(bound) => self.dyn_type(&[bound], object_default),
+                None => self.path_type(*path, self.code[*path].segments.len(), Omitted::Default),
+            },
             TypeKind::ImplicitSelf => self.generics.parent.map_or(Ty::UNKNOWN, |owner| self.self_type(owner)),
             TypeKind::Tuple(elements) => Ty::tuple(&elements.iter().map(|&it| self.ty(it)).collect::<Arguments>()),
-            TypeKind::Reference { mutable, inner, .. } => self.ty(*inner).reference(*mutable),
+            TypeKind::Reference { lifetime, mutable, inner } => {
+                let region = self.lifetime(*lifetime);
+                Ty::with_regions(
+                    Head::Reference { mutable: *mutable },
+                    &[self.ty_within(*inner, Some(region))],
+                    &[region],
+                )
+            }
             TypeKind::Pointer { mutable, inner } => Ty::new(Head::Pointer { mutable: *mutable }, &[self.ty(*inner)]),
             TypeKind::Slice(element) => Ty::new(Head::Slice, &[self.ty(*element)]),
             TypeKind::Array { element, length } => {
                 Ty::new(Head::Array, &[self.ty(*element), self.constant(*length, Ty::usize())])
             }
             TypeKind::Function(function) => self.function_pointer(function),
-            TypeKind::Dyn(bounds) => self.dyn_type(bounds),
+            TypeKind::Dyn(bounds) => self.dyn_type(bounds, object_default),
             TypeKind::Impl(bounds) => self.impl_trait(id, bounds),
-            TypeKind::Macro { output: Some(output), .. } => self.ty(*output),
+            TypeKind::Macro { output: Some(output), .. } => self.ty_within(*output, object_default),
         };
         if let Some(notes) = &mut self.notes {
-            notes.types.push((id, ty));
+            notes.types.push((id, ty.without_escaping()));
         }
         ty
     }
 
-    /// A function's output as its callers see it, and the predicates about each opaque type in it.
-    pub fn opaque_output(&mut self, function: &Function) -> (Ty, Box<[Box<[Ty]>]>) {
-        let (mut output, mut opaques) = self.written_output(function);
-        if function.is_async {
-            let (future, lang) = (self.opaque(opaques.len()), lang(self.db, self.def.krate));
-            let resolves_to = Ty::new(Head::Projection(lang.future_output), &[future]).equals(output);
-            let sized = Ty::implements(lang.sized, &[future]);
-            opaques.push([Ty::implements(lang.future, &[future]), resolves_to, sized].into());
-            output = future;
-        }
-        (output, opaques.into())
-    }
-
-    /// In a body each `impl Trait` is a variable, which the predicates constrain.
-    pub fn written_output(&mut self, function: &Function) -> (Ty, Vec<Box<[Ty]>>) {
-        self.opaques = Some(Vec::new());
-        let output = function.output.map_or(Ty::UNIT, |output| self.ty(output));
-        (output, self.opaques.take().unwrap_or_default())
+    /// `object_default` is what it outlives if it is a `dyn` that does not say.
+    fn ty_within(&mut self, id: TypeId, object_default: Option<Region>) -> Ty {
+        self.lifetimes.object_default = object_default;
+        self.ty(id)
     }
 
     /// An array's length or a const argument.
@@ -164,46 +177,13 @@ impl<'a, 'db> Lowerer<'a, 'db> {
     pub fn self_type(&self, owner: DefId) -> Ty {
         match def_info(self.db, owner).kind {
             DefKind::Trait | DefKind::TraitAlias => Ty::new(Head::Parameter { index: 0, name: sym::SELF_TYPE }, &[]),
+            _ if self.lifetimes.keeps_free => *type_with_lifetimes(self.db, owner),
             _ => *declared_type(self.db, owner),
         }
     }
 
     fn inferred(&mut self) -> Ty {
         self.table.as_mut().map_or(Ty::UNKNOWN, |table| table.fresh())
-    }
-
-    fn function_pointer(&mut self, function: &FunctionType) -> Ty {
-        let mut parts: Arguments = function.parameters.iter().map(|&parameter| self.ty(parameter)).collect();
-        parts.push(function.output.map_or(Ty::UNIT, |output| self.ty(output)));
-        let header = FunctionHeader {
-            is_unsafe: function.is_unsafe,
-            is_variadic: function.is_variadic,
-            abi: abi_of(function.abi),
-        };
-        Ty::new(Head::FunctionPointer(header), &parts)
-    }
-
-    fn impl_trait(&mut self, id: TypeId, bounds: &[Bound]) -> Ty {
-        let Some(opaques) = &mut self.opaques else {
-            let all = impl_trait_arguments(self.code);
-            let first = self.generics.parameters.len().saturating_sub(all.len());
-            return all.iter().position(|&it| it == id).map_or(Ty::UNKNOWN, |index| self.generics.own(first + index));
-        };
-        let index = opaques.len();
-        opaques.push(Box::default());
-        let ty = if self.table.is_some() { self.inferred() } else { self.opaque(index) };
-        let mut predicates = Vec::new();
-        self.sized_unless_relaxed(ty, bounds.iter(), &mut predicates);
-        self.bounds(ty, bounds, &mut predicates);
-        if let Some(opaques) = &mut self.opaques {
-            opaques[index] = predicates.into();
-        }
-        ty
-    }
-
-    fn opaque(&self, index: usize) -> Ty {
-        let head = Head::Opaque { function: self.def, index: index as u16, in_trait: self.generics.in_trait };
-        Ty::new(head, &self.generics.identity(self.db))
     }
 
     fn note_item(&mut self, span: NodeSpan, def: DefId, arguments: &[Ty]) {

@@ -7,9 +7,11 @@ use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, members};
 
 use super::Lowerer;
 use crate::item::{
-    associated_type_named, declared_type, defaults, generics, implemented_trait, is_as_written, predicates,
-    unresolved_bound, upcast,
+    associated_type_named, declared_type, defaults, defaults_with_lifetimes, generics, implemented_trait,
+    implied_bounds, implied_bounds_with_lifetimes, is_as_written, predicates, predicates_with_lifetimes,
+    trait_with_lifetimes, type_with_lifetimes, unresolved_bound,
 };
+use crate::region::Region;
 use crate::ty::{Arguments, Head, Ty};
 use crate::words::noun_of;
 
@@ -33,7 +35,7 @@ pub(crate) fn named_trait(db: &dyn Db, resolved: &Resolved, path: PathId) -> Opt
     matches!(def_info(db, def).kind, DefKind::Trait | DefKind::TraitAlias).then_some(def)
 }
 
-impl Lowerer<'_, '_> {
+impl<'db> Lowerer<'_, 'db> {
     /// The type that the first `end` segments of a path name.
     pub fn path_type(&mut self, id: PathId, end: usize, omitted: Omitted) -> Ty {
         let (path, meanings) = (&self.code[id], &self.resolved.path(id).segments);
@@ -63,7 +65,7 @@ impl Lowerer<'_, '_> {
     pub fn trait_reference(&mut self, path: PathId, subject: Ty) -> Ty {
         match (named_trait(self.db, self.resolved, path), self.code[path].segments.last()) {
             (Some(trait_), Some(segment)) => {
-                Ty::implements(trait_, &self.segment_arguments(trait_, segment, &[subject], Omitted::Default))
+                self.applied(Head::Implements(trait_), trait_, segment, &[subject], Omitted::Default)
             }
             (_, segment) => {
                 self.visit_arguments(segment.and_then(|segment| segment.args.as_deref()));
@@ -76,9 +78,29 @@ impl Lowerer<'_, '_> {
         self.arguments(def, segment.name, segment.args.as_deref(), given, omitted)
     }
 
+    /// An item without a parent, with the lifetimes and the other generics that a segment gives it.
+    pub(super) fn applied(&mut self, head: Head, def: DefId, segment: &Segment, given: &[Ty], omitted: Omitted) -> Ty {
+        let written = segment.args.as_deref();
+        let regions = self.lifetime_arguments(def, written, &[]);
+        Ty::with_regions(head, &self.arguments_beside(&regions, def, segment.name, written, given, omitted), &regions)
+    }
+
     /// All the generics of `def`: those `given` for its parent or its `Self`, then those written or left out.
     pub fn arguments(
         &mut self,
+        def: DefId,
+        name: Name,
+        written: Option<&GenericArgs>,
+        given: &[Ty],
+        omitted: Omitted,
+    ) -> Arguments {
+        self.arguments_beside(&[], def, name, written, given, omitted)
+    }
+
+    /// The same, where the lifetime arguments are `regions`.
+    fn arguments_beside(
+        &mut self,
+        regions: &[Region],
         def: DefId,
         name: Name,
         written: Option<&GenericArgs>,
@@ -108,12 +130,20 @@ impl Lowerer<'_, '_> {
         let skipped = given.len().saturating_sub(generics.parent_count as usize);
         for (position, parameter) in generics.parameters.iter().enumerate().skip(skipped) {
             let argument = match (parameter.written.and_then(|_| supplied.next()), parameter.constant) {
-                (Some(GenericArg::Type(ty)), None) => self.ty(*ty),
+                (Some(GenericArg::Type(ty)), None) => {
+                    let object_default = match parameter.outlives {
+                        Some(Region::Parameter(index)) => regions.get(usize::from(index)).copied(),
+                        other => other.filter(|_| self.lifetimes.keeps_free),
+                    };
+                    self.ty_within(*ty, object_default)
+                }
                 (Some(GenericArg::Type(ty)), Some(_)) => self.constant_written_as_type(*ty),
                 (Some(GenericArg::Const(value)), Some(ty)) => self.constant(*value, ty),
                 (Some(_), _) => Ty::UNKNOWN,
                 (None, _) if is_inferred || parameter.written.is_none() => self.inferred(),
-                (None, _) if parameter.has_default => self.default_argument(def, position).substitute(&all),
+                (None, _) if parameter.has_default => {
+                    self.default_argument(def, position).substitute_all(&all, regions)
+                }
                 (None, _) => Ty::UNKNOWN,
             };
             all.push(if is_wrong { Ty::UNKNOWN } else { argument });
@@ -122,7 +152,63 @@ impl Lowerer<'_, '_> {
     }
 
     fn default_argument(&mut self, def: DefId, position: usize) -> Ty {
-        defaults(self.db, def).get(position).copied().unwrap_or_default()
+        let all =
+            if self.lifetimes.keeps_free { defaults_with_lifetimes(self.db, def) } else { defaults(self.db, def) };
+        all.get(position).copied().unwrap_or_default()
+    }
+
+    /// Before the 2021 edition `dyn` may be left out.
+    pub(super) fn bare_trait(&self, path: PathId) -> Option<Bound> {
+        let Meaning::Def(def) = whole_meaning(self.resolved, path)? else { return None };
+        (def_info(self.db, def).kind == DefKind::Trait).then(|| Bound::Trait {
+            binder: Box::default(),
+            path,
+            relaxed: false,
+        })
+    }
+
+    pub(super) fn alias(&mut self, def: DefId, segment: &Segment, omitted: Omitted) -> Ty {
+        let applied = self.applied(Head::Adt(def), def, segment, &[], omitted);
+        if self.lifetimes.keeps_free || !applied.regions().is_empty() {
+            return self
+                .as_seen(type_with_lifetimes(self.db, def).substitute_all(applied.arguments(), applied.regions()));
+        }
+        declared_type(self.db, def).substitute(applied.arguments())
+    }
+
+    fn as_seen(&self, ty: Ty) -> Ty {
+        if self.lifetimes.keeps_free { ty } else { ty.erased() }
+    }
+
+    /// The predicate that `reference` implies for `supertrait`, which may be its own trait.
+    pub(super) fn upcast(&self, reference: Ty, supertrait: DefId) -> Option<Ty> {
+        let trait_ = reference.definition()?;
+        if trait_ == supertrait {
+            return Some(reference);
+        }
+        let implied = if self.lifetimes.keeps_free || !reference.regions().is_empty() {
+            implied_bounds_with_lifetimes(self.db, trait_)
+        } else {
+            implied_bounds(self.db, trait_)
+        };
+        let is_about_self = |bound: &Ty| matches!(bound.first().head(), Head::Parameter { index: 0, .. });
+        let found =
+            implied.iter().copied().filter(is_about_self).find(|it| it.head() == Head::Implements(supertrait))?;
+        Some(self.as_seen(found.substitute_all(reference.arguments(), reference.regions())))
+    }
+
+    pub(super) fn predicates_of(&self, owner: DefId) -> &'db [Ty] {
+        if self.lifetimes.keeps_free {
+            predicates_with_lifetimes(self.db, owner)
+        } else {
+            predicates(self.db, owner, generics(self.db, owner))
+        }
+    }
+
+    /// The predicate that a trait's `Self` implements it.
+    fn own_trait(&self, trait_: DefId) -> Ty {
+        let arguments = generics(self.db, trait_).identity(self.db);
+        Ty::with_regions(Head::Implements(trait_), &arguments, &self.lifetimes_of(trait_))
     }
 
     /// Lowers arguments that belong to nothing known, for the names inside them.
@@ -141,15 +227,10 @@ impl Lowerer<'_, '_> {
             Meaning::SelfType(owner) => self.self_type(owner),
             Meaning::Def(def) => match def_info(self.db, def).kind {
                 DefKind::Struct(_) | DefKind::Enum | DefKind::Union => {
-                    Ty::new(Head::Adt(def), &self.segment_arguments(def, segment, &[], omitted))
+                    self.applied(Head::Adt(def), def, segment, &[], omitted)
                 }
-                DefKind::TypeAlias => {
-                    declared_type(self.db, def).substitute(&self.segment_arguments(def, segment, &[], omitted))
-                }
-                // Before the 2021 edition `dyn` may be left out.
-                DefKind::Trait if whole_meaning(self.resolved, path).is_some() => {
-                    self.dyn_type(&[Bound::Trait { binder: Box::default(), path, relaxed: false }])
-                }
+                DefKind::TypeAlias => self.alias(def, segment, omitted),
+                DefKind::Trait => self.bare_trait(path).map_or(Ty::UNKNOWN, |bound| self.dyn_type(&[bound], None)),
                 _ => Ty::UNKNOWN,
             },
             Meaning::Local(_) | Meaning::Missing | Meaning::Unknown(_) => {
@@ -190,9 +271,10 @@ impl Lowerer<'_, '_> {
         written: Option<&GenericArgs>,
         omitted: Omitted,
     ) -> Ty {
-        let arguments = self.arguments(associated, name, written, reference.arguments(), omitted);
+        let regions = self.lifetime_arguments(associated, written, reference.regions());
+        let arguments = self.arguments_beside(&regions, associated, name, written, reference.arguments(), omitted);
         self.note_item(name.span, associated, &arguments);
-        Ty::new(Head::Projection(associated), &arguments)
+        Ty::with_regions(Head::Projection(associated), &arguments, &regions)
     }
 
     /// `T::Name` and `Self::Name`, which are found among the bounds as they are written.
@@ -202,7 +284,8 @@ impl Lowerer<'_, '_> {
             return Ty::UNKNOWN;
         }
         let implemented = self_of.filter(|&owner| def_info(db, owner).kind == DefKind::Impl);
-        let implemented = implemented.and_then(|owner| *implemented_trait(db, owner));
+        let header = if self.lifetimes.keeps_free { trait_with_lifetimes } else { implemented_trait };
+        let implemented = implemented.and_then(|owner| *header(db, owner));
         let is_parameter = matches!(base.head(), Head::Parameter { .. });
         let mut is_certain = implemented.is_some() || is_parameter;
         let mut declaring = |trait_: Option<DefId>| {
@@ -220,7 +303,7 @@ impl Lowerer<'_, '_> {
         if let (None, Shape::Trait { .. }, Some(_)) = (found, &self.code.shape, self_of) {
             let own =
                 members(db, self.def).list.iter().find(|it| it.name == name.symbol && it.kind == DefKind::TypeAlias);
-            found = own.map(|own| (Ty::implements(self.def, &self.generics.identity(db)), (self.def, own.def)));
+            found = own.map(|own| (self.own_trait(self.def), (self.def, own.def)));
         }
         if found.is_none() && is_parameter {
             let mut paths = self.written_bounds(base).into_iter();
@@ -240,7 +323,9 @@ impl Lowerer<'_, '_> {
             }
             return Ty::UNKNOWN;
         };
-        let Some(reference) = upcast(db, bound, owner) else { return Ty::UNKNOWN };
+        let Some(reference) = self.upcast(bound, owner) else { return Ty::UNKNOWN };
+        // In a body, what the bound binds is inferred.
+        let reference = reference.without_escaping();
         self.projection(associated, reference, name, segment.args.as_deref(), omitted)
     }
 
@@ -250,7 +335,11 @@ impl Lowerer<'_, '_> {
         }
         self.shorthands.push((base, name.symbol));
         let notes = self.notes.take();
-        let bound = crate::limit::with_room(|| self.trait_reference(path, base));
+        let bound = self.under_binder(&[], |this| {
+            this.eliding(this.lifetimes.innermost_binder(), |this| {
+                crate::limit::with_room(|| this.trait_reference(path, base))
+            })
+        });
         self.notes = notes;
         self.shorthands.pop();
         self.shorthand_bounds.insert((path, base), bound);
@@ -259,16 +348,14 @@ impl Lowerer<'_, '_> {
 
     /// What the enclosing trait or impl says of a parameter. Those bounds cannot depend on the item being lowered.
     fn inherited_bounds(&self, parameter: Ty) -> Vec<Ty> {
-        let db = self.db;
         let mut bounds = Vec::new();
         if let Some(parent) = self.generics.parent {
-            let parent_generics = generics(db, parent);
             if self.generics.in_trait {
-                bounds.push(Ty::implements(parent, &parent_generics.identity(db)));
+                bounds.push(self.own_trait(parent));
             }
-            bounds.extend(predicates(db, parent, parent_generics));
+            bounds.extend(self.predicates_of(parent));
         }
-        bounds.retain(|bound| bound.head() != Head::Equals && (bound.first() == parameter || bound.is_unknown()));
+        bounds.retain(|bound| bound.is_unknown() || bound.definition().is_some() && bound.first() == parameter);
         bounds
     }
 

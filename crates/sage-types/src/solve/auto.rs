@@ -1,8 +1,8 @@
 //! Auto traits, which a type has if all that it is made of has them.
 //!
-//! What a closure or an async block holds is not worked out, and it is taken to be `Send` and so on. That picks the
-//! methods that rustc picks, since it too learns this only after the body. It does look into an `impl Trait` at once,
-//! so there the answer is [`Outcome::Presumed`].
+//! During inference a closure or an async block is presumed to be `Send` and so on. That picks the methods that rustc
+//! picks, since it too learns this only after the body. It does look into an `impl Trait` at once, so there the answer
+//! is [`Outcome::Presumed`]. Afterwards, a [`Reveal`](super::Reveal) tells what each of them holds.
 
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, members};
@@ -24,7 +24,10 @@ impl<'db> Solver<'db> {
             Head::Parameter { .. } | Head::Projection(_) | Head::Dyn => return Err(Outcome::Fails),
             Head::Opaque { .. } if self.has_only_its_bounds(subject) => return Err(Outcome::Fails),
             _ if self.is_async_body(subject) && lang_name(self.db, trait_) == "unpin" => return Err(Outcome::Fails),
-            Head::Opaque { .. } => return Err(Outcome::Presumed),
+            Head::Opaque { .. } if self.revealer.is_none() => return Err(Outcome::Presumed),
+            Head::Opaque { .. } | Head::Closure(_) | Head::Future(_) => {
+                return self.require_of_contents(goal).map(|()| Source::Builtin);
+            }
             Head::Adt(def) if lang_name(self.db, def) == "phantom_data" => subject.arguments().into(),
             Head::Adt(def) => self.field_types(goal, def)?,
             Head::Tuple => subject.arguments().into(),

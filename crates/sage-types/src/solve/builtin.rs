@@ -1,14 +1,16 @@
 //! The traits that the language implements.
 //!
-//! What a closure captures is not worked out, so a closure is taken to be `Fn` and `Copy`. That picks the methods that
-//! rustc picks, since it too works out captures only at the end of the body.
+//! What a closure captures is known only after inference. Until then it is presumed to be `Copy`, and `Fn` unless a bound
+//! gave it another kind. That picks the methods that rustc picks, since it too works out captures at the end of the body.
 
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive};
 
 use super::{Outcome, Solver};
-use crate::item::{elaborate, fields, implied_bounds, lang_name, unsized_tail};
-use crate::ty::{Arguments, Flags, FunctionHeader, Head, Ty, VariableKind};
+use crate::body::ClosureKind;
+use crate::item::{elaborate, fields, implied_bounds, lang_name, late_bound, signature_with_lifetimes, unsized_tail};
+use crate::region::{BoundSet, Region, Regions};
+use crate::ty::{Arguments, ClosureId, Flags, FunctionHeader, Head, Ty, VariableKind};
 
 /// Whether a type's head alone makes it `Sized`. What is unknown gets the benefit of the doubt.
 pub(super) fn is_plainly_sized(ty: Ty) -> bool {
@@ -28,7 +30,9 @@ impl Solver<'_> {
     /// The inputs and then the output of a function, a function pointer or a closure.
     pub fn callable_parts(&mut self, callee: Ty) -> Option<Arguments> {
         match callee.head() {
-            Head::Closure(_) | Head::FunctionPointer(_) => Some(callee.arguments().into()),
+            Head::Closure(_) | Head::FunctionPointer(_) => {
+                Some(callee.signature_parts().iter().map(|part| part.without_escaping()).collect())
+            }
             Head::Function(def) => {
                 let signature = self.items.signature(def);
                 let parts = signature.inputs.iter().chain([&signature.output]);
@@ -36,6 +40,26 @@ impl Solver<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The pointer that a function or a closure coerces to, which binds what each call chooses anew.
+    pub fn pointer_to(&mut self, callee: Ty, header: FunctionHeader) -> Ty {
+        let head = Head::FunctionPointer(header);
+        let Head::Function(def) = callee.head() else {
+            return Ty::function_pointer(head, callee.signature_parts(), BoundSet::EMPTY);
+        };
+        let (signature, mut bound) = (signature_with_lifetimes(self.db, def), BoundSet::EMPTY);
+        let regions = late_bound(self.db, def).iter().map(|&is_late| match bound.first_absent() {
+            Some(region) if is_late => {
+                bound = bound.union(BoundSet::of(region));
+                Region::Bound(region)
+            }
+            _ => Region::Erased,
+        });
+        let regions: Regions = regions.collect();
+        let parts = signature.inputs.iter().chain([&signature.output]);
+        let parts = parts.map(|part| self.normalise(part.substitute_all(callee.arguments(), &regions).erased()));
+        Ty::function_pointer(head, &parts.collect::<Arguments>(), BoundSet::EMPTY)
     }
 
     pub fn header_of(&self, callee: Ty) -> Option<FunctionHeader> {
@@ -61,8 +85,15 @@ impl Solver<'_> {
         Some(match (info.lang?.as_str(), subject.head()) {
             ("sized", _) => self.sized(goal),
             ("copy" | "clone", Head::Tuple) => self.require_of_each(goal, subject.arguments()),
-            ("copy" | "clone", Head::Function(_) | Head::FunctionPointer(_) | Head::Closure(_)) => Ok(()),
+            ("copy" | "clone", Head::Function(_) | Head::FunctionPointer(_)) => Ok(()),
+            ("copy" | "clone", Head::Closure(_)) => self.require_of_contents(goal),
             ("copy" | "clone", Head::Variable(..)) => Ok(()),
+            ("fn" | "async_fn", Head::Closure(id)) if !self.can_be_called_as(id, ClosureKind::Fn) => {
+                Err(Outcome::Fails)
+            }
+            ("fn_mut" | "async_fn_mut", Head::Closure(id)) if !self.can_be_called_as(id, ClosureKind::FnMut) => {
+                Err(Outcome::Fails)
+            }
             ("fn" | "fn_mut" | "fn_once", _) => self.call(goal)?.map(|_| ()),
             ("async_fn" | "async_fn_mut" | "async_fn_once", _) => {
                 self.call(goal)?.map(|output| self.queue.push(Ty::implements(self.lang.future, &[output])))
@@ -103,6 +134,23 @@ impl Solver<'_> {
     pub(super) fn require_of_each(&mut self, goal: Ty, parts: &[Ty]) -> Result<(), Outcome> {
         self.queue.extend(parts.iter().map(|&part| goal.with_subject(part)));
         Ok(())
+    }
+
+    /// Requires a goal of all that its subject holds, which is a closure, a future or an opaque type.
+    pub(super) fn require_of_contents(&mut self, goal: Ty) -> Result<(), Outcome> {
+        let Some(revealer) = self.revealer else {
+            self.presumptions += 1;
+            return Ok(());
+        };
+        let contents = revealer.contents(goal.first()).ok_or(Outcome::Unknown)?;
+        let contents: Arguments = contents.into_iter().map(|part| self.normalise(part)).collect();
+        self.require_of_each(goal, &contents)
+    }
+
+    fn can_be_called_as(&mut self, closure: ClosureId, wanted: ClosureKind) -> bool {
+        let kind = self.closure_kinds.get(&closure).copied().or_else(|| self.revealer?.kind(closure));
+        self.presumptions += u32::from(kind.is_none());
+        kind.is_none_or(|kind| kind <= wanted)
     }
 
     fn sized(&mut self, goal: Ty) -> Result<(), Outcome> {

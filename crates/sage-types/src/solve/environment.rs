@@ -27,7 +27,9 @@ pub(crate) struct Environment {
 
 query! {
     pub(crate) fn environment(db, def) -> Environment {
-        let mut environment = Environment { predicates: elaborate(db, assumptions(db, def)), ..Environment::default() };
+        let predicates = elaborate(db, assumptions(db, def).into_iter().map(Ty::without_escaping));
+        let predicates = predicates.into_iter().map(Ty::without_escaping).collect();
+        let mut environment = Environment { predicates, ..Environment::default() };
         for owner in enclosing_bodies(db, def) {
             let impls = body_impls(db, owner);
             environment.lacks_impls |= !impls.complete;

@@ -8,6 +8,7 @@ mod builtin;
 mod candidates;
 mod environment;
 mod matching;
+mod oracle;
 mod project;
 mod select;
 mod sieve;
@@ -15,22 +16,24 @@ mod table;
 
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
-use rustc_hash::FxHashMap;
+pub use oracle::{Oracle, Reveal, Selection};
+use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::id::CrateId;
 use sage_resolve::{Db, query};
 pub(crate) use select::Source;
 pub(crate) use sieve::{FEW_TEMPLATES, Sieve};
 pub(crate) use table::{Assumption, Defining, Table};
 
+use crate::body::ClosureKind;
 use crate::item::{Lang, Recent, lang};
 use crate::limit::{self, Limit};
-use crate::ty::{Flags, Head, Ty};
+use crate::ty::{ClosureId, Flags, Head, Ty};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Holds,
-    /// It does not fail unless an `impl Trait` or the future of an `async fn` lacks an auto trait. That is left to
-    /// rustc, so a body may rely on it, but nothing may be chosen by it.
+    /// It does not fail unless an `impl Trait` or the future of an `async fn` lacks an auto trait. That is found
+    /// out after inference, so a body may rely on it, but nothing may be chosen by it.
     Presumed,
     Fails,
     /// It depends on variables that are not yet bound.
@@ -61,6 +64,12 @@ pub(crate) struct Solver<'db> {
     pub has_guessed: bool,
     /// The last that it has run into.
     pub limit: Option<Limit>,
+    /// The closures whose kind is known.
+    pub closure_kinds: FxHashMap<ClosureId, ClosureKind>,
+    /// How often it has taken a goal to hold that depends on what a closure or a future captures.
+    pub presumptions: u32,
+    /// After inference, when nothing need be presumed.
+    revealer: Option<&'db dyn Reveal>,
     memory: Memory,
 }
 
@@ -72,6 +81,8 @@ struct Memory {
     /// adapters takes time exponential in its length.
     taken: FxHashMap<Ty, Ty>,
     taken_order: Vec<Ty>,
+    /// The answers that rest on a presumption.
+    presuming: FxHashSet<Ty>,
     stack: Vec<Ty>,
     steps: u32,
     /// Set within a shared answer, which must not ask for another: that could be a cycle of queries.
@@ -108,6 +119,9 @@ impl<'db> Solver<'db> {
             items: Recent::new(db),
             has_guessed: false,
             limit: None,
+            closure_kinds: FxHashMap::default(),
+            presumptions: 0,
+            revealer: None,
             memory: Memory::default(),
         }
     }
@@ -186,7 +200,13 @@ impl<'db> Solver<'db> {
     }
 
     /// The innermost goal that makes this one fail.
-    pub fn culprit(&mut self, mut goal: Ty) -> Ty {
+    pub fn culprit(&mut self, goal: Ty) -> Ty {
+        self.culprits(goal).pop().unwrap_or(goal)
+    }
+
+    /// The goal, and each goal inside the last that makes it fail.
+    pub fn culprits(&mut self, mut goal: Ty) -> Vec<Ty> {
+        let mut chain = vec![goal];
         for _ in 0..limit::SOLVER_DEPTH {
             let inner = self.probe(|solver| {
                 let start = solver.queue.len();
@@ -194,7 +214,7 @@ impl<'db> Solver<'db> {
                 let nested = solver.queue.split_off(start);
                 let inner = nested.into_iter().find(|&inner| {
                     solver.queue.push(inner);
-                    solver.settle(start) == Outcome::Fails
+                    solver.settle(start) == Outcome::Fails && !chain.contains(&inner)
                 });
                 inner.map(|inner| solver.table.resolve(inner)).filter(|inner| !inner.has(Flags::VARIABLE))
             });
@@ -202,8 +222,9 @@ impl<'db> Solver<'db> {
                 Some(inner) => goal = inner,
                 None => break,
             }
+            chain.push(goal);
         }
-        goal
+        chain
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -272,6 +293,7 @@ impl<'db> Solver<'db> {
     /// Solves a goal, or finds the value of a projection, that has no variables.
     fn answer(&mut self, goal: Ty) -> Result<Ty, Outcome> {
         if let Some(&answer) = self.memory.answers.get(&goal) {
+            self.presumptions += u32::from(goal.has(Flags::CLOSURE) && self.memory.presuming.contains(&goal));
             return answer;
         }
         if self.memory.stack.contains(&goal) {
@@ -279,14 +301,20 @@ impl<'db> Solver<'db> {
         }
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
-        let answer = if is_shared {
+        let shared = is_shared.then(|| {
             let (answer, limit, steps) = *shared_answer(self.db, self.lang.sized.krate, goal);
             self.limit = limit.or(self.limit);
             self.memory.steps = self.memory.steps.saturating_add(steps);
             answer
-        } else {
-            self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal)))
+        });
+        let presumptions = self.presumptions;
+        let answer = match shared {
+            Some(answer) if answer != Err(Outcome::Presumed) || self.revealer.is_none() => answer,
+            _ => self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal))),
         };
+        if self.presumptions != presumptions {
+            self.memory.presuming.insert(goal);
+        }
         self.memory.answers.insert(goal, answer);
         answer
     }

@@ -143,8 +143,8 @@ impl Solver<'_> {
         arguments: &[Ty],
     ) -> Result<Ty, Outcome> {
         let info = self.items.info(associated);
-        match found.types.iter().find(|(name, _)| *name == info.name) {
-            Some(&(_, value)) => Ok(self.instantiate(value, arguments)),
+        match found.declared.types.iter().find(|(name, _)| *name == info.name) {
+            Some(&(_, value)) => Ok(self.instantiate(value.erased(), arguments)),
             None if info.flags.contains(DefFlags::HAS_BODY) => {
                 Ok(self.instantiate(*declared_type(self.db, associated), alias.arguments()))
             }
@@ -166,7 +166,13 @@ impl Solver<'_> {
                 // The opaque type is inside another, as in `async fn f() -> impl Trait`.
                 (Head::Opaque { function, index, .. }, Head::Opaque { function: other, index: other_index, .. }) => {
                     let values = |function, index: u16| {
-                        let bounds = self.items.signature(function).opaques.get(index as usize).into_iter().flatten();
+                        let bounds = self
+                            .items
+                            .signature(function)
+                            .opaques
+                            .get(index as usize)
+                            .into_iter()
+                            .flat_map(|opaque| &opaque.bounds);
                         bounds.filter(|bound| bound.head() == Head::Equals)
                     };
                     for bound in values(function, index) {

@@ -83,7 +83,7 @@ impl<'db> Solver<'db> {
             for bound in elaborate(db, subject.arguments().iter().map(|bound| bound.with_subject(subject))) {
                 known.complete &= !is_unresolved_bound(bound);
                 if is_wanted(bound) {
-                    known.list.push(self.normalise(bound));
+                    known.list.push(self.normalise(bound.without_escaping()));
                 }
             }
             return known;
@@ -99,6 +99,7 @@ impl<'db> Solver<'db> {
             for &bound in declared {
                 known.complete &= !is_unresolved_bound(bound);
                 if is_wanted(bound) && bound.subject().head() == subject.head() {
+                    let bound = bound.without_escaping();
                     let is_direct = owner == subject && bound.subject().substitute(owner.arguments()) == subject;
                     known.list.push(match is_direct {
                         true => self.instantiate(bound.with_subject(Ty::UNIT), owner.arguments()).with_subject(subject),
@@ -127,11 +128,11 @@ impl<'db> Solver<'db> {
             return if is_complete { self.without_impl(goal, trait_) } else { Err(Outcome::Unknown) };
         };
         let mark = self.table.mark();
-        let arguments = self.match_template(only.header, goal, only.parameter_count as usize);
+        let arguments = self.match_template(only.header, goal, only.declared.parameter_count as usize);
         match arguments {
             // An impl that could not be seen might have fitted as well.
             _ if !is_complete && self.table.has_learnt_since(mark) => Err(Outcome::Unknown),
-            Some(arguments) if !only.is_negative => Ok(Source::Impl(only, arguments)),
+            Some(arguments) if !only.declared.is_negative => Ok(Source::Impl(only, arguments)),
             Some(_) if self.table.has_assumed_since(mark) => Err(Outcome::Unknown),
             _ => Err(Outcome::Fails),
         }
@@ -140,12 +141,15 @@ impl<'db> Solver<'db> {
     /// The one impl whose predicates could hold, or none.
     fn winnow(&mut self, goal: Ty, candidates: &Candidates<'db>) -> Result<Impls<'db>, Outcome> {
         // Where the goal is exact, coherence lets no second impl apply. It does let `fn(&u8)` and `fn(&'static u8)`
-        // have one each.
+        // have one each, so there the impls that bind the goal's regions come first.
         let is_exact = !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED | Flags::BINDER);
         let (mut fitting, mut matching) = (Impls::new(), Impls::new());
-        for candidate in candidates.iter() {
+        let binds_alike = |candidate: &TraitImpl| binds_alike(candidate.header, goal, false);
+        let has_twin = goal.has(Flags::BINDER) && candidates.iter().any(binds_alike);
+        for candidate in candidates.iter().filter(|candidate| !has_twin || binds_alike(candidate)) {
             let outcome = self.evaluate_after(|solver| {
-                let arguments = solver.match_template(candidate.header, goal, candidate.parameter_count as usize)?;
+                let arguments =
+                    solver.match_template(candidate.header, goal, candidate.declared.parameter_count as usize)?;
                 solver.require(&candidate.predicates, &arguments);
                 Some(())
             });
@@ -226,8 +230,19 @@ impl Holders {
 sage_resolve::query! {
     fn opaque_bounds(db, function: DefId, index: u16) -> Box<[Ty]> {
         let declared = signature(db, function).opaques.get(index as usize);
-        declared.map_or([Ty::UNKNOWN].into(), |bounds| elaborate(db, bounds.iter().copied()).into())
+        declared.map_or([Ty::UNKNOWN].into(), |opaque| elaborate(db, opaque.bounds.iter().copied()).into())
     }
+}
+
+/// Whether the function pointers and `dyn` types in a template bind regions wherever those of `ty` do, and only there.
+fn binds_alike(template: Ty, ty: Ty, is_under_binder: bool) -> bool {
+    if template.head() != ty.head() {
+        return !is_under_binder || ty.escaping().is_empty();
+    }
+    let is_under_binder = is_under_binder || matches!(ty.head(), Head::FunctionPointer(_) | Head::Dyn);
+    let mut pairs = template.arguments().iter().zip(ty.arguments());
+    (!is_under_binder || template.regions().len() == ty.regions().len())
+        && pairs.all(|(&template, &ty)| binds_alike(template, ty, is_under_binder))
 }
 
 /// Whether two goals differ only in their variables: solving one inside the other would never end.

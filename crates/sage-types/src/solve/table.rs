@@ -236,7 +236,7 @@ impl Table {
     }
 
     fn assign(&mut self, kind: VariableKind, index: u32, variable: Ty, value: Ty) -> bool {
-        let value = self.resolve(value);
+        let value = self.resolve(value).without_escaping();
         let fits = match kind {
             VariableKind::General => !value.any(Flags::VARIABLE, &mut |part| part == variable),
             VariableKind::Integer => value.is_integer(),

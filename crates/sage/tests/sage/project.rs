@@ -28,7 +28,7 @@ fn is_published(package: &&Value) -> bool {
 const FORBIDDEN: [(&str, &[&str]); 4] = [
     ("sage-syntax", &["salsa"]),
     ("sage-index", &["salsa", "sage-syntax", "sage-ir"]),
-    ("sage-workspace", &["salsa", "sage-resolve", "sage-types", "sage-check"]),
+    ("sage-workspace", &["salsa", "sage-resolve", "sage-types", "sage-mir", "sage-check"]),
     (
         "sage",
         &[
@@ -38,6 +38,7 @@ const FORBIDDEN: [(&str, &[&str]); 4] = [
             "sage-index",
             "sage-resolve",
             "sage-types",
+            "sage-mir",
             "sage-check",
             "sage-workspace",
             "sage-engine",

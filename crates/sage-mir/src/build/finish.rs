@@ -1,0 +1,80 @@
+//! Puts the blocks of a draft in order, and drops those that cannot be reached.
+
+use smallvec::SmallVec;
+
+use super::Draft;
+use crate::graph::*;
+
+impl Draft {
+    pub(super) fn finish(mut self, kind: BodyKind, captures: Vec<Capture>) -> Body {
+        let order = self.reverse_postorder();
+        let mut entries = vec![0u32; self.blocks.len()];
+        order.iter().flat_map(|&old| &self.blocks[old].successors).for_each(|next| entries[next.index()] += 1);
+        let (mut statements, mut blocks) = (Vec::<Statement>::new(), Vec::<Block>::new());
+        let mut new_ids = vec![BlockId::new(0); self.blocks.len()];
+        for old in order {
+            let draft = std::mem::take(&mut self.blocks[old]);
+            // A block that only the one before it leads to goes on where that ends.
+            let continues =
+                entries[old] == 1 && blocks.last().is_some_and(|last| last.successors[..] == [BlockId::new(old)]);
+            let start = if continues { blocks.pop().map(|last| last.points.start) } else { None };
+            let start = start.unwrap_or(Point::new(statements.len()));
+            statements.extend(draft.statements);
+            if statements.len() == start.index() {
+                let span = statements.last().map(|last| last.span).unwrap_or_default();
+                statements.push(Statement { kind: StatementKind::Nothing, span, origin: Origin::Other });
+            }
+            new_ids[old] = BlockId::new(blocks.len());
+            let points = start..Point::new(statements.len());
+            blocks.push(Block { points, successors: draft.successors, predecessors: SmallVec::new(), floor: start });
+        }
+        for index in 0..blocks.len() {
+            blocks[index].successors.iter_mut().for_each(|next| *next = new_ids[next.index()]);
+            for next in blocks[index].successors.clone() {
+                blocks[next.index()].predecessors.push(BlockId::new(index));
+            }
+        }
+        find_floors(&mut blocks);
+        Body {
+            kind,
+            locals: self.locals,
+            parameters: self.parameters,
+            captures,
+            places: self.places,
+            statements,
+            blocks,
+        }
+    }
+
+    /// Of two branches, the one whose edge was added first comes first.
+    fn reverse_postorder(&self) -> Vec<usize> {
+        let (mut order, mut is_seen) = (Vec::with_capacity(self.blocks.len()), vec![false; self.blocks.len()]);
+        let mut stack = vec![(0, self.blocks[0].successors.iter().rev())];
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.next().map(|next| next.index()) {
+                Some(next) if std::mem::replace(&mut is_seen[next], true) => {}
+                Some(next) => stack.push((next, self.blocks[next].successors.iter().rev())),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+}
+
+/// A block's floor is the start of the first block that it leads to, so the earliest blocks claim those behind them.
+fn find_floors(blocks: &mut [Block]) {
+    let mut is_claimed = vec![false; blocks.len()];
+    for first in 0..blocks.len() {
+        let (floor, mut pending) = (blocks[first].points.start, SmallVec::<[usize; 8]>::from_slice(&[first]));
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_claimed[block], true) {
+                blocks[block].floor = floor;
+                pending.extend(blocks[block].predecessors.iter().map(|earlier| earlier.index()));
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! `match`. The arms are tried one after another, which is the order that the borrow checker must assume.
+
+use sage_ir::code::{Arm, ExprId, NodeSpan, PatId};
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::pattern::Binding;
+use super::scope::Target;
+use crate::graph::*;
+
+impl Builder<'_, '_> {
+    /// The place that patterns are matched against.
+    pub(super) fn scrutinee(&mut self, expr: ExprId) -> PlaceId {
+        let place = self.place(expr);
+        self.push(StatementKind::Inspect(place, Inspection::Mention), self.code[expr].span, Origin::Other);
+        place
+    }
+
+    pub(super) fn matched(&mut self, target: PlaceId, scrutinee: ExprId, arms: &[Arm]) {
+        let (place, span, mut tested) = (self.scrutinee(scrutinee), self.code[scrutinee].span, Vec::new());
+        if arms.is_empty() {
+            self.push(StatementKind::Inspect(place, Inspection::Whole), span, Origin::Other);
+        }
+        arms.iter().for_each(|arm| self.test(arm.pattern, place, span, &mut tested));
+        if arms.iter().any(|arm| arm.guard.is_some()) {
+            tested = self.with_their_pointers(tested);
+        }
+        let end = self.block();
+        for arm in arms {
+            let next = self.target();
+            self.jump_or_advance(next);
+            self.temporary_scope(arm.span, |this| {
+                for variable in this.declare(arm.pattern) {
+                    this.schedule(variable, this.innermost());
+                }
+                match arm.guard {
+                    Some(guard) => this.guarded(arm.pattern, guard, (place, span), &tested, next),
+                    None => this.bind(arm.pattern, place, Binding::Value(span)),
+                }
+                this.evaluate_in_scope(target, arm.body);
+            });
+            self.goto(end);
+            self.resume(next.block);
+        }
+        self.resume(end);
+    }
+
+    /// The places, and each pointer on the way to one, without repeats.
+    fn with_their_pointers(&self, mut tested: Vec<PlaceId>) -> Vec<PlaceId> {
+        let steps = tested.iter().flat_map(|&place| self.draft.places.steps_back(place));
+        let pointers: Vec<PlaceId> =
+            steps.filter(|(_, step)| *step == Projection::Deref).map(|(base, _)| base).collect();
+        tested.extend(pointers);
+        tested.sort_unstable();
+        tested.dedup();
+        tested
+    }
+
+    /// A guard sees its variables through shared references, and may not change what any arm tests.
+    fn guarded(
+        &mut self,
+        pattern: PatId,
+        guard: ExprId,
+        (place, span): (PlaceId, NodeSpan),
+        tested: &[PlaceId],
+        next: Target,
+    ) {
+        self.bind(pattern, place, Binding::Guard(span));
+        let fakes: Vec<PlaceId> = tested.iter().map(|&tested| self.fake_borrow(tested, span, Origin::Other)).collect();
+        let (mut variables, mut references, mut own) = (SmallVec::new(), Vec::new(), Vec::new());
+        self.variables_in(pattern, &mut variables);
+        for &variable in &variables {
+            references.push(self.guard_reference(variable));
+            let stand_in = self.draft.places.deref(references[references.len() - 1]);
+            own.extend(self.draft.variables.insert(variable, stand_in).map(|place| (variable, place)));
+        }
+        self.condition(guard, next);
+        self.draft.variables.extend(own);
+        self.keep_alive(&fakes, self.code[guard].span);
+        self.keep_alive(&references, self.code[guard].span);
+        self.bind(pattern, place, Binding::AfterGuard(span));
+    }
+
+    pub(super) fn guard_reference(&mut self, variable: PatId) -> PlaceId {
+        if let Some(&known) = self.draft.guards.get(&variable) {
+            return known;
+        }
+        let own = self.variable(variable);
+        let reference = self.local(LocalKind::Guard(variable), self.ty(own).reference(false), self.code[variable].span);
+        let [own, new] = [own, reference].map(|place| self.draft.places.local(place).index());
+        self.draft.locals[new].name = self.draft.locals[own].name;
+        self.draft.guards.insert(variable, reference);
+        reference
+    }
+}

@@ -1,0 +1,212 @@
+//! Lowers a typed body to graphs, in the order of evaluation.
+
+mod assign;
+mod call;
+mod capture;
+mod control;
+mod finish;
+mod matching;
+mod pattern;
+mod place;
+mod promote;
+mod scope;
+mod sugar;
+mod value;
+
+use rustc_hash::FxHashMap;
+use sage_ir::code::{Code, ExprId, NodeSpan, PatId, PatKind, Shape};
+use sage_types::{Annotations, Ty, TypedBody};
+use smallvec::SmallVec;
+
+use self::scope::{Lifespan, Scopes, Target};
+use crate::context::Context;
+use crate::graph::*;
+
+/// A closure comes before the body that holds it, so the item's own is last. None if the item has no code.
+pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
+    let mut builder = Builder {
+        context,
+        code: context.code,
+        typed: context.typed,
+        annotations: Annotations::of(context.db, context.def),
+        extended: FxHashMap::default(),
+        draft: Draft::default(),
+        done: Vec::new(),
+    };
+    let kind = match &context.code.shape {
+        Shape::Function(function) if let Some(body) = function.body => {
+            let patterns = function.parameters.iter().map(|parameter| parameter.pattern).chain(function.rest);
+            let parameters: Vec<_> = patterns.map(|pattern| (pattern, builder.matched_type(pattern))).collect();
+            builder.body(&parameters, context.typed.adjusted_expr(body), body, |it, output| it.evaluate(output, body));
+            BodyKind::Function
+        }
+        &Shape::Constant { value: Some(value), .. } => {
+            builder.draft.is_constant = true;
+            builder.extend(value, Lifespan::Static);
+            builder.body(&[], context.typed.adjusted_expr(value), value, |it, output| it.evaluate(output, value));
+            BodyKind::Constant
+        }
+        _ => return Vec::new(),
+    };
+    builder.done.push(builder.draft.finish(kind, Vec::new()));
+    builder.done
+}
+
+struct Builder<'a, 'db> {
+    context: &'a Context<'db>,
+    code: &'db Code,
+    typed: &'db TypedBody,
+    annotations: Annotations<'db>,
+    /// The temporaries that outlive their statement, and the blocks whose `super let` variables do.
+    extended: FxHashMap<ExprId, Lifespan>,
+    draft: Draft,
+    done: Vec<Body>,
+}
+
+/// The innermost body, while it is being built.
+#[derive(Default)]
+struct Draft {
+    locals: Vec<Local>,
+    parameters: Vec<LocalId>,
+    places: Places,
+    blocks: Vec<DraftBlock>,
+    /// The index of the block that statements are added to.
+    current: usize,
+    variables: FxHashMap<PatId, PlaceId>,
+    /// The reference that stands for a variable in its arm's guard.
+    guards: FxHashMap<PatId, PlaceId>,
+    scopes: Scopes,
+    breakables: Vec<Breakable>,
+    exit: Option<Target>,
+    is_constant: bool,
+}
+
+#[derive(Default)]
+struct DraftBlock {
+    statements: Vec<Statement>,
+    successors: SmallVec<[BlockId; 2]>,
+}
+
+/// A loop or a labelled block.
+#[derive(Copy, Clone)]
+struct Breakable {
+    expr: ExprId,
+    value: PlaceId,
+    end: Target,
+    head: Option<Target>,
+}
+
+impl Builder<'_, '_> {
+    /// Fills the draft. `contents` puts the value of `expr` into the place that is returned.
+    fn body(
+        &mut self,
+        parameters: &[(PatId, Ty)],
+        output: Ty,
+        expr: ExprId,
+        contents: impl FnOnce(&mut Self, PlaceId),
+    ) {
+        let span = self.code[expr].span;
+        self.draft.blocks.push(DraftBlock::default());
+        self.push(StatementKind::Nothing, span, Origin::Other);
+        let (output, exit) = (self.local(LocalKind::Return, output, span), self.target());
+        self.draft.exit = Some(exit);
+        self.temporary_scope(span, |this| {
+            parameters.iter().for_each(|&(pattern, ty)| this.parameter(pattern, ty));
+            this.temporary_scope(span, |this| contents(this, output));
+        });
+        self.goto(exit.block);
+        self.resume(exit.block);
+        self.push(StatementKind::Return, scope::end_of(span), Origin::Other);
+    }
+
+    fn parameter(&mut self, pattern: PatId, ty: Ty) {
+        let span = self.code[pattern].span;
+        let variable = self.plain_variable(pattern);
+        let place = match variable {
+            Some(variable) => self.variable(variable),
+            None => self.local(LocalKind::Temporary, ty, span),
+        };
+        self.draft.parameters.push(self.draft.places.local(place));
+        self.schedule(place, self.innermost());
+        if variable.is_none() {
+            self.bind_irrefutable(pattern, place, span);
+        }
+    }
+
+    fn local(&mut self, kind: LocalKind, ty: Ty, span: NodeSpan) -> PlaceId {
+        self.draft.local(kind, ty, span)
+    }
+
+    /// The place of a variable of this body, which is made when it is first asked for.
+    fn variable(&mut self, pattern: PatId) -> PlaceId {
+        self.variable_as(LocalKind::Variable(pattern), pattern)
+    }
+
+    fn variable_as(&mut self, kind: LocalKind, pattern: PatId) -> PlaceId {
+        if let Some(&place) = self.draft.variables.get(&pattern) {
+            return place;
+        }
+        let place = self.local(kind, self.typed.pat(pattern), self.code[pattern].span);
+        if let (PatKind::Ident { name, mutable, by_reference, .. }, Some(local)) =
+            (&self.code[pattern].kind, self.draft.locals.last_mut())
+        {
+            (local.name, local.is_mutable) = (Some(name.symbol), *mutable && !by_reference);
+        }
+        self.draft.variables.insert(pattern, place);
+        place
+    }
+
+    fn ty(&self, place: PlaceId) -> Ty {
+        self.draft.places.ty(place)
+    }
+
+    fn push(&mut self, kind: StatementKind, span: NodeSpan, origin: Origin) {
+        self.draft.blocks[self.draft.current].statements.push(Statement { kind, span, origin });
+    }
+
+    fn assign(&mut self, target: PlaceId, value: Rvalue, span: NodeSpan, origin: Origin) {
+        self.push(StatementKind::Assign(target, value), span, origin);
+    }
+
+    /// Puts a value into a new local that is used once.
+    fn computed(&mut self, ty: Ty, value: Rvalue, span: NodeSpan, origin: Origin) -> PlaceId {
+        let place = self.local(LocalKind::Operand, ty, span);
+        self.assign(place, value, span, origin);
+        place
+    }
+
+    fn block(&mut self) -> BlockId {
+        self.draft.blocks.push(DraftBlock::default());
+        BlockId::new(self.draft.blocks.len() - 1)
+    }
+
+    /// Adds an edge from the current block.
+    fn goto(&mut self, next: BlockId) {
+        self.draft.blocks[self.draft.current].successors.push(next);
+    }
+
+    fn resume(&mut self, block: BlockId) {
+        self.draft.current = block.index();
+    }
+
+    /// Goes on in a new block that follows the current one.
+    fn advance(&mut self) -> BlockId {
+        let next = self.block();
+        self.goto(next);
+        self.resume(next);
+        next
+    }
+
+    /// Goes on in a block that nothing leads to.
+    fn diverge(&mut self) {
+        let next = self.block();
+        self.resume(next);
+    }
+}
+
+impl Draft {
+    fn local(&mut self, kind: LocalKind, ty: Ty, span: NodeSpan) -> PlaceId {
+        self.locals.push(Local { kind, ty, span, name: None, is_mutable: true });
+        self.places.add_local(ty)
+    }
+}

@@ -1,0 +1,215 @@
+//! The match over all expressions, and those that only build a value.
+
+use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, NodeSpan, PathId, Record, TypeId};
+use sage_resolve::{DefKind, def_info};
+use sage_types::{AdjustmentKind, Head, Instance, Target, Ty, Variance, fields, generics};
+
+use super::Builder;
+use super::place::Adjusted;
+use crate::context::is_same_type;
+use crate::graph::*;
+
+impl Builder<'_, '_> {
+    /// Puts the value of an expression into `target`, which holds none yet.
+    pub(super) fn evaluate(&mut self, target: PlaceId, expr: ExprId) {
+        self.evaluate_adjusted(target, self.adjusted(expr));
+    }
+
+    pub(super) fn operand(&mut self, expr: ExprId) -> Operand {
+        self.operand_of(self.adjusted(expr))
+    }
+
+    pub(super) fn operand_of(&mut self, node: Adjusted) -> Operand {
+        let (ty, span) = (self.type_of(node), self.code[node.expr].span);
+        match self.code[node.expr].kind {
+            ExprKind::Literal(_) if node.count == 0 => Operand::Literal,
+            ExprKind::Path(path)
+                if let (0, Head::Function(_), Some(_)) = (node.count, ty.head(), self.typed.path(path)) =>
+            {
+                self.item(path, ty, span)
+            }
+            _ => {
+                let place = self.local(LocalKind::Operand, ty, span);
+                self.evaluate_adjusted(place, node);
+                Operand::Move(place)
+            }
+        }
+    }
+
+    pub(super) fn operands(&mut self, exprs: impl IntoIterator<Item = ExprId>) -> Vec<Operand> {
+        exprs.into_iter().map(|expr| self.operand(expr)).collect()
+    }
+
+    pub(super) fn evaluate_adjusted(&mut self, target: PlaceId, node: Adjusted) {
+        let (span, origin) = (self.code[node.expr].span, Origin::Expr(node.expr));
+        let is_wrapper =
+            node.count == 0 && matches!(self.code[node.expr].kind, ExprKind::Paren(_) | ExprKind::Macro { .. });
+        if !is_wrapper && let Some(place) = self.existing_place(node) {
+            self.assign(target, Rvalue::Use(self.consume(place, span)), span, origin);
+        } else if let Some((adjustment, before)) = self.last_adjustment(node) {
+            let value = match adjustment.kind {
+                AdjustmentKind::Borrow { mutable } => self.borrow(before, mutable),
+                AdjustmentKind::Pointer => self.address_behind(before, adjustment.ty),
+                AdjustmentKind::FunctionPointer => Rvalue::Reify(self.operand_of(before)),
+                _ => Rvalue::Unsize(self.operand_of(before)),
+            };
+            self.assign(target, value, span, origin);
+        } else {
+            self.evaluate_written(target, node.expr);
+        }
+        if self.type_of(node) == Ty::NEVER {
+            self.diverge();
+        }
+    }
+
+    fn evaluate_written(&mut self, target: PlaceId, id: ExprId) {
+        let (code, ty, span) = (self.code, self.typed.expr(id), self.code[id].span);
+        let value = match &code[id].kind {
+            ExprKind::Literal(_) | ExprKind::OffsetOf(_) => Rvalue::Use(Operand::Literal),
+            ExprKind::Path(path) => Rvalue::Use(self.item(*path, ty, span)),
+            ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => {
+                return self.evaluate(target, *inner);
+            }
+            ExprKind::Tuple(parts) => Rvalue::Aggregate(Aggregate::Tuple, self.operands(parts.iter().copied())),
+            ExprKind::Array(parts) => Rvalue::Aggregate(Aggregate::Array, self.operands(parts.iter().copied())),
+            ExprKind::Repeat { element, .. } => Rvalue::Aggregate(Aggregate::Array, self.operands([*element])),
+            ExprKind::Range { start, end, .. } => {
+                Rvalue::Aggregate(Aggregate::Range, self.operands(start.iter().chain(end).copied()))
+            }
+            ExprKind::Record(record) => self.record(record, span),
+            ExprKind::Reference { operand, mutable, raw: false } => self.borrow(self.adjusted(*operand), *mutable),
+            ExprKind::Reference { operand, mutable, raw: true } => {
+                Rvalue::Address { mutable: *mutable, place: self.place(*operand) }
+            }
+            ExprKind::Cast { operand, ty } => self.cast(id, *operand, *ty),
+            ExprKind::Call { callee, arguments } => return self.call(target, id, *callee, arguments),
+            ExprKind::MethodCall(call) => return self.method_call(target, id, call),
+            ExprKind::Binary { operator: BinaryOperator::And | BinaryOperator::Or, .. } | ExprKind::Let { .. } => {
+                return self.lazy_boolean(target, id);
+            }
+            ExprKind::Binary { operator, left, right, .. } => self.binary(id, *operator, *left, *right),
+            ExprKind::Unary { operand, .. } => self.unary(id, *operand),
+            ExprKind::Assign { operator: None, target, value, .. } => self.assignment(id, *target, *value),
+            ExprKind::Assign { target, value, .. } => self.compound_assignment(id, *target, *value),
+            ExprKind::FormatArgs(format) => self.format_arguments(format),
+            ExprKind::Closure(closure) => self.closure(id, closure),
+            ExprKind::Block(block) if block.kind == BlockKind::Async => self.async_block(id, block),
+            ExprKind::Block(block) => return self.plain_block(target, id, block),
+            ExprKind::Try(operand) => return self.question_mark(target, id, *operand),
+            ExprKind::Await(operand) => return self.awaited(target, id, *operand),
+            ExprKind::If { condition, then, otherwise } => {
+                return self.conditional(target, id, *condition, *then, *otherwise);
+            }
+            ExprKind::Match { scrutinee, arms } => return self.matched(target, *scrutinee, arms),
+            ExprKind::Loop { body, .. } => return self.repeated(target, id, None, *body),
+            ExprKind::While { condition, body, .. } => return self.repeated(target, id, Some(*condition), *body),
+            ExprKind::For { pattern, iterable, body, .. } => {
+                return self.for_loop(target, id, *pattern, *iterable, *body);
+            }
+            ExprKind::Break { value, .. } => return self.leave(id, *value),
+            ExprKind::Continue { .. } => return self.next_iteration(id),
+            ExprKind::Return(value) => return self.return_with(id, *value),
+            ExprKind::Assembly { operands, .. } => self.assembly(operands),
+            _ => {
+                self.context.note_doubt(span);
+                Rvalue::Use(Operand::Literal)
+            }
+        };
+        self.assign(target, value, span, Origin::Expr(id));
+    }
+
+    /// For an expression whose value is `()`.
+    pub(super) fn unit(&mut self, target: PlaceId, span: NodeSpan) {
+        if self.draft.locals[self.draft.places.local(target).index()].kind != LocalKind::Operand {
+            self.assign(target, Rvalue::Use(Operand::Literal), span, Origin::Other);
+        }
+    }
+
+    /// The value of a path that is no place.
+    fn item(&mut self, path: PathId, ty: Ty, span: NodeSpan) -> Operand {
+        let Some(def) = self.typed.path(path) else { return Operand::Literal };
+        let name = self.code[path].segments.last().map(|segment| segment.name.span);
+        let instance = match (def_info(self.context.db, def).kind, name.and_then(|name| self.typed.target(name))) {
+            (DefKind::Const, Some(Target::Item(instance))) => instance,
+            (DefKind::Const, _) if generics(self.context.db, def).count() == 0 => Instance::new(def, &[]),
+            (DefKind::Const, _) => return Operand::Literal,
+            _ => Instance::new(def, ty.arguments()),
+        };
+        Operand::Item(Box::new(ItemValue { instance, annotation: self.annotations.path(path, def), span }))
+    }
+
+    pub(super) fn borrow(&mut self, node: Adjusted, mutable: bool) -> Rvalue {
+        self.promote(node, mutable);
+        Rvalue::Borrow(if mutable { BorrowKind::Mutable } else { BorrowKind::Shared }, self.place_of(node))
+    }
+
+    /// From a reference or a raw pointer, to the raw pointer `ty`.
+    fn address_behind(&mut self, pointer: Adjusted, ty: Ty) -> Rvalue {
+        let pointer = self.place_of(pointer);
+        let is_reference = self.ty(pointer).is_reference();
+        let mutable = is_reference && ty.head() == Head::Pointer { mutable: true };
+        Rvalue::Address { mutable, place: self.draft.places.deref(pointer) }
+    }
+
+    fn cast(&mut self, id: ExprId, operand: ExprId, written: TypeId) -> Rvalue {
+        let (source, ty, span) = (self.typed.adjusted_expr(operand), self.typed.expr(id), self.code[id].span);
+        let value = match source.head() {
+            _ if is_same_type(source, ty) => Rvalue::Use(self.operand(operand)),
+            Head::Reference { .. } => {
+                let (address, mutable) =
+                    (self.address_behind(self.adjusted(operand), ty), ty.head() == Head::Pointer { mutable: true });
+                let pointer = Ty::new(Head::Pointer { mutable }, source.arguments());
+                Rvalue::Compute(vec![Operand::Move(self.computed(pointer, address, span, Origin::Other))])
+            }
+            _ => Rvalue::Compute(self.operands([operand])),
+        };
+        let Some(annotation) = self.annotations.ty(written) else { return value };
+        let place = self.computed(ty, value, span, Origin::Other);
+        self.ascribe(place, Variance::Invariant, Ascription::Written(annotation), self.code[written].span);
+        Rvalue::Use(Operand::Move(place))
+    }
+
+    pub(super) fn ascribe(&mut self, place: PlaceId, variance: Variance, ascription: Ascription, span: NodeSpan) {
+        self.push(StatementKind::Ascribe(place, variance, Box::new(ascription)), span, Origin::Other);
+    }
+
+    fn record(&mut self, record: &Record, span: NodeSpan) -> Rvalue {
+        let Some(owner) = self.typed.path(record.path) else { return Rvalue::Use(Operand::Literal) };
+        let declared = fields(self.context.db, owner);
+        let position =
+            |field: &sage_ir::code::FieldInit| declared.position(field.name.symbol).unwrap_or_default() as u32;
+        let mut indices: Vec<u32> = record.fields.iter().map(position).collect();
+        let mut operands = self.operands(record.fields.iter().map(|field| field.value));
+        if let Some(base) = record.base {
+            let (base, mut is_given) = (self.place(base), vec![false; declared.list.len()]);
+            indices.iter().for_each(|&index| is_given[index as usize] = true);
+            for index in (0..is_given.len()).filter(|&index| !is_given[index]) {
+                let field = self.field(base, Some(owner), index);
+                operands.push(self.consume(field, span));
+                indices.push(index as u32);
+            }
+        }
+        let annotation = self.annotations.path(record.path, owner).map(Box::new);
+        Rvalue::Aggregate(Aggregate::Record { owner, fields: indices, annotation }, operands)
+    }
+
+    /// Whether an operand is read or written is not kept, so a variable among them may be initialised by it.
+    fn assembly(&mut self, operands: &[ExprId]) -> Rvalue {
+        for &operand in operands {
+            match self.existing_place(self.adjusted(operand)) {
+                Some(place) => {
+                    self.assign(place, Rvalue::Use(Operand::Literal), self.code[operand].span, Origin::Other)
+                }
+                None if matches!(self.code[operand].kind, ExprKind::Block(_)) => {
+                    let end = self.target();
+                    self.jump_or_advance(end);
+                    self.operand(operand);
+                    self.goto(end.block);
+                    self.resume(end.block);
+                }
+                None => _ = self.operand(operand),
+            }
+        }
+        Rvalue::Use(Operand::Literal)
+    }
+}

@@ -1,0 +1,224 @@
+//! The item that is being checked, and the questions about its types that every stage asks.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sage_ir::code::{Code, NodeSpan};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefKind, Resolved, def_info, resolved_body};
+use sage_types::{
+    ClosureId, ClosureKind, DeclaredImpl, Flags, Head, Lang, Oracle, Selection, Ty, TypedBody, all_fields, display,
+    fields, infer, lang,
+};
+
+/// For one item: blocks visited, constraints followed and goals proved. The largest real bodies take a few million.
+pub(crate) const STEP_LIMIT: u64 = 100_000_000;
+/// How many types one type may lead to through its fields. Only one that holds itself with ever larger arguments has more.
+pub(crate) const PART_LIMIT: usize = 2000;
+
+pub(crate) struct Context<'db> {
+    pub db: &'db dyn Db,
+    pub def: DefId,
+    pub code: &'db Code,
+    pub resolved: &'db Resolved,
+    pub typed: &'db TypedBody,
+    pub lang: &'db Lang,
+    oracle: RefCell<Oracle<'db>>,
+    /// Those whose graphs have been built.
+    closures: RefCell<FxHashMap<ClosureId, ClosureShape>>,
+    copies: RefCell<FxHashMap<Ty, bool>>,
+    drops: RefCell<FxHashMap<Ty, bool>>,
+    doubt: Cell<Option<NodeSpan>>,
+    steps: Cell<u64>,
+}
+
+#[derive(Copy, Clone)]
+pub(crate) struct ClosureShape {
+    pub kind: ClosureKind,
+    /// A tuple.
+    pub captures: Ty,
+}
+
+impl<'db> Context<'db> {
+    pub fn new(db: &'db dyn Db, def: DefId) -> Context<'db> {
+        let resolved = resolved_body(db, def);
+        Context {
+            db,
+            def,
+            code: &resolved.code,
+            resolved,
+            typed: infer(db, def),
+            lang: lang(db, def.krate),
+            oracle: RefCell::new(Oracle::new(db, def)),
+            closures: RefCell::default(),
+            copies: RefCell::default(),
+            drops: RefCell::default(),
+            doubt: Cell::new(None),
+            steps: Cell::new(0),
+        }
+    }
+
+    /// Notes that an error may go unseen here.
+    pub fn note_doubt(&self, span: NodeSpan) {
+        self.doubt.set(self.doubt.get().or(Some(span)));
+    }
+
+    pub fn doubt(&self) -> Option<NodeSpan> {
+        self.doubt.get()
+    }
+
+    /// Counts work, and tells whether it may go on.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get() + steps as u64);
+        !self.is_exhausted()
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps.get() > STEP_LIMIT
+    }
+
+    pub fn show(&self, ty: Ty) -> String {
+        display(self.db, self.def, ty)
+    }
+
+    pub fn normalise(&self, ty: Ty) -> Ty {
+        self.oracle.borrow_mut().normalise(ty)
+    }
+
+    pub fn select(&self, goal: Ty) -> Selection<'db> {
+        self.oracle.borrow_mut().select(goal)
+    }
+
+    pub fn implements(&self, ty: Ty, trait_: DefId) -> Option<bool> {
+        self.oracle.borrow_mut().holds(Ty::implements(trait_, &[ty]))
+    }
+
+    pub fn note_closure(&self, id: ClosureId, shape: ClosureShape) {
+        self.closures.borrow_mut().insert(id, shape);
+    }
+
+    pub fn closure(&self, id: ClosureId) -> Option<ClosureShape> {
+        self.closures.borrow().get(&id).copied()
+    }
+
+    pub fn is_union(&self, ty: Ty) -> bool {
+        matches!(ty.head(), Head::Adt(def) if def_info(self.db, def).kind == DefKind::Union)
+    }
+
+    /// `owner` is the struct or union `ty`, or a variant of it.
+    pub fn field_type(&self, ty: Ty, owner: DefId, index: usize) -> Ty {
+        let declared = fields(self.db, owner).list.get(index);
+        declared.map_or(Ty::UNKNOWN, |field| self.normalise(field.ty.substitute(ty.arguments())))
+    }
+
+    /// Where it cannot be told, the value at `span` is taken to be copied.
+    pub fn is_copy(&self, ty: Ty, span: NodeSpan) -> bool {
+        match ty.head() {
+            Head::Primitive(primitive) => primitive != sage_resolve::Primitive::Str,
+            Head::Never | Head::Pointer { .. } | Head::Function(_) | Head::FunctionPointer(_) => true,
+            Head::Reference { mutable } => !mutable,
+            Head::Tuple => ty.arguments().iter().all(|&part| self.is_copy(part, span)),
+            Head::Closure(id) => self.closure(id).is_none_or(|shape| self.is_copy(shape.captures, span)),
+            _ if let Some(&known) = self.copies.borrow().get(&ty) => known,
+            _ => {
+                let is_copy = self.implements(ty, self.lang.copy).unwrap_or_else(|| {
+                    self.note_doubt(span);
+                    true
+                });
+                let is_copy = is_copy && self.are_closures_copy(ty, span);
+                self.copies.borrow_mut().insert(ty, is_copy);
+                is_copy
+            }
+        }
+    }
+
+    /// The solver presumes that they are.
+    fn are_closures_copy(&self, ty: Ty, span: NodeSpan) -> bool {
+        match ty.head() {
+            _ if !ty.has(Flags::CLOSURE) => true,
+            Head::Closure(_) => self.is_copy(ty, span),
+            Head::Tuple | Head::Array => ty.arguments().iter().all(|&part| self.are_closures_copy(part, span)),
+            Head::Adt(_) => match self.select(Ty::implements(self.lang.copy, &[ty])) {
+                Selection::Impl(found, arguments) => {
+                    let copied = found.predicates.iter().filter(|it| it.head() == Head::Implements(self.lang.copy));
+                    copied
+                        .map(|it| self.normalise(it.first().erased().substitute(arguments)))
+                        .all(|it| self.is_copy(it, span))
+                }
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+
+    /// The impl of `Drop` for a struct, an enum or a union.
+    pub fn destructor(&self, ty: Ty) -> Option<&'db DeclaredImpl> {
+        let Head::Adt(_) = ty.head() else { return None };
+        if let Selection::Impl(found, _) = self.select(Ty::implements(self.lang.drop, &[ty])) {
+            Some(found)
+        } else {
+            None
+        }
+    }
+
+    /// Whether dropping a value of it may run any code.
+    pub fn needs_drop(&self, ty: Ty) -> bool {
+        if let Some(&known) = self.drops.borrow().get(&ty) {
+            return known;
+        }
+        let needs_drop = self.any_owned(ty, |part| match part.head() {
+            Head::Adt(def) if def == self.lang.manually_drop => Some(false),
+            Head::Adt(_) if self.destructor(part).is_some() => Some(true),
+            Head::Adt(_) if self.is_union(part) => Some(false),
+            Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. } => {
+                Some(self.implements(part, self.lang.copy) == Some(false))
+            }
+            Head::Dyn | Head::Future(_) => Some(true),
+            _ => None,
+        });
+        self.drops.borrow_mut().insert(ty, needs_drop);
+        needs_drop
+    }
+
+    /// Whether a value of it may be changed through a shared reference.
+    pub fn has_interior_mutability(&self, ty: Ty) -> bool {
+        self.any_owned(ty, |part| (part.head() == Head::Adt(self.lang.unsafe_cell)).then_some(true))
+    }
+
+    /// Whether `judge` says yes of the type, or of one that it holds by value. It looks inside where that says nothing.
+    fn any_owned(&self, ty: Ty, judge: impl Fn(Ty) -> Option<bool>) -> bool {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(part) = pending.pop() {
+            if matches!(part.head(), Head::Primitive(_) | Head::Reference { .. }) || !seen.insert(part) {
+                continue;
+            }
+            match (judge(part), part.head()) {
+                (Some(true), _) => return true,
+                (Some(false), _) => {}
+                _ if seen.len() > PART_LIMIT => return false,
+                (_, Head::Array) if part.argument(1).head() == Head::Integer(0) => {}
+                (_, Head::Tuple | Head::Array | Head::Slice) => pending.extend(part.arguments()),
+                (_, Head::Closure(id)) => pending.extend(self.closure(id).map(|shape| shape.captures)),
+                (_, Head::Adt(def)) => {
+                    for field in all_fields(self.db, def) {
+                        // What std takes from its own dependencies is unknown. It holds the type's arguments.
+                        if field.ty.has_unknown() {
+                            pending.extend(part.arguments());
+                        }
+                        pending.push(self.normalise(field.ty.erased().substitute(part.arguments())));
+                    }
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+}
+
+/// Whether two types differ in nothing but their regions.
+pub(crate) fn is_same_type(left: Ty, right: Ty) -> bool {
+    left == right
+        || left.head() == right.head()
+            && left.arguments().len() == right.arguments().len()
+            && left.arguments().iter().zip(right.arguments()).all(|(&left, &right)| is_same_type(left, right))
+}

@@ -1,0 +1,152 @@
+//! The goals that waited for captures: a closure's kind, whether it is `Copy`, and the auto traits of closures, futures
+//! and opaque types.
+//!
+//! This reads other bodies, through facts that no such check feeds, so functions that spawn one another form no cycle.
+
+use sage_ir::code::{ExprKind, NodeSpan};
+use sage_ir::diagnostic::{
+    BorrowError, Diagnostic, Faults, Need, PlaceText, Reason, Role, Site, TraitError, UnmetBound,
+};
+use sage_resolve::{Db, def_info, std_item};
+use sage_types::{ClosureId, ClosureKind, Head, Oracle, Postponed, Reveal, Ty, display_trait, hidden_types, signature};
+
+use crate::closures::{closure_contents, closures};
+use crate::context::{Context, is_same_type};
+
+struct Revealer<'db>(&'db dyn Db);
+
+impl Reveal for Revealer<'_> {
+    fn contents(&self, ty: Ty) -> Option<Vec<Ty>> {
+        let (id, is_future) = match ty.head() {
+            Head::Opaque { function, index, .. } => {
+                return Some(vec![hidden_types(self.0, function).get(usize::from(index))?.substitute(ty.arguments())]);
+            }
+            Head::Closure(id) => (id, false),
+            Head::Future(id) => (id, true),
+            _ => return None,
+        };
+        let contents = closure_contents(self.0, id.owner).get(id.index as usize)?.as_ref()?;
+        let all = contents.captures.iter().chain(if is_future { &contents.held[..] } else { &[] });
+        Some(all.map(|part| part.substitute(ty.argument(1).arguments())).collect())
+    }
+
+    fn kind(&self, closure: ClosureId) -> Option<ClosureKind> {
+        Some(closure_contents(self.0, closure.owner).get(closure.index as usize)?.as_ref()?.kind)
+    }
+}
+
+pub(crate) fn check(context: &Context<'_>, faults: &mut Faults) {
+    if context.typed.postponed.is_empty() {
+        return;
+    }
+    let revealer = Revealer(context.db);
+    let mut oracle = Oracle::revealing(context.db, context.def, &revealer);
+    for postponed in &context.typed.postponed {
+        match oracle.holds(postponed.goal) {
+            Some(true) => {}
+            Some(false) => {
+                let error = describe(context, &mut oracle, postponed);
+                if faults.diagnostics.iter().all(|earlier| earlier.span != error.span) {
+                    faults.diagnostics.push(error);
+                }
+            }
+            None => faults.skip(Reason::UndecidedBound, postponed.argument),
+        }
+    }
+}
+
+/// A value that keeps a closure or a future from having a trait.
+struct Witness {
+    owner: ClosureId,
+    is_future: bool,
+    name: PlaceText,
+    ty: Ty,
+    span: NodeSpan,
+    across: Option<NodeSpan>,
+}
+
+fn describe(context: &Context<'_>, oracle: &mut Oracle<'_>, postponed: &Postponed) -> Diagnostic {
+    let (db, chain) = (context.db, oracle.culprits(postponed.goal));
+    let culprit = chain.last().copied().unwrap_or(postponed.goal);
+    if let Some(error) = wrong_kind(context, culprit) {
+        return error;
+    }
+    let witness = witness(context, &chain).or_else(|| unsendable_output(context, oracle, postponed.goal.subject()));
+    let trait_ = culprit.definition().map(|trait_| def_info(db, trait_).name).unwrap_or_default();
+    // rustc comes to the futures of the body itself last, when it no longer knows the argument.
+    let is_own_future = |goal: &Ty| matches!(goal.subject().head(), Head::Future(id) if id.owner == context.def);
+    let span = if chain.iter().any(is_own_future) { postponed.whole } else { postponed.argument };
+    let mut error = match &witness {
+        Some(witness)
+            if witness.is_future
+                && witness.owner.owner.krate == context.def.krate
+                && matches!(trait_.as_str(), "Send" | "Sync") =>
+        {
+            Diagnostic::new(
+                BorrowError::FutureLacks { trait_, value: witness.name.clone(), ty: context.show(witness.ty) },
+                span,
+            )
+        }
+        _ => {
+            let bound =
+                UnmetBound { ty: context.show(culprit.subject()), trait_: display_trait(db, context.def, culprit) };
+            let need = match trait_.as_str() {
+                "Send" | "Sync" => Need::Threads { ty: bound.ty.clone(), is_shared: trait_.as_str() == "Sync" },
+                _ => Need::Bound { bound: context.show(culprit) },
+            };
+            Diagnostic::new(TraitError::Unmet { bound: Some(bound), need }, span)
+        }
+    };
+    if let Some(witness) = witness {
+        let site = |span| {
+            if witness.owner.owner == context.def { Site::Here(span) } else { Site::In(witness.owner.owner, span) }
+        };
+        error = error.with_label(Role::Held, site(witness.span));
+        error
+            .labels
+            .extend(witness.across.map(|span| sage_ir::diagnostic::Label { site: site(span), role: Role::Await }));
+    }
+    error
+}
+
+fn wrong_kind(context: &Context<'_>, culprit: Ty) -> Option<Diagnostic> {
+    let Head::Closure(id) = culprit.first().head() else { return None };
+    let (wanted, found) = (ClosureKind::of_trait(context.lang, culprit.definition()?)?, context.closure(id)?.kind);
+    let ExprKind::Closure(closure) = &context.code[context.typed.closure(id)?.expr].kind else { return None };
+    let error = TraitError::ClosureKind { wanted: wanted.name().into(), found: found.name().into() };
+    Some(Diagnostic::new(error, closure.head))
+}
+
+/// In the innermost closure or future of the chain that is in the user's reach.
+fn witness(context: &Context<'_>, chain: &[Ty]) -> Option<Witness> {
+    let db = context.db;
+    let mut all = chain.windows(2).filter_map(|pair| {
+        let (holder, wanted) = (pair[0].subject(), pair[1].subject());
+        let (Head::Closure(owner) | Head::Future(owner)) = holder.head() else { return None };
+        let closure = closures(db, owner.owner).get(owner.index as usize)?.as_ref()?;
+        let is_it = |ty: Ty| is_same_type(context.normalise(ty.substitute(holder.argument(1).arguments())), wanted);
+        let is_future = matches!(holder.head(), Head::Future(_));
+        let held = closure
+            .held
+            .iter()
+            .find(|it| is_it(it.ty))
+            .map(|it| (it.name.map(|name| name.to_string()), it.span, it.across));
+        let captured =
+            || closure.captures.iter().find(|it| is_it(it.ty)).map(|it| (Some(it.place.clone()), it.span, None));
+        let (name, span, across) = held.or_else(captured)?;
+        Some(Witness { owner, is_future, name, ty: wanted, span, across })
+    });
+    let innermost_future = all.clone().rfind(|witness| witness.is_future);
+    innermost_future.or_else(|| all.next_back())
+}
+
+/// A trait for handlers has many impls, so no one of them is to blame. Most often the handler's future is not `Send`.
+fn unsendable_output(context: &Context<'_>, oracle: &mut Oracle<'_>, handler: Ty) -> Option<Witness> {
+    let output = match handler.head() {
+        Head::Function(def) => signature(context.db, def).output.substitute(handler.arguments()),
+        Head::Closure(_) => handler.signature_parts().last()?.without_escaping(),
+        _ => return None,
+    };
+    let goal = Ty::implements(std_item(context.db, context.def.krate, &["core", "marker", "Send"])?, &[output]);
+    if oracle.holds(goal)? { None } else { witness(context, &oracle.culprits(goal)) }
+}

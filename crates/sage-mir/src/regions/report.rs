@@ -1,0 +1,187 @@
+//! Checks the constraints against what is known of the universal regions. In a closure, what only the enclosing body
+//! can tell becomes a requirement.
+
+use sage_ir::diagnostic::{BorrowError, Diagnostic, LifetimeFault, Role, Site};
+use sage_resolve::{DefFlags, def_info};
+use sage_syntax::Symbol;
+use sage_types::{ClosureKind, Head, generics};
+
+use super::outlives::{Bounds, Component};
+use super::types::Type;
+use super::universal::Holder;
+use super::{Category, Cause, Graph, Prover, RegionId, Requirement, Subject, Universals};
+use crate::context::is_same_type;
+use crate::flow::Flow;
+use crate::graph::{BodyKind, Local};
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub errors: Vec<Diagnostic>,
+    pub requirements: Vec<Requirement>,
+}
+
+/// A placeholder stands for every lifetime, so it can outlive no other, and only `'static` outlives it.
+pub(super) fn too_specific(prover: &Prover<'_, '_>, graph: &mut Graph) -> Option<Diagnostic> {
+    let is_placeholder = |region| prover.placeholders.binary_search_by_key(&region, |it| it.region).is_ok();
+    for placeholder in &prover.placeholders {
+        let (region, mut above) = (placeholder.region, graph.outliving(placeholder.region));
+        let below = graph.outlived_by(region);
+        prover.context.spend(above.len() + below.len());
+        // A region that was made earlier cannot be the placeholder.
+        above.retain(|&other| other < region && !is_placeholder(other));
+        if below.iter().any(|&other| {
+            other != region && (graph.is_universal(other) || is_placeholder(other) || above.contains(&other))
+        }) {
+            let trait_ = placeholder.trait_.map(|trait_| def_info(prover.context.db, trait_).name);
+            return Some(Diagnostic::new(BorrowError::NotGeneralEnough { trait_ }, placeholder.cause.span));
+        }
+        above.into_iter().for_each(|other| graph.add(other, RegionId::STATIC, placeholder.cause));
+    }
+    None
+}
+
+pub(super) fn check_universals(flow: &Flow<'_, '_>, universals: &Universals, graph: &Graph, outcome: &mut Outcome) {
+    let is_closure = matches!(flow.body.kind, BodyKind::Closure { .. });
+    for longer in (1..universals.count).map(RegionId::new) {
+        let mut outlived = graph.outlived_by(longer);
+        if !flow.context.spend(outlived.len()) {
+            return;
+        }
+        outlived.retain(|&shorter| graph.is_universal(shorter) && !universals.outlives(longer, shorter));
+        outlived.sort_unstable();
+        for shorter in outlived {
+            let cause = graph.blame(longer, shorter);
+            let Some(external) = universals.external_below(longer).filter(|_| is_closure) else {
+                outcome.errors.push(describe(flow, universals, graph, [longer, shorter], cause));
+                break;
+            };
+            let requirement = |shorter| Requirement { longer: Subject::Region(external), shorter, cause };
+            outcome.requirements.extend(universals.external_above(shorter).into_iter().map(requirement));
+        }
+    }
+}
+
+fn describe(
+    flow: &Flow<'_, '_>,
+    universals: &Universals,
+    graph: &Graph,
+    regions: [RegionId; 2],
+    cause: Cause,
+) -> Diagnostic {
+    let (context, body, [longer, shorter]) = (flow.context, flow.body, regions);
+    let holder = |region: RegionId| -> Option<&Local> {
+        match universals.holders[region.index()]? {
+            Holder::Parameter(index) => body.parameters.get(index).map(|&local| body.local(local)),
+            Holder::Capture(index) => body.captures.get(index).map(|capture| body.root(capture.outer)),
+        }
+    };
+    let escapes = !universals.is_external(longer) && universals.is_external(shorter);
+    let fault = match (cause.category, body.kind) {
+        (_, BodyKind::Function) if let Some(region) = unnamed_beside_named(flow, universals, regions) => {
+            LifetimeFault::Unnamed { parameter: holder(region).and_then(|it| it.name).map(|name| name.to_string()) }
+        }
+        (Category::Return, BodyKind::Closure { kind: ClosureKind::FnMut, .. })
+            if escapes && Some(longer) == universals.environment =>
+        {
+            LifetimeFault::EscapesFnMut
+        }
+        (Category::Assignment, BodyKind::Function) | (_, BodyKind::Constant) => LifetimeFault::Plain,
+        (Category::Assignment | Category::Argument, kind)
+            if escapes && regions.iter().any(|&it| Some(it) != universals.environment && holder(it).is_some()) =>
+        {
+            LifetimeFault::Escapes { from_closure: kind != BodyKind::Function }
+        }
+        _ => LifetimeFault::Plain,
+    };
+    let [longer_name, shorter_name] = regions.map(|region| {
+        let held = || match holder(region).and_then(|holder| holder.name) {
+            _ if Some(region) == universals.environment => "the closure's call".into(),
+            Some(name) => Symbol::new(&format!("`{name}`")),
+            None if holder(region).is_some() => "a parameter".into(),
+            None => "the result".into(),
+        };
+        universals.name(context, region).unwrap_or_else(held)
+    });
+    let mut error =
+        Diagnostic::new(BorrowError::Lifetime { longer: longer_name, shorter: shorter_name, fault }, cause.span);
+    if let Some(holder) = holder(longer) {
+        error = error.with_label(Role::Variable, Site::Here(holder.span));
+    }
+    let last = graph
+        .path(longer, shorter)
+        .pop()
+        .filter(|last| last.span != cause.span && last.category == Category::Annotation);
+    error
+        .labels
+        .extend(last.map(|last| sage_ir::diagnostic::Label { site: Site::Here(last.span), role: Role::Demand }));
+    error
+}
+
+/// Where one of the two is a named lifetime parameter, the other if a parameter's type leaves it out.
+fn unnamed_beside_named(
+    flow: &Flow<'_, '_>,
+    universals: &Universals,
+    [longer, shorter]: [RegionId; 2],
+) -> Option<RegionId> {
+    let (db, def) = (flow.context.db, flow.context.def);
+    let is_named = |region| universals.name(flow.context, region).is_some();
+    let (named, unnamed) = if is_named(shorter) { (shorter, longer) } else { (longer, shorter) };
+    let parent = generics(db, def).parent;
+    let inherited = parent.map_or(0, |parent| *sage_types::lifetime_count(db, parent));
+    let Holder::Parameter(index) = universals.holders[unnamed.index()]? else { return None };
+    let is_of_trait_impl = parent.is_some_and(|parent| def_info(db, parent).flags.contains(DefFlags::TRAIT_IMPL));
+    let is_receiver = index == 0 && (is_of_trait_impl || def_info(db, def).flags.contains(DefFlags::HAS_SELF));
+    (is_named(named) && named != RegionId::STATIC && !is_named(unnamed) && unnamed.index() > inherited && !is_receiver)
+        .then_some(unnamed)
+}
+
+pub(super) fn check_types(prover: &mut Prover<'_, '_>, universals: &Universals, graph: &Graph, outcome: &mut Outcome) {
+    let is_closure = universals.external_count > 1 || universals.environment.is_some();
+    for test in std::mem::take(&mut prover.tests).into_iter().filter(|test| graph.is_unbounded(test.region)) {
+        let outlived = graph.universals_under(test.region);
+        if !prover.context.spend(outlived.len() + 10) {
+            return;
+        }
+        for region in outlived {
+            if prover.is_known_to_outlive(test.ty, region, universals, graph) {
+                continue;
+            }
+            if is_closure {
+                let requirement =
+                    |shorter| Requirement { longer: Subject::Type(test.ty.erased), shorter, cause: test.cause };
+                outcome.requirements.extend(universals.external_above(region).into_iter().map(requirement));
+                continue;
+            }
+            let (ty, is_parameter) =
+                (prover.context.show(test.ty.erased), matches!(test.ty.head(), Head::Parameter { .. }));
+            let fault =
+                BorrowError::TypeOutlives { ty, is_parameter, lifetime: universals.name(prover.context, region) };
+            let error = Diagnostic::new(fault, test.cause.span);
+            if !outcome.errors.contains(&error) {
+                outcome.errors.push(error);
+            }
+            break;
+        }
+    }
+}
+
+impl<'a> Prover<'a, '_> {
+    /// For a parameter, an associated type or an opaque type, and a universal region.
+    fn is_known_to_outlive(&mut self, ty: Type<'a>, shorter: RegionId, universals: &Universals, graph: &Graph) -> bool {
+        let outlives =
+            |longer: RegionId| graph.universals_under(longer).into_iter().any(|it| universals.outlives(it, shorter));
+        if self.type_bounds.iter().any(|&(known, longer)| is_same_type(known, ty.erased) && outlives(longer)) {
+            return true;
+        }
+        if let Head::Parameter { .. } = ty.head() {
+            return false;
+        }
+        let mut bounds = Bounds::new();
+        self.add_arguments(ty, shorter, &mut bounds);
+        self.declared_bounds(ty).into_iter().any(outlives)
+            || bounds.into_iter().all(|(component, _)| match component {
+                Component::Region(longer) => outlives(longer),
+                Component::Generic(inner) => self.is_known_to_outlive(inner, shorter, universals, graph),
+            })
+    }
+}

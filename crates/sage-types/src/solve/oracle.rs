@@ -1,0 +1,95 @@
+//! The solver as the stages after inference use it: for types that have no variables.
+
+use rustc_hash::FxHashMap;
+use sage_ir::id::DefId;
+use sage_resolve::Db;
+
+use super::{Outcome, Solver, Source};
+use crate::body::ClosureKind;
+use crate::instance::solver_in;
+use crate::item::DeclaredImpl;
+use crate::ty::{ClosureId, Flags, Head, Ty};
+
+/// What inference could not know of closures, futures and opaque types.
+pub trait Reveal {
+    /// The types of all that a value of such a type holds. None if that could not be told.
+    fn contents(&self, ty: Ty) -> Option<Vec<Ty>>;
+
+    fn kind(&self, closure: ClosureId) -> Option<ClosureKind>;
+}
+
+/// Answers within the code of one item, and remembers its answers.
+pub struct Oracle<'db> {
+    solver: Solver<'db>,
+    selections: FxHashMap<Ty, Selection<'db>>,
+}
+
+/// Why a trait is implemented.
+#[derive(Copy, Clone)]
+pub enum Selection<'db> {
+    /// A where-clause, or a bound of a projection, an opaque type or a `dyn`.
+    Bound,
+    Builtin,
+    /// With the impl's arguments.
+    Impl(&'db DeclaredImpl, &'static [Ty]),
+    /// It is not, or it could not be told.
+    None,
+}
+
+impl<'db> Oracle<'db> {
+    pub fn new(db: &'db dyn Db, context: DefId) -> Oracle<'db> {
+        Oracle { solver: solver_in(db, context), selections: FxHashMap::default() }
+    }
+
+    pub fn revealing(db: &'db dyn Db, context: DefId, revealer: &'db dyn Reveal) -> Oracle<'db> {
+        let mut oracle = Oracle::new(db, context);
+        oracle.solver.revealer = Some(revealer);
+        oracle
+    }
+
+    /// What cannot be normalised is unknown.
+    pub fn normalise(&mut self, ty: Ty) -> Ty {
+        if ty.has(Flags::ALIAS) { self.solver.normalise_fully(ty) } else { ty }
+    }
+
+    /// None if that could not be told. What is not revealed is presumed, as in inference.
+    pub fn holds(&mut self, goal: Ty) -> Option<bool> {
+        match self.solver.evaluate(goal) {
+            Outcome::Holds => Some(true),
+            Outcome::Presumed if self.solver.revealer.is_none() => Some(true),
+            Outcome::Fails => Some(false),
+            Outcome::Presumed | Outcome::Stuck | Outcome::Unknown => None,
+        }
+    }
+
+    /// For a goal that fails: itself, and each goal inside the last that makes it fail.
+    pub fn culprits(&mut self, goal: Ty) -> Vec<Ty> {
+        self.solver.culprits(goal)
+    }
+
+    pub fn select(&mut self, goal: Ty) -> Selection<'db> {
+        if let Some(&known) = self.selections.get(&goal) {
+            return known;
+        }
+        let selection = self.solver.probe(|solver| {
+            let start = solver.queue.len();
+            match solver.select(goal) {
+                Ok(Source::Bound) => Selection::Bound,
+                Ok(Source::Builtin) | Err(Outcome::Presumed) => Selection::Builtin,
+                Ok(Source::Impl(found, arguments)) => {
+                    // An argument that the header does not mention comes from an associated type.
+                    if solver.table.resolve(Ty::tuple(&arguments)).has(Flags::VARIABLE) {
+                        for predicate in found.predicates.iter().filter(|it| it.head() == Head::Equals) {
+                            solver.require(&[*predicate], &arguments);
+                        }
+                        solver.settle(start);
+                    }
+                    Selection::Impl(&found.declared, solver.table.finish(Ty::tuple(&arguments)).arguments())
+                }
+                Err(_) => Selection::None,
+            }
+        });
+        self.selections.insert(goal, selection);
+        selection
+    }
+}
