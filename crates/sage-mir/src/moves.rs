@@ -54,6 +54,9 @@ fn holder(flow: &Flow<'_, '_>, place: PlaceId) -> Option<Holder> {
     body.places.steps(place).into_iter().find_map(|(base, projection)| {
         let ty = body.places.ty(base);
         match (ty.head(), projection) {
+            (Head::Reference { .. } | Head::Pointer { .. }, _) if matches!(ty.first().head(), Head::Array | Head::Slice) => {
+                Some(Holder::Sequence(context.show(ty.first())))
+            }
             (Head::Reference { mutable: true }, _) => Some(Holder::MutableReference),
             (Head::Reference { .. }, _) => Some(Holder::SharedReference),
             (Head::Pointer { .. }, _) => Some(Holder::Pointer),
@@ -98,6 +101,10 @@ fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<
         for access in flow.accesses_in(local, points) {
             if is_use(&access) {
                 found.push(*access);
+                // It would give a part its value back.
+                if access.kind == AccessKind::Assign {
+                    return Then::Stop;
+                }
             }
             if refills(flow, access, emptied.place) || access.kind == AccessKind::Move && access.place == emptied.place
             {
@@ -116,7 +123,7 @@ fn needs(flow: &Flow<'_, '_>, access: &Access, empty: PlaceId) -> bool {
     match access.kind {
         AccessKind::Initialise | AccessKind::Declare | AccessKind::Drop | AccessKind::Activate(_) => false,
         AccessKind::Inspect(Inspection::Mention) | AccessKind::Borrow(BorrowKind::Fake) => false,
-        AccessKind::Inspect(Inspection::Discriminant | Inspection::Length) => {
+        AccessKind::Inspect(Inspection::Length) => {
             !matches!(overlap(), Overlap::Disjoint | Overlap::Inside)
         }
         AccessKind::Assign => matches!(overlap(), Overlap::Contains | Overlap::Union) && !refills(flow, access, empty),

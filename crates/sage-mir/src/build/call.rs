@@ -1,6 +1,6 @@
 //! Calls, and the operators that may stand for one.
 
-use sage_ir::code::{BinaryOperator, ExprId, MethodCall, NodeSpan};
+use sage_ir::code::{BinaryOperator, ExprId, ExprKind, MethodCall, NodeSpan};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, def_info, is_visible, members};
 use sage_types::{AdjustmentKind, ClosureKind, Head, Instance, Target, Ty, fields, signature};
@@ -14,6 +14,14 @@ const EMPTINESS_DEPTH: u32 = 3;
 impl Builder<'_, '_> {
     pub(super) fn call(&mut self, target: PlaceId, id: ExprId, callee: ExprId, arguments: &[ExprId]) {
         let span = self.code[id].span;
+        if let ExprKind::Path(path) = self.code[callee].kind
+            && let Some(owner) = self.typed.path(path).filter(|_| self.is_constructor(callee))
+        {
+            let (fields, annotation) = ((0..arguments.len() as u32).collect(), self.annotations.path(path, owner).map(Box::new));
+            let operands = arguments.iter().map(|&argument| self.argument(argument)).collect();
+            let value = Rvalue::Aggregate(Aggregate::Record { owner, fields, annotation }, operands);
+            return self.assign(target, value, span, Origin::Expr(id));
+        }
         let mut operands = match (self.typed.callee(id), self.typed.adjusted_expr(callee).head()) {
             (Some(method), _) => {
                 let trait_ = def_info(self.context.db, method.def).parent;

@@ -9,7 +9,7 @@ use sage_types::{Ty, Variance};
 
 use super::scope::{Lifespan, Target};
 use super::{Breakable, Builder};
-use crate::graph::{Ascription, LocalId, LocalKind, Operand, Origin, PlaceId, Rvalue, StatementKind};
+use crate::graph::{Ascription, Inspection, LocalId, LocalKind, Operand, Origin, PlaceId, Rvalue, StatementKind};
 
 impl Builder<'_, '_> {
     pub(super) fn plain_block(&mut self, target: PlaceId, id: ExprId, block: &Block) {
@@ -81,6 +81,8 @@ impl Builder<'_, '_> {
             return variables.into_iter().for_each(|variable| self.schedule(variable, lifespan));
         };
         if is_super {
+            // To the user it is a temporary.
+            variables.iter().for_each(|&it| self.draft.locals[self.draft.places.local(it).index()].name = None);
             lifespan = self.extended.get(&value).copied().unwrap_or(outside);
         }
         self.extend(value, lifespan);
@@ -90,7 +92,8 @@ impl Builder<'_, '_> {
         let failed = otherwise.map(|_| self.target());
         self.temporary_scope(statement.span, |this| {
             if this.plain_variable(pattern).is_some() {
-                return this.evaluate(variables[0], value);
+                this.evaluate(variables[0], value);
+                return this.push(StatementKind::Inspect(variables[0], Inspection::Mention), this.code[pattern].span, Origin::Let);
             }
             let (place, span) = (this.scrutinee(value), this.code[value].span);
             if let Some((annotation, span)) = annotation {

@@ -1,6 +1,6 @@
 //! `match`. The arms are tried one after another, which is the order that the borrow checker must assume.
 
-use sage_ir::code::{Arm, ExprId, NodeSpan, PatId};
+use sage_ir::code::{Arm, ExprId, NodeSpan, PatId, PatKind};
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -25,9 +25,15 @@ impl Builder<'_, '_> {
         if arms.iter().any(|arm| arm.guard.is_some()) {
             tested = self.with_their_pointers(tested);
         }
-        let end = self.block();
+        let (end, mut is_after_guard) = (self.block(), false);
         for arm in arms {
             let next = self.target();
+            // An earlier guard may have moved what this arm tests.
+            if is_after_guard {
+                self.test(arm.pattern, place, span, &mut Vec::new());
+            }
+            is_after_guard |= arm.guard.is_some();
+            let head = self.advance();
             self.jump_or_advance(next);
             self.temporary_scope(arm.span, |this| {
                 for variable in this.declare(arm.pattern) {
@@ -41,8 +47,19 @@ impl Builder<'_, '_> {
             });
             self.goto(end);
             self.resume(next.block);
+            // A guard that fails runs again for the next alternative.
+            if arm.guard.is_some() && self.has_alternatives(arm.pattern) {
+                self.goto(head);
+                self.advance();
+            }
         }
         self.resume(end);
+    }
+
+    fn has_alternatives(&self, id: PatId) -> bool {
+        let mut found = matches!(self.code[id].kind, PatKind::Or(_));
+        self.code[id].kind.for_each_child(|inner| found = found || self.has_alternatives(inner));
+        found
     }
 
     /// The places, and each pointer on the way to one, without repeats.

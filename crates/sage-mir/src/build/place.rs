@@ -1,6 +1,6 @@
 //! Expressions as places. One that is a value is first put into a temporary.
 
-use sage_ir::code::{ExprId, ExprKind, NodeSpan, PathId, UnaryOperator};
+use sage_ir::code::{BlockKind, ExprId, ExprKind, NodeSpan, PathId, UnaryOperator};
 use sage_resolve::{DefFlags, DefKind, Meaning, def_info};
 use sage_types::{Adjustment, AdjustmentKind, Head, Instance, Target, Ty};
 
@@ -16,7 +16,31 @@ pub(super) struct Adjusted {
 
 impl Builder<'_, '_> {
     pub(super) fn adjusted(&self, expr: ExprId) -> Adjusted {
-        Adjusted { expr, count: self.typed.adjustments(expr).count() }
+        let count = self.typed.adjustments(expr).count();
+        // Its branches have been coerced already, and an error is told of the one that has it.
+        let is_idle_reborrow = count == 2
+            && self.typed.expr(expr).head() == Head::Reference { mutable: false }
+            && self.typed.adjustments(expr).map(|it| it.kind).eq([AdjustmentKind::Deref, AdjustmentKind::Borrow { mutable: false }])
+            && self.has_branches(expr);
+        Adjusted { expr, count: if is_idle_reborrow { 0 } else { count } }
+    }
+
+    fn has_branches(&self, expr: ExprId) -> bool {
+        match self.code[expr].kind {
+            ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.has_branches(inner),
+            ref kind => matches!(kind, ExprKind::Block(_) | ExprKind::If { .. } | ExprKind::Match { .. } | ExprKind::Loop { .. }),
+        }
+    }
+
+    /// The coercion of a block is told of its tail.
+    pub(super) fn span_of(&self, node: Adjusted) -> NodeSpan {
+        let mut expr = node.expr;
+        while let (ExprKind::Block(block), 1..) = (&self.code[expr].kind, node.count)
+            && let Some(tail) = block.tail.filter(|_| block.kind != BlockKind::Async)
+        {
+            expr = tail;
+        }
+        self.code[expr].span
     }
 
     /// The last adjustment, and what it applies to.

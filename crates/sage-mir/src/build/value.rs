@@ -41,7 +41,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn evaluate_adjusted(&mut self, target: PlaceId, node: Adjusted) {
-        let (span, origin) = (self.code[node.expr].span, Origin::Expr(node.expr));
+        let (span, origin) = (self.span_of(node), Origin::Expr(node.expr));
         let is_wrapper =
             node.count == 0 && matches!(self.code[node.expr].kind, ExprKind::Paren(_) | ExprKind::Macro { .. });
         if !is_wrapper && let Some(place) = self.existing_place(node) {

@@ -145,6 +145,8 @@ pub(crate) enum Origin {
     },
     /// What a `for` or an `.await` stands for.
     Sugar,
+    /// A `let` has stored its value, which counts as a use.
+    Let,
     /// The bounds check of an index.
     Index,
     Other,

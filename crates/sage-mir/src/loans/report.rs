@@ -1,7 +1,7 @@
 //! The error for an access that a loan forbids: where the borrow began, and why it still lasts.
 
 use rustc_hash::FxHashSet;
-use sage_ir::code::NodeSpan;
+use sage_ir::code::{ExprKind, NodeSpan};
 use sage_ir::diagnostic::{BorrowError, Conflict, Diagnostic, LifetimeFault, Role, Site};
 
 use super::Loan;
@@ -25,7 +25,7 @@ pub(super) struct Reporter<'r, 'l, 'a, 'db> {
 /// Why a loan is still in scope.
 #[derive(Copy, Clone)]
 enum Explanation {
-    Later(Role, NodeSpan),
+    Later(Role, Point),
     Outlives(RegionId, Cause),
     Unknown,
 }
@@ -71,7 +71,7 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
             with_capture(error, borrow)
         };
         Some(match explanation {
-            Explanation::Later(role, span) => error.with_label(role, Site::Here(span)),
+            Explanation::Later(role, point) => error.with_label(role, Site::Here(body.at(point).span)),
             Explanation::Outlives(_, cause) if cause.span != error.span => {
                 error.with_label(Role::Demand, Site::Here(cause.span))
             }
@@ -88,26 +88,23 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
             _ => (borrow.span, None),
         };
         let dropped = |error: Diagnostic| error.with_label(Role::Dropped, Site::Here(body.at(access.point).span));
-        let has_destructor = |&(base, step): &(PlaceId, Projection)| {
-            step != Projection::Deref && context.destructor(body.places.ty(base)).is_some()
-        };
-        let steps = body.places.steps(loan.place);
-        if steps.iter().any(has_destructor) && steps.iter().any(|&(base, _)| body.places.ty(base).is_reference()) {
+        let has_destructor = |(base, step): (PlaceId, Projection)| step != Projection::Deref && context.destructor(body.places.ty(base)).is_some();
+        if body.places.steps_back(loan.place).any(has_destructor) {
             return dropped(Diagnostic::new(BorrowError::Conflict { place, conflict: Conflict::Destructor }, span));
         }
+        let closure_escapes = match explanation {
+            Explanation::Outlives(_, cause) => matches!(cause.category, Category::Return | Category::Hidden | Category::Argument | Category::Capture),
+            Explanation::Later(_, point) => body.at(point).origin == Origin::Let,
+            Explanation::Unknown => false,
+        };
+        if let Some(closure) = closure.filter(|_| closure_escapes && place.is_some()) {
+            let is_async = !matches!(context.code[closure].kind, ExprKind::Closure(_));
+            let error = with_capture(Diagnostic::new(BorrowError::ClosureOutlives { place, is_async }, borrow.span), borrow);
+            return fixes::with_move(context.code, error, closure);
+        }
         if let Explanation::Outlives(region, cause) = explanation {
-            match (cause.category, closure) {
-                (Category::Return | Category::Hidden | Category::Argument | Category::Capture, Some(closure))
-                    if place.is_some() =>
-                {
-                    let is_async = !matches!(context.code[closure].kind, sage_ir::code::ExprKind::Closure(_));
-                    let error = with_capture(
-                        Diagnostic::new(BorrowError::ClosureOutlives { place, is_async }, borrow.span),
-                        borrow,
-                    );
-                    return fixes::with_move(context.code, error, closure);
-                }
-                (Category::Assignment, _) if !cause.is_from_closure && self.universals.is_captured(region) => {
+            match cause.category {
+                Category::Assignment if !cause.is_from_closure && self.universals.is_captured(region) => {
                     let longer =
                         format!("a borrow of {}", place.map_or("a temporary".to_owned(), |it| format!("`{it}`")));
                     let (shorter, fault) =
@@ -115,7 +112,7 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
                     let error = BorrowError::Lifetime { longer: longer.as_str().into(), shorter, fault };
                     return Diagnostic::new(error, cause.span).with_label(Role::Borrowed, Site::Here(span));
                 }
-                (Category::Return, _) if !cause.is_from_closure => {
+                Category::Return if !cause.is_from_closure => {
                     let place = body.describe(context, access.place).or(place);
                     let error = Diagnostic::new(
                         BorrowError::ReturnsLocal { place, is_reference: cause.span == span },
@@ -165,7 +162,7 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
             flow.forward([point], flow.end(), visit);
         }
         let role = if is_used { Role::LaterUse } else { Role::LaterDrop };
-        found.map_or(Explanation::Unknown, |point| Explanation::Later(role, flow.body.at(point).span))
+        found.map_or(Explanation::Unknown, |point| Explanation::Later(role, point))
     }
 }
 

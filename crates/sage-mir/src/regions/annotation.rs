@@ -12,14 +12,13 @@ use super::{Prover, RegionId};
 impl<'a> Prover<'a, '_> {
     pub(super) fn relate_written(&mut self, actual: Type<'a>, written: Ty, variance: Variance) {
         let written = self.filled(written, actual);
-        self.well_formed(written);
         self.relate(actual, written, variance);
     }
 
     /// A written type, with what it leaves to inference taken from `actual`.
     fn filled(&mut self, written: Ty, actual: Type<'a>) -> Type<'a> {
         if !written.has(Flags::UNKNOWN) {
-            return self.own(written);
+            return self.checked_own(written);
         }
         if written.head() != actual.head() || written.arguments().len() != actual.arguments.len() {
             return self.fresh(actual.erased);
@@ -27,7 +26,9 @@ impl<'a> Prover<'a, '_> {
         let regions = self.slots(written, self.lifetimes);
         let parts: Types<'a> =
             written.arguments().iter().zip(actual.arguments).map(|(&it, &actual)| self.filled(it, actual)).collect();
-        self.make(written.head(), &parts, &regions)
+        let filled = self.make(written.head(), &parts, &regions);
+        self.well_formed(filled);
+        filled
     }
 
     /// Holds the arguments of the item `def`, in `applied`, to what its path says.

@@ -28,6 +28,7 @@ impl<'a> Prover<'a, '_> {
             self.because(Cause::new(item.span, Category::GenericArgument), |it| it.annotate(def, applied, annotation));
         }
         self.because(Cause::new(item.span, Category::Predicate), |this| this.require_bounds(def, applied));
+        self.because(Cause::new(item.span, Category::Plain), |this| applied.arguments.iter().for_each(|&it| this.well_formed(it)));
         if is_function { applied } else { self.instantiate(*type_with_lifetimes(db, def), applied.substitution()) }
     }
 
@@ -62,11 +63,15 @@ impl<'a> Prover<'a, '_> {
         )
     }
 
-    /// The inputs and then the output for one call.
+    /// The inputs and then the output for one call, which must be well formed.
     pub(super) fn signature(&mut self, callee: Type<'a>) -> Option<Types<'a>> {
         let def = match callee.head() {
             Head::Function(def) => def,
-            Head::FunctionPointer(_) => return Some(self.open(callee.arguments, Self::new_region)),
+            Head::FunctionPointer(_) => {
+                let parts = self.open(callee.arguments, Self::new_region);
+                parts.iter().for_each(|&part| self.well_formed(part));
+                return Some(parts);
+            }
             Head::Closure(_) | Head::Reference { .. } => return self.signature(callee.first()),
             _ => return None,
         };
@@ -80,7 +85,7 @@ impl<'a> Prover<'a, '_> {
                 .inputs
                 .iter()
                 .chain([&signature.output])
-                .map(|&part| self.instantiate(part, arguments.substitution()))
+                .map(|&part| self.checked(part, arguments.substitution()))
                 .collect(),
         )
     }

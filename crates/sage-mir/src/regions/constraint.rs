@@ -31,11 +31,13 @@ pub(crate) enum Category {
     Return,
     /// A region of the type behind an `impl Trait` must be one that the `impl Trait` captures.
     Hidden,
-    Unsize,
+    /// A coercion to a `Box<dyn Trait>` or the like, whose lifetime is easily overlooked.
+    Object,
     Argument,
     Assignment,
     Annotation,
-    Cast,
+    /// A cast, or a field of a struct literal.
+    Usage,
     /// The value of a const or a static.
     Constant,
     /// A reborrow of what a closure has captured.
@@ -80,7 +82,7 @@ impl Category {
     fn dullness(self, to_static: bool) -> u8 {
         match self {
             Category::Return | Category::Hidden => 0,
-            Category::Unsize if to_static => 1,
+            Category::Object if to_static => 1,
             Category::GenericArgument => 3,
             Category::Predicate => 4,
             Category::Plain => 5,
@@ -206,7 +208,8 @@ impl Graph {
 
     /// The most telling reason why `longer` must outlive `shorter`. Of equals, that is the last.
     pub fn blame(&self, longer: RegionId, shorter: RegionId) -> Cause {
-        let path = self.path(longer, shorter).into_iter().rev();
-        path.min_by_key(|cause| cause.category.dullness(shorter == RegionId::STATIC)).unwrap_or_default()
+        let path = self.path(longer, shorter);
+        let to_static = shorter == RegionId::STATIC && path.iter().all(|cause| cause.category != Category::Annotation);
+        path.into_iter().rev().min_by_key(|cause| cause.category.dullness(to_static)).unwrap_or_default()
     }
 }

@@ -29,8 +29,7 @@ pub(crate) fn check_declaration(context: &Context<'_>, errors: &mut Vec<Diagnost
     for id in written {
         if let Some(ty) = annotations.ty(id).filter(|ty| ty.has(Flags::PARAMETER) && !ty.has_unknown()) {
             prover.cause = Cause::new(code[id].span, Category::Plain);
-            let ty = prover.own(ty);
-            prover.well_formed(ty);
+            prover.checked_own(ty);
         }
     }
     if let (Shape::Impl { self_type, .. }, Some(header)) = (&code.shape, trait_with_lifetimes(db, def))

@@ -3,7 +3,7 @@
 use sage_types::{Flags, Head, Ty, generics, parameter_use};
 use smallvec::SmallVec;
 
-use super::types::{Slot, Type};
+use super::types::{Slot, Substitution, Type};
 use super::{Cause, Prover, RegionId};
 use crate::context::is_same_type;
 
@@ -44,6 +44,32 @@ impl<'a> Prover<'a, '_> {
         self.demand(bounds);
     }
 
+    /// Instantiates a type that must be well formed, as it is written and once it is normalised.
+    pub(super) fn checked(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Type<'a> {
+        if template.any(Flags::ALIAS, &mut |part| part.is_alias() && part.has(Flags::FREE_REGION)) {
+            let written = self.substitute(template, substitution, false);
+            self.well_formed(written);
+        }
+        let ty = self.instantiate(template, substitution);
+        self.well_formed(ty);
+        ty
+    }
+
+    /// The same for a type that the item itself writes, where the traits of its associated types must hold too.
+    pub(super) fn checked_own(&mut self, written: Ty) -> Type<'a> {
+        let substitution = Substitution { types: None, regions: self.lifetimes };
+        written.any(Flags::ALIAS, &mut |part| {
+            if let (Head::Projection(associated), true) = (part.head(), part.escaping().is_empty() && part.has(Flags::FREE_REGION))
+                && let Some(trait_) = generics(self.context.db, associated).parent
+            {
+                let parts = self.instantiate(Ty::with_regions(Head::Adt(associated), part.arguments(), part.regions()), substitution);
+                self.prove(self.trait_reference(trait_, parts));
+            }
+            false
+        });
+        self.checked(written, substitution)
+    }
+
     fn demand(&mut self, bounds: Bounds<'a>) {
         for (component, region) in bounds {
             match component {
@@ -54,7 +80,7 @@ impl<'a> Prover<'a, '_> {
     }
 
     fn generic_outlives(&mut self, ty: Type<'a>, region: RegionId) {
-        let is_assumed = self.type_bounds.iter().any(|&(known, _)| is_same_type(known, ty.erased));
+        let is_assumed = self.type_bounds.iter().any(|&(known, _)| is_same_type(known.erased, ty.erased));
         if !is_assumed && !matches!(ty.head(), Head::Parameter { .. }) {
             match self.declared_bounds(ty)[..] {
                 [] if ty.has_free || matches!(ty.head(), Head::Opaque { .. }) => {

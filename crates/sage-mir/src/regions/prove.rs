@@ -34,7 +34,7 @@ pub(crate) struct Prover<'a, 'db> {
     pub(super) tests: Vec<TypeTest<'a>>,
     pub(super) placeholders: Vec<Placeholder>,
     /// The parameters and associated types that are known to outlive a region.
-    pub(super) type_bounds: Vec<(Ty, RegionId)>,
+    pub(super) type_bounds: Vec<(Type<'a>, RegionId)>,
     /// The types that have no free region.
     pub(super) plain: FxHashMap<Ty, Type<'a>>,
     pub(super) lifetime_counts: FxHashMap<DefId, usize>,

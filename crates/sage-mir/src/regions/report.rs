@@ -7,10 +7,9 @@ use sage_syntax::Symbol;
 use sage_types::{ClosureKind, Head, generics};
 
 use super::outlives::{Bounds, Component};
-use super::types::Type;
+use super::types::{Slot, Type};
 use super::universal::Holder;
 use super::{Category, Cause, Graph, Prover, RegionId, Requirement, Subject, Universals};
-use crate::context::is_same_type;
 use crate::flow::Flow;
 use crate::graph::{BodyKind, Local};
 
@@ -170,7 +169,7 @@ impl<'a> Prover<'a, '_> {
     fn is_known_to_outlive(&mut self, ty: Type<'a>, shorter: RegionId, universals: &Universals, graph: &Graph) -> bool {
         let outlives =
             |longer: RegionId| graph.universals_under(longer).into_iter().any(|it| universals.outlives(it, shorter));
-        if self.type_bounds.iter().any(|&(known, longer)| is_same_type(known, ty.erased) && outlives(longer)) {
+        if self.type_bounds.iter().any(|&(known, longer)| may_be_same(known, ty, graph) && outlives(longer)) {
             return true;
         }
         if let Head::Parameter { .. } = ty.head() {
@@ -184,4 +183,16 @@ impl<'a> Prover<'a, '_> {
                 Component::Generic(inner) => self.is_known_to_outlive(inner, shorter, universals, graph),
             })
     }
+}
+
+/// Whether a type that a bound is about is `ty`, whose regions are known by now.
+fn may_be_same(known: Type<'_>, ty: Type<'_>, graph: &Graph) -> bool {
+    let is_same_region = |(known, own): (&Slot, &Slot)| match (known.free(), own.free()) {
+        (Some(known), Some(own)) if graph.is_universal(known) && graph.is_unbounded(own) => graph.universals_under(own).contains(&known),
+        _ => true,
+    };
+    known.head() == ty.head()
+        && known.arguments.len() == ty.arguments.len()
+        && known.regions.iter().zip(ty.regions).all(is_same_region)
+        && known.arguments.iter().zip(ty.arguments).all(|(&known, &own)| may_be_same(known, own, graph))
 }

@@ -161,11 +161,11 @@ impl<'a> Statements<'_, 'a, '_> {
             }
             Rvalue::Unsize(operand) | Rvalue::Reify(operand) => {
                 let (source, ty) = (self.operand(operand)?, self.prover.fresh(target.erased));
+                let is_object = matches!(ty.head(), Head::Adt(_)) && ty.arguments.iter().any(|it| it.head() == Head::Dyn);
+                self.prover.cause.category = if is_object { Category::Object } else { Category::Usage };
                 if let Rvalue::Unsize(_) = value {
-                    self.prover.cause.category = Category::Unsize;
                     self.prover.unsize(source, ty);
                 } else {
-                    self.prover.cause.category = Category::Cast;
                     self.prover.reify(source, ty);
                 }
                 Some(ty)
@@ -204,7 +204,17 @@ impl<'a> Statements<'_, 'a, '_> {
             let target = match aggregate {
                 Aggregate::Tuple => ty.argument(position),
                 Aggregate::Array | Aggregate::Range => ty.first(),
-                Aggregate::Record { owner, fields, .. } => self.field(ty, *owner, fields[position]),
+                Aggregate::Record { owner, fields, .. } => {
+                    let (field, whole) = (self.field(ty, *owner, fields[position]), self.prover.cause);
+                    if let Operand::Move(place) = *operand
+                        && self.body.places.is_local(place)
+                    {
+                        self.prover.cause = Cause::new(self.body.root(place).span, Category::Usage);
+                    }
+                    self.pass(operand, field);
+                    self.prover.cause = whole;
+                    continue;
+                }
                 Aggregate::Closure(_) => ty.captures().get(position).copied().unwrap_or(ty),
                 Aggregate::Format => {
                     if let (Some(longer), Some(shorter)) = (self.operand(operand).and_then(Type::region), ty.region()) {
@@ -223,6 +233,7 @@ impl<'a> Statements<'_, 'a, '_> {
                 }
                 self.prover.cause.category = Category::Predicate;
                 self.prover.require_bounds(*owner, ty);
+                ty.arguments.iter().for_each(|&argument| self.prover.well_formed(argument));
             }
             Aggregate::Closure(id) => self.apply(self.requirements.get(id).map_or(&[], Vec::as_slice), ty),
             _ => {}
@@ -258,7 +269,6 @@ impl<'a> Statements<'_, 'a, '_> {
             self.prover.note_doubt();
             return None;
         };
-        parts.iter().for_each(|&part| self.prover.well_formed(part));
         let output = parts.pop();
         self.prover.cause.category = if origin == Origin::Sugar { Category::Plain } else { Category::Argument };
         arguments.iter().zip(parts).for_each(|(argument, input)| self.pass(argument, input));

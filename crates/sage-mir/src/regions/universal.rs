@@ -179,13 +179,13 @@ impl Universals {
         self.assume(prover, bounds);
     }
 
-    fn assume(&mut self, prover: &mut Prover<'_, '_>, bounds: Bounds<'_>) {
+    fn assume<'a>(&mut self, prover: &mut Prover<'a, '_>, bounds: Bounds<'a>) {
         for (component, shorter) in bounds.into_iter().filter(|(_, shorter)| shorter.index() < self.count) {
             match component {
                 Component::Region(longer) => {
                     self.known.get_mut(longer.index()).into_iter().for_each(|it| it.push(shorter))
                 }
-                Component::Generic(ty) => prover.type_bounds.push((ty.erased, shorter)),
+                Component::Generic(ty) => prover.type_bounds.push((ty, shorter)),
             }
         }
     }

@@ -4,10 +4,10 @@
 
 use rustc_hash::FxHashMap;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, def_info, members};
+use sage_resolve::{Db, DefKind, def_info, lang_item, members};
 use serde::{Deserialize, Serialize};
 
-use super::{Field, PredicateSet, fields_with_lifetimes, generics, lang, predicates_with_lifetimes, query};
+use super::{Bucket, trait_impls, Field, PredicateSet, fields_with_lifetimes, generics, lang, predicates_with_lifetimes, query};
 use crate::region::{Region, split_declared};
 use crate::ty::{Flags, Head, Ty};
 
@@ -87,7 +87,7 @@ impl Solution<'_> {
             let def = self.order[position];
             let mut found = self.known[&def].clone();
             for field in all_fields(self.db, def) {
-                self.add_field(field.ty, &mut found);
+                self.add_field(def, field.ty, &mut found);
             }
             has_changed |= self.known.insert(def, found.clone()).is_some_and(|before| before != found);
         }
@@ -117,12 +117,14 @@ impl Solution<'_> {
         found.clone()
     }
 
-    fn add_field(&mut self, ty: Ty, found: &mut ParameterUse) {
-        // What std takes from its own dependencies is unknown. Those are its collections, which are covariant.
+    fn add_field(&mut self, def: DefId, ty: Ty, found: &mut ParameterUse) {
+        // What std takes from its own dependencies is unknown: its hash tables, and what borrows from them. Of those,
+        // the ones that cannot be cloned borrow mutably.
         if ty.has_unknown() {
-            for variance in found.types.iter_mut().chain(&mut found.lifetimes) {
-                *variance = variance.meet(Variance::Covariant);
-            }
+            let is_exclusive = !found.lifetimes.is_empty() && self.db.graph()[def.krate].is_std() && !is_clone(self.db, def);
+            let held = if is_exclusive { Variance::Invariant } else { Variance::Covariant };
+            found.types.iter_mut().for_each(|variance| *variance = variance.meet(held));
+            found.lifetimes.iter_mut().for_each(|variance| *variance = variance.meet(Variance::Covariant));
         }
         let mut outlives = PredicateSet::default();
         found.outlives.iter().for_each(|&predicate| _ = outlives.insert(predicate));
@@ -165,6 +167,11 @@ impl Solution<'_> {
             self.visit(argument, variance.then(own), found, outlives);
         }
     }
+}
+
+fn is_clone(db: &dyn Db, def: DefId) -> bool {
+    let impls = lang_item(db, def.krate, "clone").map(|clone| trait_impls(db, def.krate, clone, Bucket::definition(def)));
+    impls.is_none_or(|impls| !impls.list.is_empty())
 }
 
 /// Of the region of a type that is not a struct, enum or union.

@@ -31,7 +31,7 @@ impl<'db> Annotations<'db> {
         Annotations(lowerer)
     }
 
-    /// None if it says nothing about lifetimes.
+    /// None if it can say nothing about lifetimes.
     pub fn ty(&mut self, id: TypeId) -> Option<Ty> {
         Some(self.0.ty(id)).filter(|&ty| is_telling(ty))
     }
@@ -98,7 +98,7 @@ impl<'db> Annotations<'db> {
     }
 }
 
-/// An associated type may stand for one with lifetimes.
+/// An associated type may stand for one with lifetimes, and a parameter may be required to outlive one.
 fn is_telling(ty: Ty) -> bool {
-    ty.has(Flags::FREE_REGION | Flags::ALIAS)
+    ty.has(Flags::FREE_REGION | Flags::ALIAS) || ty.has(Flags::PARAMETER) && !ty.arguments().is_empty()
 }
