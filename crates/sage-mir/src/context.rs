@@ -37,6 +37,8 @@ pub(crate) struct ClosureShape {
     pub kind: ClosureKind,
     /// A tuple.
     pub captures: Ty,
+    /// A tuple of the types of its own locals, if it has an `.await` that they may live across.
+    pub locals: Ty,
 }
 
 impl<'db> Context<'db> {
@@ -173,7 +175,7 @@ impl<'db> Context<'db> {
             Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. } => {
                 Some(self.implements(part, self.lang.copy) == Some(false))
             }
-            Head::Dyn | Head::Future(_) => Some(true),
+            Head::Dyn => Some(true),
             _ => None,
         });
         self.drops.borrow_mut().insert(ty, needs_drop);
@@ -199,6 +201,9 @@ impl<'db> Context<'db> {
                 (_, Head::Array) if part.argument(1).head() == Head::Integer(0) => {}
                 (_, Head::Tuple | Head::Array | Head::Slice) => pending.extend(part.arguments()),
                 (_, Head::Closure(id)) => pending.extend(self.closure(id).map(|shape| shape.captures)),
+                (_, Head::Future(id)) => {
+                    pending.extend(self.closure(id).into_iter().flat_map(|it| [it.captures, it.locals]))
+                }
                 (_, Head::Adt(def)) => {
                     for field in all_fields(self.db, def) {
                         // What std takes from its own dependencies is unknown. It holds the type's arguments.

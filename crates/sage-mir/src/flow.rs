@@ -4,11 +4,13 @@
 //! others. So a walk goes a block at a time, looks only at that local's accesses, and ends where the fact does. No
 //! table of all facts at all blocks is made, which keeps a long function about linear.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
 use crate::context::Context;
-use crate::graph::{AccessKind, BlockId, Body, BorrowKind, LocalId, PlaceId, Point, Rvalue, StatementKind};
+use crate::graph::{
+    AccessKind, BlockId, Body, BorrowKind, LocalId, PlaceId, Point, Rvalue, StatementKind, reverse_postorder,
+};
 
 pub(crate) struct Flow<'a, 'db> {
     pub context: &'a Context<'db>,
@@ -21,6 +23,7 @@ pub(crate) struct Flow<'a, 'db> {
     /// For each block, the last walk that entered it.
     visits: RefCell<Vec<u32>>,
     walks: Cell<u32>,
+    ranks: OnceCell<Vec<usize>>,
 }
 
 #[derive(Copy, Clone)]
@@ -75,7 +78,7 @@ impl<'a, 'db> Flow<'a, 'db> {
             block_of.resize(block.points.end.index(), BlockId::new(index));
         }
         let visits = RefCell::new(vec![0; body.blocks.len()]);
-        Flow { context, body, accesses, starts, block_of, visits, walks: Cell::new(0) }
+        Flow { context, body, accesses, starts, block_of, visits, walks: Cell::new(0), ranks: OnceCell::new() }
     }
 
     pub fn locals(&self) -> impl Iterator<Item = LocalId> + use<> {
@@ -182,6 +185,20 @@ impl<'a, 'db> Flow<'a, 'db> {
     pub fn replaces(&self, access: &Access) -> bool {
         matches!(access.kind, AccessKind::Initialise | AccessKind::Assign | AccessKind::Declare | AccessKind::Drop)
             && self.body.places.is_local(access.place)
+    }
+
+    /// Sorts points as rustc comes to them, which decides which of several errors it reports: `else` before `then`.
+    pub fn reporting_order(&self, point: Point) -> impl Ord + use<> {
+        let ranks = self.ranks.get_or_init(|| {
+            let (blocks, mut ranks) = (&self.body.blocks, vec![0; self.body.blocks.len()]);
+            let order = reverse_postorder(blocks.len(), |index| match &blocks[index] {
+                block if block.is_condition => block.successors.iter().rev().copied().collect(),
+                block => block.successors.clone(),
+            });
+            order.into_iter().enumerate().for_each(|(rank, block)| ranks[block] = rank);
+            ranks
+        });
+        (ranks[self.block_of[point.index()].index()], point)
     }
 
     fn start_walk(&self) -> u32 {

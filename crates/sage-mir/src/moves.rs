@@ -35,7 +35,9 @@ pub(crate) fn check(flow: &Flow<'_, '_>, errors: &mut Vec<Diagnostic>) -> FxHash
                 }
             }
         }
-        report_uses(flow, faults.into_values(), &mut uninitialised, errors);
+        let mut faults: Vec<(Access, Causes)> = faults.into_values().collect();
+        faults.sort_by_key(|(usage, _)| flow.reporting_order(usage.point));
+        report_uses(flow, faults, &mut uninitialised, errors);
     }
     uninitialised
 }
@@ -54,7 +56,9 @@ fn holder(flow: &Flow<'_, '_>, place: PlaceId) -> Option<Holder> {
     body.places.steps(place).into_iter().find_map(|(base, projection)| {
         let ty = body.places.ty(base);
         match (ty.head(), projection) {
-            (Head::Reference { .. } | Head::Pointer { .. }, _) if matches!(ty.first().head(), Head::Array | Head::Slice) => {
+            (Head::Reference { .. } | Head::Pointer { .. }, _)
+                if matches!(ty.first().head(), Head::Array | Head::Slice) =>
+            {
                 Some(Holder::Sequence(context.show(ty.first())))
             }
             (Head::Reference { mutable: true }, _) => Some(Holder::MutableReference),
@@ -123,9 +127,7 @@ fn needs(flow: &Flow<'_, '_>, access: &Access, empty: PlaceId) -> bool {
     match access.kind {
         AccessKind::Initialise | AccessKind::Declare | AccessKind::Drop | AccessKind::Activate(_) => false,
         AccessKind::Inspect(Inspection::Mention) | AccessKind::Borrow(BorrowKind::Fake) => false,
-        AccessKind::Inspect(Inspection::Length) => {
-            !matches!(overlap(), Overlap::Disjoint | Overlap::Inside)
-        }
+        AccessKind::Inspect(Inspection::Length) => !matches!(overlap(), Overlap::Disjoint | Overlap::Inside),
         AccessKind::Assign => matches!(overlap(), Overlap::Contains | Overlap::Union) && !refills(flow, access, empty),
         _ => overlap() != Overlap::Disjoint,
     }
@@ -145,7 +147,7 @@ fn refills(flow: &Flow<'_, '_>, access: &Access, empty: PlaceId) -> bool {
 /// One error for each set of moves, and one for a variable without a value.
 fn report_uses(
     flow: &Flow<'_, '_>,
-    faults: impl Iterator<Item = (Access, Causes)>,
+    faults: Vec<(Access, Causes)>,
     uninitialised: &mut FxHashSet<Point>,
     errors: &mut Vec<Diagnostic>,
 ) {

@@ -32,7 +32,7 @@ pub(crate) fn check(flow: &Flow<'_, '_>, uninitialised: &FxHashSet<Point>, error
             let error = match (access.kind, first_borrow) {
                 (AccessKind::Assign, _) => BorrowError::ImmutableAssignment { place, why },
                 // rustc makes one error of all borrows of a variable, at the variable.
-                (_, Some(first)) if is_variable && body.places.is_local(access.place) => {
+                (_, Some(first)) if is_variable && variable.is_some() => {
                     let first: &mut Diagnostic = &mut errors[first];
                     let span = std::mem::replace(&mut first.span, declared.span);
                     let sites =
@@ -43,7 +43,7 @@ pub(crate) fn check(flow: &Flow<'_, '_>, uninitialised: &FxHashSet<Point>, error
                     continue;
                 }
                 _ => {
-                    first_borrow = first_borrow.or(body.places.is_local(access.place).then_some(errors.len()));
+                    first_borrow = first_borrow.or(variable.map(|_| errors.len()));
                     BorrowError::ImmutableBorrow { place, why }
                 }
             };

@@ -126,11 +126,8 @@ fn witness(context: &Context<'_>, chain: &[Ty]) -> Option<Witness> {
         let closure = closures(db, owner.owner).get(owner.index as usize)?.as_ref()?;
         let is_it = |ty: Ty| is_same_type(context.normalise(ty.substitute(holder.argument(1).arguments())), wanted);
         let is_future = matches!(holder.head(), Head::Future(_));
-        let held = closure
-            .held
-            .iter()
-            .find(|it| is_it(it.ty))
-            .map(|it| (it.name.map(|name| name.to_string()), it.span, it.across));
+        let held = closure.held.iter().filter(|it| is_it(it.ty)).min_by_key(|it| it.across.is_none());
+        let held = held.map(|it| (it.name.map(|name| name.to_string()), it.span, it.across));
         let captured =
             || closure.captures.iter().find(|it| is_it(it.ty)).map(|it| (Some(it.place.clone()), it.span, None));
         let (name, span, across) = held.or_else(captured)?;

@@ -50,6 +50,8 @@ pub struct TypedClosure {
     pub expr: ExprId,
     /// Set where a bound on it says so. Otherwise what it does with its captures decides.
     pub kind: Option<ClosureKind>,
+    /// Whether its signature may bind more regions than it shows.
+    pub may_bind_more: bool,
 }
 
 /// Each can be called in all the ways that the next can.

@@ -17,7 +17,8 @@ impl Builder<'_, '_> {
         if let ExprKind::Path(path) = self.code[callee].kind
             && let Some(owner) = self.typed.path(path).filter(|_| self.is_constructor(callee))
         {
-            let (fields, annotation) = ((0..arguments.len() as u32).collect(), self.annotations.path(path, owner).map(Box::new));
+            let (fields, annotation) =
+                ((0..arguments.len() as u32).collect(), self.annotations.path(path, owner).map(Box::new));
             let operands = arguments.iter().map(|&argument| self.argument(argument)).collect();
             let value = Rvalue::Aggregate(Aggregate::Record { owner, fields, annotation }, operands);
             return self.assign(target, value, span, Origin::Expr(id));

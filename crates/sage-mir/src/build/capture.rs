@@ -34,6 +34,7 @@ impl Builder<'_, '_> {
         let parameters: Vec<(PatId, Ty)> = closure.parameters.iter().map(|it| it.pattern).zip(parts.clone()).collect();
         let output = parts.last().map_or(Ty::UNKNOWN, |output| if closure.is_async { output.first() } else { output });
         let (outer, written) = (std::mem::take(&mut self.draft), self.annotations.closure(closure));
+        self.draft.is_async = closure.is_async;
         self.body(&parameters, output, closure.body, |this, output| {
             let places: Vec<PlaceId> = this.draft.parameters.iter().map(|&it| this.draft.places.of_local(it)).collect();
             let types = closure.parameters.iter().map(|parameter| parameter.ty).chain([closure.output]);
@@ -71,7 +72,8 @@ impl Builder<'_, '_> {
             inner.merged(uses).into_iter().zip(0..).map(|(it, index)| inner.add_capture(it, index, kind)).collect();
         inner.redirect(&captures);
         let held: Vec<Ty> = captures.iter().map(|capture| capture.held_type(&inner.places)).collect();
-        self.context.note_closure(id, ClosureShape { kind, captures: Ty::tuple(&held) });
+        self.context
+            .note_closure(id, ClosureShape { kind, captures: Ty::tuple(&held), locals: inner.waiting_locals() });
         let operands = captures.iter().map(|capture| self.captured(&inner, capture, form)).collect();
         self.done.push(inner.finish(BodyKind::Closure { ty, id, kind }, captures));
         Rvalue::Aggregate(Aggregate::Closure(id), operands)
@@ -103,6 +105,15 @@ impl Builder<'_, '_> {
 impl Draft {
     fn is_outer(&self, place: PlaceId) -> bool {
         matches!(self.locals[self.places.local(place).index()].kind, LocalKind::Outer(_))
+    }
+
+    fn waiting_locals(&self) -> Ty {
+        let waits =
+            self.blocks.iter().flat_map(|block| &block.statements).any(|it| matches!(it.kind, StatementKind::Await));
+        let scoped =
+            self.locals.iter().filter(|it| waits && matches!(it.kind, LocalKind::Variable(_) | LocalKind::Temporary));
+        let mut seen = rustc_hash::FxHashSet::default();
+        Ty::tuple(&scoped.map(|local| local.ty).filter(|&ty| seen.insert(ty)).collect::<Vec<Ty>>())
     }
 
     fn outer_uses(&self, context: &Context<'_>, form: Form) -> Vec<Use> {

@@ -93,9 +93,13 @@ impl Builder<'_, '_> {
         self.temporary_scope(statement.span, |this| {
             if this.plain_variable(pattern).is_some() {
                 this.evaluate(variables[0], value);
-                return this.push(StatementKind::Inspect(variables[0], Inspection::Mention), this.code[pattern].span, Origin::Let);
+                return this.push(
+                    StatementKind::Inspect(variables[0], Inspection::Mention),
+                    this.code[pattern].span,
+                    Origin::Let,
+                );
             }
-            let (place, span) = (this.scrutinee(value), this.code[value].span);
+            let (place, span) = (this.scrutinee(value, [pattern].into_iter()), this.code[value].span);
             if let Some((annotation, span)) = annotation {
                 this.ascribe(place, Variance::Covariant, Ascription::Written(annotation), span);
             }
@@ -136,8 +140,8 @@ impl Builder<'_, '_> {
             }
             ExprKind::Let { pattern, value, edition } => {
                 let place = match edition >= Edition::E2024 {
-                    true => self.with_temporaries_here(|this| this.scrutinee(value)),
-                    false => self.scrutinee(value),
+                    true => self.with_temporaries_here(|this| this.scrutinee(value, [pattern].into_iter())),
+                    false => self.scrutinee(value, [pattern].into_iter()),
                 };
                 let variables = self.declare(pattern);
                 self.test_and_bind(pattern, place, self.code[value].span, Some(otherwise));
@@ -145,7 +149,7 @@ impl Builder<'_, '_> {
             }
             _ => {
                 self.temporary_scope(span, |this| this.operand(id));
-                self.jump_or_advance(otherwise);
+                self.condition_jump(otherwise);
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::graph::*;
 
 impl Draft {
     pub(super) fn finish(mut self, kind: BodyKind, captures: Vec<Capture>) -> Body {
-        let order = self.reverse_postorder();
+        let order = reverse_postorder(self.blocks.len(), |block| self.blocks[block].successors.clone());
         let mut entries = vec![0u32; self.blocks.len()];
         order.iter().flat_map(|&old| &self.blocks[old].successors).for_each(|next| entries[next.index()] += 1);
         let (mut statements, mut blocks) = (Vec::<Statement>::new(), Vec::<Block>::new());
@@ -26,7 +26,13 @@ impl Draft {
             }
             new_ids[old] = BlockId::new(blocks.len());
             let points = start..Point::new(statements.len());
-            blocks.push(Block { points, successors: draft.successors, predecessors: SmallVec::new(), floor: start });
+            blocks.push(Block {
+                points,
+                successors: draft.successors,
+                predecessors: SmallVec::new(),
+                floor: start,
+                is_condition: draft.is_condition,
+            });
         }
         for index in 0..blocks.len() {
             blocks[index].successors.iter_mut().for_each(|next| *next = new_ids[next.index()]);
@@ -44,24 +50,6 @@ impl Draft {
             statements,
             blocks,
         }
-    }
-
-    /// Of two branches, the one whose edge was added first comes first.
-    fn reverse_postorder(&self) -> Vec<usize> {
-        let (mut order, mut is_seen) = (Vec::with_capacity(self.blocks.len()), vec![false; self.blocks.len()]);
-        let mut stack = vec![(0, self.blocks[0].successors.iter().rev())];
-        while let Some((block, successors)) = stack.last_mut() {
-            match successors.next().map(|next| next.index()) {
-                Some(next) if std::mem::replace(&mut is_seen[next], true) => {}
-                Some(next) => stack.push((next, self.blocks[next].successors.iter().rev())),
-                None => {
-                    order.push(*block);
-                    stack.pop();
-                }
-            }
-        }
-        order.reverse();
-        order
     }
 }
 

@@ -10,14 +10,18 @@ use crate::graph::*;
 
 impl Builder<'_, '_> {
     /// The place that patterns are matched against.
-    pub(super) fn scrutinee(&mut self, expr: ExprId) -> PlaceId {
+    pub(super) fn scrutinee(&mut self, expr: ExprId, mut patterns: impl Iterator<Item = PatId> + Clone) -> PlaceId {
+        if patterns.clone().any(|it| self.binds_by_ref(it, false)) && !patterns.any(|it| self.binds_by_ref(it, true)) {
+            self.promote(self.adjusted(expr), false);
+        }
         let place = self.place(expr);
         self.push(StatementKind::Inspect(place, Inspection::Mention), self.code[expr].span, Origin::Other);
         place
     }
 
     pub(super) fn matched(&mut self, target: PlaceId, scrutinee: ExprId, arms: &[Arm]) {
-        let (place, span, mut tested) = (self.scrutinee(scrutinee), self.code[scrutinee].span, Vec::new());
+        let (place, span, mut tested) =
+            (self.scrutinee(scrutinee, arms.iter().map(|arm| arm.pattern)), self.code[scrutinee].span, Vec::new());
         if arms.is_empty() {
             self.push(StatementKind::Inspect(place, Inspection::Whole), span, Origin::Other);
         }
@@ -54,6 +58,14 @@ impl Builder<'_, '_> {
             }
         }
         self.resume(end);
+    }
+
+    /// Whether a `ref` is written in it, or with `mutable` a `ref mut`.
+    fn binds_by_ref(&self, id: PatId, mutable: bool) -> bool {
+        let mut found =
+            matches!(self.code[id].kind, PatKind::Ident { by_reference: true, mutable: own, .. } if own == mutable);
+        self.code[id].kind.for_each_child(|inner| found = found || self.binds_by_ref(inner, mutable));
+        found
     }
 
     fn has_alternatives(&self, id: PatId) -> bool {

@@ -37,7 +37,10 @@ pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
         Shape::Function(function) if let Some(body) = function.body => {
             let patterns = function.parameters.iter().map(|parameter| parameter.pattern).chain(function.rest);
             let parameters: Vec<_> = patterns.map(|pattern| (pattern, builder.matched_type(pattern))).collect();
-            builder.body(&parameters, context.typed.adjusted_expr(body), body, |it, output| it.evaluate(output, body));
+            builder.draft.is_async = function.is_async;
+            builder.body(&parameters, context.typed.adjusted_expr(body), body, |it, output| {
+                it.function_body(output, body)
+            });
             BodyKind::Function
         }
         &Shape::Constant { value: Some(value), .. } => {
@@ -79,12 +82,14 @@ struct Draft {
     breakables: Vec<Breakable>,
     exit: Option<Target>,
     is_constant: bool,
+    is_async: bool,
 }
 
 #[derive(Default)]
 struct DraftBlock {
     statements: Vec<Statement>,
     successors: SmallVec<[BlockId; 2]>,
+    is_condition: bool,
 }
 
 /// A loop or a labelled block.
@@ -119,16 +124,26 @@ impl Builder<'_, '_> {
         self.push(StatementKind::Return, scope::end_of(span), Origin::Other);
     }
 
+    /// The value of an `async fn` is coerced once more, by code that stands for its whole body.
+    fn function_body(&mut self, output: PlaceId, body: ExprId) {
+        if !self.draft.is_async || self.adjusted(body).count == 0 {
+            return self.evaluate(output, body);
+        }
+        let value = self.operand(body);
+        self.assign(output, Rvalue::Use(value), self.code[body].span, Origin::AsyncBody);
+    }
+
+    /// A future takes its parameters over into variables of its own, whose lifetimes may be shorter.
     fn parameter(&mut self, pattern: PatId, ty: Ty) {
-        let span = self.code[pattern].span;
-        let variable = self.plain_variable(pattern);
-        let place = match variable {
-            Some(variable) => self.variable(variable),
-            None => self.local(LocalKind::Temporary, ty, span),
-        };
-        self.draft.parameters.push(self.draft.places.local(place));
+        let (span, variable) = (self.code[pattern].span, self.plain_variable(pattern));
+        let own = variable.map(|variable| self.variable(variable));
+        let place = own.filter(|_| !self.draft.is_async).unwrap_or_else(|| self.local(LocalKind::Temporary, ty, span));
+        let local = self.draft.places.local(place);
+        self.draft.locals[local.index()].name =
+            own.and_then(|own| self.draft.locals[self.draft.places.local(own).index()].name);
+        self.draft.parameters.push(local);
         self.schedule(place, self.innermost());
-        if variable.is_none() {
+        if own != Some(place) {
             self.bind_irrefutable(pattern, place, span);
         }
     }

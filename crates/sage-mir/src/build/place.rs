@@ -20,7 +20,11 @@ impl Builder<'_, '_> {
         // Its branches have been coerced already, and an error is told of the one that has it.
         let is_idle_reborrow = count == 2
             && self.typed.expr(expr).head() == Head::Reference { mutable: false }
-            && self.typed.adjustments(expr).map(|it| it.kind).eq([AdjustmentKind::Deref, AdjustmentKind::Borrow { mutable: false }])
+            && self
+                .typed
+                .adjustments(expr)
+                .map(|it| it.kind)
+                .eq([AdjustmentKind::Deref, AdjustmentKind::Borrow { mutable: false }])
             && self.has_branches(expr);
         Adjusted { expr, count: if is_idle_reborrow { 0 } else { count } }
     }
@@ -28,7 +32,10 @@ impl Builder<'_, '_> {
     fn has_branches(&self, expr: ExprId) -> bool {
         match self.code[expr].kind {
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.has_branches(inner),
-            ref kind => matches!(kind, ExprKind::Block(_) | ExprKind::If { .. } | ExprKind::Match { .. } | ExprKind::Loop { .. }),
+            ref kind => matches!(
+                kind,
+                ExprKind::Block(_) | ExprKind::If { .. } | ExprKind::Match { .. } | ExprKind::Loop { .. }
+            ),
         }
     }
 

@@ -50,14 +50,17 @@ impl Builder<'_, '_> {
                     self.typed.path(path).is_some_and(|def| def_info(self.context.db, def).kind == DefKind::Static)
                 };
                 !raw && (!mutable || self.typed.expr(*operand).argument(1).head() == Head::Integer(0))
-                    && (are_parts_constant() || matches!(code[*operand].kind, ExprKind::Path(path) if self.draft.is_constant && is_static(path)))
+                    && (are_parts_constant()
+                        || matches!(code[*operand].kind, ExprKind::Path(path) if self.draft.is_constant && is_static(path)))
             }
             ExprKind::Repeat { element, .. } => self.is_constant_operand(*element),
             ExprKind::Paren(_) | ExprKind::Macro { .. } | ExprKind::Tuple(_) | ExprKind::Array(_) => {
                 are_parts_constant()
             }
             ExprKind::Range { .. } => are_parts_constant(),
-            ExprKind::Field { base, .. } => !self.context.is_union(self.typed.adjusted_expr(*base)) && are_parts_constant(),
+            ExprKind::Field { base, .. } => {
+                !self.context.is_union(self.typed.adjusted_expr(*base)) && are_parts_constant()
+            }
             ExprKind::Cast { operand, .. } => {
                 let is_address = matches!(
                     self.typed.expr(*operand).head(),

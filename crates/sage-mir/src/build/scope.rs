@@ -148,6 +148,12 @@ impl Builder<'_, '_> {
         self.resume(next);
     }
 
+    /// The same, by a `bool` or at the head of a `for`.
+    pub(super) fn condition_jump(&mut self, target: Target) {
+        self.draft.blocks[self.draft.current].is_condition = true;
+        self.jump_or_advance(target);
+    }
+
     /// For the value of a `let`: the temporaries that it borrows directly live as long as the variables.
     pub(super) fn extend(&mut self, id: ExprId, lifespan: Lifespan) {
         let code = self.code;

@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
                     let borrowed = this.borrowed(BorrowKind::Mutable, iterator, span, Origin::Sugar);
                     let next = this.call_method(lang.next, this.ty(iterator), borrowed, LocalKind::Temporary, span);
                     this.schedule(next, this.innermost());
-                    this.jump_or_advance(end);
+                    this.condition_jump(end);
                     let item = this.payload(next, "Some");
                     this.bind_irrefutable(pattern, item, span);
                     this.discard(body, this.code[body].span);

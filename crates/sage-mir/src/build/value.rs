@@ -154,6 +154,8 @@ impl Builder<'_, '_> {
     fn cast(&mut self, id: ExprId, operand: ExprId, written: TypeId) -> Rvalue {
         let (source, ty, span) = (self.typed.adjusted_expr(operand), self.typed.expr(id), self.code[id].span);
         let value = match source.head() {
+            // It may change any lifetime but that of a `dyn`.
+            Head::Pointer { .. } if source.first().head() != Head::Dyn => Rvalue::Compute(self.operands([operand])),
             _ if is_same_type(source, ty) => Rvalue::Use(self.operand(operand)),
             Head::Reference { .. } => {
                 let (address, mutable) =

@@ -72,6 +72,8 @@ pub(crate) struct Block {
     pub predecessors: SmallVec<[BlockId; 2]>,
     /// The lowest point that can be reached from its start.
     pub floor: Point,
+    /// Whether it ends in the test of a condition. Its successors are where that holds, and then where it does not.
+    pub is_condition: bool,
 }
 
 pub(crate) struct Local {
@@ -145,6 +147,8 @@ pub(crate) enum Origin {
     },
     /// What a `for` or an `.await` stands for.
     Sugar,
+    /// An `async fn` gives the value of its body.
+    AsyncBody,
     /// A `let` has stored its value, which counts as a use.
     Let,
     /// The bounds check of an index.
@@ -270,6 +274,24 @@ impl Capture {
             mode => places.ty(self.outer).reference(mode != CaptureMode::Shared),
         }
     }
+}
+
+/// The indices of the blocks that can be reached. Of two branches, the one that `successors` gives first comes first.
+pub(crate) fn reverse_postorder(count: usize, successors: impl Fn(usize) -> SmallVec<[BlockId; 2]>) -> Vec<usize> {
+    let (mut order, mut is_seen) = (Vec::with_capacity(count), vec![false; count]);
+    let mut stack = vec![(0, successors(0))];
+    while let Some((block, pending)) = stack.last_mut() {
+        match pending.pop().map(|next| next.index()) {
+            Some(next) if std::mem::replace(&mut is_seen[next], true) => {}
+            Some(next) => stack.push((next, successors(next))),
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
 }
 
 impl Body {

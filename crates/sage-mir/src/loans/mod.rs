@@ -30,7 +30,7 @@ pub(crate) fn check<'db>(
     liveness: &Liveness<'_, '_, 'db>,
     errors: &mut Vec<Diagnostic>,
 ) {
-    // An access is blamed on the first loan that forbids it.
+    // An access is blamed on the first loan that forbids it. In a guard, a `ref mut` binding does not count yet.
     let mut conflicts: BTreeMap<(Point, PlaceId), (Access, &Loan)> = BTreeMap::new();
     let mut escaping = Vec::new();
     for loan in loans {
@@ -42,7 +42,10 @@ pub(crate) fn check<'db>(
             escaping.push((end, loan));
         }
         for access in found {
-            conflicts.entry((access.point, access.place)).or_insert((access, loan));
+            let blamed = &mut conflicts.entry((access.point, access.place)).or_insert((access, loan)).1;
+            if loan.kind == BorrowKind::Fake && blamed.kind == BorrowKind::TwoPhase {
+                *blamed = loan;
+            }
         }
     }
     let mut reporter = Reporter::new(flow, universals, graph, liveness);

@@ -66,6 +66,10 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
         } else {
             let conflict = conflict(access.kind, loan.kind, borrow.origin);
             let error = BorrowError::Conflict { place: body.describe(self.flow.context, access.place), conflict };
+            let span = match (conflict, statement.origin) {
+                (Conflict::Use, Origin::Capture { usage, .. }) => usage,
+                _ => span,
+            };
             let role = if loan.kind.is_mutable() { Role::MutablyBorrowed } else { Role::Borrowed };
             let error = with_capture(Diagnostic::new(error, span), statement).with_label(role, Site::Here(borrow.span));
             with_capture(error, borrow)
@@ -88,18 +92,24 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
             _ => (borrow.span, None),
         };
         let dropped = |error: Diagnostic| error.with_label(Role::Dropped, Site::Here(body.at(access.point).span));
-        let has_destructor = |(base, step): (PlaceId, Projection)| step != Projection::Deref && context.destructor(body.places.ty(base)).is_some();
+        let has_destructor = |(base, step): (PlaceId, Projection)| {
+            step != Projection::Deref && context.destructor(body.places.ty(base)).is_some()
+        };
         if body.places.steps_back(loan.place).any(has_destructor) {
             return dropped(Diagnostic::new(BorrowError::Conflict { place, conflict: Conflict::Destructor }, span));
         }
         let closure_escapes = match explanation {
-            Explanation::Outlives(_, cause) => matches!(cause.category, Category::Return | Category::Hidden | Category::Argument | Category::Capture),
+            Explanation::Outlives(_, cause) if cause.is_from_closure => false,
+            Explanation::Outlives(_, cause) => {
+                matches!(cause.category, Category::Return | Category::Hidden | Category::Argument | Category::Capture)
+            }
             Explanation::Later(_, point) => body.at(point).origin == Origin::Let,
             Explanation::Unknown => false,
         };
         if let Some(closure) = closure.filter(|_| closure_escapes && place.is_some()) {
             let is_async = !matches!(context.code[closure].kind, ExprKind::Closure(_));
-            let error = with_capture(Diagnostic::new(BorrowError::ClosureOutlives { place, is_async }, borrow.span), borrow);
+            let error =
+                with_capture(Diagnostic::new(BorrowError::ClosureOutlives { place, is_async }, borrow.span), borrow);
             return fixes::with_move(context.code, error, closure);
         }
         if let Explanation::Outlives(region, cause) = explanation {
@@ -112,7 +122,7 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
                     let error = BorrowError::Lifetime { longer: longer.as_str().into(), shorter, fault };
                     return Diagnostic::new(error, cause.span).with_label(Role::Borrowed, Site::Here(span));
                 }
-                Category::Return if !cause.is_from_closure => {
+                Category::Return | Category::ImpliedReturn if !cause.is_from_closure => {
                     let place = body.describe(context, access.place).or(place);
                     let error = Diagnostic::new(
                         BorrowError::ReturnsLocal { place, is_reference: cause.span == span },
@@ -138,6 +148,8 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
         let outlived = self.graph.outlived_by(loan.region);
         for &region in &outlived {
             if self.graph.is_universal(region) {
+                let region =
+                    self.universals.longest(outlived.iter().copied().filter(|&it| self.graph.is_universal(it)));
                 return Explanation::Outlives(region, self.graph.blame(loan.region, region));
             }
             let [is_used, is_dropped] =

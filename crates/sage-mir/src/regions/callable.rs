@@ -8,7 +8,7 @@ use sage_types::{
 };
 
 use super::prove::Arguments;
-use super::types::{Slot, Type, Types};
+use super::types::{Slot, Substitution, Type, Types};
 use super::{Category, Cause, Prover};
 use crate::graph::ItemValue;
 
@@ -28,7 +28,9 @@ impl<'a> Prover<'a, '_> {
             self.because(Cause::new(item.span, Category::GenericArgument), |it| it.annotate(def, applied, annotation));
         }
         self.because(Cause::new(item.span, Category::Predicate), |this| this.require_bounds(def, applied));
-        self.because(Cause::new(item.span, Category::Plain), |this| applied.arguments.iter().for_each(|&it| this.well_formed(it)));
+        self.because(Cause::new(item.span, Category::Plain), |this| {
+            applied.arguments.iter().for_each(|&it| this.well_formed(it))
+        });
         if is_function { applied } else { self.instantiate(*type_with_lifetimes(db, def), applied.substitution()) }
     }
 
@@ -64,15 +66,30 @@ impl<'a> Prover<'a, '_> {
     }
 
     /// The inputs and then the output for one call, which must be well formed.
+    pub(super) fn checked_signature(&mut self, callee: Type<'a>) -> Option<Types<'a>> {
+        self.signature_by(callee, Self::checked, Self::well_formed)
+    }
+
+    /// The same where the callee is only matched with another signature.
     pub(super) fn signature(&mut self, callee: Type<'a>) -> Option<Types<'a>> {
+        self.signature_by(callee, Self::instantiate, |_, _| {})
+    }
+
+    /// `instantiate` makes each part of a function's, and `check` is shown each part of any other's.
+    fn signature_by(
+        &mut self,
+        callee: Type<'a>,
+        instantiate: fn(&mut Self, Ty, Substitution<'_, 'a>) -> Type<'a>,
+        check: fn(&mut Self, Type<'a>),
+    ) -> Option<Types<'a>> {
         let def = match callee.head() {
             Head::Function(def) => def,
             Head::FunctionPointer(_) => {
                 let parts = self.open(callee.arguments, Self::new_region);
-                parts.iter().for_each(|&part| self.well_formed(part));
+                parts.iter().for_each(|&part| check(self, part));
                 return Some(parts);
             }
-            Head::Closure(_) | Head::Reference { .. } => return self.signature(callee.first()),
+            Head::Closure(_) | Head::Reference { .. } => return self.signature_by(callee.first(), instantiate, check),
             _ => return None,
         };
         let regions =
@@ -85,7 +102,7 @@ impl<'a> Prover<'a, '_> {
                 .inputs
                 .iter()
                 .chain([&signature.output])
-                .map(|&part| self.checked(part, arguments.substitution()))
+                .map(|&part| instantiate(self, part, arguments.substitution()))
                 .collect(),
         )
     }

@@ -44,6 +44,8 @@ pub(crate) enum Category {
     Capture,
     GenericArgument,
     Predicate,
+    /// A return that is not written. It is blamed only if nothing else can be.
+    ImpliedReturn,
     #[default]
     Plain,
 }
@@ -85,7 +87,7 @@ impl Category {
             Category::Object if to_static => 1,
             Category::GenericArgument => 3,
             Category::Predicate => 4,
-            Category::Plain => 5,
+            Category::Plain | Category::ImpliedReturn => 5,
             _ => 2,
         }
     }

@@ -8,7 +8,7 @@ use sage_types::{Head, all_fields};
 
 use super::types::Type;
 use super::{Graph, Prover, RegionId};
-use crate::context::PART_LIMIT;
+use crate::context::{PART_LIMIT, is_same_type};
 use crate::flow::{Access, Flow, PointSet};
 use crate::graph::{AccessKind, LocalId};
 
@@ -99,10 +99,13 @@ impl<'a> Prover<'a, '_> {
             return;
         }
         // Whatever `impl Trait + 'a` holds outlives `'a`.
-        if matches!(ty.head(), Head::Opaque { .. } | Head::Projection(_))
-            && let [only] = self.declared_bounds(ty)[..]
-        {
-            return regions.push(only);
+        if matches!(ty.head(), Head::Opaque { .. } | Head::Projection(_)) {
+            let mut bounds = self.declared_bounds(ty);
+            let assumed = self.type_bounds.iter().filter(|(known, _)| is_same_type(known.erased, ty.erased));
+            bounds.extend(assumed.filter(|(known, _)| !known.has_free).map(|(_, region)| *region));
+            if bounds.contains(&RegionId::STATIC) || bounds.len() == 1 {
+                return regions.extend(bounds.into_iter().min());
+            }
         }
         regions.extend(ty.regions.iter().filter_map(|slot| slot.free()));
         ty.arguments.iter().for_each(|&argument| self.add_used(argument, regions));
@@ -118,6 +121,9 @@ impl<'a> Prover<'a, '_> {
             Head::Array if ty.argument(1).head() == Head::Integer(0) => return,
             Head::Tuple | Head::Array | Head::Slice => ty.arguments,
             Head::Closure(_) => ty.captures(),
+            Head::Future(id) if !context.closure(id).is_some_and(|shape| context.needs_drop(shape.locals)) => {
+                ty.captures()
+            }
             Head::Future(_) => return ty.captures().iter().for_each(|&captured| self.add_used(captured, regions)),
             Head::Dyn | Head::Projection(_) | Head::Opaque { .. } => return self.add_used(ty, regions),
             Head::Adt(def) if def == lang.manually_drop => return,

@@ -59,10 +59,14 @@ impl<'a> Prover<'a, '_> {
     pub(super) fn checked_own(&mut self, written: Ty) -> Type<'a> {
         let substitution = Substitution { types: None, regions: self.lifetimes };
         written.any(Flags::ALIAS, &mut |part| {
-            if let (Head::Projection(associated), true) = (part.head(), part.escaping().is_empty() && part.has(Flags::FREE_REGION))
+            if let (Head::Projection(associated), true) =
+                (part.head(), part.escaping().is_empty() && part.has(Flags::FREE_REGION))
                 && let Some(trait_) = generics(self.context.db, associated).parent
             {
-                let parts = self.instantiate(Ty::with_regions(Head::Adt(associated), part.arguments(), part.regions()), substitution);
+                let parts = self.instantiate(
+                    Ty::with_regions(Head::Adt(associated), part.arguments(), part.regions()),
+                    substitution,
+                );
                 self.prove(self.trait_reference(trait_, parts));
             }
             false
@@ -110,6 +114,7 @@ impl<'a> Prover<'a, '_> {
 
     pub(super) fn add_predicate(&self, predicate: Type<'a>, bounds: &mut Bounds<'a>) {
         match (predicate.arguments, predicate.regions) {
+            (&[ty], &[Slot::Free(region)]) if ty.erased.is_alias() => bounds.push((Component::Generic(ty), region)),
             (&[ty], &[Slot::Free(region)]) => self.add_components(ty, region, bounds),
             ([], &[Slot::Free(longer), Slot::Free(shorter)]) => bounds.push((Component::Region(longer), shorter)),
             // What outlives every region is `'static`.
@@ -130,6 +135,7 @@ impl<'a> Prover<'a, '_> {
             Head::Closure(_) | Head::Future(_) => {
                 ty.captures().iter().for_each(|&it| self.add_components(it, region, bounds))
             }
+            Head::Function(_) => ty.arguments.iter().for_each(|&it| self.add_components(it, region, bounds)),
             Head::Equals => self.add_components(ty.argument(1), region, bounds),
             _ => self.add_arguments(ty, region, bounds),
         }
@@ -152,6 +158,12 @@ impl<'a> Prover<'a, '_> {
                 for &predicate in &parameter_use(self.context.db, def).outlives {
                     let predicate = self.instantiate(predicate, ty.substitution());
                     self.add_predicate(predicate, bounds);
+                }
+            }
+            // It has the associated types that its supertraits fix.
+            Head::Dyn if !ty.first().regions.is_empty() => {
+                for bound in self.bounds_of(ty, |bound| bound.head() == Head::Equals) {
+                    self.add_implied(bound.argument(1), bounds);
                 }
             }
             Head::Projection(def) if ty.erased.escaping().is_empty() && !def.is_root() => {

@@ -122,8 +122,11 @@ impl<'a, 'db> Prover<'a, 'db> {
         if !goal.has_regions() && !goal.erased.has(Flags::PARAMETER) || !self.proved.insert(goal.hash) {
             return;
         }
-        let goal =
-            if goal.erased.escaping().is_empty() { goal } else { self.open_for_all(&[goal], self.trait_of(goal))[0] };
+        let goal = if goal.erased.escaping().is_empty() || goal.head() == Head::Outlives {
+            goal
+        } else {
+            self.open_for_all(&[goal], self.trait_of(goal))[0]
+        };
         let proved = self.nested(|this| match goal.head() {
             Head::Implements(trait_) => this.prove_trait(goal, trait_),
             Head::Equals => {
@@ -156,6 +159,9 @@ impl<'a, 'db> Prover<'a, 'db> {
         match context.select(goal.erased) {
             Selection::Bound if goal.has_free => _ = self.assume(goal),
             Selection::Bound => {}
+            // A where-clause that mentions only lifetimes comes first too.
+            Selection::Impl(..)
+                if goal.has_free && !goal.erased.has(Flags::PARAMETER) && self.assume(goal).is_some() => {}
             Selection::Impl(found, erased) => {
                 let arguments = self.match_impl(found, erased, goal);
                 self.require(&found.predicates, arguments.substitution());

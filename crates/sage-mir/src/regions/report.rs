@@ -40,22 +40,41 @@ pub(super) fn too_specific(prover: &Prover<'_, '_>, graph: &mut Graph) -> Option
 }
 
 pub(super) fn check_universals(flow: &Flow<'_, '_>, universals: &Universals, graph: &Graph, outcome: &mut Outcome) {
-    let is_closure = matches!(flow.body.kind, BodyKind::Closure { .. });
+    let closure = if let BodyKind::Closure { id, .. } = flow.body.kind { flow.context.typed.closure(id) } else { None };
     for longer in (1..universals.count).map(RegionId::new) {
         let mut outlived = graph.outlived_by(longer);
         if !flow.context.spend(outlived.len()) {
             return;
         }
-        outlived.retain(|&shorter| graph.is_universal(shorter) && !universals.outlives(longer, shorter));
+        outlived.retain(|&shorter| graph.is_universal(shorter));
         outlived.sort_unstable();
-        for shorter in outlived {
+        for &shorter in outlived.iter().filter(|&&shorter| !universals.outlives(longer, shorter)) {
             let cause = graph.blame(longer, shorter);
-            let Some(external) = universals.external_below(longer).filter(|_| is_closure) else {
-                outcome.errors.push(describe(flow, universals, graph, [longer, shorter], cause));
+            let below = if closure.is_some() { universals.external_below(longer) } else { Vec::new() };
+            let is_enough =
+                |&&external: &&RegionId| external == longer || graph.outlived_by(external).contains(&shorter);
+            let Some(&external) = below.iter().find(is_enough).or(below.first()) else {
+                if closure.is_some_and(|closure| closure.may_bind_more) {
+                    flow.context.note_doubt(cause.span);
+                } else {
+                    outcome.errors.push(describe(flow, universals, graph, [longer, shorter], cause));
+                }
                 break;
             };
-            let requirement = |shorter| Requirement { longer: Subject::Region(external), shorter, cause };
-            outcome.requirements.extend(universals.external_above(shorter).into_iter().map(requirement));
+            // One way to outlive a region of the closure is enough, if that is required anyway.
+            let above = universals.external_above(shorter);
+            let is_implied = |it: &RegionId| {
+                outlived
+                    .iter()
+                    .any(|&other| other != shorter && universals.is_external(other) && universals.outlives(other, *it))
+            };
+            if universals.is_external(shorter) || !above.iter().any(is_implied) {
+                outcome.requirements.extend(above.into_iter().map(|shorter| Requirement {
+                    longer: Subject::Region(external),
+                    shorter,
+                    cause,
+                }));
+            }
         }
     }
 }
@@ -188,7 +207,9 @@ impl<'a> Prover<'a, '_> {
 /// Whether a type that a bound is about is `ty`, whose regions are known by now.
 fn may_be_same(known: Type<'_>, ty: Type<'_>, graph: &Graph) -> bool {
     let is_same_region = |(known, own): (&Slot, &Slot)| match (known.free(), own.free()) {
-        (Some(known), Some(own)) if graph.is_universal(known) && graph.is_unbounded(own) => graph.universals_under(own).contains(&known),
+        (Some(known), Some(own)) if graph.is_universal(known) && graph.is_unbounded(own) => {
+            graph.universals_under(own).contains(&known)
+        }
         _ => true,
     };
     known.head() == ty.head()

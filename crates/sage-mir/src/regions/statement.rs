@@ -52,8 +52,10 @@ pub(super) fn relate_all<'a>(
     let output = body.places.of_local(LocalId::RETURN);
     let returned =
         body.statements.iter().find(|it| matches!(it.kind, StatementKind::Assign(place, _) if place == output));
-    prover.cause =
-        Cause::new(returned.map_or(prover.context.code.head, |statement| statement.span), Category::Predicate);
+    // An `async fn` returns its whole body.
+    let is_async = matches!(&prover.context.code.shape, sage_ir::code::Shape::Function(function) if function.is_async);
+    let span = returned.filter(|_| !is_async).map_or(body.local(LocalId::RETURN).span, |statement| statement.span);
+    prover.cause = Cause::new(span, Category::Predicate);
     Typed { locals, loans, members: prover.require_of_hidden(&header.hidden) }
 }
 
@@ -89,6 +91,7 @@ impl<'a> Statements<'_, 'a, '_> {
     fn category(&self, place: PlaceId, statement: &Statement) -> Category {
         match self.body.root(place).kind {
             LocalKind::Return if self.body.kind == BodyKind::Constant => Category::Constant,
+            LocalKind::Return if statement.origin == Origin::AsyncBody => Category::ImpliedReturn,
             LocalKind::Return => Category::Return,
             _ if statement.origin == Origin::Sugar => Category::Plain,
             LocalKind::Variable(_) => Category::Assignment,
@@ -161,7 +164,8 @@ impl<'a> Statements<'_, 'a, '_> {
             }
             Rvalue::Unsize(operand) | Rvalue::Reify(operand) => {
                 let (source, ty) = (self.operand(operand)?, self.prover.fresh(target.erased));
-                let is_object = matches!(ty.head(), Head::Adt(_)) && ty.arguments.iter().any(|it| it.head() == Head::Dyn);
+                let is_object =
+                    matches!(ty.head(), Head::Adt(_)) && ty.arguments.iter().any(|it| it.head() == Head::Dyn);
                 self.prover.cause.category = if is_object { Category::Object } else { Category::Usage };
                 if let Rvalue::Unsize(_) = value {
                     self.prover.unsize(source, ty);
@@ -265,7 +269,7 @@ impl<'a> Statements<'_, 'a, '_> {
     fn call(&mut self, operands: &[Operand], origin: Origin) -> Option<Type<'a>> {
         let (callee, arguments) = operands.split_first()?;
         let callee = self.operand(callee)?;
-        let Some(mut parts) = self.prover.signature(callee) else {
+        let Some(mut parts) = self.prover.checked_signature(callee) else {
             self.prover.note_doubt();
             return None;
         };

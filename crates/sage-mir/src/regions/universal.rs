@@ -226,10 +226,22 @@ impl Universals {
         above.iter().copied().filter(is_least).collect()
     }
 
-    /// One from outside that this one is known to outlive.
-    pub(super) fn external_below(&self, region: RegionId) -> Option<RegionId> {
-        let externals = (1..self.external_count).map(RegionId::new);
-        [region].into_iter().filter(|&it| self.is_external(it)).chain(externals).find(|&it| self.outlives(region, it))
+    /// The regions from outside that this one is known to outlive.
+    pub(super) fn external_below(&self, region: RegionId) -> Vec<RegionId> {
+        if self.is_external(region) {
+            return vec![region];
+        }
+        (1..self.external_count).map(RegionId::new).filter(|&it| self.outlives(region, it)).collect()
+    }
+
+    /// One that outlives the others, or else the first that is declared.
+    pub fn longest(&self, regions: impl Iterator<Item = RegionId>) -> RegionId {
+        let longer = |left, right| match (self.outlives(left, right), self.outlives(right, left)) {
+            (true, false) => left,
+            (false, true) => right,
+            _ => RegionId::min(left, right),
+        };
+        regions.reduce(longer).unwrap_or(RegionId::STATIC)
     }
 
     /// None if it has no name.

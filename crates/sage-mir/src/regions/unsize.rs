@@ -56,6 +56,11 @@ impl<'a> Prover<'a, '_> {
     }
 
     pub(super) fn reify(&mut self, source: Type<'a>, target: Type<'a>) {
+        // The function's own signature must be well formed for some choice of the pointer's regions.
+        if let (Head::Function(_), Some(own)) = (source.head(), self.checked_signature(source)) {
+            let chosen = self.open(target.arguments, Self::new_region);
+            self.relate_arguments(target.head(), &own, &chosen, Variance::Covariant);
+        }
         let general = self.open_for_all(target.arguments, None);
         match self.signature(source) {
             Some(chosen) => self.relate_arguments(target.head(), &chosen, &general, Variance::Covariant),

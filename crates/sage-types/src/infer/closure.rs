@@ -54,7 +54,11 @@ impl Inferer<'_> {
 
     pub(super) fn declare_closure(&mut self, expr: ExprId, kind: Option<ClosureKind>) -> ClosureId {
         let id = ClosureId { owner: self.def, index: self.body.closures.len() as u32 };
-        self.body.closures.push(TypedClosure { expr, kind });
+        self.body.closures.push(TypedClosure {
+            expr,
+            kind,
+            may_bind_more: kind.is_some() && self.solver.has_lost_binder,
+        });
         self.solver.closure_kinds.extend(kind.map(|kind| (id, kind)));
         id
     }

@@ -7,7 +7,9 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, lang_item, members};
 use serde::{Deserialize, Serialize};
 
-use super::{Bucket, trait_impls, Field, PredicateSet, fields_with_lifetimes, generics, lang, predicates_with_lifetimes, query};
+use super::{
+    Bucket, Field, PredicateSet, fields_with_lifetimes, generics, lang, predicates_with_lifetimes, query, trait_impls,
+};
 use crate::region::{Region, split_declared};
 use crate::ty::{Flags, Head, Ty};
 
@@ -121,7 +123,8 @@ impl Solution<'_> {
         // What std takes from its own dependencies is unknown: its hash tables, and what borrows from them. Of those,
         // the ones that cannot be cloned borrow mutably.
         if ty.has_unknown() {
-            let is_exclusive = !found.lifetimes.is_empty() && self.db.graph()[def.krate].is_std() && !is_clone(self.db, def);
+            let is_exclusive =
+                !found.lifetimes.is_empty() && self.db.graph()[def.krate].is_std() && !is_clone(self.db, def);
             let held = if is_exclusive { Variance::Invariant } else { Variance::Covariant };
             found.types.iter_mut().for_each(|variance| *variance = variance.meet(held));
             found.lifetimes.iter_mut().for_each(|variance| *variance = variance.meet(Variance::Covariant));
@@ -170,7 +173,8 @@ impl Solution<'_> {
 }
 
 fn is_clone(db: &dyn Db, def: DefId) -> bool {
-    let impls = lang_item(db, def.krate, "clone").map(|clone| trait_impls(db, def.krate, clone, Bucket::definition(def)));
+    let impls =
+        lang_item(db, def.krate, "clone").map(|clone| trait_impls(db, def.krate, clone, Bucket::definition(def)));
     impls.is_none_or(|impls| !impls.list.is_empty())
 }
 

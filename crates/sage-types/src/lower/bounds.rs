@@ -69,7 +69,11 @@ impl<'db> Lowerer<'_, 'db> {
                 self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
                 self.bounds(subject, bounds, &mut all);
                 let of_trait = self.predicates_of(trait_);
-                all.extend(of_trait.iter().filter(|predicate| predicate.subject() == subject));
+                all.extend(
+                    of_trait
+                        .iter()
+                        .filter(|predicate| predicate.subject().without_escaping().erased() == subject.erased()),
+                );
             }
             _ => {}
         }

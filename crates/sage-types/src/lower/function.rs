@@ -1,11 +1,11 @@
 //! Inputs and outputs: of a function, a function pointer and a closure, with the opaque types in an output.
 
-use sage_ir::code::{Bound, Closure, Function, FunctionType, TypeId, TypeKind};
-use sage_resolve::{DefFlags, def_info};
+use sage_ir::code::{Bound, Closure, Function, FunctionType, GenericArg, Parameter, TypeId, TypeKind};
+use sage_resolve::{DefFlags, Meaning, def_info};
 use sage_syntax::Edition;
 
-use super::lifetimes::{Elision, receiver_region};
-use super::{Lowerer, abi_of};
+use super::lifetimes::Elision;
+use super::{Lowerer, abi_of, whole_meaning};
 use crate::item::{impl_trait_arguments, lang};
 use crate::region::{Region, Regions};
 use crate::ty::{Arguments, FunctionHeader, Head, Ty};
@@ -50,12 +50,52 @@ impl Lowerer<'_, '_> {
 
     /// Also gives what a lifetime that the output leaves out is.
     pub(super) fn function_inputs(&mut self, function: &Function) -> (Box<[Ty]>, Elision) {
-        let lower = |this: &mut Self| function.parameters.iter().map(|it| this.ty(it.ty)).collect::<Box<[Ty]>>();
-        let (inputs, elision) = self.inputs(Elision::NewParameter, lower);
-        let (Some(&receiver), Some(owner), true) = (inputs.first(), self.generics.parent, function.has_self) else {
-            return (inputs, elision);
+        let (receiver, others) =
+            function.parameters.split_at(usize::from(function.has_self).min(function.parameters.len()));
+        let mut lower = |list: &[Parameter]| {
+            self.inputs(Elision::NewParameter, |this| list.iter().map(|it| this.ty(it.ty)).collect::<Arguments>())
         };
-        (inputs, receiver_region(receiver, self.self_type(owner)).map_or(elision, Elision::Fixed))
+        let ((own, _), (others, elision)) = (lower(receiver), lower(others));
+        let borrowed =
+            receiver.first().zip(own.first()).and_then(|(written, &ty)| self.receiver_region(written.ty, ty));
+        (own.into_iter().chain(others).collect(), borrowed.map_or(elision, Elision::Fixed))
+    }
+
+    /// The region of the reference to `Self` in the type of `self`, as in `&self` or `self: Pin<&mut Self>`.
+    fn receiver_region(&self, written: TypeId, ty: Ty) -> Option<Region> {
+        match &self.code[written].kind {
+            TypeKind::Reference { inner, .. } if self.mentions_self(*inner) => ty.regions().first().copied(),
+            _ => self.receiver_region(self.wrapped(written)?, *ty.arguments().first()?),
+        }
+    }
+
+    /// An alias of it does not count.
+    fn mentions_self(&self, id: TypeId) -> bool {
+        let is_self = match self.code[id].kind {
+            TypeKind::Path(path) => match (whole_meaning(self.resolved, path), self.generics.parent) {
+                (Some(Meaning::Def(def)), Some(owner)) => self.self_type(owner).head() == Head::Adt(def),
+                (meaning, _) => matches!(meaning, Some(Meaning::SelfType(_) | Meaning::Primitive(_))),
+            },
+            TypeKind::Macro { output: Some(output), .. } => self.mentions_self(output),
+            ref kind => *kind == TypeKind::ImplicitSelf,
+        };
+        is_self || self.wrapped(id).is_some_and(|inner| self.mentions_self(inner))
+    }
+
+    /// The `T` of `&T` or `Pin<T>`.
+    fn wrapped(&self, id: TypeId) -> Option<TypeId> {
+        match self.code[id].kind {
+            TypeKind::Reference { inner, .. } => Some(inner),
+            TypeKind::Path(path) => self.code[path]
+                .segments
+                .last()?
+                .args
+                .as_ref()?
+                .args
+                .iter()
+                .find_map(|argument| if let GenericArg::Type(ty) = argument { Some(*ty) } else { None }),
+            _ => None,
+        }
     }
 
     /// In a body each `impl Trait` is a variable, which its bounds constrain.

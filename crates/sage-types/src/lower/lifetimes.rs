@@ -8,7 +8,7 @@ use sage_syntax::{Symbol, sym};
 use super::Lowerer;
 use crate::item::{generics, is_static_trait, lifetime_count};
 use crate::region::{BoundSet, Region, Regions, identity_regions};
-use crate::ty::{Flags, Head, Ty};
+use crate::ty::Ty;
 
 pub(super) struct Lifetimes {
     /// False for inference, which sees only bound regions.
@@ -211,15 +211,4 @@ pub(super) fn written_lifetimes(written: Option<&GenericArgs>) -> impl Iterator<
         GenericArg::Lifetime(name) => Some(*name),
         _ => None,
     })
-}
-
-/// The region of the reference in the type of `self`, as in `&self` or `self: Pin<&mut Self>`.
-pub(super) fn receiver_region(receiver: Ty, self_type: Ty) -> Option<Region> {
-    if receiver == self_type || !receiver.has(Flags::FREE_REGION) {
-        return None;
-    }
-    match receiver.head() {
-        Head::Reference { .. } => receiver.regions().first().copied(),
-        _ => receiver.arguments().iter().find_map(|&inner| receiver_region(inner, self_type)),
-    }
 }

@@ -62,6 +62,8 @@ pub(crate) struct Solver<'db> {
     pub other_crates: Vec<CrateId>,
     /// Whether an impl in a crate that was not searched could have changed a conclusion.
     pub has_guessed: bool,
+    /// Whether a variable stands for an associated type under a binder. Its value will lack the bound regions.
+    pub has_lost_binder: bool,
     /// The last that it has run into.
     pub limit: Option<Limit>,
     /// The closures whose kind is known.
@@ -118,6 +120,7 @@ impl<'db> Solver<'db> {
             other_crates: Vec::new(),
             items: Recent::new(db),
             has_guessed: false,
+            has_lost_binder: false,
             limit: None,
             closure_kinds: FxHashMap::default(),
             presumptions: 0,

@@ -5,6 +5,7 @@ use sage_resolve::DefFlags;
 
 use super::{Outcome, Solver, Source};
 use crate::item::{TraitImpl, declared_type, member_named};
+use crate::region::{Region, Regions};
 use crate::ty::{Arguments, Flags, Head, Ty};
 
 impl Solver<'_> {
@@ -58,6 +59,7 @@ impl Solver<'_> {
             Err(Outcome::Unknown) => Ty::UNKNOWN,
             // A failure is queued too, so that whoever takes up the queue learns of it.
             Err(_) => {
+                self.has_lost_binder |= !alias.escaping().is_empty();
                 let value = self.table.fresh();
                 self.queue.push(alias.equals(value));
                 value
@@ -144,7 +146,7 @@ impl Solver<'_> {
     ) -> Result<Ty, Outcome> {
         let info = self.items.info(associated);
         match found.declared.types.iter().find(|(name, _)| *name == info.name) {
-            Some(&(_, value)) => Ok(self.instantiate(value.erased(), arguments)),
+            Some(&(_, value)) => Ok(self.instantiate(with_bound_regions(value, found, alias), arguments)),
             None if info.flags.contains(DefFlags::HAS_BODY) => {
                 Ok(self.instantiate(*declared_type(self.db, associated), alias.arguments()))
             }
@@ -188,4 +190,27 @@ impl Solver<'_> {
         }
         Err(Outcome::Unknown)
     }
+}
+
+/// The value that an impl gives an associated type, with the regions that are bound in `alias`, and no others.
+fn with_bound_regions(value: Ty, found: &TraitImpl, alias: Ty) -> Ty {
+    fn collect(template: Ty, ty: Ty, regions: &mut Regions) {
+        for (declared, &region) in template.regions().iter().zip(ty.regions()) {
+            if let Region::Parameter(index) = declared {
+                regions.get_mut(usize::from(*index)).into_iter().for_each(|slot| *slot = region);
+            }
+        }
+        template.arguments().iter().zip(ty.arguments()).for_each(|(&template, &ty)| collect(template, ty, regions));
+    }
+    if alias.escaping().is_empty() {
+        return value.erased();
+    }
+    let header = found.declared.header;
+    let mut regions = Regions::from_elem(Region::Erased, found.declared.lifetime_count as usize);
+    collect(header, alias, &mut regions);
+    regions.extend(alias.regions().iter().skip(header.regions().len()).copied());
+    value.map_free_regions(&mut |region| match region {
+        Region::Parameter(index) => regions.get(usize::from(index)).copied().unwrap_or(Region::Erased),
+        _ => Region::Erased,
+    })
 }
