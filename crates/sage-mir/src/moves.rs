@@ -95,7 +95,7 @@ fn report_holder(flow: &Flow<'_, '_>, access: Access, holder: Holder, errors: &m
 
 /// The accesses that need what `emptied` leaves without a value, and may come before it has one again.
 fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<[Access; 2]> {
-    let (mut found, is_use) = (SmallVec::new(), |access: &&Access| needs(flow, access, emptied.place));
+    let (mut found, is_use) = (SmallVec::<[Access; 2]>::new(), |access: &&Access| needs(flow, access, emptied.place));
     // A struct update moves several fields in one statement.
     let at_once = flow.accesses_in(local, emptied.point..emptied.point.next());
     found.extend(at_once.iter().skip_while(|access| access.place != emptied.place).skip(1).filter(is_use).copied());
@@ -103,12 +103,10 @@ fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<
     let Some(last) = later.iter().rfind(is_use) else { return found };
     flow.forward([emptied.point], last.point, |points| {
         for access in flow.accesses_in(local, points) {
-            if is_use(&access) {
+            // An assignment to a part is wrong itself, but gives that part its value back.
+            let is_given = |it: &Access| it.kind == AccessKind::Assign && flow.body.places.is_prefix(it.place, access.place);
+            if is_use(&access) && !found.iter().any(is_given) {
                 found.push(*access);
-                // It would give a part its value back.
-                if access.kind == AccessKind::Assign {
-                    return Then::Stop;
-                }
             }
             if refills(flow, access, emptied.place) || access.kind == AccessKind::Move && access.place == emptied.place
             {
@@ -158,10 +156,12 @@ fn report_uses(
             uninitialised.insert(usage.point);
         }
         let (key, position) = (causes.iter().map(|cause| cause.point).collect(), errors.len());
+        // An assignment needs the value around its place.
+        let needed = causes.first().filter(|_| usage.kind == AccessKind::Assign).map_or(usage.place, |cause| cause.place);
         match reported.get_mut(&key) {
-            Some((_, earlier)) if causes.is_empty() || flow.body.places.is_prefix(usage.place, *earlier) => {}
+            Some((_, earlier)) if causes.is_empty() || flow.body.places.is_prefix(needed, *earlier) => {}
             Some((position, earlier)) => {
-                (errors[*position], *earlier) = (after_move(flow, usage, &causes), usage.place)
+                (errors[*position], *earlier) = (after_move(flow, usage, &causes), needed)
             }
             None => {
                 errors.push(if causes.is_empty() {
@@ -169,7 +169,7 @@ fn report_uses(
                 } else {
                     after_move(flow, usage, &causes)
                 });
-                reported.insert(key, (position, usage.place));
+                reported.insert(key, (position, needed));
             }
         }
     }

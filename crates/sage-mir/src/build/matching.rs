@@ -106,7 +106,8 @@ impl Builder<'_, '_> {
         self.condition(guard, next);
         self.draft.variables.extend(own);
         self.keep_alive(&fakes, self.code[guard].span);
-        self.keep_alive(&references, self.code[guard].span);
+        let by_value = variables.iter().zip(references).filter(|(it, _)| self.typed.reference_binding(**it).is_none());
+        self.keep_alive(&by_value.map(|(_, reference)| reference).collect::<Vec<_>>(), self.code[guard].span);
         self.bind(pattern, place, Binding::AfterGuard(span));
     }
 

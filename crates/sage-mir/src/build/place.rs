@@ -86,6 +86,7 @@ impl Builder<'_, '_> {
             AdjustmentKind::OverloadedDeref { mutable } => {
                 let lang = self.context.lang;
                 let method = if mutable { lang.deref_mut_method } else { lang.deref_method };
+                self.promote(before, mutable);
                 let base = self.place_of(before);
                 self.overloaded_place(Instance::new(method, &[self.ty(base)]), base, span, None, adjustment.ty, span)
             }
@@ -118,6 +119,7 @@ impl Builder<'_, '_> {
             }
             ExprKind::Index { base, index } => self.indexed(id, base, index),
             ExprKind::Unary { operator: UnaryOperator::Deref, operand } => {
+                self.promote_for(self.typed.callee(id), operand);
                 let pointer = self.place(operand);
                 match self.typed.callee(id) {
                     Some(method) => self.overloaded_place(method, pointer, self.code[operand].span, None, ty, span),
@@ -146,6 +148,7 @@ impl Builder<'_, '_> {
     }
 
     fn indexed(&mut self, id: ExprId, base: ExprId, index: ExprId) -> PlaceId {
+        self.promote_for(self.typed.callee(id), base);
         let (ty, span, place) = (self.typed.expr(id), self.code[id].span, self.place(base));
         let is_built_in = matches!(self.ty(place).head(), Head::Array | Head::Slice)
             && self.typed.adjusted_expr(index) == Ty::usize();
@@ -186,13 +189,23 @@ impl Builder<'_, '_> {
         ty: Ty,
         span: NodeSpan,
     ) -> PlaceId {
-        let lang = self.context.lang;
-        let mutable = method.def == lang.deref_mut_method || method.def == lang.index_mut_method;
+        let mutable = self.borrows_mutably(method);
         let kind = if mutable { BorrowKind::Mutable } else { BorrowKind::Shared };
         let mut operands = vec![Operand::item(method, span), self.borrowed(kind, base, base_span, Origin::Other)];
         operands.extend(index.map(|index| self.operand(index)));
         let pointer = self.computed(ty.reference(mutable), Rvalue::Call(operands), span, Origin::Other);
         self.draft.places.deref(pointer)
+    }
+
+    fn borrows_mutably(&self, method: Instance) -> bool {
+        method.def == self.context.lang.deref_mut_method || method.def == self.context.lang.index_mut_method
+    }
+
+    /// For the operand of a `*` or an index, which is borrowed if they call a method.
+    fn promote_for(&mut self, method: Option<Instance>, base: ExprId) {
+        if let Some(method) = method {
+            self.promote(self.adjusted(base), self.borrows_mutably(method));
+        }
     }
 
     pub(super) fn borrowed(&mut self, kind: BorrowKind, place: PlaceId, span: NodeSpan, origin: Origin) -> Operand {

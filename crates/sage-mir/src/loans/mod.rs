@@ -30,7 +30,7 @@ pub(crate) fn check<'db>(
     liveness: &Liveness<'_, '_, 'db>,
     errors: &mut Vec<Diagnostic>,
 ) {
-    // An access is blamed on the first loan that forbids it. In a guard, a `ref mut` binding does not count yet.
+    // An access is blamed on the first loan that forbids it.
     let mut conflicts: BTreeMap<(Point, PlaceId), (Access, &Loan)> = BTreeMap::new();
     let mut escaping = Vec::new();
     for loan in loans {
@@ -42,10 +42,7 @@ pub(crate) fn check<'db>(
             escaping.push((end, loan));
         }
         for access in found {
-            let blamed = &mut conflicts.entry((access.point, access.place)).or_insert((access, loan)).1;
-            if loan.kind == BorrowKind::Fake && blamed.kind == BorrowKind::TwoPhase {
-                *blamed = loan;
-            }
+            conflicts.entry((access.point, access.place)).or_insert((access, loan));
         }
     }
     let mut reporter = Reporter::new(flow, universals, graph, liveness);

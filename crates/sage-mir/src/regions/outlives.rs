@@ -1,6 +1,6 @@
 //! `T: 'a`: what it comes to, where a type needs it to be well formed, and where it may be taken for granted.
 
-use sage_types::{Flags, Head, Ty, generics, parameter_use};
+use sage_types::{Flags, Head, Ty, generics, parameter_use, predicates_with_lifetimes};
 use smallvec::SmallVec;
 
 use super::types::{Slot, Substitution, Type};
@@ -160,18 +160,22 @@ impl<'a> Prover<'a, '_> {
                     self.add_predicate(predicate, bounds);
                 }
             }
-            // It has the associated types that its supertraits fix.
-            Head::Dyn if !ty.first().regions.is_empty() => {
-                for bound in self.bounds_of(ty, |bound| bound.head() == Head::Equals) {
-                    self.add_implied(bound.argument(1), bounds);
+            // It outlives what its traits say, and has the associated types that they fix.
+            Head::Dyn if !ty.first().regions.is_empty() || ty.region() != Some(RegionId::STATIC) => {
+                for bound in self.bounds_of(ty, |bound| matches!(bound.head(), Head::Equals | Head::Outlives)) {
+                    match (bound.head(), ty.region(), bound.region()) {
+                        (Head::Equals, ..) => self.add_implied(bound.argument(1), bounds),
+                        (_, Some(own), Some(shorter)) if bound.first().hash == ty.hash => bounds.push((Component::Region(own), shorter)),
+                        _ => {}
+                    }
                 }
             }
             Head::Projection(def) if ty.erased.escaping().is_empty() && !def.is_root() => {
-                for &predicate in sage_types::predicates_with_lifetimes(self.context.db, def) {
-                    if predicate.head() == Head::Outlives {
-                        let predicate = self.instantiate(predicate, ty.substitution());
-                        self.add_predicate(predicate, bounds);
-                    }
+                let db = self.context.db;
+                let declared = generics(db, def).parent.into_iter().chain([def]).flat_map(|it| predicates_with_lifetimes(db, it));
+                for &predicate in declared.filter(|predicate| predicate.head() == Head::Outlives) {
+                    let predicate = self.instantiate(predicate, ty.substitution());
+                    self.add_predicate(predicate, bounds);
                 }
             }
             _ => {}
