@@ -1,6 +1,8 @@
 //! References whose lifetime is left out where there is none to take.
 
-use sage_ir::code::{Code, GenericArg, GenericParameterKind, NodeSpan, PathId, PathRoot, Shape, TypeId, TypeKind};
+use sage_ir::code::{
+    Code, Function, GenericArg, GenericParameterKind, NodeSpan, PathId, PathRoot, Shape, TypeId, TypeKind,
+};
 use sage_ir::diagnostic::{Diagnostic, Edit, Fix, FixKind, ItemError};
 use sage_resolve::{DefKind, Meaning, def_info};
 use sage_types::generics;
@@ -21,7 +23,7 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let types: Vec<TypeId> = match &subject.code.shape {
         Shape::Struct(fields) => fields.list.iter().map(|field| field.ty).collect(),
         Shape::Enum(variants) => variants.iter().flat_map(|it| &it.fields.list).map(|field| field.ty).collect(),
-        Shape::Function(function) if !function.has_self => {
+        Shape::Function(function) if !borrows_self(subject, function) => {
             let Some(output) = function.output.filter(|it| !lifetimes(subject, *it).left_out.is_empty()) else {
                 return;
             };
@@ -42,6 +44,11 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             ..Diagnostic::new(ItemError::MissingLifetime, span)
         });
     }
+}
+
+fn borrows_self(subject: Subject<'_>, function: &Function) -> bool {
+    let receiver = function.parameters.first().filter(|_| function.has_self);
+    receiver.is_some_and(|receiver| lifetimes(subject, receiver.ty).is_any)
 }
 
 /// Gives a type without lifetime parameters one, and puts it after each `&` that lacks it.
@@ -79,6 +86,7 @@ impl Lifetimes {
             }
             TypeKind::Tuple(all) => all.iter().for_each(|inner| self.in_type(subject, *inner)),
             TypeKind::Path(path) => self.in_path(subject, *path),
+            TypeKind::ImplicitSelf => {}
             _ => self.is_partial = true,
         }
     }

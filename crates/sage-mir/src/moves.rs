@@ -104,7 +104,8 @@ fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<
     flow.forward([emptied.point], last.point, |points| {
         for access in flow.accesses_in(local, points) {
             // An assignment to a part is wrong itself, but gives that part its value back.
-            let is_given = |it: &Access| it.kind == AccessKind::Assign && flow.body.places.is_prefix(it.place, access.place);
+            let is_given =
+                |it: &Access| it.kind == AccessKind::Assign && flow.body.places.is_prefix(it.place, access.place);
             if is_use(&access) && !found.iter().any(is_given) {
                 found.push(*access);
             }
@@ -157,12 +158,11 @@ fn report_uses(
         }
         let (key, position) = (causes.iter().map(|cause| cause.point).collect(), errors.len());
         // An assignment needs the value around its place.
-        let needed = causes.first().filter(|_| usage.kind == AccessKind::Assign).map_or(usage.place, |cause| cause.place);
+        let needed =
+            causes.first().filter(|_| usage.kind == AccessKind::Assign).map_or(usage.place, |cause| cause.place);
         match reported.get_mut(&key) {
             Some((_, earlier)) if causes.is_empty() || flow.body.places.is_prefix(needed, *earlier) => {}
-            Some((position, earlier)) => {
-                (errors[*position], *earlier) = (after_move(flow, usage, &causes), needed)
-            }
+            Some((position, earlier)) => (errors[*position], *earlier) = (after_move(flow, usage, &causes), needed),
             None => {
                 errors.push(if causes.is_empty() {
                     before_value(flow, usage)

@@ -7,8 +7,12 @@ use sage_ir::code::{ExprKind, NodeSpan};
 use sage_ir::diagnostic::{
     BorrowError, Diagnostic, Faults, Need, PlaceText, Reason, Role, Site, TraitError, UnmetBound,
 };
-use sage_resolve::{Db, def_info, std_item};
-use sage_types::{ClosureId, ClosureKind, Head, Oracle, Postponed, Reveal, Ty, display_trait, hidden_types, signature};
+use sage_ir::id::DefId;
+use sage_resolve::{Db, DefFlags, def_info, std_item};
+use sage_types::{
+    ClosureId, ClosureKind, Head, Oracle, Postponed, Reveal, Ty, display_trait, generics, hidden_types,
+    implemented_trait, member_named, signature,
+};
 
 use crate::closures::{closure_contents, closures};
 use crate::context::{Context, is_same_type};
@@ -36,12 +40,13 @@ impl Reveal for Revealer<'_> {
 }
 
 pub(crate) fn check(context: &Context<'_>, faults: &mut Faults) {
-    if context.typed.postponed.is_empty() {
+    let promised = promised_by_trait(context);
+    if context.typed.postponed.is_empty() && promised.is_empty() {
         return;
     }
     let revealer = Revealer(context.db);
     let mut oracle = Oracle::revealing(context.db, context.def, &revealer);
-    for postponed in &context.typed.postponed {
+    for postponed in context.typed.postponed.iter().chain(&promised) {
         match oracle.holds(postponed.goal) {
             Some(true) => {}
             Some(false) => {
@@ -53,6 +58,26 @@ pub(crate) fn check(context: &Context<'_>, faults: &mut Faults) {
             None => faults.skip(Reason::UndecidedBound, postponed.argument),
         }
     }
+}
+
+/// For a function of an impl, the auto traits that the trait's function asks of its `impl Trait`.
+fn promised_by_trait(context: &Context<'_>) -> Vec<Postponed> {
+    let (db, def, span) = (context.db, context.def, context.code.head);
+    let is_of_trait = |parent: &DefId| def_info(db, *parent).flags.contains(DefFlags::TRAIT_IMPL);
+    let parent = def_info(db, def).parent.filter(|parent| !context.typed.hidden.is_empty() && is_of_trait(parent));
+    let Some(header) = parent.and_then(|parent| *implemented_trait(db, parent)) else { return Vec::new() };
+    let Some(declared) = header.definition().and_then(|it| member_named(db, it, def_info(db, def).name.as_str()))
+    else {
+        return Vec::new();
+    };
+    let own = generics(db, def);
+    let arguments: Vec<Ty> =
+        header.arguments().iter().copied().chain((0..own.parameters.len()).map(|it| own.own(it))).collect();
+    let is_auto = |bound: &&Ty| bound.definition().is_some_and(|it| def_info(db, it).flags.contains(DefFlags::AUTO));
+    let bounds = signature(db, declared).opaques.iter().flat_map(|opaque| &opaque.bounds).filter(is_auto);
+    bounds
+        .map(|bound| Postponed { goal: context.normalise(bound.substitute(&arguments)), argument: span, whole: span })
+        .collect()
 }
 
 /// A value that keeps a closure or a future from having a trait.
@@ -71,12 +96,13 @@ fn describe(context: &Context<'_>, oracle: &mut Oracle<'_>, postponed: &Postpone
     if let Some(error) = wrong_kind(context, culprit) {
         return error;
     }
-    let witness = witness(context, &chain).or_else(|| unsendable_output(context, oracle, postponed.goal.subject()));
+    let direct = witness(context, &chain);
+    let of_handler = if direct.is_none() { unsendable_output(context, oracle, postponed.goal.subject()) } else { None };
     let trait_ = culprit.definition().map(|trait_| def_info(db, trait_).name).unwrap_or_default();
     // rustc comes to the futures of the body itself last, when it no longer knows the argument.
     let is_own_future = |goal: &Ty| matches!(goal.subject().head(), Head::Future(id) if id.owner == context.def);
     let span = if chain.iter().any(is_own_future) { postponed.whole } else { postponed.argument };
-    let mut error = match &witness {
+    let mut error = match &direct {
         Some(witness)
             if witness.is_future
                 && witness.owner.owner.krate == context.def.krate
@@ -91,13 +117,16 @@ fn describe(context: &Context<'_>, oracle: &mut Oracle<'_>, postponed: &Postpone
             let bound =
                 UnmetBound { ty: context.show(culprit.subject()), trait_: display_trait(db, context.def, culprit) };
             let need = match trait_.as_str() {
+                _ if let Some(held) = &of_handler => {
+                    Need::Handler { bound: context.show(culprit), value: held.name.clone(), ty: context.show(held.ty) }
+                }
                 "Send" | "Sync" => Need::Threads { ty: bound.ty.clone(), is_shared: trait_.as_str() == "Sync" },
                 _ => Need::Bound { bound: context.show(culprit) },
             };
             Diagnostic::new(TraitError::Unmet { bound: Some(bound), need }, span)
         }
     };
-    if let Some(witness) = witness {
+    if let Some(witness) = direct.or(of_handler) {
         let site = |span| {
             if witness.owner.owner == context.def { Site::Here(span) } else { Site::In(witness.owner.owner, span) }
         };

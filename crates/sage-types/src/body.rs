@@ -31,6 +31,8 @@ pub struct TypedBody {
     pub(crate) callees: Vec<(ExprId, Instance)>,
     /// In the order of their ids.
     pub closures: Vec<TypedClosure>,
+    /// What a function's body returns, with its hidden types, or the type of a constant.
+    pub output: Ty,
     /// What each opaque type in the function's output stands for.
     pub hidden: Vec<Ty>,
     pub postponed: Vec<Postponed>,

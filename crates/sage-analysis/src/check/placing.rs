@@ -176,9 +176,10 @@ fn primary(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> FileRange 
     let Some(origin) = owner.absolute(context, node).and_then(|absolute| written(context.db, absolute)) else {
         return FileRange { file: owner.file, start: 0, end: 0 };
     };
-    let is_foreign = origin.in_definition && !context.holds_file(owner.krate, origin.range.file.path(context.db));
-    match origin.generated.last().filter(|_| is_foreign) {
-        Some(outermost) => outermost.call,
+    let is_own = |range: FileRange| context.holds_file(owner.krate, range.file.path(context.db));
+    let call = origin.generated.iter().find(|step| is_own(step.call)).or(origin.generated.last());
+    match call.filter(|_| origin.in_definition && !is_own(origin.range)) {
+        Some(step) => step.call,
         None => visible(context, origin.range),
     }
 }
@@ -196,7 +197,9 @@ fn visible(context: Context<'_>, range: FileRange) -> FileRange {
 
 fn related(context: Context<'_>, owner: Owner<'_>, label: &diagnostic::Label) -> Option<Label> {
     let absolute = match label.site {
-        Site::Here(node) => owner.absolute(context, node),
+        Site::Here(node) => {
+            return Some(Label { span: span(context, primary(context, owner, node)), text: label.role.to_string() });
+        }
         Site::In(item, node) => node_span(context.db, item, node),
         Site::NameOf(def) => name_span(context.db, def),
     };

@@ -62,18 +62,52 @@ pub struct UnmetBound {
 /// What the code does that needs the bound.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Need {
-    Bound { bound: TypeText },
-    Size { ty: TypeText },
-    Operator { operator: Symbol, left: TypeText, right: TypeText },
-    Comparison { left: TypeText, right: TypeText },
-    Threads { ty: TypeText, is_shared: bool },
+    Bound {
+        bound: TypeText,
+    },
+    Size {
+        ty: TypeText,
+    },
+    Operator {
+        operator: Symbol,
+        left: TypeText,
+        right: TypeText,
+    },
+    Comparison {
+        left: TypeText,
+        right: TypeText,
+    },
+    /// The future of a handler holds a value that is not `Send`, of this name and type.
+    Handler {
+        bound: TypeText,
+        value: Option<String>,
+        ty: TypeText,
+    },
+    Threads {
+        ty: TypeText,
+        is_shared: bool,
+    },
     TryOperand,
-    ErrorConversion { target: TypeText },
-    TryInFunction { output: TypeText },
-    Await { ty: TypeText },
-    Loop { ty: TypeText },
-    Index { ty: TypeText, index: TypeText },
-    Format { ty: TypeText, trait_: Symbol },
+    ErrorConversion {
+        target: TypeText,
+    },
+    TryInFunction {
+        output: TypeText,
+    },
+    Await {
+        ty: TypeText,
+    },
+    Loop {
+        ty: TypeText,
+    },
+    Index {
+        ty: TypeText,
+        index: TypeText,
+    },
+    Format {
+        ty: TypeText,
+        trait_: Symbol,
+    },
 }
 
 impl TraitError {
@@ -140,6 +174,12 @@ impl Need {
             Need::Size { ty } => format!("the size for values of type `{ty}` cannot be known at compilation time"),
             Need::Operator { operator, left, right } => format!("no implementation for `{left} {operator} {right}`"),
             Need::Comparison { left, right } => format!("can't compare `{left}` with `{right}`"),
+            Need::Handler { bound, value, ty } => {
+                let value = value.as_ref().map_or("a value".to_owned(), |value| format!("`{value}`"));
+                format!(
+                    "the trait bound `{bound}` is not satisfied: its future holds {value} of type `{ty}`, which is not `Send`"
+                )
+            }
             Need::Threads { ty, is_shared } => {
                 format!("`{ty}` cannot be {} between threads safely", if *is_shared { "shared" } else { "sent" })
             }

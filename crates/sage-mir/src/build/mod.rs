@@ -38,15 +38,13 @@ pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
             let patterns = function.parameters.iter().map(|parameter| parameter.pattern).chain(function.rest);
             let parameters: Vec<_> = patterns.map(|pattern| (pattern, builder.matched_type(pattern))).collect();
             builder.draft.is_async = function.is_async;
-            builder.body(&parameters, context.typed.adjusted_expr(body), body, |it, output| {
-                it.function_body(output, body)
-            });
+            builder.body(&parameters, context.typed.output, body, |it, output| it.function_body(output, body));
             BodyKind::Function
         }
         &Shape::Constant { value: Some(value), .. } => {
             builder.draft.is_constant = true;
             builder.extend(value, Lifespan::Static);
-            builder.body(&[], context.typed.adjusted_expr(value), value, |it, output| it.evaluate(output, value));
+            builder.body(&[], context.typed.output, value, |it, output| it.evaluate(output, value));
             BodyKind::Constant
         }
         _ => return Vec::new(),
@@ -143,8 +141,13 @@ impl Builder<'_, '_> {
             own.and_then(|own| self.draft.locals[self.draft.places.local(own).index()].name);
         self.draft.parameters.push(local);
         self.schedule(place, self.innermost());
-        if own != Some(place) {
-            self.bind_irrefutable(pattern, place, span);
+        match own {
+            Some(own) if own == place => {}
+            Some(own) => {
+                self.assign(own, Rvalue::Use(self.consume(place, span)), span, Origin::Sugar);
+                self.schedule(own, self.innermost());
+            }
+            None => self.bind_irrefutable(pattern, place, span),
         }
     }
 

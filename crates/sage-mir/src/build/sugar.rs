@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
         self.goto(returns);
         self.resume(returns);
         let output = self.draft.places.of_local(LocalId::RETURN);
-        let convert = Instance::new(lang.from_residual_method, &[self.output_type(), self.ty(residual)]);
+        let convert = Instance::new(lang.from_residual_method, &[self.ty(output), self.ty(residual)]);
         self.assign(
             output,
             Rvalue::Call(vec![Operand::item(convert, span), Operand::Move(residual)]),
@@ -30,10 +30,6 @@ impl Builder<'_, '_> {
         self.draft.exit.into_iter().for_each(|exit| self.branch(exit));
         self.resume(goes_on);
         self.assign(target, Rvalue::Use(Operand::Move(value)), span, Origin::Other);
-    }
-
-    fn output_type(&self) -> sage_types::Ty {
-        self.draft.locals[LocalId::RETURN.index()].ty
     }
 
     /// The one field of a variant.

@@ -2,11 +2,11 @@
 
 use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, NodeSpan, PathId, Record, TypeId};
 use sage_resolve::{DefKind, def_info};
-use sage_types::{AdjustmentKind, Head, Instance, Target, Ty, Variance, fields, generics};
+use sage_types::{AdjustmentKind, Flags, Head, Instance, Target, Ty, Variance, fields, generics};
 
 use super::Builder;
 use super::place::Adjusted;
-use crate::context::is_same_type;
+use crate::context::{PART_LIMIT, is_same_type};
 use crate::graph::*;
 
 impl Builder<'_, '_> {
@@ -155,7 +155,7 @@ impl Builder<'_, '_> {
         let (source, ty, span) = (self.typed.adjusted_expr(operand), self.typed.expr(id), self.code[id].span);
         let value = match source.head() {
             // It may change any lifetime but that of a `dyn`.
-            Head::Pointer { .. } if source.first().head() != Head::Dyn => Rvalue::Compute(self.operands([operand])),
+            Head::Pointer { .. } if !self.ends_in_dyn(source.first()) => Rvalue::Compute(self.operands([operand])),
             _ if is_same_type(source, ty) => Rvalue::Use(self.operand(operand)),
             Head::Reference { .. } => {
                 let (address, mutable) =
@@ -169,6 +169,16 @@ impl Builder<'_, '_> {
         let place = self.computed(ty, value, span, Origin::Other);
         self.ascribe(place, Variance::Invariant, Ascription::Written(annotation), self.code[written].span);
         Rvalue::Use(Operand::Move(place))
+    }
+
+    /// Whether it is a `dyn`, or a struct whose last field is.
+    fn ends_in_dyn(&self, ty: Ty) -> bool {
+        let last_field = |&ty: &Ty| {
+            let Head::Adt(def) = ty.head() else { return None };
+            Some(self.context.field_type(ty, def, fields(self.context.db, def).list.len().checked_sub(1)?))
+        };
+        ty.has(Flags::UNSIZED)
+            && std::iter::successors(Some(ty), last_field).take(PART_LIMIT).any(|ty| ty.head() == Head::Dyn)
     }
 
     pub(super) fn ascribe(&mut self, place: PlaceId, variance: Variance, ascription: Ascription, span: NodeSpan) {

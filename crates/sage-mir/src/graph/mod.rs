@@ -145,7 +145,7 @@ pub(crate) enum Origin {
         usage: NodeSpan,
         closure: ExprId,
     },
-    /// What a `for` or an `.await` stands for.
+    /// What a `for`, a `?`, an `.await` or the parameter of an `async fn` stands for.
     Sugar,
     /// An `async fn` gives the value of its body.
     AsyncBody,

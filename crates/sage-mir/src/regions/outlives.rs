@@ -3,7 +3,7 @@
 use sage_types::{Flags, Head, Ty, generics, parameter_use, predicates_with_lifetimes};
 use smallvec::SmallVec;
 
-use super::types::{Slot, Substitution, Type};
+use super::types::{Slot, Substitution, Type, Types};
 use super::{Cause, Prover, RegionId};
 use crate::context::is_same_type;
 
@@ -44,34 +44,51 @@ impl<'a> Prover<'a, '_> {
         self.demand(bounds);
     }
 
-    /// Instantiates a type that must be well formed, as it is written and once it is normalised.
+    /// Instantiates a type that must be well formed.
     pub(super) fn checked(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Type<'a> {
-        if template.any(Flags::ALIAS, &mut |part| part.is_alias() && part.has(Flags::FREE_REGION)) {
-            let written = self.substitute(template, substitution, false);
-            self.well_formed(written);
-        }
-        let ty = self.instantiate(template, substitution);
-        self.well_formed(ty);
+        let mut bounds = Bounds::new();
+        let ty = self.with_implied(template, substitution, &mut bounds);
+        self.demand(bounds);
         ty
     }
 
     /// The same for a type that the item itself writes, where the traits of its associated types must hold too.
     pub(super) fn checked_own(&mut self, written: Ty) -> Type<'a> {
         let substitution = Substitution { types: None, regions: self.lifetimes };
-        written.any(Flags::ALIAS, &mut |part| {
-            if let (Head::Projection(associated), true) =
-                (part.head(), part.escaping().is_empty() && part.has(Flags::FREE_REGION))
+        for projection in self.projections_in(written, substitution) {
+            if let Head::Projection(associated) = projection.head()
                 && let Some(trait_) = generics(self.context.db, associated).parent
             {
-                let parts = self.instantiate(
-                    Ty::with_regions(Head::Adt(associated), part.arguments(), part.regions()),
-                    substitution,
-                );
-                self.prove(self.trait_reference(trait_, parts));
+                self.prove(self.trait_reference(trait_, projection));
+            }
+        }
+        self.checked(written, substitution)
+    }
+
+    /// Instantiates a type, and adds what must hold for it to be well formed, before and after it is normalised.
+    pub(super) fn with_implied(
+        &mut self,
+        template: Ty,
+        substitution: Substitution<'_, 'a>,
+        bounds: &mut Bounds<'a>,
+    ) -> Type<'a> {
+        self.projections_in(template, substitution).into_iter().for_each(|it| self.add_implied(it, bounds));
+        let ty = self.instantiate(template, substitution);
+        self.add_implied(ty, bounds);
+        ty
+    }
+
+    /// The associated types in a template that mention a lifetime, with only their arguments normalised.
+    fn projections_in(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Types<'a> {
+        let mut found = Types::new();
+        template.any(Flags::ALIAS, &mut |part| {
+            if matches!(part.head(), Head::Projection(_)) && part.escaping().is_empty() && part.has(Flags::FREE_REGION)
+            {
+                found.push(self.instantiate_arguments(part, substitution));
             }
             false
         });
-        self.checked(written, substitution)
+        found
     }
 
     fn demand(&mut self, bounds: Bounds<'a>) {
@@ -165,14 +182,17 @@ impl<'a> Prover<'a, '_> {
                 for bound in self.bounds_of(ty, |bound| matches!(bound.head(), Head::Equals | Head::Outlives)) {
                     match (bound.head(), ty.region(), bound.region()) {
                         (Head::Equals, ..) => self.add_implied(bound.argument(1), bounds),
-                        (_, Some(own), Some(shorter)) if bound.first().hash == ty.hash => bounds.push((Component::Region(own), shorter)),
+                        (_, Some(own), Some(shorter)) if bound.first().hash == ty.hash => {
+                            bounds.push((Component::Region(own), shorter))
+                        }
                         _ => {}
                     }
                 }
             }
             Head::Projection(def) if ty.erased.escaping().is_empty() && !def.is_root() => {
                 let db = self.context.db;
-                let declared = generics(db, def).parent.into_iter().chain([def]).flat_map(|it| predicates_with_lifetimes(db, it));
+                let declared =
+                    generics(db, def).parent.into_iter().chain([def]).flat_map(|it| predicates_with_lifetimes(db, it));
                 for &predicate in declared.filter(|predicate| predicate.head() == Head::Outlives) {
                     let predicate = self.instantiate(predicate, ty.substitution());
                     self.add_predicate(predicate, bounds);

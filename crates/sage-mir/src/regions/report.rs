@@ -148,8 +148,13 @@ fn unnamed_beside_named(
     let inherited = parent.map_or(0, |parent| *sage_types::lifetime_count(db, parent));
     let Holder::Parameter(index) = universals.holders[unnamed.index()]? else { return None };
     let is_of_trait_impl = parent.is_some_and(|parent| def_info(db, parent).flags.contains(DefFlags::TRAIT_IMPL));
-    let is_receiver = index == 0 && (is_of_trait_impl || def_info(db, def).flags.contains(DefFlags::HAS_SELF));
-    (is_named(named) && named != RegionId::STATIC && !is_named(unnamed) && unnamed.index() > inherited && !is_receiver)
+    let is_receiver = index == 0 && def_info(db, def).flags.contains(DefFlags::HAS_SELF);
+    (is_named(named)
+        && named != RegionId::STATIC
+        && !is_named(unnamed)
+        && unnamed.index() > inherited
+        && !is_receiver
+        && !is_of_trait_impl)
         .then_some(unnamed)
 }
 

@@ -146,44 +146,38 @@ impl<'a> Prover<'a, '_> {
         fresh
     }
 
-    /// What an item declares, with these arguments, and normalised.
-    pub(super) fn instantiate(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Type<'a> {
-        self.substitute(template, substitution, true)
-    }
-
-    /// The same for what the item that is being checked declares.
+    /// What the item that is being checked declares, normalised.
     pub(super) fn own(&mut self, template: Ty) -> Type<'a> {
         self.instantiate(template, Substitution { types: None, regions: self.lifetimes })
     }
 
-    pub(super) fn substitute(
-        &mut self,
-        template: Ty,
-        substitution: Substitution<'_, 'a>,
-        normalises: bool,
-    ) -> Type<'a> {
+    /// What an item declares, with these arguments, and normalised.
+    pub(super) fn instantiate(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Type<'a> {
         let changing = if substitution.types.is_some() { Flags::PARAMETER } else { Flags::empty() };
-        if !template.has(changing | Flags::FREE_REGION | Flags::ALIAS) && !matches!(template.head(), Head::Equals) {
-            return self.fresh(template);
-        }
-        if let (Head::Parameter { index, .. }, Some(types)) = (template.head(), substitution.types) {
-            return types.get(index as usize).copied().unwrap_or_else(|| self.fresh(Ty::UNKNOWN));
-        }
-        let regions = self.slots(template, substitution.regions);
-        let mut arguments = Types::new();
-        for (position, &argument) in template.arguments().iter().enumerate() {
+        match (template.head(), substitution.types) {
+            _ if !template.has(changing | Flags::FREE_REGION | Flags::ALIAS) => self.fresh(template),
+            (Head::Parameter { index, .. }, Some(types)) => {
+                types.get(index as usize).copied().unwrap_or_else(|| self.fresh(Ty::UNKNOWN))
+            }
             // The projection on the left is what the predicate is about: it is never replaced.
-            arguments.push(if position == 0 && template.head() == Head::Equals {
-                let regions = self.slots(argument, substitution.regions);
-                let parts: Types<'a> =
-                    argument.arguments().iter().map(|&it| self.substitute(it, substitution, normalises)).collect();
-                self.make(argument.head(), &parts, &regions)
-            } else {
-                self.substitute(argument, substitution, normalises)
-            });
+            (Head::Equals, _) => {
+                let projection = self.instantiate_arguments(template.first(), substitution);
+                let value = self.instantiate(template.argument(1), substitution);
+                self.make(Head::Equals, &[projection, value], &[])
+            }
+            _ => {
+                let ty = self.instantiate_arguments(template, substitution);
+                self.normalise_head(ty)
+            }
         }
-        let ty = self.make(template.head(), &arguments, &regions);
-        if normalises { self.normalise_head(ty) } else { ty }
+    }
+
+    /// The same, but an associated type at the root stays.
+    pub(super) fn instantiate_arguments(&mut self, template: Ty, substitution: Substitution<'_, 'a>) -> Type<'a> {
+        let regions = self.slots(template, substitution.regions);
+        let arguments: Types<'a> =
+            template.arguments().iter().map(|&part| self.instantiate(part, substitution)).collect();
+        self.make(template.head(), &arguments, &regions)
     }
 
     /// One for each region of the term's own.

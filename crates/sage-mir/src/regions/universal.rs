@@ -163,19 +163,12 @@ impl Universals {
                 _ => {}
             }
         }
-        let tests = prover.tests.len();
         for ty in declared {
-            let substitution = Substitution { types: None, regions: prover.lifetimes };
-            for normalises in [false, true].into_iter().take(1 + usize::from(ty.has(sage_types::Flags::ALIAS))) {
-                let ty = prover.substitute(ty, substitution, normalises);
-                if ty.head() == Head::Outlives {
-                    prover.add_predicate(ty, &mut bounds);
-                } else {
-                    prover.add_implied(ty, &mut bounds);
-                }
+            let ty = prover.with_implied(ty, Substitution { types: None, regions: prover.lifetimes }, &mut bounds);
+            if ty.head() == Head::Outlives {
+                prover.add_predicate(ty, &mut bounds);
             }
         }
-        prover.tests.truncate(tests);
         self.assume(prover, bounds);
     }
 

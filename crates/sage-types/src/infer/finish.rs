@@ -75,7 +75,7 @@ impl Inferer<'_> {
         let types = (body.exprs.iter_mut().chain(&mut body.pats).chain(&mut body.types).flatten())
             .chain(body.adjustments.iter_mut().map(|(_, adjustment)| &mut adjustment.ty))
             .chain(body.peeled.iter_mut().map(|(_, ty)| ty))
-            .chain(&mut body.hidden)
+            .chain(body.hidden.iter_mut().chain([&mut body.output]))
             .chain(instances.chain(calls).map(|it| &mut it.arguments));
         types.for_each(|ty| *ty = self.solver.table.finish(*ty));
         choose_mutable_callees(self.code, &mut body, &mut self.solver);

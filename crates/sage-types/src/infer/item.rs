@@ -15,6 +15,7 @@ impl Inferer<'_> {
             Shape::Function(function) => self.function(function),
             Shape::Constant { ty, value } => {
                 let ty = ty.map_or(Ty::UNKNOWN, |ty| self.written_type(ty));
+                self.body.output = ty;
                 value.iter().for_each(|&value| self.coerced(value, ty));
             }
             Shape::Struct(fields) => {
@@ -83,7 +84,7 @@ impl Inferer<'_> {
             let goal = self.solver.normalise(predicate);
             self.require(goal, output_span.unwrap_or_default(), Reason::Other);
         }
-        self.flow.output = Some(output);
+        (self.flow.output, self.body.output) = (Some(output), output);
         self.flow.written_output = output_span.map(|span| (body, span));
         self.coerced(body, output);
     }

@@ -5,6 +5,7 @@ use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoo
 use sage_ir::diagnostic::{self, Diagnostic, Need, Noun, TraitError, UnmetBound};
 use sage_ir::id::DefId;
 use sage_resolve::def_info;
+use sage_syntax::sym;
 
 use super::obligations::Failure;
 use super::operator::unmet_operator;
@@ -68,7 +69,9 @@ impl Inferer<'_> {
                 Reason::Derived => continue,
                 Reason::Bound { expr, def, template } => {
                     let whole = calls.get(&expr).copied().unwrap_or(cause.span);
-                    (self.blame(expr, def, template).unwrap_or(cause.span), whole)
+                    let is_of_self = matches!(template.subject().head(), Head::Parameter { name: sym::SELF_TYPE, .. });
+                    let receiver = self.receiver_of(expr).filter(|_| is_of_self).map(|it| self.code[it].span);
+                    (self.blame(expr, def, template).or(receiver).unwrap_or(cause.span), whole)
                 }
                 _ => (cause.span, cause.span),
             };

@@ -1,6 +1,6 @@
 //! Inputs and outputs: of a function, a function pointer and a closure, with the opaque types in an output.
 
-use sage_ir::code::{Bound, Closure, Function, FunctionType, GenericArg, Parameter, TypeId, TypeKind};
+use sage_ir::code::{Bound, Closure, Function, FunctionType, GenericArg, Parameter, PathRoot, TypeId, TypeKind};
 use sage_resolve::{DefFlags, Meaning, def_info};
 use sage_syntax::Edition;
 
@@ -86,6 +86,7 @@ impl Lowerer<'_, '_> {
     fn wrapped(&self, id: TypeId) -> Option<TypeId> {
         match self.code[id].kind {
             TypeKind::Reference { inner, .. } => Some(inner),
+            TypeKind::Path(path) if let PathRoot::Qualified { ty, .. } = self.code[path].root => Some(ty),
             TypeKind::Path(path) => self.code[path]
                 .segments
                 .last()?
