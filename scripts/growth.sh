@@ -22,6 +22,15 @@ source_of() {
     case $1 in
     nothing) echo 'fn f(v: Vec<u32>) { v.len(); }' ;;
     function) echo 'fn f(mut v: Vec<usize>) {' && lines "$2" 'let a& = v.len() + &; if a& > 1 { v.push(a&); }' && echo '}' ;;
+    borrows)
+        echo 'fn f(name: &str, all: &mut Vec<String>) -> Option<usize> { let mut kept = Vec::new();'
+        lines "$2" 'let a& = name.to_owned(); let b& = a&.get(1..)?; all.push(b&.into()); kept.push(name); let c& = || b&.len(); c&();'
+        echo 'Some(kept.len()) }'
+        ;;
+    awaits)
+        echo 'fn send(_: impl Send) {} fn g() { send(f(Vec::new())) } async fn f(mut all: Vec<String>) {'
+        lines "$2" 'let a& = all.pop(); if let Some(b) = a& { all.push(async { b }.await); }' && echo '}'
+        ;;
     match) echo 'enum E {' && lines "$2" 'V&(u32),' && echo '} fn f(e: E) -> u32 { match e {' && lines "$2" 'E::V&(a) => a + &,' && echo '} }' ;;
     chain) echo 'fn f(a: Option<u32>) -> Option<u32> { a' && lines "$2" '.map(|a| a + &)' && echo '}' ;;
     array) echo 'static A: &[(u32, Option<&str>)] = &[' && lines "$2" '(&, Some("&")),' && echo '];' ;;
@@ -70,6 +79,8 @@ while read -r kind sizes; do
 done <<'END'
 nothing 1
 function 200 2000 20000
+borrows 100 1000 10000
+awaits 100 1000 10000
 match 400 4000
 chain 50 500 5000
 array 2000 20000 200000

@@ -59,7 +59,7 @@ pub use location::{ExpansionKind, Generated, Location};
 pub use names::entity::Kind;
 pub use questions::definition::Definition;
 pub use questions::expand::Expansion;
-pub use questions::hover::Hover;
+pub use questions::hover::{Capture, CaptureMode, Hover};
 pub use questions::members::{Member, MemberGroup, Members};
 pub use questions::outline::OutlineItem;
 pub use questions::show::Source;

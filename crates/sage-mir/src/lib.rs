@@ -25,6 +25,7 @@ pub use graph::CaptureMode;
 use crate::context::Context;
 use crate::flow::Flow;
 
+// Implements offset_reuse: a graph has only relative spans, so moving code checks no borrow again.
 query! {
     /// For an item whose code has no other error, and no unknown type.
     pub fn check_borrows(db, def) -> Faults {

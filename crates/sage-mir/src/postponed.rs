@@ -3,7 +3,7 @@
 //!
 //! This reads other bodies, through facts that no such check feeds, so functions that spawn one another form no cycle.
 
-use sage_ir::code::{ExprKind, NodeSpan};
+use sage_ir::code::{ExprKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{
     BorrowError, Diagnostic, Faults, Need, PlaceText, Reason, Role, Site, TraitError, UnmetBound,
 };
@@ -11,7 +11,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, def_info, std_item};
 use sage_types::{
     ClosureId, ClosureKind, Head, Oracle, Postponed, Reveal, Ty, display_trait, generics, hidden_types,
-    implemented_trait, member_named, signature,
+    implemented_trait, impls_of_trait, member_named, signature,
 };
 
 use crate::closures::{closure_contents, closures};
@@ -62,7 +62,9 @@ pub(crate) fn check(context: &Context<'_>, faults: &mut Faults) {
 
 /// For a function of an impl, the auto traits that the trait's function asks of its `impl Trait`.
 fn promised_by_trait(context: &Context<'_>) -> Vec<Postponed> {
-    let (db, def, span) = (context.db, context.def, context.code.head);
+    let (db, def, code) = (context.db, context.def, context.code);
+    let Shape::Function(function) = &code.shape else { return Vec::new() };
+    let span = function.output.map_or(code.head, |output| code[output].span);
     let is_of_trait = |parent: &DefId| def_info(db, *parent).flags.contains(DefFlags::TRAIT_IMPL);
     let parent = def_info(db, def).parent.filter(|parent| !context.typed.hidden.is_empty() && is_of_trait(parent));
     let Some(header) = parent.and_then(|parent| *implemented_trait(db, parent)) else { return Vec::new() };
@@ -96,7 +98,7 @@ fn describe(context: &Context<'_>, oracle: &mut Oracle<'_>, postponed: &Postpone
     if let Some(error) = wrong_kind(context, culprit) {
         return error;
     }
-    let direct = witness(context, &chain);
+    let direct = witness(context, &chain).filter(|_| !is_handler(context, postponed.goal));
     let of_handler = if direct.is_none() { unsendable_output(context, oracle, postponed.goal.subject()) } else { None };
     let trait_ = culprit.definition().map(|trait_| def_info(db, trait_).name).unwrap_or_default();
     // rustc comes to the futures of the body itself last, when it no longer knows the argument.
@@ -166,7 +168,16 @@ fn witness(context: &Context<'_>, chain: &[Ty]) -> Option<Witness> {
     innermost_future.or_else(|| all.next_back())
 }
 
-/// A trait for handlers has many impls, so no one of them is to blame. Most often the handler's future is not `Send`.
+/// Whether it is asked of a function, by a trait with many impls. No one of those is then to blame.
+fn is_handler(context: &Context<'_>, goal: Ty) -> bool {
+    let has_many = |trait_: DefId| {
+        !def_info(context.db, trait_).flags.contains(DefFlags::AUTO)
+            && impls_of_trait(context.db, trait_.krate, trait_).list.len() > 1
+    };
+    matches!(goal.subject().head(), Head::Function(_) | Head::Closure(_)) && goal.definition().is_some_and(has_many)
+}
+
+/// Most often, what keeps a function from being a handler is that its future is not `Send`.
 fn unsendable_output(context: &Context<'_>, oracle: &mut Oracle<'_>, handler: Ty) -> Option<Witness> {
     let output = match handler.head() {
         Head::Function(def) => signature(context.db, def).output.substitute(handler.arguments()),

@@ -1,9 +1,12 @@
 //! What only types can tell of a name: which method, field or associated item it is, and its type where it stands.
 
-use sage_ir::code::{ExprKind, PatKind, PathId};
+use sage_ir::code::{ExprKind, PatId, PatKind, PathId, Shape, StatementKind};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, resolved_body};
-use sage_types::{Instance, Target, Ty, declared_type, display, display_signature, fields, infer};
+use sage_types::{
+    Annotations, Head, Instance, Target, Ty, display, display_signature, fields_with_lifetimes, infer,
+    signature_with_lifetimes, type_with_lifetimes,
+};
 
 use super::entity::Entity;
 use super::meaning::Named;
@@ -19,7 +22,17 @@ pub(crate) struct Typed {
 
 impl Typed {
     pub fn shown(self, db: &dyn Db) -> String {
-        display(db, self.within, self.ty)
+        let text = display(db, self.within, self.ty);
+        match (self.closure(db), text.strip_prefix("impl Fn(")) {
+            (Some(closure), Some(rest)) => format!("impl {}({rest}", closure.kind.name()),
+            _ => text,
+        }
+    }
+
+    /// None unless it is a closure or an async block whose captures are known.
+    pub fn closure(self, db: &dyn Db) -> Option<&sage_mir::Closure> {
+        let (Head::Closure(id) | Head::Future(id)) = self.ty.head() else { return None };
+        sage_mir::closures(db, id.owner).get(id.index as usize)?.as_ref()
     }
 }
 
@@ -61,18 +74,43 @@ fn receiver(db: &dyn Db, occurrence: Occurrence) -> Option<Typed> {
 /// Of a variable, a field, a constant or a static: where it is used, if the target reached it by a use.
 pub(crate) fn type_of_value(db: &dyn Db, named: Named) -> Option<Typed> {
     let declared = match named.entity {
-        Entity::Local { body, pattern } => return Some(Typed { ty: infer(db, body).pat(pattern), within: body }),
-        Entity::Field { owner, name } => {
-            Typed { ty: fields(db, owner).list.iter().find(|field| field.name == name)?.ty, within: owner }
+        Entity::Local { body, pattern } => {
+            let ty = written_type(db, body, pattern).unwrap_or_else(|| infer(db, body).pat(pattern));
+            return Some(Typed { ty, within: body });
         }
+        Entity::Field { owner, name } => Typed {
+            ty: fields_with_lifetimes(db, owner).list.iter().find(|field| field.name == name)?.ty,
+            within: owner,
+        },
         Entity::Def(def) if matches!(def_info(db, def).kind, DefKind::Const | DefKind::Static) => {
-            Typed { ty: *declared_type(db, def), within: def }
+            Typed { ty: *type_with_lifetimes(db, def), within: def }
         }
         _ => return None,
     };
     let used =
         named.occurrence.and_then(|occurrence| Some(Typed { ty: type_at(db, occurrence)?, within: occurrence.body }));
-    Some(used.filter(|used| !used.ty.is_unknown()).unwrap_or(declared))
+    Some(used.filter(|used| !used.ty.is_unknown() && used.ty != declared.ty.erased()).unwrap_or(declared))
+}
+
+/// The type that a parameter or a `let` gives its variable, where that differs from the inferred one in lifetimes alone.
+fn written_type(db: &dyn Db, body: DefId, variable: PatId) -> Option<Ty> {
+    let code = &resolved_body(db, body).code;
+    let parameters = if let Shape::Function(function) = &code.shape { &function.parameters[..] } else { &[] };
+    let written = match parameters.iter().position(|parameter| parameter.pattern == variable) {
+        Some(position) => *signature_with_lifetimes(db, body).inputs.get(position)?,
+        None => {
+            let blocks = code
+                .exprs
+                .iter()
+                .filter_map(|(_, it)| if let ExprKind::Block(block) = &it.kind { Some(block) } else { None });
+            let ty = blocks.flat_map(|block| &block.statements).find_map(|statement| match statement.kind {
+                StatementKind::Let { pattern, ty, .. } if pattern == variable => ty,
+                _ => None,
+            });
+            Annotations::of(db, body).ty(ty?)?
+        }
+    };
+    Some(written).filter(|written| written.erased() == infer(db, body).pat(variable))
 }
 
 /// A function's or a constructor's signature where it is used, if it has generic arguments to fill in.

@@ -1,8 +1,10 @@
 //! What a name or an expression is.
 
+use std::fmt;
+
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info, module_of, node_span, resolved_body};
-use sage_types::{display, infer};
+use sage_types::infer;
 use serde::Serialize;
 
 use crate::answer::Answer;
@@ -13,7 +15,7 @@ use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
 use crate::names::text::{documentation, expression_text, signature};
-use crate::names::typed;
+use crate::names::typed::{self, Typed};
 use crate::target::{Form, Spot};
 use crate::{Session, Target};
 
@@ -36,6 +38,9 @@ pub struct Hover {
     /// A generic function's signature where it is used, with its generic arguments filled in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instance: Option<String>,
+    /// What a closure or an async block takes from the code around it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub captures: Vec<Capture>,
     /// Markdown, in full.
     pub docs: String,
     /// The module around the place that was asked about; for a path, around the definition.
@@ -46,6 +51,34 @@ pub struct Hover {
     pub item: Option<String>,
     /// The expansions that it came out of, innermost first.
     pub generated: Vec<Generated>,
+}
+
+/// It displays as `self.name by shared reference`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Capture {
+    /// A variable, or a part of one.
+    pub place: String,
+    pub by: CaptureMode,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CaptureMode {
+    SharedReference,
+    MutableReference,
+    Value,
+}
+
+impl fmt::Display for Capture {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mode = match self.by {
+            CaptureMode::SharedReference => "shared reference",
+            CaptureMode::MutableReference => "mutable reference",
+            CaptureMode::Value => "value",
+        };
+        write!(formatter, "{} by {mode}", self.place)
+    }
 }
 
 impl Session {
@@ -84,13 +117,15 @@ impl Context<'_> {
         if let Entity::Local { body, .. } = entity {
             self.note_limit(body, infer(db, body).limit);
         }
+        let ty = typed::type_of_value(db, named);
         Hover {
             location,
             name: entity.name(db).to_string(),
             kind: entity.kind(db),
             path: path_of(db, entity),
             signature: signature(db, entity),
-            ty: typed::type_of_value(db, named).map(|ty| ty.shown(db)),
+            ty: ty.map(|ty| ty.shown(db)),
+            captures: ty.map(|ty| self.captures(ty)).unwrap_or_default(),
             instance: typed::instance(db, named),
             docs: documentation(db, entity),
             module,
@@ -104,19 +139,33 @@ impl Context<'_> {
         let name = expression_text(self.db, span);
         let (module, item) = self.surroundings(body);
         self.note_limit(body, infer(self.db, body).limit);
+        let ty = Typed { ty: infer(self.db, body).expr(expr), within: body };
         Some(Hover {
             location: self.provenance(span).map(|(location, _)| location),
             path: name.clone(),
             name,
             kind: Kind::Expression,
             signature: None,
-            ty: Some(display(self.db, body, infer(self.db, body).expr(expr))),
+            ty: Some(ty.shown(self.db)),
+            captures: self.captures(ty),
             instance: None,
             docs: String::new(),
             module: Some(module),
             item,
             generated: Vec::new(),
         })
+    }
+
+    pub(super) fn captures(&self, ty: Typed) -> Vec<Capture> {
+        let describe = |captured: &sage_mir::Captured| Capture {
+            place: captured.place.clone(),
+            by: match captured.mode {
+                sage_mir::CaptureMode::Shared => CaptureMode::SharedReference,
+                sage_mir::CaptureMode::Unique | sage_mir::CaptureMode::Mutable => CaptureMode::MutableReference,
+                sage_mir::CaptureMode::Value => CaptureMode::Value,
+            },
+        };
+        ty.closure(self.db).into_iter().flat_map(|closure| &closure.captures).map(describe).collect()
     }
 
     fn surroundings(&self, def: DefId) -> (String, Option<String>) {

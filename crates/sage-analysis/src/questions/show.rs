@@ -8,7 +8,8 @@ use crate::context::Context;
 use crate::lines::{Lines, excerpt};
 use crate::names::entity::Entity;
 use crate::names::text::{text, whole_span, written_whole};
-use crate::{Definition, Session, Target};
+use crate::names::typed::type_of_value;
+use crate::{Capture, Definition, Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -19,6 +20,9 @@ pub struct Source {
     pub first_line: Option<u32>,
     /// From the first attribute or doc comment, with `\n` line ends, and moved left as a whole.
     pub text: String,
+    /// If the target is a variable that holds a closure or an async block, what that takes from the code around it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub captures: Vec<Capture>,
 }
 
 impl Session {
@@ -26,11 +30,14 @@ impl Session {
     pub fn show(&self, target: &Target) -> Answer<Source> {
         self.answer(|context| {
             let shown = context.resolve(target)?.into_iter().map(|named| match named.entity {
-                Entity::Field { .. } => named.entity,
-                entity => entity.item().map_or(entity, Entity::Def),
+                Entity::Field { .. } => (named.entity, None),
+                Entity::Local { body, .. } => (Entity::Def(body), type_of_value(context.db, named)),
+                entity => (entity.item().map_or(entity, Entity::Def), None),
             });
-            let shown = distinct_by(shown.collect(), |entity| *entity);
-            gather(shown.into_iter().map(|entity| Ok(vec![context.source(entity)?])))
+            gather(distinct_by(shown.collect(), |(entity, _)| *entity).into_iter().map(|(entity, variable)| {
+                let captures = variable.map(|ty| context.captures(ty)).unwrap_or_default();
+                Ok(vec![Source { captures, ..context.source(entity)? }])
+            }))
         })
     }
 }
@@ -41,10 +48,15 @@ impl Context<'_> {
         if let Some(range) = self.module_file(entity).or_else(|| written_whole(db, entity)) {
             let lines = Lines::of(db, range.file);
             let first_line = Some(lines.line_and_column(range.start).0);
-            return Ok(Source { definition, first_line, text: excerpt(lines.text, range.start..range.end) });
+            return Ok(Source {
+                definition,
+                first_line,
+                text: excerpt(lines.text, range.start..range.end),
+                captures: Vec::new(),
+            });
         }
         let span = whole_span(db, entity).ok_or_else(|| Miss::unknown("its source cannot be read"))?;
-        Ok(Source { definition, first_line: None, text: text(db, span) })
+        Ok(Source { definition, first_line: None, text: text(db, span), captures: Vec::new() })
     }
 
     fn module_file(&self, entity: Entity) -> Option<FileRange> {

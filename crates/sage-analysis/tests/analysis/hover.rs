@@ -76,3 +76,44 @@ fn expressions_of_unknown_type_are_counted_and_placed() {
     assert!(untyped.expressions > 4 && places.iter().any(|place| place == fixture.place("lost")), "{untyped:?}");
     assert!(untyped.unknown.iter().all(|each| each.location.line == 2));
 }
+
+#[test]
+fn types_keep_the_lifetimes_that_are_written() {
+    let fixture = Fixture::new(
+        "
+pub struct Parser<'text> { /*@field*/rest: &'text str }
+pub fn pick<'a, T>(first: &'a T, _: &T) -> &'a T { first }
+pub fn run<'input>(/*@parameter*/parser: Parser<'input>, /*@object*/_log: Box<dyn Fn(&str) + 'input>) {
+    let /*@local*/name: &'static str = \"\";
+    let /*@pointer*/choose: for<'a> fn(&'a u8, &u8) -> &'a u8 = |first, _| first;
+    /*@call*/pick(&1u8, &2);
+}",
+    );
+    let types = ["field", "parameter", "object", "local", "pointer"].map(|mark| hover(&fixture, mark).ty.unwrap());
+    let pointer = "for<'r0, 'r1> fn(&'r0 u8, &'r1 u8) -> &'r0 u8";
+    assert_eq!(types, ["&'text str", "Parser<'input>", "Box<dyn Fn(&str) + 'input>", "&'static str", pointer]);
+    assert_eq!(hover(&fixture, "call").instance.unwrap(), "fn pick(first: &'a u8, _: &u8) -> &'a u8");
+}
+
+#[test]
+fn a_closure_has_its_kind_and_its_captures() {
+    let fixture = Fixture::new(
+        "
+pub struct Order { id: u8, notes: Vec<u8>, name: String }
+pub fn run(mut order: Order, step: u8) {
+    let mut /*@changing*/add = || order.notes.push(order.id + step);
+    add();
+    let /*@consuming*/finish = || drop(order.name);
+    let /*@future*/later = async move { step };
+}",
+    );
+    let described = ["changing", "consuming", "future"].map(|mark| {
+        let hover = hover(&fixture, mark);
+        assert_eq!(fixture.open().show(&fixture.at(mark)).results[0].captures, hover.captures);
+        let captures: Vec<String> = hover.captures.iter().map(ToString::to_string).collect();
+        format!("{}: {}", hover.ty.unwrap(), captures.join(", "))
+    });
+    let changing =
+        "impl FnMut(): order.notes by mutable reference, order.id by shared reference, step by shared reference";
+    assert_eq!(described, [changing, "impl FnOnce(): order.name by value", "impl Future<Output = u8>: step by value"]);
+}

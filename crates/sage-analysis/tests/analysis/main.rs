@@ -9,6 +9,7 @@
 
 mod addresses;
 mod affected;
+mod borrows;
 mod check;
 mod commands;
 mod damaged;

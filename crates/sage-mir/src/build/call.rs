@@ -150,7 +150,7 @@ impl Builder<'_, '_> {
             Head::Never => true,
             _ if depth == 0 => false,
             Head::Tuple => ty.arguments().iter().any(|&part| self.is_empty_type(part, depth - 1)),
-            Head::Adt(def) => match def_info(db, def) {
+            Head::Adt(def) if *may_be_empty(db, def) => match def_info(db, def) {
                 info if info.flags.contains(DefFlags::NON_EXHAUSTIVE) && def.krate != self.context.def.krate => false,
                 info if info.kind == DefKind::Enum => {
                     members(db, def).list.iter().all(|variant| has_empty_field(variant.def))
@@ -158,6 +158,24 @@ impl Builder<'_, '_> {
                 info => info.kind != DefKind::Union && has_empty_field(def),
             },
             _ => false,
+        }
+    }
+}
+
+sage_resolve::fact! {
+    about("whether {} has a value", def);
+    on_cycle = false;
+    /// For some arguments. It keeps a caller from depending on the fields of all that it is given.
+    fn may_be_empty(db, def) -> bool {
+        let is_doubtful = |ty: Ty| match ty.head() {
+            Head::Adt(inner) => *self::may_be_empty(db, inner),
+            Head::Tuple => ty != Ty::UNIT,
+            head => matches!(head, Head::Never | Head::Parameter { .. }),
+        };
+        let has_such_field = |owner| fields(db, owner).list.iter().any(|field| is_doubtful(field.ty));
+        match def_info(db, def).kind {
+            DefKind::Enum => members(db, def).list.iter().all(|variant| has_such_field(variant.def)),
+            _ => has_such_field(def),
         }
     }
 }

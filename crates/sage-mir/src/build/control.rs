@@ -100,7 +100,7 @@ impl Builder<'_, '_> {
                 );
             }
             let (place, span) = (this.scrutinee(value, [pattern].into_iter()), this.code[value].span);
-            if let Some((annotation, span)) = annotation {
+            if let Some((annotation, _)) = annotation {
                 this.ascribe(place, Variance::Covariant, Ascription::Written(annotation), span);
             }
             this.test_and_bind(pattern, place, span, failed);

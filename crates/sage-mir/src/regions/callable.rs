@@ -3,8 +3,8 @@
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info};
 use sage_types::{
-    Head, Selection, Ty, generics, lifetime_count, member_named, predicates_with_lifetimes, signature_with_lifetimes,
-    type_with_lifetimes,
+    Flags, Head, Selection, Ty, generics, lifetime_count, member_named, predicates_with_lifetimes,
+    signature_with_lifetimes, type_with_lifetimes,
 };
 
 use super::prove::Arguments;
@@ -36,10 +36,14 @@ impl<'a> Prover<'a, '_> {
 
     /// `applied` has the item's arguments.
     pub(super) fn require_bounds(&mut self, def: DefId, applied: Type<'a>) {
-        if !applied.has_regions() && !applied.erased.has(sage_types::Flags::PARAMETER) {
+        let (db, own) = (self.context.db, generics(self.context.db, def));
+        // Without regions or parameters among the arguments, only a higher-ranked bound can fail.
+        if !applied.has_regions() && !applied.erased.has(Flags::PARAMETER) {
+            for predicate in predicates_with_lifetimes(db, def).iter().filter(|it| it.has(Flags::BOUND_REGION)) {
+                self.require(&[*predicate], applied.substitution());
+            }
             return;
         }
-        let (db, own) = (self.context.db, generics(self.context.db, def));
         match own.parent {
             Some(trait_) if own.in_trait => self.prove(self.trait_reference(trait_, applied)),
             Some(parent) => {

@@ -7,7 +7,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefFlags, DefKind, IndexPart, Visibility, crate_defs, crate_impls, def_info};
 use serde::de::DeserializeOwned;
 
-use super::{bounds, generics, impls, signature};
+use super::{bounds, generics, impls, shape, signature};
 
 pub(super) const GENERICS: Section = Section("generics");
 pub(super) const DEFAULTS: Section = Section("defaults");
@@ -17,6 +17,7 @@ pub(super) const SUPERTRAITS: Section = Section("supertraits");
 pub(super) const SIGNATURES: Section = Section("signatures");
 pub(super) const TYPES: Section = Section("types");
 pub(super) const FIELDS: Section = Section("fields");
+pub(super) const VARIANCES: Section = Section("variances");
 pub(super) const TRAIT_IMPLS: Section = Section("trait impls");
 pub(super) const IMPL_LISTS: Section = Section("impl lists");
 pub(super) const IMPLS_COMPLETE: Section = Section("impls complete");
@@ -83,6 +84,9 @@ fn write_item(db: &dyn Db, def: DefId, writer: &mut IndexWriter) {
         }
         DefKind::Enum => {}
         _ => writer.put(TYPES, key, signature::type_with_lifetimes(db, def)),
+    }
+    if matches!(kind, DefKind::Struct(_) | DefKind::Union | DefKind::Enum) && generics.has_predicates {
+        writer.put(VARIANCES, key, shape::parameter_use(db, def));
     }
     if kind == DefKind::TypeAlias && generics.parent.is_some() {
         writer.put(BOUNDS, key, bounds::bounds_with_lifetimes(db, def));

@@ -7,6 +7,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, lang_item, members};
 use serde::{Deserialize, Serialize};
 
+use super::index::{VARIANCES, stored};
 use super::{
     Bucket, Field, PredicateSet, fields_with_lifetimes, generics, lang, predicates_with_lifetimes, query, trait_impls,
 };
@@ -58,6 +59,9 @@ impl Variance {
 query! {
     about("the variance of {}");
     pub fn parameter_use(db, def) -> ParameterUse {
+        if let Some(found) = stored(db, VARIANCES, def) {
+            return found;
+        }
         let mut solution = Solution { db, krate: def.krate, order: Vec::new(), known: FxHashMap::default() };
         solution.so_far(def);
         while solution.improve() {}

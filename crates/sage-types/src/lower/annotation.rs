@@ -100,5 +100,6 @@ impl<'db> Annotations<'db> {
 
 /// An associated type may stand for one with lifetimes, and a parameter may be required to outlive one.
 fn is_telling(ty: Ty) -> bool {
-    ty.has(Flags::FREE_REGION | Flags::ALIAS) || ty.has(Flags::PARAMETER) && !ty.arguments().is_empty()
+    ty.has(Flags::FREE_REGION | Flags::BOUND_REGION | Flags::ALIAS)
+        || ty.has(Flags::PARAMETER) && !ty.arguments().is_empty()
 }

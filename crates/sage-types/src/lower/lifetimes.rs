@@ -142,7 +142,7 @@ impl Lowerer<'_, '_> {
 
     /// What a `dyn` with these predicates outlives if it does not say. A bound of its trait comes first.
     pub(super) fn object_lifetime(&self, predicates: &[Ty], default: Option<Region>) -> Region {
-        if !self.lifetimes.keeps_free {
+        if !self.lifetimes.keeps_free && !matches!(default, Some(Region::Bound(_))) {
             return default.unwrap_or(Region::Erased);
         }
         let declared = predicates.iter().find_map(|predicate| {
@@ -154,7 +154,11 @@ impl Lowerer<'_, '_> {
             }
         });
         let declared = declared.filter(|region| !matches!(region, Region::Bound(_)));
-        declared.or(default).unwrap_or(if self.lifetimes.is_in_item { Region::Static } else { Region::Erased })
+        declared.map(|region| self.free(region)).or(default).unwrap_or(if self.lifetimes.is_in_item {
+            Region::Static
+        } else {
+            Region::Erased
+        })
     }
 
     /// Goes on after the lifetimes that an impl's `Self` leaves out, for the rest of its header.

@@ -84,3 +84,8 @@ impl Write for Recorder {
         Ok(())
     }
 }
+
+/// Whether this thread is running a command for a server.
+pub fn is_embedded() -> bool {
+    TRANSCRIPT.with_borrow(Option::is_some)
+}

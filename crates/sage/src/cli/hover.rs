@@ -2,7 +2,7 @@
 
 use std::io;
 
-use sage_analysis::{Hover, Kind};
+use sage_analysis::{Capture, Hover, Kind};
 
 use super::def::print_chain;
 use super::output::{ASIDE, NAME, Output, PLACE};
@@ -23,6 +23,7 @@ pub fn print(out: &mut Output, hover: &Hover) -> io::Result<()> {
     if let Some(here) = hover.instance.as_ref().or(type_here) {
         out.styled(ASIDE, "  here: ")?.line(here)?;
     }
+    print_captures(out, &hover.captures)?;
     match (&hover.item, &hover.module) {
         (Some(item), Some(module)) => out.styled(ASIDE, format_args!("  in {item}, in module {module}"))?.end()?,
         (None, Some(module)) => out.styled(ASIDE, format_args!("  in module {module}"))?.end()?,
@@ -30,6 +31,10 @@ pub fn print(out: &mut Output, hover: &Hover) -> io::Result<()> {
     }
     print_chain(out, &hover.generated)?;
     print_docs(out, &hover.docs)
+}
+
+pub fn print_captures(out: &mut Output, captures: &[Capture]) -> io::Result<()> {
+    captures.iter().try_for_each(|capture| out.styled(ASIDE, "  captures ")?.line(capture))
 }
 
 fn print_docs(out: &mut Output, docs: &str) -> io::Result<()> {

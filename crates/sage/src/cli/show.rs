@@ -5,6 +5,7 @@ use std::io;
 use sage_analysis::{Member, MemberGroup, Members, Source};
 
 use super::def::{heading, print_chain};
+use super::hover::print_captures;
 use super::output::{ASIDE, NAME, Output, PLACE};
 
 pub fn print_source(out: &mut Output, source: &Source) -> io::Result<()> {
@@ -15,6 +16,7 @@ pub fn print_source(out: &mut Output, source: &Source) -> io::Result<()> {
     }
     out.end()?;
     print_chain(out, &source.definition.generated)?;
+    print_captures(out, &source.captures)?;
     for run in lines.chunk_by(|first, second| doc_marker(first) == doc_marker(second)) {
         let marker = doc_marker(run[0]);
         let kept = marker.map_or(run.len(), |marker| out.kept_doc_lines(run, |line| line.trim() == marker));

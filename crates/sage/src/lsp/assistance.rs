@@ -36,7 +36,8 @@ fn describe(hover: &Hover, is_markdown: bool) -> String {
     let path = (hover.path != hover.name).then(|| format!("// {}", hover.path));
     let here = hover.instance.as_ref().or(hover.ty.as_ref()).filter(|here| !declaration.contains(*here));
     let lines = [path, Some(declaration.clone()), here.map(|here| format!("// here: {here}"))];
-    let code = lines.into_iter().flatten().collect::<Vec<_>>().join("\n");
+    let captures = hover.captures.iter().map(|capture| format!("// captures {capture}"));
+    let code = lines.into_iter().flatten().chain(captures).collect::<Vec<_>>().join("\n");
     let text = match is_markdown {
         true => format!("{}\n\n{}", markdown::code(&code), markdown::docs(&hover.docs)),
         false => format!("{code}\n\n{}", hover.docs),

@@ -129,7 +129,7 @@ pub const TOOLS: &[Tool] = &[
     Tool {
         name: "check",
         description: "The errors in Rust code, with rustc's codes, far sooner than `cargo check`. It lists what it \
-            could not check. It does not check borrows or lints, so run cargo before you finish.",
+            could not check. It does not check lints or some rare errors, so run cargo before you finish.",
         parameters: &[
             optional("files", Texts, "Only these files. Default: what `cargo check` would compile."),
             optional("packages", Texts, "As cargo's `-p`."),

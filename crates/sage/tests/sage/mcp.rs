@@ -153,3 +153,10 @@ fn a_check_that_could_not_tell_is_an_answer_with_its_places() {
     assert!(text.contains("src/lib.rs:2:40: not checked") && result["isError"] == false, "{result}");
     assert_eq!(result["structuredContent"]["results"][0]["span"]["line"], 2);
 }
+
+#[test]
+fn a_check_tells_where_a_value_moved() {
+    let fixture = Fixture::new("pub fn f(a: String) {\n    drop(a);\n    drop(a);\n}");
+    let (text, result) = Client::new(&fixture, &[]).call("check", json!({}));
+    assert!(text.contains("E0382") && text.contains("value moved here"), "{result}");
+}

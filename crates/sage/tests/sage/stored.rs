@@ -21,6 +21,8 @@ impl Square { pub fn new() -> Square { Square { side: 1 } } }
 pub fn scale(by: u8) -> u8 { by }
 pub const SIDES: usize = 4;
 pub fn hidden() -> impl Sized { 1u8 }
+pub fn pick<'a>(left: &'a u8, _: &u8) -> &'a u8 { left }
+pub async fn waits() { let _held = Box::new(1); async {}.await }
 //- src/users.rs
 use crate::shapes::*;
 fn scales() -> u8 { scale(2) }
@@ -31,6 +33,8 @@ fn doubles() -> u8 { twice!(1) }
 fn counts() -> [u8; SIDES] { [1, 2, 3, 4] }
 fn lowers() -> u8 { low::one() }
 fn sends() { fn send(_: impl Send) {} send(hidden()) }
+fn picks() -> u8 { let kept; { let short = 1; kept = pick(&0, &short); } *kept }
+fn spawns() { fn send(_: impl Send) {} send(waits()) }
 fn reads() -> u8 { include!("value.in") }
 #[test] fn it_scales() { scales(); }
 #[test] fn it_measures() { measures(Square::new()); }
@@ -50,7 +54,7 @@ pub fn other() -> u8 { 2 }"#;
 type Edit = (&'static str, &'static str, &'static str);
 
 /// Each with how many bodies are inferred after it, and a cause that `--stats` gives.
-const EDITS: [(Edit, usize, &str); 16] = [
+const EDITS: [(Edit, usize, &str); 18] = [
     (("src/shapes.rs", "pub trait", "// moved\n\npub trait"), 0, ""),
     (("src/apart.rs", "{ 1 }", "{ true }"), 1, "the code of `first`"),
     (("src/shapes.rs", "pub const", "pub fn added() {}\npub const"), 1, "no stored result"),
@@ -63,7 +67,9 @@ const EDITS: [(Edit, usize, &str); 16] = [
     (("src/users.rs", "fn builds", "use crate::apart::first as scale;\nfn builds"), 1, "the name `scale` in `users`"),
     (("src/shapes.rs", "#[derive(Clone)]", "#[derive(Debug)]"), 7, "the declaration of `Square`"),
     (("src/shapes.rs", "usize = 4", "usize = 5"), 2, "`SIDES`"),
-    (("src/shapes.rs", "{ 1u8 }", "{ 1u16 }"), 1, "the code of `hidden`"),
+    (("src/shapes.rs", "{ 1u8 }", "{ 1u16 }"), 2, "the type behind the `impl Trait` of `hidden`"),
+    (("src/shapes.rs", "_: &u8) ->", "_: &'a u8) ->"), 2, "the signature of `pick`"),
+    (("src/shapes.rs", "= Box::new", "= std::rc::Rc::new"), 2, "what the closures and futures of `waits` hold"),
     (("src/value.in", "1", "false"), 1, "value.in"),
     (("src/lib.rs", "mod users;", "mod spare;\nmod users;"), 4, "the methods named `name`"),
     (

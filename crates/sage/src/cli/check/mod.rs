@@ -150,6 +150,10 @@ fn print_text(runner: &mut Runner, report: &Report, format: Format) -> io::Resul
     for diagnostic in out.limited(&report.diagnostics) {
         out.record(diagnostic);
         out.rendered(&human::render(diagnostic, format.is_short, out.has_colour))?;
+        // An agent gets the short form, which leaves out where a value moved or a borrow began.
+        for label in diagnostic.related.iter().filter(|_| super::embedded::is_embedded()) {
+            out.line(format_args!("  {}: {}", label.span.start, label.text))?;
+        }
     }
     out.total(report.diagnostics.len(), "errors")?;
     let unchecked = report.worth_listing();

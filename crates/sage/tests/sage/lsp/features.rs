@@ -61,6 +61,19 @@ fn a_quick_fix_mends_the_error() {
 }
 
 #[test]
+fn a_borrow_error_has_related_information() {
+    let fixture = Fixture::new("pub fn f(a: String) {\n    drop(a);\n    drop(a);\n}");
+    let mut client = Client::new(&fixture);
+    let error = &client.ask("textDocument/diagnostic", client.document("src/lib.rs"))["items"][0];
+    let related = &error["relatedInformation"][0];
+    assert_eq!((&error["code"], &error["range"]), (&json!("E0382"), &range((2, 9), (2, 10))));
+    assert_eq!(
+        (&related["message"], &related["location"]["range"]),
+        (&json!("value moved here"), &range((1, 9), (1, 10)))
+    );
+}
+
+#[test]
 fn formatting_takes_unsaved_text_the_edition_and_the_configuration() {
     let fixture = Fixture::new("\n\n//- rustfmt.toml\ntab_spaces = 2");
     let mut client = Client::new(&fixture);
