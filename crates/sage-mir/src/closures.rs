@@ -1,6 +1,7 @@
 //! What each closure, async block and `async fn` of an item captures and holds, for those who ask from outside it.
 
 use sage_ir::code::{ExprId, NodeSpan, Shape};
+use sage_ir::id::DefId;
 use sage_resolve::{Db, fact, query};
 use sage_types::{ClosureKind, Head, Ty};
 use serde::Serialize;
@@ -61,7 +62,7 @@ fact! {
     }
 }
 
-fn describe_all(db: &dyn Db, def: sage_ir::id::DefId) -> Vec<Option<Closure>> {
+fn describe_all(db: &dyn Db, def: DefId) -> Vec<Option<Closure>> {
     let context = Context::new(db, def);
     let (typed, mut all) = (context.typed, vec![None; context.typed.closures.len()]);
     let is_sound = context.code.is_sound() && context.code.faults.is_empty() && context.resolved.diagnostics.is_empty();

@@ -11,7 +11,7 @@ use sage_types::{
     fields, infer, lang,
 };
 
-/// For one item: blocks visited, constraints followed and goals proved. The largest real bodies take a few million.
+/// For one item: blocks and accesses visited, constraints followed and goals proved.
 pub(crate) const STEP_LIMIT: u64 = 100_000_000;
 /// How many types one type may lead to through its fields. Only one that holds itself with ever larger arguments has more.
 pub(crate) const PART_LIMIT: usize = 2000;

@@ -89,12 +89,12 @@ impl<'a, 'db> Flow<'a, 'db> {
         &self.accesses[self.starts[local.index()]..self.starts[local.index() + 1]]
     }
 
-    pub fn accesses_in(&self, local: LocalId, points: Range<Point>) -> &[Access] {
-        let all = self.accesses(local);
+    /// Each one that is looked at counts as a step. Past the limit there are none.
+    pub fn accesses_in(&self, local: LocalId, points: Range<Point>) -> impl DoubleEndedIterator<Item = &Access> {
+        let all = if self.context.is_exhausted() { &[] } else { self.accesses(local) };
         let rest = &all[all.partition_point(|access| access.point < points.start)..];
         let found = &rest[..rest.partition_point(|access| access.point < points.end)];
-        self.context.spend(found.len());
-        found
+        found.iter().inspect(|_| _ = self.context.spend(1))
     }
 
     pub fn end(&self) -> Point {
@@ -174,7 +174,7 @@ impl<'a, 'db> Flow<'a, 'db> {
                 AccessKind::Move => it.place == whole && !keeps(it),
                 _ => self.replaces(it),
             };
-            let last = self.accesses_in(local, points.clone()).iter().find(ends);
+            let last = self.accesses_in(local, points.clone()).find(ends);
             ranges.push(points.start..last.map_or(points.end, |access| access.point.next()));
             if last.is_some() { Then::Stop } else { Then::Continue }
         });
@@ -222,6 +222,7 @@ impl PointSet {
             }
             touches
         });
+        ranges.shrink_to_fit();
         PointSet(ranges)
     }
 

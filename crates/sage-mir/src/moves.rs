@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::diagnostic::{BorrowError, Diagnostic, Holder, MovedUse, Role, Site};
+use sage_ir::diagnostic::{BorrowError, Diagnostic, DiagnosticKind, Holder, Label, MovedUse, Role, Site};
 use sage_types::{ClosureKind, Head};
 use smallvec::SmallVec;
 
 use crate::fixes;
 use crate::flow::{Access, Flow, Then};
 use crate::graph::*;
+
+/// What it costs to keep one use with one of its causes. Each of many moves in a loop is a cause for all the others.
+const FAULT_STEPS: usize = 50;
 
 /// The moves, or the declaration, that a use may follow.
 type Causes = SmallVec<[Access; 2]>;
@@ -30,7 +33,7 @@ pub(crate) fn check(flow: &Flow<'_, '_>, errors: &mut Vec<Diagnostic>) -> FxHash
             };
             for usage in uses_after(flow, local, emptied) {
                 let causes = &mut faults.entry((usage.point, usage.place)).or_insert((usage, Causes::new())).1;
-                if causes.iter().all(|cause| cause.point != emptied.point) {
+                if causes.last().is_none_or(|cause| cause.point != emptied.point) {
                     causes.push(emptied);
                 }
             }
@@ -77,12 +80,14 @@ fn report_holder(flow: &Flow<'_, '_>, access: Access, holder: Holder, errors: &m
     let (context, statement, ty) = (flow.context, flow.body.at(access.point), flow.body.places.ty(access.place));
     let span = if let Origin::Binding(whole) = statement.origin { whole } else { statement.span };
     let is_same = |earlier: &&mut Diagnostic| {
-        earlier.span == span
-            && matches!(earlier.kind, sage_ir::diagnostic::DiagnosticKind::Borrow(BorrowError::MoveOutOf { .. }))
+        earlier.span == span && matches!(earlier.kind, DiagnosticKind::Borrow(BorrowError::MoveOutOf { .. }))
     };
+    if !context.spend(errors.len()) {
+        return;
+    }
     // All that one pattern moves is one error.
-    if let Some(earlier) = errors.iter_mut().find(is_same) {
-        return earlier.labels.push(sage_ir::diagnostic::Label { site: Site::Here(statement.span), role: Role::Moved });
+    if let Some(earlier) = errors.iter_mut().rfind(is_same) {
+        return earlier.labels.push(Label { site: Site::Here(statement.span), role: Role::Moved });
     }
     let error =
         BorrowError::MoveOutOf { place: flow.body.describe(context, access.place), ty: context.show(ty), holder };
@@ -98,16 +103,21 @@ fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<
     let (mut found, is_use) = (SmallVec::<[Access; 2]>::new(), |access: &&Access| needs(flow, access, emptied.place));
     // A struct update moves several fields in one statement.
     let at_once = flow.accesses_in(local, emptied.point..emptied.point.next());
-    found.extend(at_once.iter().skip_while(|access| access.place != emptied.place).skip(1).filter(is_use).copied());
-    let later = flow.accesses_in(local, flow.floor(emptied.point)..flow.end());
-    let Some(last) = later.iter().rfind(is_use) else { return found };
+    found.extend(at_once.skip_while(|access| access.place != emptied.place).skip(1).filter(is_use).copied());
+    let mut later = flow.accesses_in(local, flow.floor(emptied.point)..flow.end());
+    let Some(last) = later.rfind(is_use) else { return found };
+    // An assignment to a part is wrong itself, but gives that part its value back.
+    let mut given: Vec<PlaceId> = Vec::new();
     flow.forward([emptied.point], last.point, |points| {
         for access in flow.accesses_in(local, points) {
-            // An assignment to a part is wrong itself, but gives that part its value back.
-            let is_given =
-                |it: &Access| it.kind == AccessKind::Assign && flow.body.places.is_prefix(it.place, access.place);
-            if is_use(&access) && !found.iter().any(is_given) {
+            if is_use(&access)
+                && flow.context.spend(FAULT_STEPS + given.len())
+                && !given.iter().any(|&part| flow.body.places.is_prefix(part, access.place))
+            {
                 found.push(*access);
+                if access.kind == AccessKind::Assign {
+                    given.push(access.place);
+                }
             }
             if refills(flow, access, emptied.place) || access.kind == AccessKind::Move && access.place == emptied.place
             {

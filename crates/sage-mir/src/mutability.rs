@@ -1,7 +1,7 @@
 //! Assignment to, and mutable borrows of, places that cannot be changed.
 
 use rustc_hash::FxHashSet;
-use sage_ir::diagnostic::{BorrowError, Diagnostic, Immutability, Role, Site};
+use sage_ir::diagnostic::{BorrowError, Diagnostic, Immutability, Label, Role, Site};
 use sage_types::{ClosureKind, Head};
 
 use crate::fixes;
@@ -37,9 +37,7 @@ pub(crate) fn check(flow: &Flow<'_, '_>, uninitialised: &FxHashSet<Point>, error
                     let span = std::mem::replace(&mut first.span, declared.span);
                     let sites =
                         [span, statement.span].into_iter().filter(|&span| span != declared.span).map(Site::Here);
-                    first
-                        .labels
-                        .extend(sites.map(|site| sage_ir::diagnostic::Label { site, role: Role::MutablyBorrowed }));
+                    first.labels.extend(sites.map(|site| Label { site, role: Role::MutablyBorrowed }));
                     continue;
                 }
                 _ => {
@@ -68,7 +66,7 @@ fn check_assignments(flow: &Flow<'_, '_>, local: LocalId, errors: &mut Vec<Diagn
     }
     for first in assignments {
         flow.forward([first.point], last.point, |points| {
-            let next = flow.accesses_in(local, points).iter().find(|access| flow.replaces(access));
+            let next = flow.accesses_in(local, points).find(|access| flow.replaces(access));
             repeated.extend(next.filter(is_assignment).map(|next| (next.point, Some(first.point))));
             if next.is_some() { Then::Stop } else { Then::Continue }
         });

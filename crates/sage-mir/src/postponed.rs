@@ -5,7 +5,7 @@
 
 use sage_ir::code::{ExprKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{
-    BorrowError, Diagnostic, Faults, Need, PlaceText, Reason, Role, Site, TraitError, UnmetBound,
+    BorrowError, Diagnostic, Faults, Label, Need, PlaceText, Reason, Role, Site, TraitError, UnmetBound,
 };
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, def_info, std_item};
@@ -133,9 +133,7 @@ fn describe(context: &Context<'_>, oracle: &mut Oracle<'_>, postponed: &Postpone
             if witness.owner.owner == context.def { Site::Here(span) } else { Site::In(witness.owner.owner, span) }
         };
         error = error.with_label(Role::Held, site(witness.span));
-        error
-            .labels
-            .extend(witness.across.map(|span| sage_ir::diagnostic::Label { site: site(span), role: Role::Await }));
+        error.labels.extend(witness.across.map(|span| Label { site: site(span), role: Role::Await }));
     }
     error
 }

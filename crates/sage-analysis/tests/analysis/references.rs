@@ -91,6 +91,26 @@ fn square() -> u32 { Square.area() }
 fn circle() -> u32 { Circle.area() + -Circle }";
 
 #[test]
+fn a_place_that_is_changed_calls_the_mutable_operator() {
+    let fixture = Fixture::new(
+        "
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+pub struct Text(String);
+impl Index<()> for Text { type Output = String; fn index(&self, _: ()) -> &String { &self.0 } }
+impl IndexMut<()> for Text { fn index_mut(&mut self, _: ()) -> &mut String { &mut self.0 } }
+impl Deref for Text { type Target = String; fn deref(&self) -> &String { &self.0 } }
+impl DerefMut for Text { fn deref_mut(&mut self) -> &mut String { &mut self.0 } }
+fn read(text: &mut Text) -> usize { text.len() + text[()].len() }
+fn clear(text: &mut Text) { text.clear() }
+fn replace(text: &mut Text) { text[()] = String::new() }",
+    );
+    let session = fixture.open();
+    let callers = ["Deref::deref", "DerefMut::deref_mut", "Index::index", "IndexMut::index_mut"]
+        .map(|method| tree(&session.callers(&target(&format!("Text::{method}")), 1).results[0].calls));
+    assert_eq!(callers, ["read", "clear", "read", "replace"]);
+}
+
+#[test]
 fn calls_pass_through_traits_and_operators() {
     let fixture = Fixture::new(SHAPES);
     let session = fixture.open();

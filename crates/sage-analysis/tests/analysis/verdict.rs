@@ -211,6 +211,17 @@ fn a_limit_is_listed_with_its_place() {
 }
 
 #[test]
+fn borrows_past_the_limit_are_listed_and_give_no_error() {
+    let moves = "if true { drop(a) }".repeat(1500);
+    assert_unchecked(&check(&format!("fn ok() {{}}\nfn f(a: String) {{ loop {{ {moves} }} }}")), 2, "its borrows");
+}
+
+#[test]
+fn a_variable_that_is_moved_and_given_back_very_often_is_within_the_limit() {
+    assert_clean(&format!("pub fn f(mut a: String) {{ {} }}", "a = { a };".repeat(12_000)));
+}
+
+#[test]
 fn a_macro_that_was_not_run_is_listed_and_excuses_what_it_may_declare() {
     let fixture = Fixture::with_helper(
         "helper::alias!();\npub fn f() -> Result<u8> { Ok(0) }\npub fn g() -> u8 { true }

@@ -30,9 +30,10 @@ struct Use {
 
 impl Builder<'_, '_> {
     pub(super) fn closure(&mut self, id: ExprId, closure: &Closure) -> Rvalue {
-        let parts = self.typed.expr(id).signature_parts().iter().map(|part| part.without_escaping());
+        let mut parts = self.typed.expr(id).signature_parts().iter().map(|part| part.without_escaping());
         let parameters: Vec<(PatId, Ty)> = closure.parameters.iter().map(|it| it.pattern).zip(parts.clone()).collect();
-        let output = parts.last().map_or(Ty::UNKNOWN, |output| if closure.is_async { output.first() } else { output });
+        let output =
+            parts.next_back().map_or(Ty::UNKNOWN, |output| if closure.is_async { output.first() } else { output });
         let (outer, written) = (std::mem::take(&mut self.draft), self.annotations.closure(closure));
         self.draft.is_async = closure.is_async;
         self.body(&parameters, output, closure.body, |this, output| {

@@ -1,6 +1,7 @@
 //! Expressions as places. One that is a value is first put into a temporary.
 
 use sage_ir::code::{BlockKind, ExprId, ExprKind, NodeSpan, PathId, UnaryOperator};
+use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Meaning, def_info};
 use sage_types::{Adjustment, AdjustmentKind, Head, Instance, Target, Ty};
 
@@ -223,7 +224,7 @@ impl Builder<'_, '_> {
     }
 
     /// `owner` is the type of the place, or a variant of it.
-    pub(super) fn field(&mut self, base: PlaceId, owner: Option<sage_ir::id::DefId>, index: usize) -> PlaceId {
+    pub(super) fn field(&mut self, base: PlaceId, owner: Option<DefId>, index: usize) -> PlaceId {
         let ty = match owner {
             Some(owner) => self.context.field_type(self.ty(base), owner, index),
             None => self.ty(base).argument(index),

@@ -1,6 +1,7 @@
 //! Promotion: a reference to a constant expression is `'static`, though the expression is a temporary.
 
 use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, Literal, Shape, UnaryOperator};
+use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Meaning, def_info, resolved_signature};
 use sage_types::{AdjustmentKind, Head, Target, Ty};
 
@@ -121,7 +122,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn is_promotable_call(&self, def: sage_ir::id::DefId, output: Ty) -> bool {
+    fn is_promotable_call(&self, def: DefId, output: Ty) -> bool {
         let db = self.context.db;
         let is_const =
             || matches!(&resolved_signature(db, def).code.shape, Shape::Function(function) if function.is_const);

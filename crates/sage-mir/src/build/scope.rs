@@ -1,6 +1,6 @@
 //! Scopes: when variables and temporaries are dropped, also on the way out by a jump.
 
-use sage_ir::code::{ExprId, ExprKind, NodeSpan, PatId, PatKind, StatementKind as Written, UnaryOperator};
+use sage_ir::code::{BlockKind, ExprId, ExprKind, NodeSpan, PatId, PatKind, StatementKind as Written, UnaryOperator};
 use sage_resolve::{DefKind, def_info};
 use sage_types::Head;
 use smallvec::SmallVec;
@@ -180,7 +180,7 @@ impl Builder<'_, '_> {
             ExprKind::Call { callee, arguments } if self.is_constructor(*callee) => {
                 arguments.iter().for_each(|&argument| self.extend(argument, lifespan));
             }
-            ExprKind::Block(block) if block.kind != sage_ir::code::BlockKind::Async => {
+            ExprKind::Block(block) if block.kind != BlockKind::Async => {
                 block.tail.iter().for_each(|&tail| self.extend(tail, lifespan));
                 for statement in &block.statements {
                     if let Written::Let { value: Some(value), is_super: true, .. } = statement.kind {

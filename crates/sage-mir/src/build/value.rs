@@ -1,6 +1,6 @@
 //! The match over all expressions, and those that only build a value.
 
-use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, NodeSpan, PathId, Record, TypeId};
+use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, FieldInit, NodeSpan, PathId, Record, TypeId};
 use sage_resolve::{DefKind, def_info};
 use sage_types::{AdjustmentKind, Flags, Head, Instance, Target, Ty, Variance, fields, generics};
 
@@ -188,8 +188,7 @@ impl Builder<'_, '_> {
     fn record(&mut self, record: &Record, span: NodeSpan) -> Rvalue {
         let Some(owner) = self.typed.path(record.path) else { return Rvalue::Use(Operand::Literal) };
         let declared = fields(self.context.db, owner);
-        let position =
-            |field: &sage_ir::code::FieldInit| declared.position(field.name.symbol).unwrap_or_default() as u32;
+        let position = |field: &FieldInit| declared.position(field.name.symbol).unwrap_or_default() as u32;
         let mut indices: Vec<u32> = record.fields.iter().map(position).collect();
         let mut operands = self.operands(record.fields.iter().map(|field| field.value));
         if let Some(base) = record.base {

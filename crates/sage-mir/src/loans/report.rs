@@ -166,7 +166,7 @@ impl<'r, 'l, 'a, 'db> Reporter<'r, 'l, 'a, 'db> {
         let is_it =
             |access: &Access| if is_used { self.liveness.is_use(access) } else { self.liveness.is_drop(access) };
         let mut visit = |points| {
-            let next = flow.accesses_in(local, points).iter().find(|access| is_it(access) || flow.replaces(access));
+            let next = flow.accesses_in(local, points).find(|access| is_it(access) || flow.replaces(access));
             found = found.or(next.filter(|access| is_it(access)).map(|access| access.point));
             if next.is_some() || found.is_some() { Then::Stop } else { Then::Continue }
         };

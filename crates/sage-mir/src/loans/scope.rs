@@ -36,15 +36,14 @@ pub(super) fn conflicts(
     };
     // Code that compiles seldom has such an access inside the region, and then there is nothing to walk.
     let hull = extent.hull(flow);
-    let inside = flow.accesses_in(local, hull.start.max(flow.floor(loan.point))..hull.end);
+    let mut inside = flow.accesses_in(local, hull.start.max(flow.floor(loan.point))..hull.end);
     let is_candidate = |access: &&Access| {
         conflict::conflicts(flow, loan, access, true)
             && extent.end_of_run(access.point, access.point.next()) > access.point
     };
-    let Some(last) = inside.iter().rfind(is_candidate) else { return found };
-    let later = flow.accesses_in(local, loan.point..last.point.next());
-    let activation =
-        later.iter().find(|access| access.kind == AccessKind::Activate(loan.point)).map(|access| access.point);
+    let Some(last) = inside.rfind(is_candidate) else { return found };
+    let mut later = flow.accesses_in(local, loan.point..last.point.next());
+    let activation = later.find(|access| access.kind == AccessKind::Activate(loan.point)).map(|access| access.point);
     let is_active =
         |point| loan.kind != BorrowKind::TwoPhase || point <= loan.point || activation.is_some_and(|it| point >= it);
     flow.forward([loan.point], last.point, |points| {

@@ -1,5 +1,6 @@
 //! Functions, closures and constants as values: their bounds, and their signatures.
 
+use sage_ir::code::FieldStyle;
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info};
 use sage_types::{
@@ -18,9 +19,7 @@ impl<'a> Prover<'a, '_> {
         let (db, def) = (self.context.db, item.instance.def);
         let is_function = matches!(
             def_info(db, def).kind,
-            DefKind::Function
-                | DefKind::Struct(sage_ir::code::FieldStyle::Tuple)
-                | DefKind::Variant(sage_ir::code::FieldStyle::Tuple)
+            DefKind::Function | DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple)
         );
         let head = if is_function { Head::Function(def) } else { Head::Adt(def) };
         let applied = self.fresh(Ty::new(head, item.instance.arguments()));

@@ -1,7 +1,7 @@
 //! Checks the constraints against what is known of the universal regions. In a closure, what only the enclosing body
 //! can tell becomes a requirement.
 
-use sage_ir::diagnostic::{BorrowError, Diagnostic, LifetimeFault, Role, Site};
+use sage_ir::diagnostic::{BorrowError, Diagnostic, Label, LifetimeFault, Role, Site};
 use sage_resolve::{DefFlags, def_info};
 use sage_syntax::Symbol;
 use sage_types::{ClosureKind, Head, generics};
@@ -129,9 +129,7 @@ fn describe(
         .path(longer, shorter)
         .pop()
         .filter(|last| last.span != cause.span && last.category == Category::Annotation);
-    error
-        .labels
-        .extend(last.map(|last| sage_ir::diagnostic::Label { site: Site::Here(last.span), role: Role::Demand }));
+    error.labels.extend(last.map(|last| Label { site: Site::Here(last.span), role: Role::Demand }));
     error
 }
 

@@ -1,5 +1,7 @@
 //! The constraints of each statement.
 
+use sage_ir::code::Shape;
+use sage_ir::id::DefId;
 use sage_types::{Head, Ty, fields_with_lifetimes, type_with_lifetimes};
 
 use super::opaque::Member;
@@ -53,7 +55,7 @@ pub(super) fn relate_all<'a>(
     let returned =
         body.statements.iter().find(|it| matches!(it.kind, StatementKind::Assign(place, _) if place == output));
     // An `async fn` returns its whole body.
-    let is_async = matches!(&prover.context.code.shape, sage_ir::code::Shape::Function(function) if function.is_async);
+    let is_async = matches!(&prover.context.code.shape, Shape::Function(function) if function.is_async);
     let span = returned.filter(|_| !is_async).map_or(body.local(LocalId::RETURN).span, |statement| statement.span);
     prover.cause = Cause::new(span, Category::Predicate);
     Typed { locals, loans, members: prover.require_of_hidden(&header.hidden) }
@@ -124,7 +126,7 @@ impl<'a> Statements<'_, 'a, '_> {
         ty
     }
 
-    fn field(&mut self, ty: Type<'a>, owner: sage_ir::id::DefId, index: u32) -> Type<'a> {
+    fn field(&mut self, ty: Type<'a>, owner: DefId, index: u32) -> Type<'a> {
         let declared = fields_with_lifetimes(self.prover.context.db, owner).list.get(index as usize);
         self.prover.instantiate(declared.map_or(Ty::UNKNOWN, |field| field.ty), ty.substitution())
     }
