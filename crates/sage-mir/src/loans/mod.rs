@@ -33,7 +33,7 @@ pub(crate) fn check<'db>(
     // An access is blamed on the first loan that forbids it.
     let mut conflicts: BTreeMap<(Point, PlaceId), (Access, &Loan)> = BTreeMap::new();
     let mut escaping = Vec::new();
-    for loan in loans {
+    for loan in loans.iter().take_while(|_| !flow.context.is_exhausted()) {
         let found = scope::conflicts(flow, loan, graph, liveness);
         let whole = flow.body.places.of_local(flow.body.places.local(loan.place));
         // A body that never ends may still unwind, and what a closure owns has no statement that drops it.

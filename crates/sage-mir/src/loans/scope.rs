@@ -29,9 +29,7 @@ pub(super) fn conflicts(
         Extent::Everywhere
     } else {
         let outlived = graph.outlived_by(loan.region);
-        if !flow.context.spend(outlived.len()) {
-            return found;
-        }
+        flow.context.spend(outlived.len());
         Extent::Union(outlived.into_iter().flat_map(|region| liveness.points(region)).flatten().collect())
     };
     // Code that compiles seldom has such an access inside the region, and then there is nothing to walk.

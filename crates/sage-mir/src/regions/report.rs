@@ -25,7 +25,9 @@ pub(super) fn too_specific(prover: &Prover<'_, '_>, graph: &mut Graph) -> Option
     for placeholder in &prover.placeholders {
         let (region, mut above) = (placeholder.region, graph.outliving(placeholder.region));
         let below = graph.outlived_by(region);
-        prover.context.spend(above.len() + below.len());
+        if !prover.context.spend(above.len() + below.len()) {
+            break;
+        }
         // A region that was made earlier cannot be the placeholder.
         above.retain(|&other| other < region && !is_placeholder(other));
         if below.iter().any(|&other| {
