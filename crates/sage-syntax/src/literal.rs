@@ -86,12 +86,7 @@ pub fn docs_to_attributes(tokens: &[Token]) -> (Vec<Token>, Vec<u32>) {
     let (mut output, mut indices) = (Vec::with_capacity(tokens.len()), Vec::with_capacity(tokens.len()));
     for (token, index) in tokens.iter().zip(0..) {
         match token.kind {
-            TokenKind::Doc { .. } if token.symbol().as_str().starts_with("/*") => {
-                push_doc_attribute(&mut output, token, &doc_text(token), token.start);
-            }
-            TokenKind::Doc { .. } => {
-                doc_text(token).split('\n').for_each(|line| push_doc_attribute(&mut output, token, line, token.start));
-            }
+            TokenKind::Doc { .. } => push_doc_attributes(&mut output, token, token.start),
             _ => output.push(*token),
         }
         indices.resize(output.len(), index);
@@ -100,8 +95,17 @@ pub fn docs_to_attributes(tokens: &[Token]) -> (Vec<Token>, Vec<u32>) {
     (output, indices)
 }
 
-/// Adds `#[doc = "text"]`, unlinked.
-pub(crate) fn push_doc_attribute(output: &mut Vec<Token>, doc: &Token, text: &str, start: u32) {
+/// Adds `#[doc = ".."]` for a block comment, or for each line comment of a run, unlinked.
+pub(crate) fn push_doc_attributes(output: &mut Vec<Token>, doc: &Token, start: u32) {
+    let text = doc_text(doc);
+    if doc.symbol().as_str().starts_with("/*") {
+        push_doc_attribute(output, doc, &text, start);
+    } else {
+        text.split('\n').for_each(|line| push_doc_attribute(output, doc, line, start));
+    }
+}
+
+fn push_doc_attribute(output: &mut Vec<Token>, doc: &Token, text: &str, start: u32) {
     let token = |kind, symbol| Token::new(kind, symbol, doc.edition, start).with_mark(doc.mark);
     let mut pound = token(TokenKind::Punct(b'#'), sym::EMPTY);
     if doc.kind == (TokenKind::Doc { inner: true }) {

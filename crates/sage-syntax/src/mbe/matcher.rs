@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::bindings::{Bindings, Capture, Event};
 use super::pattern::{Pattern, State, Unit, VariableId};
 use super::specifier::Specifier;
-use crate::literal::push_doc_attribute;
+use crate::literal::push_doc_attributes;
 use crate::scan::Scanner;
-use crate::{Origin, Token, TokenKind, doc_text, link};
+use crate::{Origin, Token, TokenKind, link};
 
 pub(super) struct Matcher<'input> {
     input: &'input [Token],
@@ -18,7 +18,7 @@ pub(super) struct Matcher<'input> {
     /// The attributes that doc comments stand for, made only when a rule takes one apart.
     attributes: Vec<Token>,
     attribute_of_doc: FxHashMap<usize, Range<usize>>,
-    /// What is left of such an attribute. It comes before `position`.
+    /// What is left of those of one token. It comes before `position`.
     attribute: Range<usize>,
     /// What all threads have recorded, each event with the index of the one before it in its thread.
     log: Vec<(Event, u32)>,
@@ -160,6 +160,10 @@ impl<'input> Matcher<'input> {
             self.open_doc();
         }
         let was_in_attribute = !self.attribute.is_empty();
+        let is_between_lines = was_in_attribute && self.rest()[0].kind == TokenKind::Punct(b'#');
+        if is_between_lines && !matches!(specifier, Specifier::TokenTree | Specifier::Rest { .. }) {
+            return self.capture_with_later_lines(specifier);
+        }
         let mut scanner = Scanner::new(self.rest(), 0);
         let scanned = specifier.scan(&mut scanner);
         let mut capture = self.take(scanner.position);
@@ -167,6 +171,15 @@ impl<'input> Matcher<'input> {
             capture.input = self.capture(specifier)?.input;
         }
         scanned.map(|()| capture)
+    }
+
+    /// A fragment that starts in the middle of a run of doc comments, and so has the rest of them as its attributes.
+    fn capture_with_later_lines(&mut self, specifier: Specifier) -> Option<Capture> {
+        let mut scanner = Scanner::new(&self.input[self.position - 1..], 0);
+        specifier.scan(&mut scanner)?;
+        let Some(len) = scanner.position.checked_sub(1) else { return Some(Capture::default()) };
+        let attribute = self.take(self.attribute.len()).attribute;
+        Some(Capture { attribute, input: self.take(len).input })
     }
 
     fn take(&mut self, len: usize) -> Capture {
@@ -181,13 +194,13 @@ impl<'input> Matcher<'input> {
         }
     }
 
-    /// If a doc comment is next, goes on in the attribute that it stands for.
+    /// If a doc comment is next, goes on in the attributes that it stands for.
     fn open_doc(&mut self) {
         let Some(&doc @ Token { kind: TokenKind::Doc { .. }, .. }) = self.rest().first() else { return };
         let origin = Origin::Input(self.position as u32).encode();
         let attribute = self.attribute_of_doc.entry(self.position).or_insert_with(|| {
             let start = self.attributes.len();
-            push_doc_attribute(&mut self.attributes, &doc, &doc_text(&doc), origin);
+            push_doc_attributes(&mut self.attributes, &doc, origin);
             link(&mut self.attributes[start..]);
             start..self.attributes.len()
         });

@@ -51,7 +51,8 @@ fn a_forwarded_fragment_is_opaque() {
 
 #[test]
 fn doc_comments_match_as_attributes() {
-    check("($(#[doc = $text:literal])* a) => { $($text)* }", "/// b\n/// c\na", r#"" b\n c""#);
+    check("($(#[doc = $text:literal])* a) => { $($text)* }", "/// b\n/// c\na", r#"" b" " c""#);
+    check("(#[$first:meta] $i:item) => { $i }", "/// b\n/// c\nstruct A;", r#"#[doc = " c"] struct A;"#);
     check("(# $($rest:tt)*) => { $($rest)* }", "/// b\na", r#"[doc = " b"] a"#);
     assert_eq!(expand("($i:item) => { $i }", &tokens("/// a\nstruct B;"))[1].kind, TokenKind::Doc { inner: false });
 }
