@@ -205,6 +205,16 @@ fn the_rest_of_a_variadic_function_is_a_variable() {
 }
 
 #[test]
+fn an_imported_macro_that_a_later_call_declares_can_declare_items() {
+    assert_clean(
+        "
+pub mod user { use crate::maker::make; make!(); pub fn f(_: Made) {} }
+pub mod maker { crate::define!(); pub(crate) use make; }
+#[macro_export] macro_rules! define { () => { macro_rules! make { () => { pub struct Made; } } } }",
+    );
+}
+
+#[test]
 fn a_limit_is_listed_with_its_place() {
     let arms: String = (0..5000).map(|number| format!("{number} => {{}}")).collect();
     assert_unchecked(&check(&format!("fn ok() {{}}\nfn f(a: u16) {{ match a {{ {arms} }} }}")), 2, "4096 alternatives");

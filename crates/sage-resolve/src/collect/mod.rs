@@ -225,16 +225,32 @@ impl<'db> Collector<'db> {
         link
     }
 
-    /// Gives the import the `macro_rules!` that its name means at its place, if there is one.
-    fn find_textual(&mut self, LoneImport { scope, name, link }: LoneImport) {
+    /// Gives the import the `macro_rules!` that its name means at its place, if there is one. Returns whether that is new.
+    fn find_textual(&mut self, LoneImport { scope, name, link }: LoneImport) -> bool {
+        let mut is_new = false;
         let declared = self.map.scopes.get_mut(&scope).and_then(|scope| scope.names.get_mut(&name));
         for declared in declared.into_iter().flatten() {
             if let Declared::Import(import) = declared
                 && let (None, Some(name)) = (import.textual, import.path.lone_name())
             {
                 import.textual = self.textual.find(self.db, link, name);
+                is_new |= import.textual.is_some();
             }
         }
+        is_new
+    }
+
+    /// Lets imports find the macros that calls have declared since. Returns whether any did.
+    fn update_lone_imports(&mut self) -> bool {
+        let (imports, mut has_changed) = (std::mem::take(&mut self.lone_imports), false);
+        for &import in imports.values().flatten() {
+            has_changed |= self.find_textual(import);
+        }
+        self.lone_imports = imports;
+        if has_changed {
+            self.glob_tables = GlobTables::default();
+        }
+        has_changed
     }
 
     fn wait(&mut self, mut waiting: Waiting<'db>, may_declare_macros: bool) -> Link {
@@ -247,7 +263,7 @@ impl<'db> Collector<'db> {
     /// Expands the waiting calls whose macros can be found. With `give_up`, the rest then fail.
     pub(crate) fn settle(&mut self, give_up: bool) {
         while !self.waiting.is_empty() {
-            if !self.pass(|_| false) {
+            if !self.pass(|_| false) && !self.update_lone_imports() {
                 if !give_up {
                     return;
                 }
@@ -284,9 +300,7 @@ impl<'db> Collector<'db> {
 
     pub(crate) fn finish(mut self) -> DefMap {
         self.settle(true);
-        for import in std::mem::take(&mut self.lone_imports).into_values().flatten() {
-            self.find_textual(import);
-        }
+        self.update_lone_imports();
         for (def, link) in self.map.order.iter().zip(&self.links) {
             self.map.entries.entry(*def).and_modify(|entry| entry.macro_scope = self.textual.last_macro(*link));
             if self.home != Home::Crate {
