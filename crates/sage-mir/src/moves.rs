@@ -136,7 +136,9 @@ fn needs(flow: &Flow<'_, '_>, access: &Access, empty: PlaceId) -> bool {
     match access.kind {
         AccessKind::Initialise | AccessKind::Declare | AccessKind::Drop | AccessKind::Activate(_) => false,
         AccessKind::Inspect(Inspection::Mention) | AccessKind::Borrow(BorrowKind::Fake) => false,
-        AccessKind::Inspect(Inspection::Length) => !matches!(overlap(), Overlap::Disjoint | Overlap::Inside),
+        AccessKind::Inspect(Inspection::Length | Inspection::Repeated) => {
+            !matches!(overlap(), Overlap::Disjoint | Overlap::Inside)
+        }
         AccessKind::Assign => matches!(overlap(), Overlap::Contains | Overlap::Union) && !refills(flow, access, empty),
         _ => overlap() != Overlap::Disjoint,
     }

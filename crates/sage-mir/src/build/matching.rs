@@ -20,21 +20,20 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn matched(&mut self, target: PlaceId, scrutinee: ExprId, arms: &[Arm]) {
-        let (place, span, mut tested) =
-            (self.scrutinee(scrutinee, arms.iter().map(|arm| arm.pattern)), self.code[scrutinee].span, Vec::new());
+        let (place, span) = (self.scrutinee(scrutinee, arms.iter().map(|arm| arm.pattern)), self.code[scrutinee].span);
         if arms.is_empty() {
             self.push(StatementKind::Inspect(place, Inspection::Whole), span, Origin::Other);
         }
-        arms.iter().for_each(|arm| self.test(arm.pattern, place, span, &mut tested));
-        if arms.iter().any(|arm| arm.guard.is_some()) {
-            tested = self.with_their_pointers(tested);
-        }
+        let tests: Vec<Vec<PlaceId>> = arms.iter().map(|arm| self.test(arm.pattern, place, span)).collect();
+        let has_guard = arms.iter().any(|arm| arm.guard.is_some());
+        let tested = if has_guard { self.with_their_pointers(tests.concat()) } else { Vec::new() };
         let (end, mut is_after_guard) = (self.block(), false);
-        for arm in arms {
+        for (arm, own_tests) in arms.iter().zip(tests) {
             let next = self.target();
-            // An earlier guard may have moved what this arm tests.
             if is_after_guard {
-                self.test(arm.pattern, place, span, &mut Vec::new());
+                for part in own_tests {
+                    self.push(StatementKind::Inspect(part, Inspection::Repeated), span, Origin::Other);
+                }
             }
             is_after_guard |= arm.guard.is_some();
             let head = self.advance();

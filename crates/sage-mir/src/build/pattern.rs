@@ -70,7 +70,7 @@ impl Builder<'_, '_> {
 
     /// `span` is that of the value. Jumps to `failed`, if there is one, where the pattern does not match.
     pub(super) fn test_and_bind(&mut self, id: PatId, place: PlaceId, span: NodeSpan, failed: Option<Target>) {
-        self.test(id, place, span, &mut Vec::new());
+        self.test(id, place, span);
         failed.into_iter().for_each(|failed| self.jump_or_advance(failed));
         self.bind(id, place, Binding::Value(span));
     }
@@ -87,8 +87,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Reads what decides whether the pattern matches, and adds those places to `tested`.
-    pub(super) fn test(&mut self, id: PatId, place: PlaceId, span: NodeSpan, tested: &mut Vec<PlaceId>) {
+    /// Reads what decides whether the pattern matches, and gives those places.
+    pub(super) fn test(&mut self, id: PatId, place: PlaceId, span: NodeSpan) -> Vec<PlaceId> {
+        let mut tested = Vec::new();
+        self.test_parts(id, place, span, &mut tested);
+        tested
+    }
+
+    fn test_parts(&mut self, id: PatId, place: PlaceId, span: NodeSpan, tested: &mut Vec<PlaceId>) {
         let (place, parts) = self.parts(id, place);
         let named = match self.code[id].kind {
             PatKind::Path(path) | PatKind::TupleStruct { path, .. } | PatKind::Record { path, .. } => {
@@ -99,21 +105,21 @@ impl Builder<'_, '_> {
         };
         let inspection = match (&self.code[id].kind, named.map(|def| def_info(self.context.db, def))) {
             (_, Some(info)) if matches!(info.kind, DefKind::Variant(_)) => {
-                info.parent.filter(|&owner| self.has_discriminant(owner)).map(|_| (Inspection::Discriminant, span))
+                info.parent.filter(|&owner| self.has_discriminant(owner)).map(|_| Inspection::Discriminant)
             }
             (PatKind::Slice(elements), _) if self.ty(place).head() == Head::Slice => {
                 let is_any = elements.len() == 1 && self.code.rest_position(elements).is_some();
-                (!is_any).then_some((Inspection::Length, span))
+                (!is_any).then_some(Inspection::Length)
             }
-            (PatKind::Value(_) | PatKind::Range { .. }, _) => Some((Inspection::Discriminant, span)),
-            (_, Some(info)) if info.kind == DefKind::Const => Some((Inspection::Discriminant, span)),
+            (PatKind::Value(_) | PatKind::Range { .. }, _) => Some(Inspection::Discriminant),
+            (_, Some(info)) if info.kind == DefKind::Const => Some(Inspection::Discriminant),
             _ => None,
         };
-        if let Some((inspection, span)) = inspection {
+        if let Some(inspection) = inspection {
             self.push(StatementKind::Inspect(place, inspection), span, Origin::Other);
             tested.push(place);
         }
-        parts.into_iter().for_each(|(inner, part)| self.test(inner, part, span, tested));
+        parts.into_iter().for_each(|(inner, part)| self.test_parts(inner, part, span, tested));
     }
 
     fn has_discriminant(&self, def: DefId) -> bool {

@@ -182,6 +182,8 @@ pub(crate) enum Ascription {
 pub(crate) enum Inspection {
     Discriminant,
     Length,
+    /// Either of those once more, after a guard. The guard may have moved it, but what the guard borrows is no obstacle.
+    Repeated,
     /// It must be initialised, and is not read.
     Whole,
     /// `let _ = place`, which needs nothing of it.

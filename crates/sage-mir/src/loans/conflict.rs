@@ -23,7 +23,7 @@ pub(super) fn conflicts(flow: &Flow<'_, '_>, loan: &Loan, access: &Access, is_ac
     let is_exclusive = loan.kind.is_mutable() && is_active;
     let (forbids, depth) = match access.kind {
         AccessKind::Initialise | AccessKind::Declare | AccessKind::Inspect(Inspection::Mention) => return false,
-        AccessKind::Borrow(BorrowKind::Fake) => return false,
+        AccessKind::Borrow(BorrowKind::Fake) | AccessKind::Inspect(Inspection::Repeated) => return false,
         AccessKind::Copy | AccessKind::Borrow(BorrowKind::Shared) | AccessKind::Address { mutable: false } => {
             (is_exclusive, Depth::Deep)
         }

@@ -45,6 +45,7 @@ pub(crate) struct Requirement {
 #[derive(Copy, Clone)]
 enum Subject {
     Region(RegionId),
+    /// Each `Region::Parameter` in it counts the closure's own regions.
     Type(Ty),
 }
 

@@ -4,12 +4,13 @@
 use sage_ir::diagnostic::{BorrowError, Diagnostic, Label, LifetimeFault, Role, Site};
 use sage_resolve::{DefFlags, def_info};
 use sage_syntax::Symbol;
-use sage_types::{ClosureKind, Head, generics};
+use sage_types::{ClosureKind, Head, Region, Ty, generics};
 
 use super::outlives::{Bounds, Component};
 use super::types::{Slot, Type};
 use super::universal::Holder;
 use super::{Category, Cause, Graph, Prover, RegionId, Requirement, Subject, Universals};
+use crate::context::Context;
 use crate::flow::Flow;
 use crate::graph::{BodyKind, Local};
 
@@ -170,8 +171,8 @@ pub(super) fn check_types(prover: &mut Prover<'_, '_>, universals: &Universals, 
                 continue;
             }
             if is_closure {
-                let requirement =
-                    |shorter| Requirement { longer: Subject::Type(test.ty.erased), shorter, cause: test.cause };
+                let longer = Subject::Type(seen_from_outside(prover.context, test.ty, universals, graph));
+                let requirement = |shorter| Requirement { longer, shorter, cause: test.cause };
                 outcome.requirements.extend(universals.external_above(region).into_iter().map(requirement));
                 continue;
             }
@@ -186,6 +187,26 @@ pub(super) fn check_types(prover: &mut Prover<'_, '_>, universals: &Universals, 
             break;
         }
     }
+}
+
+/// A type of a closure, with each region as the one from outside that it equals. The others are erased.
+fn seen_from_outside(context: &Context<'_>, ty: Type<'_>, universals: &Universals, graph: &Graph) -> Ty {
+    if !ty.has_free || context.is_exhausted() || matches!(ty.head(), Head::Closure(_) | Head::Future(_)) {
+        return ty.erased;
+    }
+    let external = |region| {
+        let (below, above) = (graph.outlived_by(region), graph.outliving(region));
+        context.spend(below.len() + above.len());
+        let is_equal = |it: &RegionId| universals.is_external(*it) && (*it == RegionId::STATIC || above.contains(it));
+        u16::try_from(below.into_iter().filter(is_equal).min()?.index()).ok()
+    };
+    let regions = ty.regions.iter().map(|&slot| match slot {
+        Slot::Free(region) => external(region).map_or(Region::Erased, Region::Parameter),
+        Slot::Bound(bound) => Region::Bound(bound),
+        Slot::Late => Region::Erased,
+    });
+    let arguments: Vec<Ty> = ty.arguments.iter().map(|&it| seen_from_outside(context, it, universals, graph)).collect();
+    Ty::with_regions(ty.head(), &arguments, &regions.collect::<Vec<_>>())
 }
 
 impl<'a> Prover<'a, '_> {

@@ -5,7 +5,7 @@ use sage_ir::id::DefId;
 use sage_types::{Head, Ty, fields_with_lifetimes, type_with_lifetimes};
 
 use super::opaque::Member;
-use super::types::{Substitution, Type};
+use super::types::{Slot, Slots, Substitution, Type};
 use super::universal::Header;
 use super::{Category, Cause, Prover, RegionId, Requirements, Subject};
 use crate::graph::*;
@@ -261,7 +261,8 @@ impl<'a> Statements<'_, 'a, '_> {
             self.prover.because(cause, |prover| match requirement.longer {
                 Subject::Region(longer) => own(longer).into_iter().for_each(|longer| prover.outlive(longer, shorter)),
                 Subject::Type(ty) => {
-                    let ty = prover.fresh(ty);
+                    let slots: Slots = regions.iter().copied().map(Slot::Free).collect();
+                    let ty = prover.instantiate(ty, Substitution { types: None, regions: &slots });
                     prover.type_outlives(ty, shorter);
                 }
             });

@@ -1,13 +1,13 @@
 //! The end of a body: fallback for what nothing settled, and types without variables.
 
-use sage_ir::code::{Code, NodeSpan};
+use sage_ir::code::{Code, ExprId, NodeSpan};
 use sage_ir::diagnostic::{Reason, Unchecked};
 use sage_resolve::{DefKind, Primitive, def_info, std_item};
 use sage_syntax::Edition;
 
 use super::Inferer;
 use super::mutation::choose_mutable_callees;
-use crate::body::{Target, TypedBody, span_order};
+use crate::body::{Adjustment, AdjustmentKind, Target, TypedBody, span_order};
 use crate::limit::Limit;
 use crate::ty::{Flags, Head, Ty, VariableKind};
 
@@ -63,7 +63,7 @@ impl Inferer<'_> {
         body.targets.dedup_by_key(|(span, _)| *span);
         body.targets.shrink_to_fit();
         body.adjustments.sort_by_key(|(expr, _)| expr.index());
-        body.adjustments.shrink_to_fit();
+        body.adjustments = without_undone_borrows(&body.adjustments);
         body.peeled.sort_by_key(|(pattern, _)| pattern.index());
         body.reference_bindings.sort_by_key(|(pattern, _)| pattern.index());
         body.callees.sort_by_key(|(expr, _)| expr.index());
@@ -99,4 +99,17 @@ fn first_unknown(code: &Code, body: &TypedBody) -> Option<NodeSpan> {
     let exprs = code.exprs.iter().zip(&body.exprs).filter(|(_, ty)| is_unknown(ty)).map(|((_, expr), _)| expr.span);
     let pats = code.pats.iter().zip(&body.pats).filter(|(_, ty)| is_unknown(ty)).map(|((_, pat), _)| pat.span);
     exprs.chain(pats).next()
+}
+
+/// A branch that was reborrowed as `&mut`, and then coerced to the `&` of a later branch, is only borrowed as `&`.
+fn without_undone_borrows(sorted: &[(ExprId, Adjustment)]) -> Vec<(ExprId, Adjustment)> {
+    let mut kept: Vec<(ExprId, Adjustment)> = Vec::with_capacity(sorted.len());
+    for &(expr, adjustment) in sorted {
+        let is_borrow =
+            |(own, last): &mut (ExprId, Adjustment)| *own == expr && matches!(last.kind, AdjustmentKind::Borrow { .. });
+        if adjustment.kind != AdjustmentKind::Deref || kept.pop_if(is_borrow).is_none() {
+            kept.push((expr, adjustment));
+        }
+    }
+    kept
 }
