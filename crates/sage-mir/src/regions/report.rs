@@ -166,13 +166,14 @@ pub(super) fn check_types(prover: &mut Prover<'_, '_>, universals: &Universals, 
         if !prover.context.spend(outlived.len() + 10) {
             return;
         }
+        let mut outside = None;
         for region in outlived {
             if prover.is_known_to_outlive(test.ty, region, universals, graph) {
                 continue;
             }
             if is_closure {
-                let longer = Subject::Type(seen_from_outside(prover.context, test.ty, universals, graph));
-                let requirement = |shorter| Requirement { longer, shorter, cause: test.cause };
+                let ty = *outside.get_or_insert_with(|| seen_from_outside(prover.context, test.ty, universals, graph));
+                let requirement = |shorter| Requirement { longer: Subject::Type(ty), shorter, cause: test.cause };
                 outcome.requirements.extend(universals.external_above(region).into_iter().map(requirement));
                 continue;
             }

@@ -253,15 +253,14 @@ impl<'a> Statements<'_, 'a, '_> {
         }
         let mut regions: Vec<RegionId> = (0..=self.prover.lifetimes.len()).map(RegionId::new).collect();
         ty.for_each_region(&mut |region| regions.extend((region != RegionId::STATIC).then_some(region)));
+        let slots: Slots = regions.into_iter().map(Slot::Free).collect();
+        let own = |region: RegionId| slots.get(region.index())?.free();
         for requirement in requirements {
-            let (cause, own) = (Cause { is_from_closure: true, ..requirement.cause }, |region: RegionId| {
-                regions.get(region.index()).copied()
-            });
+            let cause = Cause { is_from_closure: true, ..requirement.cause };
             let Some(shorter) = own(requirement.shorter) else { continue };
             self.prover.because(cause, |prover| match requirement.longer {
                 Subject::Region(longer) => own(longer).into_iter().for_each(|longer| prover.outlive(longer, shorter)),
                 Subject::Type(ty) => {
-                    let slots: Slots = regions.iter().copied().map(Slot::Free).collect();
                     let ty = prover.instantiate(ty, Substitution { types: None, regions: &slots });
                     prover.type_outlives(ty, shorter);
                 }
