@@ -47,7 +47,7 @@ mod written;
 pub use answer::{Answer, Error, Status};
 pub use check::{
     Applicability, CheckedTarget, Diagnostic, GeneratedCode, Label, Level, Report, Span, SuggestedEdit, Suggestion,
-    Unchecked, Verdict,
+    Unchecked, Verdict, lints,
 };
 pub use diff::{Change, ChangeKind, Diff};
 pub use editor::completion::Completion;

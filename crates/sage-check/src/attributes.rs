@@ -14,9 +14,9 @@ use sage_resolve::{
 };
 use sage_syntax::Token;
 
-use crate::Findings;
 use crate::entry::missing_main;
 use crate::item::is_under_unknown_attribute;
+use crate::{Findings, lints};
 
 /// Of the attributes at the top of a module's file, and of a program without `main`. Its spans count from the file's start.
 pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
@@ -32,6 +32,7 @@ pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
         let span = NodeSpan { expansion: None, range: span_of(call.meta.path) };
         found.faults.add(misplaced(db, module, &SimplePath::of(call.meta.path)), span);
     }
+    lints::check_file(db, module, file, &mut found);
     found
 }
 

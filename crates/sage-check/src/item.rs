@@ -1,6 +1,8 @@
 //! All the errors of one item, in stages. A stage runs only where the ones before leave it something sound to work on,
 //! so that one slip gives one error.
 
+use std::sync::LazyLock;
+
 use sage_ir::attribute::cfg_fault;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, Reason, SyntaxError, Usage};
@@ -10,16 +12,21 @@ use sage_resolve::{
     Db, DefFlags, DefKind, Problem, block_defs, crate_cfg, def_info, file_inside_body, has_code, has_unlisted_impl,
     item_of, malformed_rules, problems, query, resolved_body,
 };
-use sage_types::infer;
+use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls, patterns,
-    safety, shapes, unknown,
+    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls,
+    lints, patterns, safety, shapes, unknown,
 };
+
+/// For the items that have no types: modules, imports, extern blocks and macros.
+static NO_TYPES: LazyLock<TypedBody> = LazyLock::new(TypedBody::default);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     pub faults: Faults,
+    /// What lints have found. Those that are denied are errors.
+    pub warnings: Vec<Warning>,
     /// Whether it is a function, const or static with code.
     pub has_body: bool,
     /// Whether a macro in its body gives an impl that other items can use, and do not see.
@@ -43,6 +50,10 @@ query! {
 fn check(db: &dyn Db, def: DefId) -> Findings {
     let info = def_info(db, def);
     let mut found = Findings { has_body: has_code(db, def), ..Findings::default() };
+    if info.kind == DefKind::Inactive {
+        lints::check_unread_item(db, def, &mut found);
+        return found;
+    }
     if !problems(db, def).is_empty() {
         report_problems(db, def, &mut found.faults);
     }
@@ -53,15 +64,18 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         }
     }
     if info.kind == DefKind::MacroCall {
+        lints::check_unread_item(db, def, &mut found);
         return found;
     }
     let resolved = resolved_body(db, def);
     let code = &resolved.code;
+    let mut subject = Subject { db, def, code, resolved, typed: &NO_TYPES };
     attributes::check(db, def, resolved, &mut found);
     if let DefKind::Macro(_) = info.kind {
         if let Some(clause) = malformed_rules(db, def) {
             found.faults.skip(Reason::MacroRules(clause.to_owned()), code.head);
         }
+        lints::check_item(subject, &mut found);
         return found;
     }
     found.faults.append(code.faults.clone());
@@ -77,9 +91,11 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         found.faults.unchecked.extend(unknown::first_name(resolved));
     }
     if !matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::ExternBlock) {
-        check_typed(Subject { db, def, code, resolved, typed: infer(db, def) }, &mut found.faults);
+        subject.typed = infer(db, def);
+        check_typed(subject, &mut found.faults);
     }
     duplicates::check(db, def, &mut found.faults.diagnostics);
+    lints::check_item(subject, &mut found);
     if found.has_body && !found.faults.diagnostics.is_empty() && found.faults.unchecked.is_empty() {
         found.faults.skip(Reason::Unread, code.head);
     }

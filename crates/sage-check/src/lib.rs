@@ -1,4 +1,4 @@
-//! Internal to Sage: the errors of one item, and the checks that neither name resolution nor inference makes.
+//! Internal to Sage: the errors and lints of one item, and the checks that neither name resolution nor inference makes.
 //!
 //! This crate knows nothing of absolute positions.
 
@@ -14,6 +14,7 @@ mod entry;
 mod help;
 mod impls;
 mod item;
+mod lints;
 mod patterns;
 mod safety;
 mod shapes;
@@ -28,6 +29,7 @@ use sage_types::TypedBody;
 pub use attributes::file_findings;
 pub use help::{Help, help};
 pub use item::{Findings, findings};
+pub use lints::{Lint, LintKind, Warning};
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::cfg::CfgOption;
 use crate::deferred::Deferred;
 use crate::id::CrateId;
+use crate::lint::LintFlags;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CrateGraph {
@@ -47,6 +48,7 @@ pub struct Crate {
     /// Why the list of dependencies may lack some, as when cargo could not resolve them.
     pub incomplete: Option<String>,
     pub has_build_script: bool,
+    pub lints: LintFlags,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

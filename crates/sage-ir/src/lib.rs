@@ -11,6 +11,7 @@ pub mod graph;
 pub mod host;
 pub mod id;
 pub mod item;
+pub mod lint;
 pub mod lower;
 pub mod nodes;
 pub mod reads;

@@ -112,6 +112,23 @@ pub(crate) fn loaded_file(db: &dyn Db, loader: DefId) -> Option<ParsedFile<'_>> 
     Some(db.file(&loaded_path(db, loader)?).parsed(db, db.graph()[loader.krate].edition))
 }
 
+/// The inner attributes and doc comments at the top of a module's own file, counted from that file's start.
+pub fn preamble_of(db: &dyn Db, module: DefId) -> &[Token] {
+    loaded_file(db, module).map_or(&[], |file| file.preamble(db))
+}
+
+/// The module, impl, trait, extern block or body whose text holds an item once macros are expanded. With it comes what
+/// stands there as written: the item, or the call that generated or included it.
+pub fn holder_of(db: &dyn Db, mut def: DefId) -> Option<(DefId, DefId)> {
+    loop {
+        def = match entry(db, def).item?.0 {
+            Container::Output(call, _) => call,
+            Container::File(call) if def_info(db, call).kind != DefKind::Module => call,
+            container => return Some((container.holder(), def)),
+        };
+    }
+}
+
 /// The file in which an item, or the outermost call that generated it, is written.
 pub fn path_holding(db: &dyn Db, def: DefId) -> Option<PathBuf> {
     loaded_path(db, loader_holding(db, def)?)

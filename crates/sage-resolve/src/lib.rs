@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of types.
 
+mod authors;
 mod body;
 mod collect;
 mod database;
@@ -25,6 +26,7 @@ mod structure;
 mod summary;
 pub mod testing;
 
+pub use authors::{Author, Authors, place_in_code};
 pub use body::{attribute_values, generic_names, has_code, nearest, resolved_body, resolved_signature};
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
@@ -38,7 +40,7 @@ pub use index::{stored_place, write_index};
 pub use input::Input;
 #[doc(hidden)]
 pub use inventory;
-pub use items::{foreign_abi, generating_macros, header_of, item_of, path_holding};
+pub use items::{foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of};
 pub use lookup::{
     Binding, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, hides_trait, is_visible, lookup_in,
     lookup_lexical, module_entries, public_entries, resolve_visibility, scope_traits, std_item, submodules,

@@ -86,6 +86,7 @@ fn library(name: &str, before: &CrateGraph) -> Crate {
         dependencies: before.crates.values().map(dependency).collect(),
         incomplete: None,
         has_build_script: false,
+        lints: Default::default(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The errors of a file, or of the selected crates.
 
 mod builds;
+mod lints;
 mod placing;
 mod report;
 mod since;
@@ -23,6 +24,7 @@ use sage_resolve::{
 };
 
 use self::builds::add_build_faults;
+pub use self::lints::lints;
 use self::placing::{Placed, move_into, placed};
 pub use self::report::*;
 
@@ -45,12 +47,18 @@ impl Session {
         self.answer(|context| Ok(context.file_report(file)?.diagnostics))
     }
 
-    /// The same errors and the places of the file that could not be checked, as one result.
+    /// The same errors, the places that could not be checked, and the warnings that need no look at other files.
     pub fn file_report(&self, file: &Path) -> Answer<Report> {
         self.answer(|context| Ok(vec![context.file_report(file)?]))
     }
 
-    /// The errors in these files; with none, in all that `cargo check` would compile for the session's options.
+    /// As [`Session::file_report`], with the warnings about what is unused too. For those the whole crate is checked,
+    /// which takes long the first time.
+    pub fn full_file_report(&self, file: &Path) -> Answer<Report> {
+        self.answer(|context| Ok(vec![context.file_report(file)?]))
+    }
+
+    /// The errors and warnings in these files; with none, in all that `cargo check` would compile for the session's options.
     pub fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
         let mut report = self.run(|context| context.check(files))??;
         report.gaps.extend(self.load_failure());
@@ -59,7 +67,7 @@ impl Session {
 }
 
 impl Report {
-    fn of(Placed { diagnostics, unchecked, gaps }: Placed, results: &[(Job<'_>, FileResult)]) -> Report {
+    fn of(Placed { diagnostics, warnings, unchecked, gaps }: Placed, results: &[(Job<'_>, FileResult)]) -> Report {
         // A file in several crates counts once.
         let mut counts = FxHashMap::<&Path, (u32, u32)>::default();
         for ((_, path), result) in results {
@@ -68,6 +76,7 @@ impl Report {
         }
         Report {
             diagnostics,
+            warnings,
             unchecked,
             bodies: counts.values().map(|(bodies, _)| *bodies as usize).sum(),
             unchecked_bodies: counts.values().map(|(_, unchecked)| *unchecked as usize).sum(),
@@ -86,6 +95,7 @@ impl<'db> Context<'db> {
         // An error in the text of a macro from another file is shown at the call.
         let shown = self.shown(path);
         report.diagnostics.retain_mut(|diagnostic| move_into(diagnostic, &shown));
+        report.warnings.retain_mut(|warning| move_into(warning, &shown));
         report.unchecked.retain(|place| place.span.start.file == shown);
         Ok(report)
     }

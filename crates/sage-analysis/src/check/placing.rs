@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use sage_check::Warning;
 use sage_ir::code::NodeSpan;
-use sage_ir::diagnostic::{self, DiagnosticKind, Faults, MacroError, Site, SyntaxError};
+use sage_ir::diagnostic::{self, DiagnosticKind, Faults, Fix, MacroError, Site, SyntaxError};
 use sage_ir::graph::Crate;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{AbsoluteSpan, FileRange, ParseSource, coordinate_at, name_span, node_span, source_text, written};
 
+use super::lints::place_warning;
 use super::spans::{is_copied, span};
 use super::suggestions::{searched, suggestion};
 use super::trust::Trust;
@@ -28,6 +30,7 @@ const GENERATED_LINES: usize = 8;
 #[derive(Default)]
 pub(super) struct Placed {
     pub diagnostics: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     pub unchecked: Vec<Unchecked>,
     pub gaps: Vec<String>,
 }
@@ -43,6 +46,9 @@ pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) ->
     for &((krate, path), ref result) in results.iter().filter(|_| malformed.is_empty()) {
         for (item, faults) in &result.faulty {
             placer.add(faults, Owner { krate, file: context.db.file(path), item: *item });
+        }
+        for (item, warnings) in &result.warnings {
+            placer.add_warnings(warnings, Owner { krate, file: context.db.file(path), item: *item });
         }
     }
     placer.finish()
@@ -117,6 +123,17 @@ impl<'db> Placer<'db> {
         }
     }
 
+    fn add_warnings(&mut self, warnings: &[Warning], owner: Owner<'db>) {
+        for warning in warnings {
+            if self.quoted > QUOTED_BYTES {
+                return;
+            }
+            let placed = place_warning(self.context, owner, warning);
+            self.count(&placed.span, 1 + placed.suggestions.len() + placed.related.len() + placed.more_spans.len());
+            if warning.is_denied() { &mut self.rest.diagnostics } else { &mut self.rest.warnings }.push(placed);
+        }
+    }
+
     fn count(&mut self, span: &Span, copies: usize) {
         self.quoted += span.lines.iter().map(String::len).sum::<usize>() * copies;
     }
@@ -130,7 +147,11 @@ impl<'db> Placer<'db> {
         for (placed, owner, error) in errors.iter_mut().take(HELPED_ERRORS) {
             placed.suggestions.extend(searched(context, *owner, error));
         }
-        rest.diagnostics = errors.into_iter().map(|(error, ..)| error).collect();
+        rest.diagnostics.extend(errors.into_iter().map(|(error, ..)| error));
+        for list in [&mut rest.diagnostics, &mut rest.warnings] {
+            list.sort_by_cached_key(identity);
+            list.dedup_by_key(|it| identity(it));
+        }
         rest.unchecked.sort_by_cached_key(|it| (start(&it.span), it.why.clone()));
         rest.unchecked.dedup_by_key(|it| (start(&it.span), it.why.clone()));
         if quoted > QUOTED_BYTES {
@@ -151,20 +172,33 @@ pub(super) fn move_into(diagnostic: &mut Diagnostic, file: &Path) -> bool {
 
 fn place(context: Context<'_>, owner: Owner<'_>, error: &diagnostic::Diagnostic) -> Diagnostic {
     let wording = error.kind.wording();
-    let absolute = owner.absolute(context, error.span);
+    let related =
+        |it: &diagnostic::Label| Some(Label { span: site_span(context, owner, it.site)?, text: it.role.to_string() });
+    let fix = |it: &Fix| suggestion(context, owner, it.kind.to_string(), it.kind.applicability(), &it.edits);
+    Diagnostic {
+        code: error.kind.code().map(|code| code.to_string()),
+        label: wording.label,
+        related: error.labels.iter().filter_map(related).collect(),
+        suggestions: error.fixes.iter().filter_map(fix).collect(),
+        ..bare(context, owner, error.span, with_blanks_filled(context, owner, error, wording.message))
+    }
+}
+
+/// An error that has only a place and a message.
+pub(super) fn bare(context: Context<'_>, owner: Owner<'_>, node: NodeSpan, message: String) -> Diagnostic {
+    let absolute = owner.absolute(context, node);
     let origin = absolute.and_then(|absolute| written(context.db, absolute));
     let call = origin.filter(|origin| !is_copied(origin)).and_then(|origin| Some(origin.generated.last()?.call));
     Diagnostic {
-        level: match error.kind.level() {
-            diagnostic::Level::Error => Level::Error,
-            diagnostic::Level::Warning => Level::Warning,
-        },
-        code: error.kind.code().map(|code| code.to_string()),
-        message: with_blanks_filled(context, owner, error, wording.message),
-        span: span(context, primary(context, owner, error.span)),
-        label: wording.label,
-        related: error.labels.iter().filter_map(|label| related(context, owner, label)).collect(),
-        suggestions: error.fixes.iter().filter_map(|fix| suggestion(context, owner, fix)).collect(),
+        level: Level::Error,
+        code: None,
+        message,
+        span: span(context, primary(context, owner, node)),
+        label: None,
+        more_spans: Vec::new(),
+        related: Vec::new(),
+        notes: Vec::new(),
+        suggestions: Vec::new(),
         generated: absolute.and_then(|it| context.provenance(it)).map(|(_, steps)| steps).unwrap_or_default(),
         generated_code: absolute.zip(call).map(|(absolute, call)| generated_code(context, absolute, call)),
         target: CheckedTarget::of(context.workspace, owner.krate),
@@ -195,15 +229,13 @@ fn visible(context: Context<'_>, range: FileRange) -> FileRange {
     }
 }
 
-fn related(context: Context<'_>, owner: Owner<'_>, label: &diagnostic::Label) -> Option<Label> {
-    let absolute = match label.site {
-        Site::Here(node) => {
-            return Some(Label { span: span(context, primary(context, owner, node)), text: label.role.to_string() });
-        }
+pub(super) fn site_span(context: Context<'_>, owner: Owner<'_>, site: Site) -> Option<Span> {
+    let absolute = match site {
+        Site::Here(node) => return Some(span(context, primary(context, owner, node))),
         Site::In(item, node) => node_span(context.db, item, node),
         Site::NameOf(def) => name_span(context.db, def),
     };
-    Some(Label { span: span(context, written(context.db, absolute?)?.range), text: label.role.to_string() })
+    Some(span(context, written(context.db, absolute?)?.range))
 }
 
 /// The text of a `compile_error!` with the values of its `line!()` and `column!()`.

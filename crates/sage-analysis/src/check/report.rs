@@ -13,8 +13,10 @@ use crate::location::{Generated, Location, lossy};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// By file and position.
+    /// The errors, denied lints included, by file and position.
     pub diagnostics: Vec<Diagnostic>,
+    /// By file and position.
+    pub warnings: Vec<Diagnostic>,
     /// The places at which an error may have gone unseen, by file and position.
     pub unchecked: Vec<Unchecked>,
     /// The functions, consts and statics that were checked.
@@ -47,20 +49,24 @@ pub struct Unchecked {
     pub may_follow_from_error: bool,
 }
 
-/// An error. It displays as a line of cargo's `short` format.
+/// An error or a warning. It displays as a line of cargo's `short` format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
     pub level: Level,
-    /// rustc's, such as `E0308`. Errors of syntax and of macros have none.
+    /// rustc's, such as `E0308`, or the name of a lint. Errors of syntax and of macros have none.
     pub code: Option<String>,
     pub message: String,
     /// What rustc would mark as primary, in text that somebody wrote.
     pub span: Span,
     /// Written under the span.
     pub label: Option<String>,
+    /// Further places that it is just as much about, such as the other unused names of an import.
+    pub more_spans: Vec<Span>,
     /// Other places that help to understand it.
     pub related: Vec<Label>,
+    /// Written below the code.
+    pub notes: Vec<String>,
     pub suggestions: Vec<Suggestion>,
     /// The expansions that the faulty code came out of, innermost first.
     pub generated: Vec<Generated>,

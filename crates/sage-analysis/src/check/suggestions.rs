@@ -2,7 +2,7 @@
 
 use sage_check::{Help, help};
 use sage_ir::code::NodeSpan;
-use sage_ir::diagnostic::{self, Fix, FixKind};
+use sage_ir::diagnostic::{self, Edit, FixKind};
 use sage_ir::id::DefId;
 use sage_resolve::{
     AbsoluteSpan, DefKind, FileRange, ParseSource, def_info, item_span, module_of, scope_defs, written,
@@ -15,13 +15,19 @@ use crate::context::Context;
 use crate::lines::Lines;
 
 /// None unless the user wrote every place that it edits, all in one file.
-pub(super) fn suggestion(context: Context<'_>, owner: Owner<'_>, fix: &Fix) -> Option<Suggestion> {
-    let placed = fix.edits.iter().map(|it| Some(edit(context, editable(context, owner, it.span)?, &it.text)));
+pub(super) fn suggestion(
+    context: Context<'_>,
+    owner: Owner<'_>,
+    title: String,
+    trust: diagnostic::Applicability,
+    edits: &[Edit],
+) -> Option<Suggestion> {
+    let placed = edits.iter().map(|it| Some(edit(context, editable(context, owner, it.span)?, &it.text)));
     let mut edits: Vec<SuggestedEdit> = placed.collect::<Option<_>>()?;
     edits.sort_by_key(|edit| edit.span.start.bytes.start);
     let (first, more_edits) = edits.split_first()?;
     let is_in_one_file = more_edits.iter().all(|edit| edit.span.start.file == first.span.start.file);
-    is_in_one_file.then(|| Suggestion { more_edits: more_edits.to_vec(), ..single(&fix.kind, first.clone()) })
+    is_in_one_file.then(|| Suggestion { more_edits: more_edits.to_vec(), ..titled(title, trust, first.clone()) })
 }
 
 /// Those that take a search through other modules and crates.
@@ -37,13 +43,21 @@ pub(super) fn searched(context: Context<'_>, owner: Owner<'_>, error: &diagnosti
     imports.into_iter().filter_map(import).chain(renamed).collect()
 }
 
-fn single(kind: &FixKind, SuggestedEdit { span, replacement }: SuggestedEdit) -> Suggestion {
-    let applicability = match kind.applicability() {
+fn single(kind: &FixKind, edit: SuggestedEdit) -> Suggestion {
+    titled(kind.to_string(), kind.applicability(), edit)
+}
+
+fn titled(
+    message: String,
+    trust: diagnostic::Applicability,
+    SuggestedEdit { span, replacement }: SuggestedEdit,
+) -> Suggestion {
+    let applicability = match trust {
         diagnostic::Applicability::MachineApplicable => Applicability::MachineApplicable,
         diagnostic::Applicability::MaybeIncorrect => Applicability::MaybeIncorrect,
         diagnostic::Applicability::HasPlaceholders => Applicability::HasPlaceholders,
     };
-    Suggestion { message: kind.to_string(), span, replacement, more_edits: Vec::new(), applicability }
+    Suggestion { message, span, replacement, more_edits: Vec::new(), applicability }
 }
 
 /// Where the user wrote this, unless a macro made it up.

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use sage_check::{file_findings, findings};
+use sage_check::{Findings, Warning, file_findings, findings};
 use sage_engine::{ResultKind, Results};
 use sage_ir::Db as _;
 use sage_ir::diagnostic::Faults;
@@ -27,6 +27,8 @@ pub(super) struct FileResult {
     pub is_malformed: bool,
     /// The errors and unchecked places of each item that has any. Without an item, those of the file as a whole.
     pub faulty: Vec<(Option<DefId>, Faults)>,
+    /// The same for what lints have found.
+    pub warnings: Vec<(Option<DefId>, Vec<Warning>)>,
     /// See [`sage_check::Findings::has_unlisted_impl`].
     pub has_unlisted_impl: bool,
 }
@@ -38,11 +40,23 @@ pub(super) struct Walk<'a> {
 }
 
 impl FileResult {
+    fn of(item: Option<DefId>, found: &Findings) -> FileResult {
+        FileResult {
+            bodies: found.has_body.into(),
+            unchecked_bodies: (found.has_body && !found.faults.unchecked.is_empty()).into(),
+            is_malformed: false,
+            faulty: Vec::from_iter((!found.faults.is_empty()).then(|| (item, found.faults.clone()))),
+            warnings: Vec::from_iter((!found.warnings.is_empty()).then(|| (item, found.warnings.clone()))),
+            has_unlisted_impl: found.has_unlisted_impl,
+        }
+    }
+
     fn with(mut self, other: FileResult) -> FileResult {
         self.bodies += other.bodies;
         self.unchecked_bodies += other.unchecked_bodies;
         self.is_malformed |= other.is_malformed;
         self.faulty.extend(other.faulty);
+        self.warnings.extend(other.warnings);
         self.has_unlisted_impl |= other.has_unlisted_impl;
         self
     }
@@ -62,8 +76,7 @@ impl Walk<'_> {
             return FileResult { is_malformed: true, ..result };
         }
         if def_info(db, loader).kind == DefKind::Module {
-            let faults = file_findings(db, loader, file).faults;
-            result.faulty.extend((!faults.is_empty()).then_some((None, faults)));
+            result = FileResult::of(None, &file_findings(db, loader, file));
         }
         self.add_trees(result, &defs)
     }
@@ -75,7 +88,7 @@ impl Walk<'_> {
 
     fn tree(self, def: DefId) -> FileResult {
         if def_info(self.db, def).kind == DefKind::Inactive {
-            return FileResult::default();
+            return FileResult::of(Some(def), findings(self.db, def));
         }
         match &outer_defs(self.db, def)[..] {
             [] => self.item(TREE, def),
@@ -87,13 +100,6 @@ impl Walk<'_> {
     fn item(self, kind: ResultKind<FileResult>, def: DefId) -> FileResult {
         self.results.count_recheck(kind, def);
         let found = findings(self.db, def);
-        let own = FileResult {
-            bodies: found.has_body.into(),
-            unchecked_bodies: (found.has_body && !found.faults.unchecked.is_empty()).into(),
-            is_malformed: false,
-            faulty: Vec::from_iter((!found.faults.is_empty()).then(|| (Some(def), found.faults.clone()))),
-            has_unlisted_impl: found.has_unlisted_impl,
-        };
-        self.add_trees(own, &found.inner)
+        self.add_trees(FileResult::of(Some(def), found), &found.inner)
     }
 }

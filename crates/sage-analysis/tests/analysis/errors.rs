@@ -15,7 +15,7 @@ fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 /// The case with the first or the second side of each `«wrong~right»`.
-fn version(case: &str, side: usize) -> String {
+pub fn version(case: &str, side: usize) -> String {
     let parts = case.split(['«', '»']).enumerate();
     parts.map(|(index, part)| if index % 2 == 0 { part } else { part.split('~').nth(side).unwrap() }).collect()
 }

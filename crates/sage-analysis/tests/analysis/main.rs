@@ -22,6 +22,7 @@ mod fixture;
 mod generated;
 mod hover;
 mod inactive;
+mod lints;
 mod moved;
 mod outline;
 mod proc_macros;

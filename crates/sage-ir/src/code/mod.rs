@@ -11,7 +11,7 @@ mod ty;
 pub use arena::{Arena, Id};
 pub use expr::*;
 pub use pat::*;
-use sage_syntax::{Edition, Mark, Symbol};
+use sage_syntax::{Edition, Mark, Symbol, SyntaxKind, Token};
 use serde::{Deserialize, Serialize};
 pub use shape::*;
 pub use ty::*;
@@ -44,12 +44,26 @@ pub struct Code {
     pub macro_calls: Arena<MacroCall>,
     /// The attributes on its fields, variants, parameters, statements and the like that are not built in.
     pub attributes: Vec<(SimplePath, NodeSpan)>,
+    /// Its parts that have attributes or doc comments, outer parts first. The item itself is not among them.
+    pub annotated: Vec<Annotated>,
     /// Parts that a cfg turned off, each with its condition as written.
     pub inactive: Vec<(NodeSpan, String)>,
     /// Syntax errors, errors that macros reported, and the calls that could not be expanded.
     pub faults: Faults,
     /// Whether a syntax error or a limit makes a guess of part of it.
     pub is_broken: bool,
+}
+
+/// A field, variant, parameter, statement, arm, expression or block, with its attributes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Annotated {
+    /// From its first attribute.
+    pub node: NodeSpan,
+    pub kind: SyntaxKind,
+    /// As written, in the coordinates of `node`. Those of a block or a `match` may be inner ones.
+    pub attributes: Box<[Token]>,
+    /// False if a cfg among them turns it off.
+    pub is_active: bool,
 }
 
 /// Where a node is: relative to its item, or to the text of the expansion that it belongs to.

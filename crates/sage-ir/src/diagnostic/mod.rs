@@ -1,6 +1,6 @@
 //! Diagnostics as data. One belongs to an item and holds only relative spans, so moving the item changes none.
 //!
-//! Code decides by the kind and its operands. The code, the level and the words come from those, last.
+//! Code decides by the kind and its operands. The code and the words come from those, last.
 
 mod bodies;
 mod borrows;
@@ -28,7 +28,7 @@ pub use self::syntax::*;
 pub use self::traits::*;
 pub use self::types::*;
 pub use self::unchecked::*;
-pub use self::words::{Noun, TypeText, Wording};
+pub use self::words::{Noun, TypeText, Wording, counted, listed, plural};
 use crate::code::NodeSpan;
 use crate::id::DefId;
 
@@ -87,12 +87,6 @@ families!(
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub struct ErrorCode(u16);
 
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Level {
-    Error,
-    Warning,
-}
-
 /// Another place that helps to understand a diagnostic.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
@@ -150,13 +144,6 @@ impl Diagnostic {
     pub fn with_fix(mut self, kind: FixKind, edit: Edit) -> Diagnostic {
         self.fixes.push(Fix { kind, edits: vec![edit] });
         self
-    }
-}
-
-impl DiagnosticKind {
-    /// Every family holds what rustc rejects, and no lint.
-    pub fn level(&self) -> Level {
-        Level::Error
     }
 }
 

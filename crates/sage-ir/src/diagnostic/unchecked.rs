@@ -41,6 +41,8 @@ pub enum Reason {
     Borrows,
     /// As a clause that says what is wrong with them.
     MacroRules(String),
+    /// This lint of rustc's is denied here, and Sage does not have it.
+    Lint(Symbol),
 }
 
 /// Why a macro call gave nothing, or a module's file was not loaded.
@@ -61,7 +63,7 @@ pub struct Faults {
 impl Reason {
     /// Whether an error, here or in another item, leads to such a reason. Mending the error may then remove it.
     pub fn may_follow_from_error(&self) -> bool {
-        !matches!(self, Reason::Limit(_) | Reason::Macro(_) | Reason::MacroRules(_))
+        !matches!(self, Reason::Limit(_) | Reason::Macro(_) | Reason::MacroRules(_) | Reason::Lint(_))
     }
 }
 
@@ -102,6 +104,7 @@ impl fmt::Display for Reason {
         match self {
             Reason::Limit(clause) | Reason::Macro(clause) => formatter.write_str(clause),
             Reason::Name { name, why } => write!(formatter, "`{name}` was not found: {why}"),
+            Reason::Lint(lint) => write!(formatter, "the lint `{lint}` is denied here, and Sage does not have it"),
             Reason::Unread => write!(formatter, "an earlier fault keeps the rest of this item from being checked"),
             Reason::Borrows => write!(formatter, "Sage could not follow the borrows here"),
             Reason::Coverage => write!(formatter, "Sage could not tell whether the patterns cover every value"),

@@ -44,11 +44,11 @@ impl Wording {
     }
 }
 
-pub(super) fn plural(count: usize, noun: &str) -> String {
+pub fn plural(count: usize, noun: &str) -> String {
     format!("{noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {}", plural(count, noun))
 }
 
@@ -58,7 +58,7 @@ pub(super) fn supplied(count: usize, noun: &str) -> String {
 }
 
 /// "`a`, `b` and `c`", or "`a`, `b`, `c` and 2 more".
-pub(super) fn listed(names: &[impl fmt::Display]) -> String {
+pub fn listed(names: &[impl fmt::Display]) -> String {
     let mut parts: Vec<String> = names.iter().take(3).map(|name| format!("`{name}`")).collect();
     if names.len() > 3 {
         parts.push(format!("{} more", names.len() - 3));

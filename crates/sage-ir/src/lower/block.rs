@@ -28,6 +28,7 @@ impl Lowering<'_> {
             _ => BlockKind::Plain,
         };
         let mut statements = Statements::default();
+        self.annotate_inside(node, node.child(SyntaxKind::STMT_LIST));
         self.expander.enter_block();
         if let Some(list) = node.child(SyntaxKind::STMT_LIST) {
             self.statements(list, &mut statements);

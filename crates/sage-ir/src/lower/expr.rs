@@ -167,6 +167,7 @@ impl Lowering<'_> {
                 ExprKind::Let { pattern, value: self.expr_or_error(value, node), edition: edition_of(node) }
             }
             SyntaxKind::MATCH_EXPR => {
+                self.annotate_inside(node, node.child(SyntaxKind::MATCH_ARM_LIST));
                 let scrutinee = self.required_expr(node);
                 let arms = children_of(node.child(SyntaxKind::MATCH_ARM_LIST), SyntaxKind::MATCH_ARM);
                 ExprKind::Match { scrutinee, arms: arms.filter_map(|arm| self.arm(arm)).collect() }

@@ -17,14 +17,14 @@ use sage_syntax::{
     Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, link, parse, stringify, sym,
 };
 
-use crate::attribute::{Attributes, cfg_fault};
+use crate::attribute::{Attributes, cfg_fault, split_attributes};
 use crate::cfg::CfgSet;
-use crate::code::{Code, MacroCallId, Name, NodeSpan};
+use crate::code::{Annotated, Code, MacroCallId, Name, NodeSpan};
 use crate::diagnostic::{Fault, Reason, SyntaxError};
 use crate::id::{CallKey, Counter, DefId};
 use crate::item::{ItemKind, Scanned};
 use crate::span::RelativeSpan;
-use crate::tokens::{SimplePath, span_of};
+use crate::tokens::{SimplePath, inside, span_of};
 
 /// How deep expressions, patterns and types may nest, through macros too. Every later pass recurses this far.
 pub const DEPTH_LIMIT: u32 = 10_000;
@@ -228,6 +228,7 @@ impl Lowering<'_> {
         if let Some((meta, fault)) = cfg_fault(node.tokens(), self.cfg) {
             self.give_up(fault, self.at(span_of(meta.tokens)));
         }
+        self.annotate(node, split_attributes(node.tokens(), false).0);
         let written = node.children().take_while(|child| child.kind() == SyntaxKind::ATTR);
         let attributes: Vec<Attributes<'_>> = written.map(|attr| Attributes::of(attr.tokens(), self.cfg)).collect();
         let Some(condition) = attributes.iter().find_map(|each| each.unmet_condition(self.cfg)) else {
@@ -238,6 +239,25 @@ impl Lowering<'_> {
         };
         self.code.inactive.push((self.span(node), condition));
         false
+    }
+
+    /// Of the nodes that start with the same attributes, the outermost has them.
+    fn annotate(&mut self, node: Node<'_>, attributes: &[Token]) {
+        let Some(first) = attributes.first() else { return };
+        let is_same =
+            |last: &Annotated| last.node.expansion == self.expansion && last.attributes[0].start == first.start;
+        if !self.code.annotated.last().is_some_and(is_same) {
+            let is_active = Attributes::of(attributes, self.cfg).unmet_condition(self.cfg).is_none();
+            let (kind, attributes) = (node.kind(), attributes.into());
+            self.code.annotated.push(Annotated { node: self.span(node), kind, attributes, is_active });
+        }
+    }
+
+    /// Notes the inner attributes at the top of `braces`, which cover `node`.
+    fn annotate_inside(&mut self, node: Node<'_>, braces: Option<Node<'_>>) {
+        if let Some(braces) = braces {
+            self.annotate(node, split_attributes(inside(braces.tokens()), true).0);
+        }
     }
 
     /// Runs `lower` one level deeper, unless that is past the limit.

@@ -132,6 +132,7 @@ impl<'a, 'planner> Run<'a, 'planner> {
             dependencies,
             incomplete: self.gap(user, target, &missing),
             has_build_script: script.is_some(),
+            lints: Default::default(),
         };
         self.apply_script_override(user, &mut krate);
         krate.cfg.sort_unstable();

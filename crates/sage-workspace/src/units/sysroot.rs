@@ -106,6 +106,7 @@ impl Sysroot<'_> {
             dependencies,
             incomplete: (!missing.is_empty()).then(|| format!("std's sources come without {}", missing.join(", "))),
             has_build_script: false,
+            lints: Default::default(),
         };
         let id = planner.intern(krate, self.platform.name());
         self.added.insert(name.to_owned(), Some(id));

@@ -1,0 +1,126 @@
+//! Every lint that Sage has, and a near miss for each, against rustc.
+//!
+//! Each line of a file in `lints/` is a lint, perhaps with `@` and an edition, and then a library. `«wrong~right»` is
+//! the slip: with the first side rustc reports that lint, and with the second it does not. `⏎` is a line end. On both
+//! sides Sage must report just what rustc does, of all the lints that it has, at the same places and levels.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use sage_analysis::{Diagnostic, Session};
+
+use crate::errors::version;
+use crate::fixture::Fixture;
+
+/// A line, a column, a level and a code.
+type Findings = BTreeSet<(u64, u64, String, String)>;
+
+struct Case {
+    lint: String,
+    edition: String,
+    text: String,
+}
+
+fn cases(table: &str) -> Vec<Case> {
+    let text = std::fs::read_to_string(format!("{}/tests/analysis/lints/{table}.txt", env!("CARGO_MANIFEST_DIR")));
+    let case = |(head, text): (&str, &str)| {
+        let (lint, edition) = head.split_once('@').unwrap_or((head, "2021"));
+        Case { lint: lint.to_owned(), edition: edition.to_owned(), text: text.replace('⏎', "\n") }
+    };
+    text.unwrap()
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .filter_map(|line| line.split_once(' '))
+        .map(case)
+        .collect()
+}
+
+fn rustc_findings(fixture: &Fixture, file: &str, edition: &str) -> Findings {
+    let mut rustc = Command::new("rustc");
+    rustc.args([file, "--crate-type=lib", "--emit=metadata", "--error-format=json", "--edition", edition]);
+    rustc.args(["--check-cfg=cfg(docsrs,test)", "--check-cfg=cfg(feature,values())"]);
+    let output = String::from_utf8(rustc.current_dir(&fixture.root).output().unwrap().stderr).unwrap();
+    let finding = |line: &str| {
+        let message: serde_json::Value = serde_json::from_str(line).unwrap();
+        let primary = message["spans"].as_array()?.iter().filter(|span| span["is_primary"] == true);
+        let place = |mut span: &serde_json::Value| {
+            while span["file_name"] != file {
+                span = span.get("expansion")?.get("span")?;
+            }
+            span["line_start"].as_u64().zip(span["column_start"].as_u64())
+        };
+        let (line, column) = primary.filter_map(place).min()?;
+        let (level, code) = (message["level"].as_str()?, message["code"]["code"].as_str().unwrap_or("-"));
+        let counts = level == "error" || sage_analysis::lints().any(|lint| lint == code);
+        counts.then(|| (line, column, level.to_owned(), code.to_owned()))
+    };
+    output.lines().filter_map(finding).collect()
+}
+
+fn agrees_with_rustc(table: &str) {
+    let (cases, fixture) = (cases(table), Fixture::new("// empty"));
+    let sides = || {
+        cases
+            .iter()
+            .enumerate()
+            .flat_map(|(index, case)| [0, 1].map(|side| (format!("case{index}_{side}"), case, side)))
+    };
+    let mut manifest = "[package]\nname = \"fixture\"\nedition = \"2021\"\n".to_owned();
+    for (name, case, side) in sides() {
+        fixture.write(&format!("examples/{name}.rs"), &version(&case.text, side));
+        manifest +=
+            &format!("[[example]]\nname = \"{name}\"\ncrate-type = [\"lib\"]\nedition = \"{}\"\n", case.edition);
+    }
+    fixture.write("Cargo.toml", &manifest);
+    let mut options = fixture.options();
+    options.all_targets = true;
+    let report = Session::open(&fixture.root, &options).unwrap().check(&[]).unwrap();
+    let mut faults = Vec::new();
+    for (name, case, side) in sides() {
+        let file = format!("examples/{name}.rs");
+        let finding = |it: &Diagnostic| {
+            let first = it.more_spans.iter().chain([&it.span]).map(|span| (span.start.line, span.start.column)).min();
+            let (line, column) = first.unwrap();
+            (line.into(), column.into(), it.level.to_string(), it.code.clone().unwrap_or("-".to_owned()))
+        };
+        let all = report.diagnostics.iter().chain(&report.warnings);
+        let ours: Findings = all.filter(|it| it.span.start.file.ends_with(&file)).map(finding).collect();
+        let theirs = rustc_findings(&fixture, &file, &case.edition);
+        let has_slip = side == 0 && case.text.contains('«');
+        if ours != theirs || theirs.iter().any(|(.., code)| *code == case.lint) != has_slip {
+            let text = version(&case.text, side);
+            faults.push(format!("{} (side {side}) {text}\n  Sage  {ours:?}\n  rustc {theirs:?}", case.lint));
+        }
+    }
+    assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn attributes() {
+    agrees_with_rustc("attributes");
+}
+
+#[test]
+fn written() {
+    agrees_with_rustc("written");
+}
+
+#[test]
+fn typed() {
+    agrees_with_rustc("typed");
+}
+
+#[test]
+fn flow() {
+    agrees_with_rustc("flow");
+}
+
+#[test]
+fn crate_wide() {
+    agrees_with_rustc("crate_wide");
+}
+
+#[test]
+fn levels() {
+    agrees_with_rustc("levels");
+}

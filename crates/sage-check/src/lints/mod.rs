@@ -1,0 +1,66 @@
+//! rustc's lints. Each file under a folder here holds one family: its kinds of finding, their words, and the checks.
+//!
+//! A lint only says what it finds. The [`Reporter`] applies the levels, and the rules for code that a macro wrote.
+
+mod attributes;
+mod crate_wide;
+mod finding;
+mod flow;
+mod levels;
+mod reporter;
+mod table;
+mod typed;
+mod written;
+
+use sage_ir::id::DefId;
+use sage_ir::source::SourceFile;
+use sage_resolve::Db;
+
+pub use self::finding::{Finding, LintWording};
+pub(crate) use self::finding::{families, family};
+pub(crate) use self::reporter::Reporter;
+pub use self::reporter::Warning;
+pub use self::table::Lint;
+use crate::{Findings, Subject};
+
+families! {
+    enum LintKind {
+        Attributes(attributes::AttributeLint),
+        Written(written::WrittenLint),
+        Typed(typed::TypedLint),
+        Flow(flow::FlowLint),
+        CrateWide(crate_wide::CrateLint),
+    }
+}
+
+/// For an item whose code could be read. The lints that need types run only if nothing else is wrong or unknown.
+pub(crate) fn check_item(subject: Subject<'_>, found: &mut Findings) {
+    let reporter = Reporter::of_item(subject.db, subject.def, Some(subject.code));
+    attributes::check_item(subject, &reporter, &mut found.faults);
+    written::check_item(subject, &reporter);
+    if found.faults.is_empty() {
+        typed::check(subject, &reporter);
+        flow::check(subject, &reporter);
+    }
+    keep(reporter, found);
+}
+
+/// For an item that a cfg turned off, a macro call, or an item that an attribute macro replaced.
+pub(crate) fn check_unread_item(db: &dyn Db, def: DefId, found: &mut Findings) {
+    let reporter = Reporter::of_item(db, def, None);
+    attributes::check_unread_item(db, def, &reporter);
+    written::check_unread_item(db, def, &reporter);
+    keep(reporter, found);
+}
+
+/// For what a module's file has outside its items.
+pub(crate) fn check_file(db: &dyn Db, module: DefId, file: SourceFile, found: &mut Findings) {
+    let reporter = Reporter::of_file(db, module);
+    attributes::check_file(db, module, &reporter, &mut found.faults);
+    written::check_file(db, module, file, &reporter);
+    keep(reporter, found);
+}
+
+fn keep(reporter: Reporter<'_>, found: &mut Findings) {
+    found.warnings = reporter.finish().warnings;
+}
