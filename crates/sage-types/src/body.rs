@@ -38,6 +38,8 @@ pub struct TypedBody {
     pub postponed: Vec<Postponed>,
     /// What overloaded operators, derefs and indexing, `?`, `for`, `.await` and format placeholders call.
     pub implicit_calls: Vec<(ExprId, Instance)>,
+    /// The members that were found only because their trait is in scope, each after the module or block that asked.
+    pub extensions: Vec<(DefId, DefId)>,
     /// Type errors. Those of syntax, macros and names are in the resolved body.
     pub diagnostics: Vec<Diagnostic>,
     /// Where something could not be told, so that an error may have gone unseen.

@@ -39,6 +39,9 @@ impl Inferer<'_> {
                 if !pick.is_certain {
                     self.doubt();
                 }
+                if pick.is_extension {
+                    self.body.extensions.push((self.scope, pick.def));
+                }
                 Some(pick)
             }
             Found::Private(pick) => {

@@ -40,6 +40,8 @@ pub(crate) struct Pick {
     pub receiver: Receiver,
     /// False if a member that could not be seen might have come first.
     pub is_certain: bool,
+    /// Whether it was found only because its trait is in scope.
+    pub is_extension: bool,
 }
 
 /// How the step's type is passed.
@@ -139,7 +141,7 @@ impl<'a, 'db> Probe<'a, 'db> {
         if !self.is_obscure(first)
             && let Ok(Some(Choice { candidate, is_tentative: false })) = self.choose(&inherent, first, false)
         {
-            return self.confirm(candidate, 0, Receiver::Value, first).map_or(Found::Unknown, Found::Pick);
+            return self.confirm(candidate, 0, Receiver::Value, first, false).map_or(Found::Unknown, Found::Pick);
         }
         self.add_extensions();
         let (extension, private) = (self.extension.clone(), self.private.clone());
@@ -187,7 +189,7 @@ impl<'a, 'db> Probe<'a, 'db> {
             };
             for &receiver in receivers {
                 let ty = receiver.apply(step.ty);
-                for tier in tiers {
+                for (tier, is_extension) in tiers.into_iter().zip([false, true]) {
                     let Some(Choice { candidate, is_tentative }) = self.choose(tier, ty, allow_unstable)? else {
                         continue;
                     };
@@ -196,16 +198,18 @@ impl<'a, 'db> Probe<'a, 'db> {
                         return Err(());
                     }
                     if !is_tentative {
-                        return self.confirm(candidate, index, receiver, ty).map(Some).ok_or(());
+                        return self.confirm(candidate, index, receiver, ty, is_extension).map(Some).ok_or(());
                     }
-                    tentative = Some((candidate, index, receiver, ty));
+                    tentative = Some((candidate, index, receiver, ty, is_extension));
                 }
             }
         }
         match tentative {
             None => Ok(None),
             Some(_) if !steps.is_complete => Err(()),
-            Some((candidate, index, receiver, ty)) => self.confirm(candidate, index, receiver, ty).map(Some).ok_or(()),
+            Some((candidate, index, receiver, ty, is_extension)) => {
+                self.confirm(candidate, index, receiver, ty, is_extension).map(Some).ok_or(())
+            }
         }
     }
 
@@ -250,13 +254,20 @@ impl<'a, 'db> Probe<'a, 'db> {
         }
     }
 
-    fn confirm(&mut self, candidate: Candidate, step: usize, receiver: Receiver, ty: Ty) -> Option<Pick> {
+    fn confirm(
+        &mut self,
+        candidate: Candidate,
+        step: usize,
+        receiver: Receiver,
+        ty: Ty,
+        is_extension: bool,
+    ) -> Option<Pick> {
         let arguments = self.solver.attempt(|solver| owner_arguments(solver, candidate, ty).ok_or(())).ok()?;
         let doubts = &self.doubts;
         let is_first = step == 0 && receiver == Receiver::Value;
         let is_certain = (candidate.origin != Origin::Trait || doubts.unseen_inherent.is_none())
             && (is_first || !doubts.unseen_traits);
-        Some(Pick { def: candidate.named.def, arguments, step, receiver, is_certain })
+        Some(Pick { def: candidate.named.def, arguments, step, receiver, is_certain, is_extension })
     }
 
     /// Older editions do not find `into_iter` on an array or a boxed slice by value.

@@ -43,7 +43,8 @@ pub fn message(diagnostic: &Diagnostic, paths: Paths<'_>, rendered: String) -> V
         (object["is_primary"], object["label"]) = (json!(false), json!(label.text));
         object
     });
-    let spans: Vec<Value> = [primary].into_iter().chain(secondary).collect();
+    let spans: Vec<Value> =
+        [primary].into_iter().chain(diagnostic.more_spans.iter().map(span)).chain(secondary).collect();
     let CheckedTarget { package_id, folder, name, kind, root_file, edition, .. } = &diagnostic.target;
     let crate_type = if matches!(kind.as_str(), "lib" | "proc-macro") { kind } else { "bin" };
     json!({

@@ -133,7 +133,7 @@ fn reports(runner: &mut Runner, files: &[PathBuf], since: Option<&str>) -> Resul
 fn print_json(runner: &mut Runner, Checked { root, report, .. }: &Checked, format: Format) -> io::Result<()> {
     let (out, folder) = (&mut runner.out, &runner.sessions.options.folder);
     let paths = json::Paths { folder, root };
-    for diagnostic in &report.diagnostics {
+    for diagnostic in report.diagnostics.iter().chain(&report.warnings) {
         if format.draws_aside {
             drawn_to_stderr(&human::render(diagnostic, format.is_short, out.has_colour));
         } else {
