@@ -1,10 +1,15 @@
 //! What other items may know of a definition. None of it holds a span.
 
+mod marks;
+
 use sage_ir::code::FieldStyle;
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_syntax::Symbol;
 use serde::{Deserialize, Serialize};
+
+pub(crate) use self::marks::write_marks;
+pub use self::marks::{Deprecation, deprecation, diagnostic_name, must_use_note};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DefInfo {
@@ -66,7 +71,7 @@ pub enum Visibility {
 
 bitflags::bitflags! {
     #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-    pub struct DefFlags: u32 {
+    pub struct DefFlags: u64 {
         /// A function, trait or impl marked `unsafe`, or a foreign item that is not marked `safe`.
         const UNSAFE = 1;
         /// A function with a body, a const or static with a value, or a type alias with a type.
@@ -115,6 +120,29 @@ bitflags::bitflags! {
         const PROMOTABLE = 1 << 25;
         /// `#[repr(packed)]`.
         const PACKED = 1 << 26;
+        const MUST_USE = 1 << 32;
+        /// It has a [`diagnostic_name`].
+        const DIAGNOSTIC_ITEM = 1 << 33;
+        const REPR_C = 1 << 34;
+        const REPR_TRANSPARENT = 1 << 35;
+        /// `#[repr(u8)]` and the like.
+        const REPR_INTEGER = 1 << 36;
+        /// `#[repr(align(…))]` or `#[repr(simd)]`.
+        const REPR_ALIGNED = 1 << 37;
+        /// `#[rustc_layout_scalar_valid_range_start]` or its `_end`: its one field does not take every value.
+        const RESTRICTED_RANGE = 1 << 38;
+        /// `#[rustc_nonnull_optimization_guaranteed]`: an `Option` of it is passed like its field.
+        const NULLABLE = 1 << 39;
+        /// `#[rustc_pub_transparent]`: its private fields will not change its layout.
+        const PUBLICLY_TRANSPARENT = 1 << 40;
+        /// `#[rustc_no_implicit_autorefs]`: it should not be called on a place behind a raw pointer.
+        const NO_IMPLICIT_AUTOREFS = 1 << 41;
+        /// `#[rustc_never_returns_null_ptr]`.
+        const NEVER_NULL = 1 << 42;
+        /// `#[rustc_as_ptr]`: it returns a pointer into its receiver.
+        const AS_POINTER = 1 << 43;
+        /// `#[rustc_allowed_through_unstable_modules]`: one of its old paths is deprecated.
+        const HAS_OLD_PATH = 1 << 44;
     }
 }
 

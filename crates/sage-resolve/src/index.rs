@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sage_index::{IndexWriter, Section};
 use sage_ir::id::{CrateId, DefId};
 
-use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::def::{DefFlags, DefInfo, DefKind, Visibility, write_marks};
 use crate::facts::{ancestors, build_output, crate_map, indexed, lang_items, map_of, members, outer_maps};
 use crate::items::loaded_path;
 use crate::macros::macro_of;
@@ -23,6 +23,8 @@ pub(crate) const FILES: Section = Section("files");
 pub(crate) const DEFS: Section = Section("defs");
 pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
+pub(crate) const DEPRECATIONS: Section = Section("deprecations");
+pub(crate) const DIAGNOSTIC_NAMES: Section = Section("diagnostic names");
 const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
@@ -37,6 +39,7 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
         if let Some((place, loader)) = place.and_then(|place| Some((place, loaders.get(&place.file)?))) {
             writer.put(PLACES, def.hash, &(loader, place.start, place.end));
         }
+        write_marks(db, *def, &entry.info, writer);
         match entry.info.kind {
             DefKind::Macro(_) => writer.put(MACROS, def.hash, &macro_of(db, *def).definition),
             DefKind::Impl | DefKind::Trait | DefKind::Enum if !entry.info.flags.contains(DefFlags::DERIVED) => {

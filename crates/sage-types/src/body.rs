@@ -46,6 +46,20 @@ pub struct TypedBody {
     pub unchecked: Vec<Unchecked>,
     /// Set if that may be why.
     pub limit: Option<Limit>,
+    /// Few bodies have any.
+    pub lint_notes: Option<Box<LintNotes>>,
+}
+
+/// What lints need to know of the course of inference, which the finished types do not show.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LintNotes {
+    /// The expressions, and the names of methods, with a type that only the fallback of `!` settled. The number tells
+    /// such types apart.
+    pub fallen_back: Vec<(NodeSpan, u32)>,
+    /// A goal that would not hold if that fallback were `!` and not `()`.
+    pub needs_unit: Option<Ty>,
+    /// The names of the methods that were called on a raw pointer before its target's type was known.
+    pub calls_on_unknown_pointers: Vec<NodeSpan>,
 }
 
 /// A closure, an async block, or the body of an `async fn`.

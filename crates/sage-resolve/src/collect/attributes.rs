@@ -4,7 +4,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::item::{Detail, ItemKind, Outline};
 use sage_syntax::{Token, sym};
 
-use crate::def::DefFlags;
+use crate::def::{DefFlags, Primitive};
 
 pub(super) fn flags_of(outline: &Outline, attributes: &Attributes<'_>, inherited: DefFlags) -> DefFlags {
     let qualifiers = outline.qualifiers;
@@ -32,7 +32,18 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
             "doc" if meta.has_argument("hidden") => DefFlags::DOC_HIDDEN,
             "deprecated" => DefFlags::DEPRECATED,
             "target_feature" => DefFlags::TARGET_FEATURE,
-            "repr" if meta.has_argument("packed") => DefFlags::PACKED,
+            "repr" => meta.arguments().iter().filter_map(Token::ident).map(|hint| repr_flag(hint.as_str())).collect(),
+            "must_use" => DefFlags::MUST_USE,
+            "rustc_diagnostic_item" => DefFlags::DIAGNOSTIC_ITEM,
+            "rustc_layout_scalar_valid_range_start" | "rustc_layout_scalar_valid_range_end" => {
+                DefFlags::RESTRICTED_RANGE
+            }
+            "rustc_nonnull_optimization_guaranteed" => DefFlags::NULLABLE,
+            "rustc_pub_transparent" => DefFlags::PUBLICLY_TRANSPARENT,
+            "rustc_no_implicit_autorefs" => DefFlags::NO_IMPLICIT_AUTOREFS,
+            "rustc_never_returns_null_ptr" => DefFlags::NEVER_NULL,
+            "rustc_as_ptr" => DefFlags::AS_POINTER,
+            "rustc_allowed_through_unstable_modules" => DefFlags::HAS_OLD_PATH,
             "rustc_promotable" => DefFlags::PROMOTABLE,
             "rustc_reservation_impl" => DefFlags::RESERVATION_IMPL,
             "rustc_has_incoherent_inherent_impls" => DefFlags::INCOHERENT_IMPLS,
@@ -46,6 +57,17 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
         };
     }
     flags
+}
+
+fn repr_flag(hint: &str) -> DefFlags {
+    match hint {
+        "C" => DefFlags::REPR_C,
+        "transparent" => DefFlags::REPR_TRANSPARENT,
+        "packed" => DefFlags::PACKED,
+        "align" | "simd" => DefFlags::REPR_ALIGNED,
+        _ if Primitive::from_name(hint).is_some() => DefFlags::REPR_INTEGER,
+        _ => DefFlags::empty(),
+    }
 }
 
 /// Whether a `cfg` names an option that neither the compiler nor cargo sets.

@@ -30,6 +30,7 @@ impl Inferer<'_> {
         }
 
         self.select_obligations();
+        self.note_fallback();
         for variable in std::mem::take(&mut self.deferred.diverging) {
             if self.shallow(variable).is_open() {
                 self.unify(variable, self.diverging_fallback());
@@ -42,7 +43,7 @@ impl Inferer<'_> {
 
     /// It is `!` from the 2024 edition on. The release that stabilised `!` made it so in every edition, and also made
     /// `Infallible` an alias, by which that release is known.
-    fn diverging_fallback(&self) -> Ty {
+    pub(super) fn diverging_fallback(&self) -> Ty {
         let (db, krate) = (self.db, self.def.krate);
         let is_alias = |def| def_info(db, def).kind == DefKind::TypeAlias;
         let is_never = db.graph()[krate].edition >= Edition::E2024

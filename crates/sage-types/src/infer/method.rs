@@ -15,6 +15,7 @@ impl Inferer<'_> {
         let receiver = self.expr(call.receiver, Expected::Nothing);
         let receiver = self.known(receiver);
         let mut steps = self.solver.autoderef(receiver);
+        self.note_unknown_pointer(steps.last(), call.name.span);
         let found = Probe::new(&mut self.solver, self.def, self.scope, call.name).method(&mut steps);
         let Some(pick) = self.accept(found, receiver, call.name, true) else {
             self.poison(receiver);

@@ -9,6 +9,7 @@ mod control;
 mod expr;
 mod finish;
 mod item;
+mod lint_notes;
 mod method;
 mod mutation;
 mod obligations;

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod constant;
+mod deprecated;
 mod generics;
 mod impl_table;
 mod impls;
@@ -16,7 +17,8 @@ mod signature;
 
 pub use bounds::*;
 pub(crate) use constant::{Constants, discriminant_type};
-pub use constant::{Structure, structure_of_constant, value_of_constant};
+pub use constant::{IntegerType, Structure, discriminants, structure_of_constant, value_of_constant};
+pub use deprecated::field_deprecation;
 pub use generics::*;
 pub(crate) use impl_table::Bucket;
 pub use impl_table::{PlacedImpls, placed_impls, write_impl_summary};

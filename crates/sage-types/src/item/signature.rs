@@ -9,6 +9,7 @@ use sage_resolve::{Db, DefFlags, DefKind, Visibility, def_info, foreign_abi, res
 use sage_syntax::{Symbol, sym};
 use serde::{Deserialize, Serialize};
 
+use super::deprecated::deprecated_parts;
 use super::index::{FIELDS, SIGNATURES, TYPES, stored};
 use super::{generics, query};
 use crate::lower::{Lowerer, OpaqueType, abi_of};
@@ -70,6 +71,8 @@ pub struct Field {
     pub name: Symbol,
     pub ty: Ty,
     pub visibility: Visibility,
+    /// Whether it has a `#[deprecated]` of its own.
+    pub is_deprecated: bool,
 }
 
 query! {
@@ -277,21 +280,27 @@ fn lower_signature(db: &dyn Db, def: DefId) -> Signature {
     }
 }
 
-fn lower_fields(db: &dyn Db, def: DefId) -> Fields {
+/// With the item whose code holds them.
+pub(super) fn written_fields(db: &dyn Db, def: DefId) -> Option<(DefId, &sage_ir::code::Fields)> {
     let info = def_info(db, def);
     let owner = if let DefKind::Variant(_) = info.kind { info.parent.unwrap_or(def) } else { def };
+    match &resolved_signature(db, owner).code.shape {
+        Shape::Struct(fields) => Some((owner, fields)),
+        Shape::Enum(variants) => Some((owner, &variants[*variant_positions(db, owner).get(&def)?].fields)),
+        _ => None,
+    }
+}
+
+fn lower_fields(db: &dyn Db, def: DefId) -> Fields {
+    let Some((owner, written)) = written_fields(db, def) else { return Fields::default() };
     let mut lowerer = Lowerer::of_signature(db, owner);
     let code = lowerer.code;
-    let written = match &code.shape {
-        Shape::Struct(fields) => Some(fields),
-        Shape::Enum(variants) => variant_positions(db, owner).get(&def).map(|position| &variants[*position].fields),
-        _ => None,
-    };
-    let Some(written) = written else { return Fields::default() };
+    let deprecated = if code.annotated.is_empty() { &FxHashMap::default() } else { deprecated_parts(db, owner) };
     let list = written.list.iter().map(|field| Field {
         name: field.name.symbol,
         ty: lowerer.ty(field.ty),
         visibility: if owner == def { resolve_visibility(db, def, &field.visibility) } else { Visibility::Public },
+        is_deprecated: deprecated.contains_key(&field.span),
     });
     Fields::new(list.collect(), code.is_sound() && is_as_written(db, def))
 }

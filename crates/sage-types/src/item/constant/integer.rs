@@ -13,9 +13,9 @@ pub(super) const INTEGERS: [Primitive; 12] = {
 
 /// Values are held as `i128`, so the upper half of `u128` is never known.
 #[derive(Copy, Clone)]
-pub(super) struct IntegerType {
+pub struct IntegerType {
     pub bits: u32,
-    is_signed: bool,
+    pub is_signed: bool,
 }
 
 impl IntegerType {

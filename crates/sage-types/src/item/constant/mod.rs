@@ -12,6 +12,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Meaning, Primitive, Resolved, crate_cfg, def_info, header_of, resolved_body};
 
 use self::integer::INTEGERS;
+pub use self::integer::IntegerType;
 pub use self::structure::{Structure, structure_of_constant};
 use super::{declared_type, generics, query};
 use crate::lower::whole_meaning;
@@ -64,7 +65,7 @@ query! {
 
 query! {
     /// The variants of an enum whose discriminants are known.
-    fn discriminants(db, def) -> FxHashMap<DefId, i128> {
+    pub fn discriminants(db, def) -> FxHashMap<DefId, i128> {
         let (resolved, mut known) = (resolved_body(db, def), FxHashMap::default());
         let Shape::Enum(variants) = &resolved.code.shape else { return known };
         let (mut next, ty) = (Some(0), discriminant_type(db, def));
