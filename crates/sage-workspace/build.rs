@@ -4,8 +4,14 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
-const SOURCES: [&str; 5] =
-    ["src", "../sage-ir/src/graph.rs", "../sage-ir/src/host.rs", "../sage-ir/src/cfg.rs", "../sage-ir/src/id.rs"];
+const SOURCES: [&str; 6] = [
+    "src",
+    "../sage-ir/src/lint.rs",
+    "../sage-ir/src/graph.rs",
+    "../sage-ir/src/host.rs",
+    "../sage-ir/src/cfg.rs",
+    "../sage-ir/src/id.rs",
+];
 
 fn main() -> std::io::Result<()> {
     let mut hasher = DefaultHasher::new();

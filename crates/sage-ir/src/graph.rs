@@ -15,6 +15,16 @@ use crate::lint::LintFlags;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CrateGraph {
     pub crates: BTreeMap<CrateId, Crate>,
+    pub compiler: Compiler,
+}
+
+/// What lints need to know of the workspace's rustc. Its version is in every crate's key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Compiler {
+    /// The 95 of Rust 1.95.
+    pub minor: Option<u32>,
+    /// The cfgs that it expects in every crate, each in the form of `--check-cfg`. Empty if it would not tell.
+    pub well_known_cfg: Deferred<Vec<String>>,
 }
 
 /// One run of rustc. A library and the same library under `cfg(test)` are two crates.

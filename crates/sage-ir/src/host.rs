@@ -125,6 +125,8 @@ impl fmt::Display for FileError {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BuildOutput {
     pub cfg: Vec<CfgOption>,
+    /// The values of `rustc-check-cfg`.
+    pub check_cfg: Vec<String>,
     /// With `OUT_DIR`.
     pub env: BTreeMap<String, String>,
     /// Why the script did not run to its end. Its cfgs and variables are then unknown, not absent.

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cfg::CfgOption;
+use crate::deferred::Deferred;
+
 /// From the mildest to the strictest, which is the order that `--cap-lints` cuts.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum LintLevel {
@@ -20,6 +23,17 @@ pub struct LintFlags {
     /// Each with a lint or a group, spelled with underscores. A later one overrides an earlier one.
     pub levels: Vec<(LintLevel, String)>,
     pub cap: Option<LintLevel>,
+    /// The values of `--check-cfg`, but for a build script's. Without any, rustc checks no cfg.
+    pub check_cfg: Deferred<Vec<String>>,
+    /// The values of `--cfg` in rustflags.
+    pub flagged_cfg: Vec<CfgOption>,
+}
+
+impl LintFlags {
+    /// For code that the user cannot mend. They are the same in every workspace.
+    pub fn silenced() -> LintFlags {
+        LintFlags { cap: Some(LintLevel::Allow), ..LintFlags::default() }
+    }
 }
 
 impl LintLevel {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::cargo::configuration::Configuration;
 use crate::cargo::manifest::{RootManifest, at};
 use crate::cargo::metadata::{self, Question};
-use crate::cargo::package::{PackageIndex, Packages};
+use crate::cargo::package::{Package, PackageIndex, Packages};
 use crate::cargo::platforms::Platforms;
 use crate::cargo::{id, unaided};
 use crate::disk::content;
@@ -261,6 +261,10 @@ impl Context {
         let between = folder.ancestors().take_while(|above| above.starts_with(&root.folder));
         let folders: BTreeSet<&Path> = editable().map(|it| it.folder()).chain(between).chain([&*root.folder]).collect();
         probes.extend(folders.into_iter().map(|folder| Probe::File(folder.join("Cargo.toml"))));
+        // A path dependency may inherit from the root of another workspace.
+        let is_member = |package: &Package| packages.members.iter().any(|&member| packages[member].id == package.id);
+        let other_roots = editable().filter(|it| !is_member(it)).map(|it| RootManifest::find(it.folder()).folder);
+        probes.extend(other_roots.map(|folder| Probe::File(folder.join("Cargo.toml"))));
         probes.extend(editable().map(|package| Probe::Targets(package.folder().to_owned())));
         let patterns = root.list("members").into_iter().chain(root.list("default-members"));
         probes.extend(patterns.map(|pattern| Probe::Members(root.folder.clone(), pattern)));

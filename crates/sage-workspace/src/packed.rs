@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use sage_ir::cfg::CfgOption;
-use sage_ir::graph::{Crate, CrateGraph};
+use sage_ir::graph::{Compiler, Crate, CrateGraph};
 use sage_ir::id::CrateId;
 use sage_syntax::Symbol;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -15,6 +15,7 @@ struct Packed {
     /// Each option once, since interning is most of what reading one costs.
     options: Vec<CfgOption>,
     families: Vec<Family>,
+    compiler: Compiler,
 }
 
 /// Crates that differ only in which target of their package they are.
@@ -36,7 +37,7 @@ struct Sibling {
 }
 
 pub(crate) fn serialize<S: Serializer>(graph: &CrateGraph, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut packed = Packed::default();
+    let mut packed = Packed { compiler: graph.compiler.clone(), ..Packed::default() };
     let mut places: BTreeMap<CfgOption, usize> = BTreeMap::new();
     let mut crates: Vec<&Crate> = graph.crates.values().collect();
     crates.sort_by_key(|krate| (&krate.folder, krate.kind, krate.is_test, &krate.incomplete));
@@ -71,14 +72,14 @@ pub(crate) fn serialize<S: Serializer>(graph: &CrateGraph, serializer: S) -> Res
 }
 
 pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CrateGraph, D::Error> {
-    let Packed { options, families } = Packed::deserialize(deserializer)?;
+    let Packed { options, families, compiler } = Packed::deserialize(deserializer)?;
     let mut crates = Vec::new();
     for Family { mut first, cfg, others } in families {
         first.cfg = cfg.into_iter().filter_map(|place| options.get(place).copied()).collect();
         crates.extend(others.iter().map(|sibling| (sibling.id, sibling.beside(&first))));
         crates.push((first.id, first));
     }
-    Ok(CrateGraph { crates: crates.into_iter().collect() })
+    Ok(CrateGraph { crates: crates.into_iter().collect(), compiler })
 }
 
 impl Sibling {

@@ -63,7 +63,7 @@ impl Toolchain {
         self.minor().is_some_and(|own| own >= minor)
     }
 
-    fn minor(&self) -> Option<u32> {
+    pub(crate) fn minor(&self) -> Option<u32> {
         self.release.split('.').nth(1)?.parse().ok()
     }
 
@@ -91,6 +91,26 @@ impl Toolchain {
             Ok(process::run(&mut command, LIMITS).into_result()?.lines().map(str::to_owned).collect())
         };
         Ok(context.remember::<_, String>(key, ask)?.0)
+    }
+
+    /// The cfgs that rustc expects in every crate, each in the form of `--check-cfg`. Empty if it will not tell.
+    pub(crate) fn well_known_cfg(&self, context: &Context) -> Vec<String> {
+        let key = context.store.hasher("well-known cfg").with(&self.version).finish();
+        let ask = |_: &mut Inputs| {
+            let mut command = context.command(&self.rustc);
+            command.args(["-Zunstable-options", "--print=check-cfg", "--check-cfg=cfg()"]).env("RUSTC_BOOTSTRAP", "1");
+            Ok(process::run(&mut command, LIMITS).into_result()?.lines().map(as_check_cfg).collect())
+        };
+        context.remember::<_, String>(key, ask).map(|(list, _)| list).unwrap_or_default()
+    }
+}
+
+/// Older toolchains print a line for each value: `name`, `name="value"`, `name=any()` or `name=`.
+fn as_check_cfg(line: &str) -> String {
+    match line.split_once('=') {
+        _ if line.starts_with("cfg(") => line.to_owned(),
+        Some((name, value)) => format!("cfg({name}, values({value}))"),
+        None => format!("cfg({line})"),
     }
 }
 

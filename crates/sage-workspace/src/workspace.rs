@@ -268,11 +268,11 @@ impl Workspace {
         self.key_with_script(krate, self.host.script_key(&self.graph[krate]))
     }
 
-    /// The same, but that of its own build script it has only the cfgs and the failure. Whoever uses it must note each
-    /// variable and generated file that is read.
+    /// The same, but that of its own build script it has only the cfgs, set or declared, and the failure. Whoever uses it
+    /// must note each variable and generated file that is read.
     pub fn setting_key(&self, krate: CrateId) -> Key {
         let output = self.host.build_output(&self.graph[krate]);
-        self.key_with_script(krate, Some(hash(&(&output.cfg, &output.failure))))
+        self.key_with_script(krate, Some(hash(&(&output.cfg, &output.check_cfg, &output.failure))))
     }
 
     fn key_with_script(&self, krate: CrateId, script: Option<Key>) -> Key {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::types::Mismatch;
 use super::words::{Noun, TypeText, Wording, counted, listed, said};
+use crate::lint::LintLevel;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ItemError {
@@ -60,6 +61,16 @@ pub enum ItemError {
         method: Symbol,
         mismatch: Mismatch,
     },
+    MalformedLintAttribute,
+    UnknownLintTool {
+        tool: Symbol,
+        path: String,
+    },
+    /// A milder level for a lint that is forbidden.
+    OverruledLintLevel {
+        level: LintLevel,
+        name: Symbol,
+    },
 }
 
 impl ItemError {
@@ -86,6 +97,9 @@ impl ItemError {
             ItemError::SelfOnlyInTrait { .. } => 186,
             ItemError::ParameterCount { .. } => 50,
             ItemError::IncompatibleMethod { .. } => 53,
+            ItemError::MalformedLintAttribute => 452,
+            ItemError::UnknownLintTool { .. } => 710,
+            ItemError::OverruledLintLevel { .. } => 453,
         })
     }
 
@@ -143,6 +157,15 @@ impl ItemError {
             }
             ItemError::IncompatibleMethod { method, mismatch } => {
                 said(format!("method `{method}` has an incompatible type for trait")).labelled(mismatch.to_string())
+            }
+            ItemError::MalformedLintAttribute => said("malformed lint attribute input")
+                .labelled("it takes names of lints, and last perhaps `reason = \"…\"`"),
+            ItemError::UnknownLintTool { tool, path } => {
+                said(format!("unknown tool name `{tool}` found in scoped lint: `{path}`"))
+            }
+            ItemError::OverruledLintLevel { level, name } => {
+                said(format!("{}({name}) incompatible with previous forbid", level.name()))
+                    .labelled("overruled by previous forbid")
             }
         }
     }

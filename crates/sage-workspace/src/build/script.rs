@@ -110,6 +110,7 @@ impl ScriptRun {
         let variables = [("OUT_DIR", self.command.variable("OUT_DIR"))].into_iter().chain(set);
         BuildOutput {
             cfg: self.values("rustc-cfg").map(CfgOption::parse).collect(),
+            check_cfg: self.values("rustc-check-cfg").map(str::to_owned).collect(),
             env: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
             failure: None,
         }

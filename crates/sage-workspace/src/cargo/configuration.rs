@@ -1,4 +1,4 @@
-//! `.cargo/config.toml` and `--config`, as far as they decide cfgs, variables and which programs run.
+//! `.cargo/config.toml` and `--config`, as far as they decide cfgs, lints, variables and which programs run.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use toml::{Table, Value};
 
 use super::manifest::{self, at, strings};
 use super::platforms::Platform;
+use super::rustflags;
 use crate::environment::Environment;
 use crate::inputs::configuration_files;
 
@@ -134,7 +135,7 @@ impl Configuration {
             flags = listed(at(&self.table, &["build", "rustflags"]));
             flags.extend(variable("CARGO_BUILD_RUSTFLAGS").into_iter().flatten());
         }
-        if self.is_trusted { flags } else { cfg_flags(&flags) }
+        if self.is_trusted { flags } else { harmless_flags(&flags) }
     }
 
     /// The `[env]` table.
@@ -195,22 +196,14 @@ fn variable_of(keys: &[&str]) -> String {
     format!("CARGO_{}", keys.join("_").to_uppercase().replace(['-', '.'], "_"))
 }
 
-/// The flags that change cfgs. Others can make rustc load code or read more flags from a file.
-fn cfg_flags(flags: &[String]) -> Vec<String> {
+/// The flags that change cfgs or lints. Others can make rustc load code or read more flags from a file.
+fn harmless_flags(flags: &[String]) -> Vec<String> {
     const CODEGEN: [&str; 5] = ["target-feature", "target-cpu", "panic", "debug-assertions", "opt-level"];
-    let mut flags = flags.iter();
-    let mut kept = Vec::new();
-    while let Some(flag) = flags.next() {
-        let flag = match flag.as_str() {
-            "--cfg" => format!("--cfg={}", flags.next().map_or("", String::as_str)),
-            "-C" => format!("-C{}", flags.next().map_or("", String::as_str)),
-            _ => flag.clone(),
-        };
-        if flag.starts_with("--cfg=") || CODEGEN.iter().any(|option| flag.starts_with(&format!("-C{option}"))) {
-            kept.push(flag);
-        }
-    }
-    kept
+    let harmless = |(option, value): (&str, &str)| match option {
+        "codegen" => CODEGEN.iter().any(|known| value.starts_with(known)).then(|| format!("-C{value}")),
+        _ => Some(format!("--{option}={value}")),
+    };
+    rustflags::options(flags).filter_map(harmless).collect()
 }
 
 pub(crate) fn merge(lower: &mut Table, higher: Table) {

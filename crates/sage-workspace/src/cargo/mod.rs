@@ -3,9 +3,11 @@
 pub(crate) mod configuration;
 pub(crate) mod features;
 pub(crate) mod id;
+pub(crate) mod lints;
 pub(crate) mod manifest;
 pub(crate) mod metadata;
 pub(crate) mod package;
 pub(crate) mod platforms;
+mod rustflags;
 pub(crate) mod selection;
 pub(crate) mod unaided;

@@ -23,6 +23,8 @@ pub(crate) struct Platform {
     /// As `rustc --print cfg` prints them under `rustflags`.
     pub cfg: Vec<String>,
     pub rustflags: Vec<String>,
+    /// How many of them are cargo's own. The others stand for Sage's `--cfg`.
+    pub configured_count: usize,
     /// `[target.TRIPLE]` of cargo's configuration.
     pub table: Table,
 }
@@ -43,6 +45,7 @@ impl Platforms {
             // Flags can turn on the `cfg` tables that hold more flags. Cargo goes round twice, too.
             for _ in 0..2 {
                 let mut rustflags = configuration.rustflags(&platform, environment);
+                platform.configured_count = rustflags.len();
                 rustflags.extend(options.cfg_flags());
                 platform.cfg = toolchain.cfg(context, &platform.triple, &rustflags, false)?;
                 platform.rustflags = rustflags;
@@ -63,6 +66,11 @@ impl Platforms {
 }
 
 impl Platform {
+    /// The rustflags that cargo would use by itself.
+    pub fn configured_rustflags(&self) -> &[String] {
+        &self.rustflags[..self.configured_count]
+    }
+
     /// The triple, or the JSON file's name without its extension.
     pub fn name(&self) -> &str {
         let file = self.triple.strip_suffix(".json").and_then(|path| Path::new(path).file_name()?.to_str());

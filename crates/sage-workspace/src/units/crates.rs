@@ -4,11 +4,13 @@ use rustc_hash::FxHashMap;
 use sage_ir::cfg::CfgOption;
 use sage_ir::graph::{Crate, CrateOrigin, Dependency, TargetKind};
 use sage_ir::id::CrateId;
+use sage_ir::lint::LintFlags;
 use sage_syntax::Symbol;
 
 use super::{Planner, jobs};
 use crate::cargo::features::{Features, Side, Use};
-use crate::cargo::manifest::strings;
+use crate::cargo::lints;
+use crate::cargo::manifest::{RootManifest, strings};
 use crate::cargo::package::{Declared, DependencyKind, PackageIndex, Target, edition};
 use crate::snapshot::Root;
 
@@ -132,7 +134,7 @@ impl<'a, 'planner> Run<'a, 'planner> {
             dependencies,
             incomplete: self.gap(user, target, &missing),
             has_build_script: script.is_some(),
-            lints: Default::default(),
+            lints: self.lints(user.0, target, side),
         };
         self.apply_script_override(user, &mut krate);
         krate.cfg.sort_unstable();
@@ -166,6 +168,9 @@ impl<'a, 'planner> Run<'a, 'planner> {
         let table = rules.platform(user.1).script_override(rules.packages[user.0].links.as_deref());
         let Some(table) = table.filter(|_| krate.kind != TargetKind::BuildScript) else { return };
         krate.cfg.extend(strings(table.get("rustc-cfg")).iter().map(|option| CfgOption::parse(option)));
+        if krate.is_editable() {
+            krate.lints.check_cfg.extend(strings(table.get("rustc-check-cfg")));
+        }
         let variables = table.get("rustc-env").and_then(toml::Value::as_table).into_iter().flatten();
         krate.env.extend(variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))));
     }
@@ -228,6 +233,23 @@ impl<'a, 'planner> Run<'a, 'planner> {
             options.push("proc_macro".to_owned());
         }
         options.iter().map(|option| CfgOption::parse(option)).collect()
+    }
+
+    /// Cargo puts rustflags after the flags that the manifest stands for.
+    fn lints(&mut self, index: PackageIndex, target: &Target, side: Side) -> LintFlags {
+        let (rules, root) = (self.features.rules, self.planner.root);
+        let package = &rules.packages[index];
+        if !package.is_editable() {
+            return LintFlags::silenced();
+        }
+        let of_manifest = || match target.is_lone {
+            true => LintFlags::default(),
+            false if rules.packages.members.contains(&index) => lints::of_manifest(package, root),
+            false => lints::of_manifest(package, &RootManifest::find(package.folder())),
+        };
+        let mut flags = self.planner.manifest_lints.entry(index).or_insert_with(of_manifest).clone();
+        lints::add_rustflags(&mut flags, rules.platform(side).configured_rustflags());
+        flags
     }
 
     /// Why the crate's dependencies may lack some.

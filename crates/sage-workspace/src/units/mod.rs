@@ -13,8 +13,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use sage_index::Key;
-use sage_ir::graph::{Crate, Dependency};
+use sage_ir::graph::{Compiler, Crate, Dependency};
 use sage_ir::id::{CrateId, hash_text, mix};
+use sage_ir::lint::LintFlags;
 
 use crate::cargo::features::{Features, Request, Rules, Side, Use};
 use crate::cargo::manifest::RootManifest;
@@ -47,6 +48,7 @@ pub(crate) struct Planner<'a> {
     published_macros: FxHashMap<usize, CrateId>,
     /// By target triple.
     sysroots: FxHashMap<String, Vec<Dependency>>,
+    manifest_lints: FxHashMap<PackageIndex, LintFlags>,
 }
 
 /// Members that one command would check together.
@@ -94,11 +96,14 @@ impl<'a> Planner<'a> {
             by_content: FxHashMap::default(),
             published_macros: FxHashMap::default(),
             sysroots: FxHashMap::default(),
+            manifest_lints: FxHashMap::default(),
         })
     }
 
     /// `options` has the workspace's settings applied; `own` are those of the members that have any.
     pub fn plan(mut self, options: &Options, own: &BTreeMap<PackageIndex, Settings>) -> Result<Units, String> {
+        let well_known_cfg = self.toolchain.well_known_cfg(self.context).into();
+        self.units.graph.compiler = Compiler { minor: self.toolchain.minor(), well_known_cfg };
         let selected = selection::members(self.packages, options)?;
         let shared = |member: &PackageIndex| !own.contains_key(member);
         let main = self.group(selected.iter().copied().filter(shared).collect(), options.clone(), true);
@@ -219,7 +224,8 @@ impl<'a> Planner<'a> {
         let place = krate.root_file.strip_prefix(&krate.folder).ok();
         let content =
             (identity, &krate.origin, krate.is_program, krate.edition, place, &krate.cfg, variables, dependencies);
-        let content = hash(&(content, &krate.incomplete, &self.toolchain.version, extra));
+        let checks_cfg = krate.is_editable() && !self.units.graph.compiler.well_known_cfg.is_empty();
+        let content = hash(&(content, &krate.lints, checks_cfg, &krate.incomplete, &self.toolchain.version, extra));
         if let Some(&equal) = self.by_content.get(&content) {
             return equal;
         }

@@ -6,6 +6,7 @@ use std::path::Path;
 use sage_ir::cfg::CfgOption;
 use sage_ir::graph::{Crate, CrateOrigin, Dependency, TargetKind};
 use sage_ir::id::CrateId;
+use sage_ir::lint::LintFlags;
 use sage_syntax::Symbol;
 
 use super::Planner;
@@ -106,7 +107,7 @@ impl Sysroot<'_> {
             dependencies,
             incomplete: (!missing.is_empty()).then(|| format!("std's sources come without {}", missing.join(", "))),
             has_build_script: false,
-            lints: Default::default(),
+            lints: LintFlags::silenced(),
         };
         let id = planner.intern(krate, self.platform.name());
         self.added.insert(name.to_owned(), Some(id));

@@ -14,6 +14,7 @@ mod fixture;
 mod guarantees;
 mod large;
 mod limits;
+mod lint_flags;
 mod lsp;
 #[cfg(target_os = "linux")]
 mod macro_reads;
