@@ -76,7 +76,7 @@ impl Engine {
 
     fn on(workspace: Arc<Workspace>, setup: Setup, tracker: Arc<Tracker>, is_twin: bool) -> Engine {
         let rechecks = Arc::<Rechecks>::default();
-        let stores = Stores::new(workspace, setup.store.clone(), tracker.clone(), rechecks.clone(), is_twin);
+        let stores = Stores::new(workspace, &setup, tracker.clone(), rechecks.clone(), is_twin);
         let (state, (overlays, work, load_failure)) = (Mutex::new(State::new(stores)), Default::default());
         Engine { setup, tracker, rechecks, is_twin, overlays, state, work, load_failure }
     }
@@ -173,8 +173,8 @@ impl Engine {
 
     fn restart(&self, state: &mut State, workspace: Arc<Workspace>) {
         self.work.lock().close(&state.database);
-        let (store, tracker) = (self.setup.store.clone(), self.tracker.clone());
-        *state = State::new(Stores::new(workspace, store, tracker, self.rechecks.clone(), self.is_twin));
+        let (tracker, rechecks) = (self.tracker.clone(), self.rechecks.clone());
+        *state = State::new(Stores::new(workspace, &self.setup, tracker, rechecks, self.is_twin));
         self.overlays.iter().for_each(|(path, text)| state.set_overlay(path, Some(text.clone())));
     }
 }

@@ -25,9 +25,21 @@ impl Interrupt {
         inner.token.cancel();
     }
 
+    pub fn is_raised(&self) -> bool {
+        self.0.lock().is_raised
+    }
+
     /// Whether it was raised.
     pub fn lower(&self) -> bool {
         std::mem::take(&mut self.0.lock().is_raised)
+    }
+
+    /// Unwinds if it is raised. A question's further threads have clones that [`Interrupt::raise`] does not reach.
+    pub(crate) fn stop_if_raised(&self, database: &Database) {
+        if self.is_raised() {
+            database.cancellation_token().cancel();
+            database.unwind_if_revision_cancelled();
+        }
     }
 
     /// Makes it stop the question that is about to run in this clone of the database.

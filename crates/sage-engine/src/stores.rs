@@ -20,6 +20,7 @@ use crate::provider::{Exception, Provider};
 use crate::results::Graphs;
 use crate::summaries::SummarySlot;
 use crate::work::Rechecks;
+use crate::{Interrupt, Setup};
 
 /// It is thrown away with its databases, when the crate graph changes or a stored file turns out to be damaged.
 pub struct Stores {
@@ -30,6 +31,7 @@ pub struct Stores {
     pub(crate) tracker: Arc<Tracker>,
     pub(crate) indexes: Indexes,
     pub(crate) rechecks: Arc<Rechecks>,
+    pub(crate) interrupt: Option<Interrupt>,
     /// Whether its files are another engine's with some text put over them, so that its results are not worth keeping.
     pub(crate) is_twin: bool,
     live: FxHashMap<CrateId, Slots>,
@@ -64,7 +66,7 @@ impl std::panic::RefUnwindSafe for Stores {}
 impl Stores {
     pub(crate) fn new(
         workspace: Arc<Workspace>,
-        store: Store,
+        setup: &Setup,
         tracker: Arc<Tracker>,
         rechecks: Arc<Rechecks>,
         is_twin: bool,
@@ -76,7 +78,8 @@ impl Stores {
             indexes: Indexes::new(&workspace),
             live: live.map(|id| (*id, Slots::default())).collect(),
             workspace: workspace.clone(),
-            store,
+            store: setup.store.clone(),
+            interrupt: setup.interrupt.clone(),
             tracker,
             rechecks,
             is_twin,

@@ -1,4 +1,4 @@
-//! Errors, as answers give them.
+//! Errors and warnings, as answers give them.
 
 use std::fmt;
 use std::ops::Range;
@@ -184,7 +184,7 @@ impl Report {
         self.unchecked.iter().filter(|it| !(has_errors && it.may_follow_from_error)).collect()
     }
 
-    /// One line: how many errors there are, and how far the check reached.
+    /// One line: how many errors and warnings there are, and how far the check reached.
     pub fn summary(&self) -> String {
         let errors = match self.diagnostics.len() {
             0 => "no errors found".to_owned(),
@@ -194,6 +194,11 @@ impl Report {
         let mut summary = format!("{errors} in {} {}", self.bodies, if self.bodies == 1 { "body" } else { "bodies" });
         if self.earlier_errors > 0 {
             summary += &format!(", beside {} that the revision had too", self.earlier_errors);
+        }
+        match self.warnings.len() {
+            0 => {}
+            1 => summary += "; 1 warning",
+            count => summary += &format!("; {count} warnings"),
         }
         match self.worth_listing().len() {
             0 => {}

@@ -1,4 +1,4 @@
-//! The errors that a git revision did not have.
+//! The errors and warnings that a git revision did not have.
 
 use std::hash::Hash;
 use std::path::PathBuf;
@@ -24,15 +24,27 @@ struct ErrorKey {
 }
 
 impl Session {
-    /// As [`Session::check`], without the errors that the same items had in a revision such as `HEAD`, and without the
-    /// unchecked places of items that have not changed since.
+    /// As [`Session::check`], without the errors and warnings that the same items had in a revision such as `HEAD`, and
+    /// without the unchecked places of items that have not changed since.
     pub fn check_since(&self, files: &[PathBuf], name: &str) -> Result<Report, Error> {
+        self.new_findings(files, name, true)
+    }
+
+    /// The same without any warnings, which spares checking the revision if there is no error.
+    pub fn errors_since(&self, files: &[PathBuf], name: &str) -> Result<Report, Error> {
+        self.new_findings(files, name, false)
+    }
+
+    fn new_findings(&self, files: &[PathBuf], name: &str, with_warnings: bool) -> Result<Report, Error> {
         let (revision, mut report) = (self.revision(name)?, self.check(files)?);
-        if report.diagnostics.is_empty() && report.unchecked.is_empty() {
+        if !with_warnings {
+            report.warnings.clear();
+        }
+        if report.diagnostics.is_empty() && report.warnings.is_empty() && report.unchecked.is_empty() {
             return Ok(report);
         }
         let comparison = Comparison::of(self, &revision, Purpose::Errors)?;
-        let Report { diagnostics: mut known, unchecked: known_unchecked, .. } =
+        let Report { diagnostics: mut known, warnings: mut known_warnings, unchecked: known_unchecked, .. } =
             match earlier_report(self, &comparison, files) {
                 Ok(Some(earlier)) => earlier,
                 Ok(None) => return Ok(report),
@@ -49,6 +61,7 @@ impl Session {
             let old = |error: &Diagnostic| ErrorKey::of(&comparison.before.session, &comparison.old, error, with_text);
             let new = |error: &Diagnostic| ErrorKey::of(self, &comparison.new, error, with_text);
             known = take_equal(&mut report.diagnostics, known, new, old);
+            known_warnings = take_equal(&mut report.warnings, known_warnings, new, old);
         }
         report.earlier_errors = total - report.diagnostics.len();
         let old = |place: &Unchecked| Some(place_key(&comparison.before.session, &comparison.old, place));

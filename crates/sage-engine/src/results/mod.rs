@@ -119,6 +119,10 @@ impl<'a> Results<'a> {
         if let Some(value) = self.table.lock().again(hash) {
             return value;
         }
+        // A check of a whole crate is long, and nothing waits for its results as it does for those of an index.
+        if let Some(interrupt) = self.stores.interrupt.as_ref().filter(|_| self.purpose == Purpose::Check) {
+            interrupt.stop_if_raised(db);
+        }
         let (value, reads) = trace(compute);
         let bytes = to_bytes(&value);
         let homes = if kind.names_defs { StoredHomes::within(db, &bytes) } else { StoredHomes::default() };

@@ -26,6 +26,8 @@ pub struct Transcript {
     pub messages: Vec<String>,
     /// The objects that `--json` would have printed.
     pub records: Vec<Value>,
+    /// Those of a check, apart from its errors.
+    pub warnings: Vec<Value>,
     /// Of the workspaces that were asked.
     pub roots: Vec<PathBuf>,
     /// Whether it could not run, or answered nothing at all.

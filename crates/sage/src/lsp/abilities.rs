@@ -53,6 +53,11 @@ impl Abilities {
         }
     }
 
+    /// Whether the server can bring diagnostics up to date without being asked.
+    pub fn hears_of_diagnostics(&self) -> bool {
+        self.refreshes_diagnostics || !self.pulls_diagnostics
+    }
+
     /// The reply to `initialize`.
     pub fn offer(&self) -> Value {
         json!({

@@ -6,6 +6,7 @@
 mod abilities;
 mod assistance;
 mod client;
+mod crate_wide;
 mod diagnostics;
 mod documents;
 mod editing;

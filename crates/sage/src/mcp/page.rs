@@ -36,12 +36,15 @@ impl Page {
     }
 
     pub fn result(mut self, transcript: Transcript) -> CallToolResult {
-        let Transcript { text, messages, records, roots, has_failed } = transcript;
+        let Transcript { text, messages, records, warnings, roots, has_failed } = transcript;
         let roots: Vec<String> = roots.iter().map(|root| root.display().to_string()).collect();
-        let mut results = Value::from(records);
+        let has_warnings = !warnings.is_empty();
+        let (mut results, mut warnings) = (Value::from(records), Value::from(warnings));
         let mut addresses = Addresses::new();
-        gather_addresses(&results, &mut addresses);
-        self.cut(&mut results);
+        for list in [&mut results, &mut warnings] {
+            gather_addresses(list, &mut addresses);
+            self.cut(list);
+        }
         let (lines, Range { start, end }) = (text.lines().count(), self.window.clone());
         let total = lines.max(self.entries);
 
@@ -58,6 +61,7 @@ impl Page {
 
         let mut data = json!({"root": roots.first(), "results": results, "total": total});
         let more = [
+            ("warnings", has_warnings.then_some(warnings)),
             ("other_roots", (roots.len() > 1).then(|| json!(roots[1..]))),
             ("next_offset", (total > end).then(|| json!(end))),
             ("messages", (!messages.is_empty()).then(|| json!(messages))),
@@ -81,7 +85,7 @@ impl Page {
             Value::Object(fields) => {
                 for (name, field) in fields {
                     match (name.as_str(), &mut *field) {
-                        ("generated", _) => {}
+                        ("generated" | "notes", _) => {}
                         ("docs", Value::String(docs)) if !self.has_full_docs => {
                             docs.truncate(docs.find("\n\n").unwrap_or(docs.len()));
                         }

@@ -128,15 +128,16 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "check",
-        description: "The errors in Rust code, with rustc's codes, far sooner than `cargo check`. It lists what it \
-            could not check. It does not check lints or some rare errors, so run cargo before you finish.",
+        description: "The errors and then the warnings in Rust code, with rustc's codes, far sooner than `cargo check`. \
+            It lists what it could not check. It leaves out some rare errors and lints, so run cargo before you finish.",
         parameters: &[
             optional("files", Texts, "Only these files. Default: what `cargo check` would compile."),
             optional("packages", Texts, "As cargo's `-p`."),
             optional("all_targets", Switch, "Tests, examples and benchmarks too."),
-            optional("since", Text, "A git revision: only the errors that it did not have."),
+            optional("since", Text, "A git revision: only the errors and warnings that it did not have."),
+            optional("no_warnings", Switch, "Leave out warnings."),
         ],
-        spell: |_| (&["check", "--message-format=short"], &["since"], &["files"]),
+        spell: |_| (&["check", "--message-format=short"], &["since", "no_warnings"], &["files"]),
     },
     Tool {
         name: "diff",

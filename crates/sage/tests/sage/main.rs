@@ -23,3 +23,4 @@ mod process;
 mod project;
 mod references;
 mod stored;
+mod warnings;

@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout};
 use serde_json::{Value, json};
 
 use crate::fixture::Fixture;
+use crate::lsp::client::each;
 use crate::process::sage;
 
 struct Client {
@@ -159,4 +160,19 @@ fn a_check_tells_where_a_value_moved() {
     let fixture = Fixture::new("pub fn f(a: String) {\n    drop(a);\n    drop(a);\n}");
     let (text, result) = Client::new(&fixture, &[]).call("check", json!({}));
     assert!(text.contains("E0382") && text.contains("value moved here"), "{result}");
+}
+
+#[test]
+fn warnings_come_last_in_a_field_of_their_own() {
+    let fixture = Fixture::new("pub fn f() { 'a: {} }\npub fn g() { absent() }");
+    let mut client = Client::new(&fixture, &[]);
+    let (text, result) = client.call("check", json!({}));
+    assert!(text.find("error[E0425]").unwrap() < text.find("warning[unused_labels]").unwrap(), "{text}");
+    let codes = |result: &Value, field: &str| each(&result["structuredContent"][field], "code");
+    assert_eq!([codes(&result, "results"), codes(&result, "warnings")], [["E0425"], ["unused_labels"]]);
+    let (text, first) = client.call("check", json!({"limit": 1}));
+    assert!(codes(&first, "results") == ["E0425"] && !text.contains("unused_labels"), "{first}");
+    assert!(codes(&first, "warnings").is_empty());
+    let (text, without) = client.call("check", json!({"no_warnings": true}));
+    assert!(!text.contains("warning") && without["structuredContent"]["warnings"].is_null(), "{without}");
 }

@@ -1,9 +1,10 @@
-//! An error with its source, as rustc draws it.
+//! An error or a warning with its source, as rustc draws it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
-use sage_analysis::{Diagnostic, Label, Span};
+use sage_analysis::{Diagnostic, Span};
 
 use crate::cli::output::harmless;
 
@@ -17,7 +18,8 @@ pub fn render(diagnostic: &Diagnostic, is_short: bool, has_colour: bool) -> Stri
     if let Some(code) = &diagnostic.code {
         title = title.id(code);
     }
-    let mut groups = vec![title.element(primary(diagnostic)).elements(elsewhere(diagnostic))];
+    let notes = diagnostic.notes.iter().map(|note| Level::NOTE.message(safe(note)));
+    let mut groups = vec![title.elements(marked_code(diagnostic)).elements(notes)];
     groups.extend(generated(diagnostic));
     for suggestion in &diagnostic.suggestions {
         let patches = suggestion.edits().map(|(span, replacement)| {
@@ -30,26 +32,20 @@ pub fn render(diagnostic: &Diagnostic, is_short: bool, has_colour: bool) -> Stri
     renderer.render(&groups) + "\n\n"
 }
 
-/// With the labels that lie on the same lines.
-fn primary(diagnostic: &Diagnostic) -> Snippet<'_, Annotation<'_>> {
-    let (snippet, range) = excerpt(&diagnostic.span);
-    let beside = diagnostic.related.iter().filter(|label| is_on_same_lines(&label.span, &diagnostic.span));
-    snippet
-        .annotation(AnnotationKind::Primary.span(range).label(diagnostic.label.as_deref().map(safe)))
-        .annotations(beside.map(secondary))
-}
-
-fn elsewhere(diagnostic: &Diagnostic) -> impl Iterator<Item = Snippet<'_, Annotation<'_>>> {
-    let others = diagnostic.related.iter().filter(|label| !is_on_same_lines(&label.span, &diagnostic.span));
-    others.map(|label| excerpt(&label.span).0.annotation(secondary(label)))
-}
-
-fn secondary(label: &Label) -> Annotation<'_> {
-    AnnotationKind::Context.span(excerpt::<Annotation<'_>>(&label.span).1).label(safe(&label.text))
-}
-
-fn is_on_same_lines(one: &Span, other: &Span) -> bool {
-    (&one.start.file, one.start.line, one.end_line) == (&other.start.file, other.start.line, other.end_line)
+/// The primary span's lines come first. Spans that lie on the same lines share a snippet.
+fn marked_code(diagnostic: &Diagnostic) -> impl Iterator<Item = Snippet<'_, Annotation<'_>>> {
+    let first = (&diagnostic.span, AnnotationKind::Primary, diagnostic.label.as_deref());
+    let more = diagnostic.more_spans.iter().map(|span| (span, AnnotationKind::Primary, None));
+    let related = diagnostic.related.iter().map(|it| (&it.span, AnnotationKind::Context, Some(it.text.as_str())));
+    let (mut snippets, mut positions) = (Vec::<(&Span, Vec<Annotation<'_>>)>::new(), HashMap::new());
+    for (span, kind, label) in [first].into_iter().chain(more).chain(related) {
+        let position = *positions.entry((&span.start.file, span.start.line, span.end_line)).or_insert_with(|| {
+            snippets.push((span, Vec::new()));
+            snippets.len() - 1
+        });
+        snippets[position].1.push(kind.span(excerpt::<Annotation<'_>>(span).1).label(label.map(safe)));
+    }
+    snippets.into_iter().map(|(span, annotations)| excerpt(span).0.annotations(annotations))
 }
 
 /// The code that a macro generated, and the call if that is not where the error is shown.

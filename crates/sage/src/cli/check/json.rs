@@ -1,4 +1,4 @@
-//! An error as one of cargo's `compiler-message` lines, and what was not checked as a line beside those.
+//! An error or a warning as one of cargo's `compiler-message` lines, and what was not checked as a line beside those.
 
 use std::path::Path;
 
@@ -22,7 +22,7 @@ pub fn message(diagnostic: &Diagnostic, paths: Paths<'_>, rendered: String) -> V
     let span = |span: &Span| span_object(span, paths);
     let mut primary = span(&diagnostic.span);
     primary["label"] = json!(diagnostic.label);
-    let mut children = Vec::new();
+    let mut children: Vec<Value> = diagnostic.notes.iter().map(|note| child("note", note, &[])).collect();
     if let Some((code, outermost)) = diagnostic.generated_code.as_ref().zip(diagnostic.generated.last()) {
         let mut call = span(&code.call);
         call["is_primary"] = json!(false);

@@ -13,6 +13,7 @@ use clap::Args;
 use sage_analysis::{Error, Options, Report, Session, Verdict};
 
 use self::format::{Choice, Format};
+use super::embedded::{is_embedded, transcribe};
 use super::output::{ASIDE, drawn_to_stderr, to_stderr};
 use super::runner::{Exit, Runner};
 
@@ -24,13 +25,16 @@ pub struct Flags {
     /// Check only these files
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// How to print errors; each format is cargo's [default: human]
+    /// How to print errors and warnings; each format is cargo's [default: human]
     #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]
     message_format: Vec<Choice>,
     /// Print no progress, and no summary unless something could not be checked
     #[arg(long, short)]
     quiet: bool,
-    /// Report only the errors that this git revision did not have
+    /// Leave out warnings; a denied lint is still an error
+    #[arg(long)]
+    no_warnings: bool,
+    /// Report only the errors and warnings that this git revision did not have
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Check again after every change, until interrupted
@@ -66,9 +70,9 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
 
 fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<Exit> {
     runner.start_question();
-    let reports = reports(runner, &flags.files, flags.since.as_deref());
+    let reports = reports(runner, flags);
     runner.print_notes();
-    let reports = match reports {
+    let mut reports = match reports {
         Ok(reports) => reports,
         Err(error) => {
             to_stderr(format_args!("error: {error}"));
@@ -82,8 +86,15 @@ fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<
         (false, true) => Exit::CouldNotTell,
         (false, false) => Exit::Answered,
     };
+    // Cargo will print its own.
+    if flags.no_warnings || asks_cargo {
+        reports.iter_mut().for_each(|checked| checked.report.warnings.clear());
+    }
     for checked in &reports {
         if format.is_json { print_json(runner, checked, format)? } else { print_text(runner, &checked.report, format)? }
+    }
+    if !format.is_json {
+        reports.iter().try_for_each(|checked| print_warnings(runner, &checked.report, format))?;
     }
     if format.is_json && !asks_cargo {
         runner.out.object(&serde_json::json!({ "reason": "build-finished", "success": exit == Exit::Answered }))?;
@@ -109,7 +120,8 @@ struct Checked {
 }
 
 /// One for each workspace that the files are in.
-fn reports(runner: &mut Runner, files: &[PathBuf], since: Option<&str>) -> Result<Vec<Checked>, Error> {
+fn reports(runner: &mut Runner, flags: &Flags) -> Result<Vec<Checked>, Error> {
+    let files = &flags.files;
     let mut groups: Vec<(PathBuf, Vec<PathBuf>)> = Vec::new();
     for file in files {
         let root = runner.sessions.for_file(Some(file))?.root();
@@ -124,7 +136,11 @@ fn reports(runner: &mut Runner, files: &[PathBuf], since: Option<&str>) -> Resul
     }
     let check = |(root, group): (PathBuf, Vec<PathBuf>)| {
         let session = runner.sessions.for_file(group.first().map(PathBuf::as_path))?;
-        let report = since.map_or_else(|| session.check(&group), |revision| session.check_since(&group, revision))?;
+        let report = match &flags.since {
+            Some(revision) if flags.no_warnings => session.errors_since(&group, revision)?,
+            Some(revision) => session.check_since(&group, revision)?,
+            None => session.check(&group)?,
+        };
         Ok(Checked { root, options: session.options_in_effect(), report })
     };
     groups.into_iter().map(check).collect()
@@ -151,7 +167,7 @@ fn print_text(runner: &mut Runner, report: &Report, format: Format) -> io::Resul
         out.record(diagnostic);
         out.rendered(&human::render(diagnostic, format.is_short, out.has_colour))?;
         // An agent gets the short form, which leaves out where a value moved or a borrow began.
-        for label in diagnostic.related.iter().filter(|_| super::embedded::is_embedded()) {
+        for label in diagnostic.related.iter().filter(|_| is_embedded()) {
             out.line(format_args!("  {}: {}", label.span.start, label.text))?;
         }
     }
@@ -162,6 +178,16 @@ fn print_text(runner: &mut Runner, report: &Report, format: Format) -> io::Resul
         out.styled(ASIDE, place)?.end()?;
     }
     out.total(unchecked.len(), "places that were not checked")
+}
+
+/// They come last and have a limit of their own, so that they push nothing else off a page.
+fn print_warnings(runner: &mut Runner, report: &Report, format: Format) -> io::Result<()> {
+    let out = &mut runner.out;
+    for warning in out.limited(&report.warnings) {
+        transcribe(|transcript| transcript.warnings.extend(serde_json::to_value(warning)));
+        out.rendered(&human::render(warning, format.is_short, out.has_colour))?;
+    }
+    out.total(report.warnings.len(), "warnings")
 }
 
 /// The user's own cargo, with the flags and settings that Sage was given.

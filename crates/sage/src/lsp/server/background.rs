@@ -7,20 +7,38 @@ use crate::lsp::client::{Job, Loudness};
 use crate::lsp::diagnostics;
 
 impl Server {
-    /// All that nobody asked for. A client that pulls diagnostics causes no analysis here.
+    /// All that nobody asked for.
     pub(super) fn update_client(&mut self) {
         self.finish_start_up();
         let notes = self.workspaces.all().iter().flat_map(|workspace| workspace.session.take_notes());
         notes.for_each(|note| self.client.show(Loudness::Warning, &note));
-        let wants_news = self.abilities.refreshes_diagnostics || !self.abilities.pulls_diagnostics;
-        if wants_news && !self.documents.open.is_empty() && self.workspaces.take_change() {
-            self.outdated.extend(self.documents.open.keys().cloned());
+        self.take_changes();
+        if self.abilities.refreshes_hints && !self.outdated.is_empty() {
+            self.client.request("workspace/inlayHint/refresh", Value::Null);
         }
+        self.tell_of_diagnostics();
+        // While the warming lasts, this would only wait for the same indexes, and could not give way.
+        if self.final_status.is_none() {
+            self.check_whole_crates();
+            self.tell_of_diagnostics();
+        }
+    }
+
+    /// Stops as soon as a message comes. What is left is done in the next pause.
+    fn check_whole_crates(&mut self) {
+        let client = self.client.clone();
+        let due = self.crate_wide.iter().filter(|(_, known)| !known.is_current).map(|(file, _)| file.clone());
+        for file in due.collect::<Vec<_>>() {
+            let Some(found) = client.perform(Job::Background, || self.find_crate_wide(&file)) else { return };
+            if self.keep_crate_wide(&file, found) && self.abilities.hears_of_diagnostics() {
+                self.outdated.insert(file);
+            }
+        }
+    }
+
+    fn tell_of_diagnostics(&mut self) {
         if self.outdated.is_empty() {
             return;
-        }
-        if self.abilities.refreshes_hints {
-            self.client.request("workspace/inlayHint/refresh", Value::Null);
         }
         if !self.abilities.pulls_diagnostics {
             return self.push_diagnostics();
@@ -47,7 +65,7 @@ impl Server {
         let client = self.client.clone();
         while let Some(file) = self.outdated.first().cloned() {
             if self.documents.open.contains_key(&file) {
-                let list = || self.ask(&file, &Value::Null, diagnostics::list);
+                let list = || self.diagnostics(&file);
                 let Some(found) = client.perform(Job::Background, list) else { return };
                 let diagnostics = found.unwrap_or_else(|failure| json!([diagnostics::unchecked(&failure.message)]));
                 let (uri, version) = (self.documents.uri(&file), self.documents.version(&file));

@@ -2,9 +2,10 @@
 
 mod background;
 mod notices;
+mod reports;
 mod requests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 use super::abilities::Abilities;
 use super::client::{Client, Job, Loudness, error};
+use super::crate_wide::CrateWide;
 use super::documents::Documents;
 use super::settings::Settings;
 use super::warming::Warming;
@@ -39,6 +41,8 @@ pub struct Server {
     workspaces: Workspaces,
     /// Open files whose diagnostics the client has yet to hear of.
     outdated: BTreeSet<PathBuf>,
+    /// For each open file whose diagnostics the client has had.
+    crate_wide: BTreeMap<PathBuf, CrateWide>,
     completions: assistance::Offered,
     warming: Warming,
     /// What the client is told once the warming is done.
@@ -78,6 +82,7 @@ impl Server {
             settings: Settings::default(),
             documents: Documents::default(),
             outdated: BTreeSet::new(),
+            crate_wide: BTreeMap::new(),
             completions: assistance::Offered::default(),
             warming: Warming::default(),
             final_status: None,

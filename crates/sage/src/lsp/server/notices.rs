@@ -19,6 +19,7 @@ impl Server {
                 let has_changed = self.configure(&params["settings"]);
                 if has_changed {
                     self.outdated.extend(self.documents.open.keys().cloned());
+                    self.crate_wide.values_mut().for_each(|known| known.is_current = false);
                     self.start_up();
                 }
             }
@@ -58,6 +59,7 @@ impl Server {
                 document.version = version;
             }
             "textDocument/didClose" => {
+                self.crate_wide.remove(&file);
                 let closed = self.documents.open.remove(&file);
                 if let Some(Document { uri, .. }) = closed.filter(|_| !self.abilities.pulls_diagnostics) {
                     self.client.notify("textDocument/publishDiagnostics", json!({"uri": uri, "diagnostics": []}));

@@ -27,8 +27,6 @@ impl Server {
             "textDocument/hover" => assistance::hover,
             "textDocument/signatureHelp" => assistance::signature_help,
             "textDocument/inlayHint" => assistance::inlay_hints,
-            "textDocument/diagnostic" => diagnostics::pull,
-            "textDocument/codeAction" => diagnostics::quick_fixes,
             "textDocument/prepareRename" => editing::prepare_rename,
             "textDocument/rename" => editing::rename,
             "textDocument/formatting" => editing::format,
@@ -41,6 +39,12 @@ impl Server {
         match method {
             "callHierarchy/incomingCalls" => self.ask(&self.file(params, "/item/uri")?, params, uses::incoming_calls),
             "callHierarchy/outgoingCalls" => self.ask(&self.file(params, "/item/uri")?, params, uses::outgoing_calls),
+            "textDocument/diagnostic" => self.pull_diagnostics(&self.file(params, "/textDocument/uri")?),
+            "textDocument/codeAction" => {
+                let file = self.file(params, "/textDocument/uri")?;
+                let shown = self.crate_wide_marks(&file);
+                self.ask(&file, params, |question| diagnostics::quick_fixes(question, &shown))
+            }
             "textDocument/completion" => {
                 let mut offered = std::mem::take(&mut self.completions);
                 let file = self.file(params, "/textDocument/uri")?;
@@ -85,12 +89,12 @@ impl Server {
         self.documents.path(uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a local file")))
     }
 
-    pub(super) fn ask(
+    pub(super) fn ask<T>(
         &mut self,
         file: &Path,
         params: &Value,
-        handler: impl FnOnce(&mut Question<'_>) -> Reply,
-    ) -> Reply {
+        handler: impl FnOnce(&mut Question<'_>) -> Result<T, ResponseError>,
+    ) -> Result<T, ResponseError> {
         let Server { client, abilities, documents, settings, workspaces, .. } = self;
         let workspace = workspaces.holding(file, documents).map_err(|cause| error(ErrorCode::RequestFailed, cause))?;
         let (session, folder) = (&mut workspace.session, &workspace.folder);

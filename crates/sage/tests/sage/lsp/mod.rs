@@ -4,3 +4,4 @@ pub mod client;
 mod features;
 mod freshness;
 mod protocol;
+mod warnings;
