@@ -5,7 +5,7 @@ use sage_ir::attribute::split_attributes;
 use sage_ir::code::{Code, Field, NodeSpan, Path, Shape};
 use sage_ir::diagnostic::{Diagnostic, ItemError, TraitError};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, def_info, derived_impl, derived_impls, item_of};
+use sage_resolve::{Db, DefKind, def_info, derived_impl, derived_impls, header_of};
 use sage_syntax::{Symbol, sym};
 use sage_types::{
     Head, Ty, declared_type, display, generics, holds, implemented_trait, impls_of_type, unmet_supertrait,
@@ -61,7 +61,8 @@ fn derive_span(code: &Code, trait_: Symbol) -> Option<NodeSpan> {
 }
 
 fn field_lacks(subject: Subject<'_>, field: &Field, trait_: DefId, needed: Ty) -> Diagnostic {
-    let (span, ty) = (without_attributes(subject, field.span), display(subject.db, subject.def, needed.first()));
+    let (span, ty) =
+        (without_attributes(subject.db, subject.def, field.span), display(subject.db, subject.def, needed.first()));
     match def_info(subject.db, trait_).name.as_str() {
         "Copy" => {
             let name = subject.code.name.map_or(span, |name| name.span);
@@ -72,8 +73,8 @@ fn field_lacks(subject: Subject<'_>, field: &Field, trait_: DefId, needed: Ty) -
     }
 }
 
-fn without_attributes(Subject { db, def, .. }: Subject<'_>, mut field: NodeSpan) -> NodeSpan {
-    let tokens = item_of(db, def).map(|item| item.tokens(db)).unwrap_or_default();
+pub(crate) fn without_attributes(db: &dyn Db, def: DefId, mut field: NodeSpan) -> NodeSpan {
+    let tokens = header_of(db, def);
     let from_field = &tokens[tokens.partition_point(|token| token.start < field.range.start)..];
     if let Some(first) = split_attributes(from_field, false).1.first() {
         field.range.start = first.start.min(field.range.end);

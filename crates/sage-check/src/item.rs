@@ -27,6 +27,8 @@ pub struct Findings {
     pub faults: Faults,
     /// What lints have found. Those that are denied are errors.
     pub warnings: Vec<Warning>,
+    /// What the lints about its whole crate need of it.
+    pub usage: lints::Usage,
     /// Whether it is a function, const or static with code.
     pub has_body: bool,
     /// Whether a macro in its body gives an impl that other items can use, and do not see.
@@ -81,7 +83,7 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
     found.faults.append(code.faults.clone());
     if code.is_broken || is_under_unknown_attribute(db, def) {
         found.faults.skip(Reason::Unread, code.head);
-        return found;
+        return Findings { usage: lints::Usage::incomplete(), ..found };
     }
     found.inner = block_defs(db, def);
     found.has_unlisted_impl = !found.inner.is_empty() && has_unlisted_impl(db, def);

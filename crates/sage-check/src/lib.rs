@@ -29,7 +29,7 @@ use sage_types::TypedBody;
 pub use attributes::file_findings;
 pub use help::{Help, help};
 pub use item::{Findings, findings};
-pub use lints::{Lint, LintKind, Warning};
+pub use lints::{CrateWarning, Lint, LintKind, Usage, Warning, crate_warnings};
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

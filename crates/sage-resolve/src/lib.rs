@@ -27,7 +27,10 @@ mod summary;
 pub mod testing;
 
 pub use authors::{Author, Authors, place_in_code};
-pub use body::{attribute_values, generic_names, has_code, nearest, resolved_body, resolved_signature};
+pub use body::{
+    NameUses, attribute_values, generic_names, has_code, name_uses, nearest, path_imports, resolved_body,
+    resolved_signature, scope_of,
+};
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{
@@ -42,9 +45,10 @@ pub use input::Input;
 pub use inventory;
 pub use items::{foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of};
 pub use lookup::{
-    Binding, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, hides_trait, is_visible, lookup_in,
-    lookup_lexical, module_entries, public_entries, resolve_visibility, scope_traits, std_item, submodules,
-    traits_declared_in, traits_in_scope, traits_of_group,
+    Binding, ImportKey, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, hides_trait, imports_from,
+    imports_in, imports_of_trait, is_visible, lookup_in, lookup_lexical, module_entries, public_entries,
+    resolve_visibility, scope_traits, std_item, submodules, traits_declared_in, traits_in_scope, traits_of_group,
+    widest_globbed,
 };
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};

@@ -14,6 +14,8 @@ pub struct Resolved {
     pub code: std::sync::Arc<Code>,
     /// The module or block in which the item's names are looked up.
     pub scope: DefId,
+    /// The block in which a lone name is looked up instead, by the span of the name.
+    pub(crate) inner_scopes: FxHashMap<NodeSpan, DefId>,
     /// One for each of `code.paths`.
     pub(crate) paths: Vec<PathResolution>,
     /// What each identifier pattern is: a `Local` (itself, or its twin in an or-pattern's first alternative), a `Def`,

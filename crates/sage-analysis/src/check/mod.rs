@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use sage_engine::Purpose;
+use sage_check::CrateWarning;
+use sage_engine::{Purpose, Results};
 use sage_ir::graph::Crate;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
@@ -28,9 +29,10 @@ pub use self::lints::lints;
 use self::placing::{Placed, move_into, placed};
 pub use self::report::*;
 
-use self::walk::{FileResult, Walk};
+use self::walk::FileResult;
+pub(crate) use self::walk::Walk;
 use crate::Session;
-use crate::answer::{Answer, Error, Outcome, distinct_by};
+use crate::answer::{Answer, Error, Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::lines::find_word;
 use crate::names::crates::Held;
@@ -55,7 +57,7 @@ impl Session {
     /// As [`Session::file_report`], with the warnings about what is unused too. For those the whole crate is checked,
     /// which takes long the first time.
     pub fn full_file_report(&self, file: &Path) -> Answer<Report> {
-        self.answer(|context| Ok(vec![context.file_report(file)?]))
+        self.answer(|context| Ok(vec![context.full_file_report(file)?]))
     }
 
     /// The errors and warnings in these files; with none, in all that `cargo check` would compile for the session's options.
@@ -91,13 +93,28 @@ impl<'db> Context<'db> {
         let file = self.file(file)?;
         let (path, crates) = (file.path(self.db), self.holders(file)?);
         let results: Vec<_> = crates.into_iter().map(|krate| ((krate, path), self.check_file(krate, file))).collect();
-        let mut report = Report::of(placed(*self, &results), &results);
+        Ok(self.report_of_file(path, &results))
+    }
+
+    /// What only tests use is unused in the plain variant of the crate, of which `cargo check` speaks.
+    fn full_file_report(&self, file: &Path) -> Outcome<Report> {
+        let file = self.file(file)?;
+        let (path, mut crates) = (file.path(self.db), self.holders(file)?);
+        if let [only] = crates[..] {
+            crates.extend(self.plain_twin(only, path).filter(|twin| self.holds_file(twin, path)));
+        }
+        let plans: Vec<Plan<'_>> = crates.into_iter().map(|krate| (krate, Some(vec![path]))).collect();
+        Ok(self.report_of_file(path, &self.results(&plans).map_err(|error| Miss::unknown(error.0))?))
+    }
+
+    fn report_of_file(&self, path: &Path, results: &[(Job<'_>, FileResult)]) -> Report {
+        let mut report = Report::of(placed(*self, results), results);
         // An error in the text of a macro from another file is shown at the call.
         let shown = self.shown(path);
         report.diagnostics.retain_mut(|diagnostic| move_into(diagnostic, &shown));
         report.warnings.retain_mut(|warning| move_into(warning, &shown));
         report.unchecked.retain(|place| place.span.start.file == shown);
-        Ok(report)
+        report
     }
 
     fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
@@ -131,26 +148,43 @@ impl<'db> Context<'db> {
         self.workspace.checked_crates().iter().map(|id| &graph[*id])
     }
 
-    /// Opens the crates on all cores, and then goes through their files on all cores.
+    /// Opens the crates, goes through their files, and then looks at each crate as a whole, all on all cores. What is
+    /// unused in one file depends on the others, so those are checked too.
     fn results(&self, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
         self.with_results_of(Purpose::Check, plans.iter().map(|(krate, _)| krate.id), |results| {
-            let mut jobs = Vec::new();
-            for (krate, named) in plans {
-                let is_wanted =
-                    |(path, _): &(&Path, Vec<DefId>)| named.as_ref().is_none_or(|named| named.contains(path));
-                jobs.extend(
-                    self.files_of(krate)?
-                        .into_iter()
-                        .filter(is_wanted)
-                        .map(|(path, loaders)| ((*krate, path), loaders)),
-                );
-            }
-            let check = |context: Context<'_>, ((_, path), loaders): &(Job<'_>, Vec<DefId>)| {
-                Walk { db: context.database, results }.file(path, loaders)
+            let mut checked = self.check_files(results, plans.iter().map(|(krate, _)| *krate))?;
+            let fold = |context: Context<'_>, (krate, _): &Plan<'_>| {
+                Walk { db: context.database, results }.crate_warnings(krate.id)
             };
-            let checked = self.on_all_cores(&jobs, check)?;
-            Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
+            for ((krate, _), warnings) in plans.iter().zip(self.on_all_cores(plans, fold)?) {
+                for CrateWarning { file, item, warning } in warnings {
+                    let result = FileResult { warnings: vec![(item, vec![warning])], ..FileResult::default() };
+                    checked.extend(
+                        crate_loaders(self.db, krate.id).get(file).map(|(path, _)| ((*krate, &**path), result)),
+                    );
+                }
+            }
+            let named: FxHashMap<CrateId, &Vec<&Path>> =
+                plans.iter().filter_map(|(krate, named)| Some((krate.id, named.as_ref()?))).collect();
+            checked.retain(|((krate, path), _)| named.get(&krate.id).is_none_or(|named| named.contains(path)));
+            Ok(checked)
         })
+    }
+
+    pub(crate) fn check_files(
+        &self,
+        results: &Results<'db>,
+        crates: impl Iterator<Item = &'db Crate>,
+    ) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
+        let mut jobs = Vec::new();
+        for krate in crates {
+            jobs.extend(self.files_of(krate)?.into_iter().map(|(path, loaders)| ((krate, path), loaders)));
+        }
+        let check = |context: Context<'_>, ((_, path), loaders): &(Job<'_>, Vec<DefId>)| {
+            Walk { db: context.database, results }.file(path, loaders)
+        };
+        let checked = self.on_all_cores(&jobs, check)?;
+        Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
     }
 
     fn check_file(&self, krate: &Crate, file: SourceFile) -> FileResult {
@@ -207,10 +241,14 @@ impl<'db> Context<'db> {
         if !first.is_editable() {
             return Ok(Vec::new());
         }
-        let is_plain_twin = |krate: &&Crate| !krate.is_test && krate.root_file == first.root_file;
         let needs_twin = first.is_test && self.is_partly_off_in_tests(first, file);
-        let twin = needs_twin.then(|| self.crates_near(path).into_iter().find(is_plain_twin)).flatten();
-        Ok([first].into_iter().chain(twin).collect())
+        Ok([first].into_iter().chain(needs_twin.then(|| self.plain_twin(first, path)).flatten()).collect())
+    }
+
+    /// The same target without `cfg(test)`.
+    fn plain_twin(&self, krate: &Crate, path: &Path) -> Option<&'db Crate> {
+        let is_twin = |other: &&Crate| krate.is_test && !other.is_test && other.root_file == krate.root_file;
+        self.crates_near(path).into_iter().find(is_twin)
     }
 
     fn is_partly_off_in_tests(&self, krate: &Crate, file: SourceFile) -> bool {

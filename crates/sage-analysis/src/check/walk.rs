@@ -3,23 +3,27 @@
 
 use std::path::Path;
 
-use sage_check::{Findings, Warning, file_findings, findings};
+use sage_check::{CrateWarning, Findings, Usage, Warning, crate_warnings, file_findings, findings};
 use sage_engine::{ResultKind, Results};
 use sage_ir::Db as _;
 use sage_ir::diagnostic::Faults;
-use sage_ir::id::DefId;
-use sage_resolve::{Database, DefKind, def_info, loaded_defs, outer_defs};
+use sage_ir::id::{CrateId, DefId};
+use sage_resolve::{Database, DefKind, crate_loaders, def_info, loaded_defs, outer_defs};
 use serde::{Deserialize, Serialize};
 
 /// By the module or the `include!` that loads it.
 const FILE: ResultKind<FileResult> = ResultKind::naming_defs("check of a file");
-const TREE: ResultKind<FileResult> = ResultKind::naming_defs("check of an item and what is in it");
+/// Apart from the file's result, since it is read only after an edit to its crate.
+const USAGE: ResultKind<Usage> = ResultKind::naming_defs("what a file declares and uses");
+/// By the crate's root.
+const CRATE: ResultKind<Vec<CrateWarning>> = ResultKind::naming_defs("warnings about a whole crate");
+const TREE: ResultKind<Checked> = ResultKind::naming_defs("check of an item and what is in it");
 /// Only for an item that has members or generates others. For any other it is the same as its tree's.
-const ITEM: ResultKind<FileResult> = ResultKind::naming_defs("check of an item");
+const ITEM: ResultKind<Checked> = ResultKind::naming_defs("check of an item");
 
 /// Of a file, or of a part of one.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct FileResult {
+pub(crate) struct FileResult {
     pub bodies: u32,
     /// Those in which an error may have gone unseen.
     pub unchecked_bodies: u32,
@@ -33,8 +37,14 @@ pub(super) struct FileResult {
     pub has_unlisted_impl: bool,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Checked {
+    result: FileResult,
+    usage: Usage,
+}
+
 #[derive(Copy, Clone)]
-pub(super) struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     pub db: &'a Database,
     pub results: &'a Results<'a>,
 }
@@ -62,33 +72,61 @@ impl FileResult {
     }
 }
 
+impl Checked {
+    fn of(item: Option<DefId>, found: &Findings) -> Checked {
+        Checked { result: FileResult::of(item, found), usage: found.usage.clone() }
+    }
+
+    fn with(mut self, other: Checked) -> Checked {
+        self.usage.append(other.usage);
+        Checked { result: self.result.with(other.result), usage: self.usage }
+    }
+}
+
 impl Walk<'_> {
-    pub fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
-        let as_loaded_by = |&loader: &DefId| self.results.get(self.db, FILE, loader, || self.loaded(path, loader));
+    pub(super) fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
+        let as_loaded_by =
+            |&loader: &DefId| self.results.get(self.db, FILE, loader, || self.loaded(path, loader).result);
         loaders.iter().map(as_loaded_by).fold(FileResult::default(), FileResult::with)
     }
 
-    fn loaded(self, path: &Path, loader: DefId) -> FileResult {
-        let (db, file, mut result) = (self.db, self.db.file(path), FileResult::default());
+    /// What each file of the crate declares and uses, in the order of [`crate_loaders`].
+    pub fn usages(self, krate: CrateId) -> Vec<Usage> {
+        let of_file = |path, loader| {
+            let mut usage = self.loaded(path, loader).usage;
+            usage.compact();
+            usage
+        };
+        let loaders = crate_loaders(self.db, krate).iter();
+        loaders.map(|(path, loader)| self.results.get(self.db, USAGE, *loader, || of_file(path, *loader))).collect()
+    }
+
+    /// The warnings that rest on all of a crate's files.
+    pub(super) fn crate_warnings(self, krate: CrateId) -> Vec<CrateWarning> {
+        self.results.get(self.db, CRATE, DefId::root(krate), || crate_warnings(self.db, krate, &self.usages(krate)))
+    }
+
+    fn loaded(self, path: &Path, loader: DefId) -> Checked {
+        let (db, file, mut checked) = (self.db, self.db.file(path), Checked::default());
         // This ties the result to the path: the same module may come to load another file.
         let defs = loaded_defs(db, loader);
         if !file.parsed(db, db.graph()[loader.krate].edition).errors(db).is_empty() {
-            return FileResult { is_malformed: true, ..result };
+            return Checked { result: FileResult { is_malformed: true, ..checked.result }, usage: Usage::incomplete() };
         }
         if def_info(db, loader).kind == DefKind::Module {
-            result = FileResult::of(None, &file_findings(db, loader, file));
+            checked = Checked::of(None, &file_findings(db, loader, file));
         }
-        self.add_trees(result, &defs)
+        self.add_trees(checked, &defs)
     }
 
-    fn add_trees(self, result: FileResult, defs: &[DefId]) -> FileResult {
+    fn add_trees(self, checked: Checked, defs: &[DefId]) -> Checked {
         let tree = |&def: &DefId| self.results.get(self.db, TREE, def, || self.tree(def));
-        defs.iter().map(tree).fold(result, FileResult::with)
+        defs.iter().map(tree).fold(checked, Checked::with)
     }
 
-    fn tree(self, def: DefId) -> FileResult {
+    fn tree(self, def: DefId) -> Checked {
         if def_info(self.db, def).kind == DefKind::Inactive {
-            return FileResult::of(Some(def), findings(self.db, def));
+            return Checked::of(Some(def), findings(self.db, def));
         }
         match &outer_defs(self.db, def)[..] {
             [] => self.item(TREE, def),
@@ -97,9 +135,9 @@ impl Walk<'_> {
     }
 
     /// With the items in its blocks. `kind` is that under which it is stored.
-    fn item(self, kind: ResultKind<FileResult>, def: DefId) -> FileResult {
+    fn item(self, kind: ResultKind<Checked>, def: DefId) -> Checked {
         self.results.count_recheck(kind, def);
         let found = findings(self.db, def);
-        self.add_trees(FileResult::of(Some(def), found), &found.inner)
+        self.add_trees(Checked::of(Some(def), found), &found.inner)
     }
 }

@@ -177,6 +177,11 @@ impl Setting {
         }
     }
 
+    /// The `#[expect]` that a finding at this level meets.
+    pub(crate) fn expectation(self) -> Option<RuleId> {
+        if let (LintLevel::Expect, Source::Attribute(rule)) = (self.level, self.source) { Some(rule) } else { None }
+    }
+
     pub(crate) fn is_by_group(self) -> bool {
         Lint::group(self.named.as_str()).is_some() || self.named.as_str() == "warnings"
     }

@@ -12,10 +12,12 @@ mod table;
 mod typed;
 mod written;
 
+use sage_ir::code::NodeSpan;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::Db;
 
+pub use self::crate_wide::{CrateWarning, Usage, crate_warnings};
 pub use self::finding::{Finding, LintWording};
 pub(crate) use self::finding::{families, family};
 pub(crate) use self::reporter::Reporter;
@@ -42,7 +44,8 @@ pub(crate) fn check_item(subject: Subject<'_>, found: &mut Findings) {
         typed::check(subject, &reporter);
         flow::check(subject, &reporter);
     }
-    keep(reporter, found);
+    let usage = crate_wide::check_item(subject, &reporter, &mut found.faults);
+    keep(reporter, usage, found);
 }
 
 /// For an item that a cfg turned off, a macro call, or an item that an attribute macro replaced.
@@ -50,7 +53,8 @@ pub(crate) fn check_unread_item(db: &dyn Db, def: DefId, found: &mut Findings) {
     let reporter = Reporter::of_item(db, def, None);
     attributes::check_unread_item(db, def, &reporter);
     written::check_unread_item(db, def, &reporter);
-    keep(reporter, found);
+    let usage = crate_wide::check_unread_item(db, def, &reporter);
+    keep(reporter, usage, found);
 }
 
 /// For what a module's file has outside its items.
@@ -58,9 +62,20 @@ pub(crate) fn check_file(db: &dyn Db, module: DefId, file: SourceFile, found: &m
     let reporter = Reporter::of_file(db, module);
     attributes::check_file(db, module, &reporter, &mut found.faults);
     written::check_file(db, module, file, &reporter);
-    keep(reporter, found);
+    let start = module.is_root().then(|| first_token(db, module, file));
+    let usage = crate_wide::check_file(db, module, start, &reporter, &mut found.faults);
+    keep(reporter, usage, found);
 }
 
-fn keep(reporter: Reporter<'_>, found: &mut Findings) {
-    found.warnings = reporter.finish().warnings;
+/// Where rustc puts what it says of a whole crate.
+fn first_token(db: &dyn Db, module: DefId, file: SourceFile) -> NodeSpan {
+    let parsed = file.parsed(db, db.graph()[module.krate].edition);
+    let first_item = || Some(parsed.items(db).first()?.absolute_span(db).start);
+    let start = parsed.preamble(db).first().map(|first| first.start).or_else(first_item).unwrap_or_default();
+    NodeSpan { expansion: None, range: (start..start).into() }
+}
+
+fn keep(reporter: Reporter<'_>, usage: Usage, found: &mut Findings) {
+    let reported = reporter.finish();
+    (found.warnings, found.usage) = (reported.warnings, usage.with_fulfilled(reported.fulfilled));
 }

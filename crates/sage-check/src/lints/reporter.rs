@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use sage_ir::code::{Code, NodeSpan};
 use sage_ir::id::DefId;
 use sage_ir::lint::LintLevel;
-use sage_resolve::{Author, Authors, Db};
+use sage_resolve::{Author, Authors, Db, resolved_body};
 use serde::{Deserialize, Serialize};
 
 use super::levels::{ItemLevels, RuleId, Setting, Source};
 use super::{Finding, Lint};
 
-/// A finding with its level, which is at least that of a warning.
+/// A finding with its level.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Warning {
     pub finding: Finding,
@@ -40,6 +40,10 @@ impl<'db> Reporter<'db> {
         Reporter { levels, authors, reported: RefCell::default() }
     }
 
+    pub fn of_def(db: &'db dyn Db, def: DefId) -> Reporter<'db> {
+        Reporter::of_item(db, def, Some(&resolved_body(db, def).code))
+    }
+
     /// For spans that count from the start of the module's file.
     pub fn of_file(db: &'db dyn Db, module: DefId) -> Reporter<'db> {
         Reporter { levels: ItemLevels::of_file(db, module), authors: None, reported: RefCell::default() }
@@ -60,22 +64,20 @@ impl<'db> Reporter<'db> {
     }
 
     pub fn report(&self, finding: Finding) {
-        let setting = self.levels.at(finding.kind.lint(), finding.node);
-        self.report_as(finding, setting);
+        let Some(warning) = self.leveled(finding) else { return };
+        let mut reported = self.reported.borrow_mut();
+        match warning.setting.expectation() {
+            Some(rule) => reported.fulfilled.push(rule),
+            None => reported.warnings.push(warning),
+        }
     }
 
-    /// For a finding whose level is not that of a node of this item.
-    pub fn report_as(&self, finding: Finding, setting: Setting) {
-        if setting.level == LintLevel::Allow
-            || self.author(finding.span) == Author::ForeignMacro && !finding.kind.lint().applies_to_foreign_macros()
-        {
-            return;
-        }
-        let mut reported = self.reported.borrow_mut();
-        match (setting.level, setting.source) {
-            (LintLevel::Expect, Source::Attribute(rule)) => reported.fulfilled.push(rule),
-            _ => reported.warnings.push(Warning { finding, setting }),
-        }
+    /// The finding with its level, unless it is allowed or passed over.
+    pub fn leveled(&self, finding: Finding) -> Option<Warning> {
+        let lint = finding.kind.lint();
+        let setting = Some(self.levels.at(lint, finding.node)).filter(|setting| setting.level != LintLevel::Allow)?;
+        let is_passed_over = self.author(finding.span) == Author::ForeignMacro && !lint.applies_to_foreign_macros();
+        (!is_passed_over).then_some(Warning { finding, setting })
     }
 
     pub fn finish(self) -> Reported {

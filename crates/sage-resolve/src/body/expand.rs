@@ -38,6 +38,8 @@ pub(crate) struct Trace {
     pub id: MacroCallId,
     pub key: CallKey,
     pub path: Outcomes,
+    /// The module or block in which it was looked up.
+    pub scope: DefId,
     pub span: NodeSpan,
     /// In the coordinates of what holds the call.
     pub input: Box<[Token]>,
@@ -199,7 +201,7 @@ impl Expander for CodeExpander<'_> {
         let path = self.collector.macro_path(scope, self.link, &call.path, MacroKind::Bang);
         let callee = macro_or_failure(&path, &call.path, MacroKind::Bang);
         let mut trace =
-            Trace { id: call.id, key: call.key, path, span: call.span, input: Box::default(), output: None };
+            Trace { id: call.id, key: call.key, path, scope, span: call.span, input: Box::default(), output: None };
         let output = callee.and_then(|callee| match self.collector.definition(callee).builtin() {
             "format_args" | "const_format_args" | "format_args_nl" => Ok(MacroOutput::FormatArgs),
             name @ ("asm" | "naked_asm") => Ok(MacroOutput::Assembly { is_naked: name == "naked_asm" }),

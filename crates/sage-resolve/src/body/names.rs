@@ -24,6 +24,7 @@ pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resol
     let resolved = Resolved {
         code: Arc::clone(&expanded.code),
         scope,
+        inner_scopes: FxHashMap::default(),
         paths: vec![PathResolution::default(); code.paths.len()],
         bindings: FxHashMap::default(),
         jumps: FxHashMap::default(),
@@ -262,7 +263,10 @@ impl<'a> Names<'a> {
                 if !matches!(meaning, Some(Meaning::Def(_) | Meaning::Generic(_))) {
                     self.resolved.bindings.insert(id, Meaning::Local(fresh.bind(name, id)));
                 }
-                self.resolved.bindings.extend(meaning.map(|meaning| (id, meaning)));
+                if let Some(meaning) = meaning {
+                    self.resolved.bindings.insert(id, meaning);
+                    self.note_scope(Some(name), self.scope);
+                }
                 subpattern.iter().for_each(|inner| self.pat(*inner, fresh));
             }
             PatKind::Path(path) => self.path(*path, Usage::UnitPattern),
@@ -309,6 +313,12 @@ impl<'a> Names<'a> {
                 Some(Meaning::Unknown(doubt.reason))
             }
             _ => None,
+        }
+    }
+
+    pub fn note_scope(&mut self, name: Option<&Name>, scope: DefId) {
+        if let Some(name) = name.filter(|_| scope != self.resolved.scope) {
+            self.resolved.inner_scopes.insert(name.span, scope);
         }
     }
 

@@ -44,6 +44,9 @@ impl Names<'_> {
                 .unwrap_or(outcomes);
         }
         self.check_path(path, usage, &outcomes);
+        if outcomes.first().is_some_and(|first| first.def().is_some()) {
+            self.note_scope(path.segments.first().map(|first| &first.name), self.scope);
+        }
         self.store(id, &outcomes);
     }
 
@@ -243,6 +246,7 @@ impl Names<'_> {
         for (id, call) in self.code.macro_calls.iter() {
             if let Some(trace) = traces.next_if(|trace| trace.id == id) {
                 self.store(call.path, &trace.path);
+                self.note_scope(self.code[call.path].segments.first().map(|first| &first.name), trace.scope);
                 continue;
             }
             let path = simple(&self.code[call.path]);

@@ -263,14 +263,14 @@ fn imports_of(outline: &Outline) -> &[ImportOutline] {
     if let Detail::Imports(imports) = &outline.detail { imports } else { &[] }
 }
 
-fn scope_import(written: &ImportOutline, visibility: Visibility) -> ScopeImport {
+pub(crate) fn scope_import(written: &ImportOutline, visibility: Visibility) -> ScopeImport {
     let mut path = written.path.clone();
     let only_type = path.segments.len() > 1 && path.segments.last() == Some(&sym::SELF);
     path.segments.truncate(path.segments.len() - usize::from(only_type));
     ScopeImport { path, visibility, only_type, textual: None }
 }
 
-fn imported_name(import: &ImportOutline) -> Symbol {
+pub(crate) fn imported_name(import: &ImportOutline) -> Symbol {
     import.alias.or_else(|| import.path.segments.iter().copied().rfind(|name| *name != sym::SELF)).unwrap_or_default()
 }
 

@@ -35,6 +35,7 @@ use sage_syntax::{Symbol, Token};
 
 use self::budget::Budget;
 pub(crate) use self::calls::macro_or_failure;
+pub(crate) use self::declare::{imported_name, scope_import};
 use self::modules::Directory;
 use self::summarised::Notes;
 pub(crate) use self::summarised::{Collection, Lookups, collect_module_file, collect_whole_crate};

@@ -2,6 +2,7 @@
 
 mod listing;
 mod resolver;
+mod routes;
 mod shortlist;
 mod traits;
 mod visibility;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 
 pub use self::listing::{PublicEntry, clashing_names, module_entries, public_entries, submodules};
 pub(crate) use self::resolver::{Extent, Resolver};
+pub use self::routes::{ImportKey, imports_from, imports_in, imports_of_trait, widest_globbed};
 pub(crate) use self::shortlist::GlobTables;
 pub use self::traits::{
     ScopeTraits, TraitGroup, hides_trait, scope_traits, traits_declared_in, traits_in_scope, traits_of_group,
