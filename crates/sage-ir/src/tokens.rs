@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use sage_syntax::{Edition, Symbol, Token, TokenKind, link, trees};
+use sage_syntax::{Edition, Spacing, Symbol, Token, TokenKind, link, trees};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -97,6 +97,9 @@ pub fn hash_tokens(tokens: &[Token]) -> u64 {
 pub fn placeless(tokens: &[Token]) -> impl Iterator<Item = Token> {
     tokens.iter().copied().map(|mut token| {
         token.start = 0;
+        if token.spacing == Spacing::OneLine {
+            token.spacing = Spacing::Alone;
+        }
         token
     })
 }

@@ -14,6 +14,8 @@ pub struct FormatUse {
     /// The name, or else the braces.
     pub range: Range<u32>,
     pub placeholder: Range<u32>,
+    /// Whether it is the value of a placeholder that has neither a name nor a number.
+    pub is_implicit: bool,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +72,7 @@ impl Parser {
             }));
         }
         let placeholder = self.bytes_since(start);
+        let is_implicit = value.is_none();
         let value = value.unwrap_or_else(|| self.next_implicit());
         let counts = counts.into_iter().flatten().map(|count| (count, None));
         uses.extend(std::iter::once((value, Some(format_trait))).chain(counts).map(
@@ -78,6 +81,7 @@ impl Parser {
                 format_trait,
                 range: name.unwrap_or(placeholder.clone()),
                 placeholder: placeholder.clone(),
+                is_implicit: is_implicit && format_trait.is_some(),
             },
         ));
         Ok(())

@@ -45,7 +45,26 @@ pub fn lex(text: &str, edition: Edition) -> Lexed {
     }
     let mut lexed = lexer.lexed;
     balance::balance(text, &mut lexed);
+    mark_one_line_braces(text.as_bytes(), &mut lexed.tokens);
     lexed
+}
+
+fn mark_one_line_braces(text: &[u8], tokens: &mut [Token]) {
+    let mut line_end = 0;
+    for index in 0..tokens.len() {
+        let open = tokens[index];
+        if open.kind != TokenKind::Open(Delimiter::Brace) {
+            continue;
+        }
+        let start = open.start as usize;
+        if line_end <= start {
+            let rest = text.get(start..).unwrap_or_default();
+            line_end = start + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+        }
+        if tokens.get(index + open.tree_len() - 1).is_some_and(|close| (close.start as usize) < line_end) {
+            tokens[index].spacing = Spacing::OneLine;
+        }
+    }
 }
 
 /// The text after its byte order mark and its shebang line, if it has them.

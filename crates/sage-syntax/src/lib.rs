@@ -11,6 +11,7 @@ mod lexer;
 mod literal;
 mod mbe;
 mod parse;
+mod pieces;
 mod position;
 mod scan;
 mod symbol;
@@ -27,6 +28,7 @@ pub use literal::{
 };
 pub use mbe::{ExpandOptions, MacroError, MacroErrorKind, MacroRules, OUTPUT_LIMIT};
 pub use parse::{Entry, NESTING_LIMIT, parse};
+pub use pieces::{Piece, pieces};
 pub use position::{line_and_column_after, without_byte_order_mark};
 pub use ra_ap_parser::SyntaxKind;
 pub use symbol::{Symbol, sym};

@@ -89,6 +89,8 @@ pub enum Spacing {
     Joint,
     /// A closing delimiter that is not in the text. It has no width.
     Missing,
+    /// An opening brace that is known to be on the same line as its partner.
+    OneLine,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

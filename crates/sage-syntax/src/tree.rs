@@ -66,6 +66,11 @@ impl<'tree> Node<'tree> {
         &self.tree.tokens[self.token_range()]
     }
 
+    /// The token of the parsed slice that stands before the node, which may be an invisible one.
+    pub fn token_before(self) -> Option<&'tree Token> {
+        self.tree.tokens[..self.token_range().start].last()
+    }
+
     /// Indices into the parsed slice.
     pub fn token_range(self) -> Range<usize> {
         let element = self.element();

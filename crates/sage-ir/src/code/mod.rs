@@ -6,6 +6,7 @@ mod arena;
 mod expr;
 mod pat;
 mod shape;
+mod spelling;
 mod ty;
 
 pub use arena::{Arena, Id};
@@ -14,6 +15,7 @@ pub use pat::*;
 use sage_syntax::{Edition, Mark, Symbol, SyntaxKind, Token};
 use serde::{Deserialize, Serialize};
 pub use shape::*;
+pub use spelling::*;
 pub use ty::*;
 
 use crate::diagnostic::{DiagnosticKind, Fault, Faults, MacroError};
@@ -46,6 +48,7 @@ pub struct Code {
     pub attributes: Vec<(SimplePath, NodeSpan)>,
     /// Its parts that have attributes or doc comments, outer parts first. The item itself is not among them.
     pub annotated: Vec<Annotated>,
+    pub spellings: Vec<Spelling>,
     /// Parts that a cfg turned off, each with its condition as written.
     pub inactive: Vec<(NodeSpan, String)>,
     /// Syntax errors, errors that macros reported, and the calls that could not be expanded.

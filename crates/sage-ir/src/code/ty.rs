@@ -127,6 +127,10 @@ pub struct Generics {
     /// In the order written, lifetimes included.
     pub parameters: Vec<GenericParameter>,
     pub predicates: Vec<Predicate>,
+    /// The `<…>` around the parameters.
+    pub brackets: Option<NodeSpan>,
+    /// The first, where a type alias has two.
+    pub where_clause: Option<NodeSpan>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

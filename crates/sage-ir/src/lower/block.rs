@@ -31,7 +31,7 @@ impl Lowering<'_> {
         self.annotate_inside(node, node.child(SyntaxKind::STMT_LIST));
         self.expander.enter_block();
         if let Some(list) = node.child(SyntaxKind::STMT_LIST) {
-            self.statements(list, &mut statements);
+            self.statements(list, false, &mut statements);
         }
         let scope = self.expander.leave_block();
         let Statements { mut list, items } = statements;
@@ -47,7 +47,9 @@ impl Lowering<'_> {
         ExprKind::Block(Box::new(Block { kind, is_move, edition, label, statements: list.into(), tail, scope }))
     }
 
-    fn statements(&mut self, list: Node<'_>, statements: &mut Statements) {
+    /// `is_value` if the list is the output of a macro that is called for an expression.
+    fn statements(&mut self, list: Node<'_>, is_value: bool, statements: &mut Statements) {
+        self.note_stray_semicolons(list);
         let hoisted = self.hoist_imports(list);
         for (index, node) in list.children().enumerate() {
             match node.kind() {
@@ -62,19 +64,20 @@ impl Lowering<'_> {
                 }
                 SyntaxKind::EXPR_STMT if self.is_active(node) => {
                     if let Some(expr) = operands(node).next() {
-                        self.expression_statement(node, expr, node.has(SyntaxKind::SEMICOLON), statements);
+                        self.expression_statement(node, expr, node.has(SyntaxKind::SEMICOLON), is_value, statements);
                     }
                 }
                 kind if is_expr(kind) || kind == SyntaxKind::ERROR => {
                     let before = statements.list.len();
-                    self.expression_statement(node, node, false, statements);
                     // `m!(…)` at the end of a block is an expression, and rustc ignores a `;` that ends its output.
                     let is_braced =
                         node.tokens().last().is_some_and(|last| last.kind == TokenKind::Close(Delimiter::Brace));
+                    let is_tail = !is_braced && list.kind() == SyntaxKind::STMT_LIST;
+                    self.expression_statement(node, node, false, is_value || is_tail, statements);
                     if let [Statement { kind: StatementKind::Expr { semicolon, .. }, .. }] =
                         &mut statements.list[before..]
                     {
-                        *semicolon &= is_braced || list.kind() != SyntaxKind::STMT_LIST;
+                        *semicolon &= !is_tail;
                     }
                 }
                 _ => {}
@@ -135,6 +138,7 @@ impl Lowering<'_> {
         statement: Node<'_>,
         node: Node<'_>,
         semicolon: bool,
+        is_value: bool,
         statements: &mut Statements,
     ) {
         // The parser hangs a statement's attributes on its leftmost operand.
@@ -149,7 +153,7 @@ impl Lowering<'_> {
             return;
         }
         let expr = match node.child(SyntaxKind::MACRO_CALL).filter(|_| node.kind() == SyntaxKind::MACRO_EXPR) {
-            Some(call) => match self.macro_statement(call, statements) {
+            Some(call) => match self.macro_statement(call, is_value, statements) {
                 Some(expr) => expr,
                 None => return,
             },
@@ -159,14 +163,17 @@ impl Lowering<'_> {
     }
 
     /// Adds the macro's statements to the block. If they end in an expression, returns the call as that expression.
-    fn macro_statement(&mut self, node: Node<'_>, statements: &mut Statements) -> Option<ExprId> {
+    fn macro_statement(&mut self, node: Node<'_>, is_value: bool, statements: &mut Statements) -> Option<ExprId> {
         let (call, output) = self.expand(node)?;
         let kind = match output {
             MacroOutput::Tokens { tokens, .. } => {
                 let before = statements.list.len();
+                if is_value {
+                    self.note_trailing_semicolon(call, &tokens);
+                }
                 self.within(call, |this| {
                     let tree = this.parse(&tokens, Entry::Statements);
-                    this.deeper(tree.root(), |this| this.statements(tree.root(), statements));
+                    this.deeper(tree.root(), |this| this.statements(tree.root(), is_value, statements));
                 });
                 let StatementKind::Expr { expr, semicolon: false } = statements.list[before..].last()?.kind else {
                     return None;

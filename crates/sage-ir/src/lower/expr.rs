@@ -73,7 +73,11 @@ pub(super) fn range_ends<'t>(
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, node: Node<'_>) -> ExprId {
         let kind = self.deeper(node, |this| this.expr_kind(node)).unwrap_or(ExprKind::Error);
-        self.code.exprs.push(Expr { kind, span: self.span(node) })
+        let id = self.code.exprs.push(Expr { kind, span: self.span(node) });
+        if node.kind() == SyntaxKind::BLOCK_EXPR {
+            self.note_one_line_block(node, id);
+        }
+        id
     }
 
     pub(super) fn optional_expr(&mut self, parent: Node<'_>) -> Option<ExprId> {

@@ -9,10 +9,10 @@ use super::expr::operands;
 use super::{Lowering, MacroOutput};
 use crate::code::*;
 use crate::diagnostic::MacroError;
-use crate::tokens::{inside, span_of, split_commas};
+use crate::tokens::{inside, span_of, split_commas, unwrapped};
 
 /// One that is written, with its name.
-type Argument = (Option<Symbol>, ExprId);
+type Argument = (Option<Name>, ExprId);
 
 impl Lowering<'_> {
     /// `group` includes the call's delimiters.
@@ -79,7 +79,7 @@ impl Lowering<'_> {
         let is_named = node.kind() == SyntaxKind::BIN_EXPR && node.has(SyntaxKind::EQ);
         let mut sides = operands(node);
         match (sides.next().map(|name| name.tokens()), sides.next()) {
-            (Some([name]), Some(value)) if is_named => (name.ident(), self.expr(value)),
+            (Some([name]), Some(value)) if is_named => (name.ident().map(|_| self.token_name(name)), self.expr(value)),
             _ => (None, self.expr(node)),
         }
     }
@@ -99,26 +99,33 @@ impl Lowering<'_> {
         let (span, name_span) = (within(&piece.placeholder), within(&piece.range));
         let argument = match piece.argument {
             FormatArgument::Index(index) => {
-                let Some((_, argument)) = arguments.get(index) else {
+                let Some((name, argument)) = arguments.get(index) else {
                     self.error(span, MacroError::MissingFormatArgument { index });
                     return None;
                 };
+                if let Some(name) = *name {
+                    let inside = piece.placeholder.start + 1;
+                    let gap = (literal.is_some() && piece.is_implicit).then(|| within(&(inside..inside)));
+                    self.note(SpellingKind::NamedArgumentByPosition { name, gap }, name.span.range);
+                }
                 *argument
             }
-            FormatArgument::Name(symbol) => match arguments.iter().find(|(name, _)| *name == Some(symbol)) {
-                Some((_, argument)) => *argument,
-                None => {
-                    let Some(literal) = literal else {
-                        self.error(span, MacroError::UnnamedFormatArgument { name: symbol });
-                        return None;
-                    };
-                    let name = Name { symbol, span: name_span, ..self.token_name(&literal) };
-                    let kind = ExprKind::Path(self.lone_path(name));
-                    let capture = self.code.exprs.push(Expr { kind, span: name_span });
-                    captures.push(capture);
-                    capture
+            FormatArgument::Name(symbol) => {
+                match arguments.iter().find(|(name, _)| name.is_some_and(|name| name.symbol == symbol)) {
+                    Some((_, argument)) => *argument,
+                    None => {
+                        let Some(literal) = literal else {
+                            self.error(span, MacroError::UnnamedFormatArgument { name: symbol });
+                            return None;
+                        };
+                        let name = Name { symbol, span: name_span, ..self.token_name(&literal) };
+                        let kind = ExprKind::Path(self.lone_path(name));
+                        let capture = self.code.exprs.push(Expr { kind, span: name_span });
+                        captures.push(capture);
+                        capture
+                    }
                 }
-            },
+            }
         };
         Some(Placeholder { argument, format_trait: piece.format_trait.map(Symbol::new), span })
     }
@@ -134,6 +141,7 @@ impl Lowering<'_> {
 
     /// The operands, as in `name = in(reg) value` and `inout(reg) value => place`.
     pub(super) fn assembly(&mut self, input: &[Token], is_naked: bool) -> ExprKind {
+        self.note_templates(input, is_naked);
         let mut operands = Vec::new();
         for operand in split_commas(input) {
             let operand =
@@ -157,18 +165,32 @@ impl Lowering<'_> {
                 }
             }
         }
-        let is = |token: &Token, word: &str| token.ident().is_some_and(|name| name.as_str() == word);
-        let never_returns = |operand: &[Token]| {
-            operand.first().is_some_and(|first| is(first, "options"))
-                && operand.iter().any(|token| is(token, "noreturn"))
-        };
         // Such code can still jump to a label, and go on after its block.
         let has_label = split_commas(input).any(|operand| operand.iter().take(3).any(|token| is(token, "label")));
         ExprKind::Assembly {
             operands: operands.into(),
-            diverges: is_naked || (split_commas(input).any(never_returns) && !has_label),
+            diverges: is_naked || (has_option(input, "noreturn") && !has_label),
         }
     }
+
+    fn note_templates(&mut self, input: &[Token], is_naked: bool) {
+        let (is_raw, has_att_syntax) = (has_option(input, "raw"), has_option(input, "att_syntax"));
+        let options = AssemblyOptions { is_naked, is_raw, has_att_syntax };
+        for operand in split_commas(input).map(unwrapped) {
+            if let [literal @ Token { kind: TokenKind::Literal(LiteralKind::Str), .. }] = *operand {
+                self.note(SpellingKind::AssemblyTemplate { literal, options }, span_of(operand));
+            }
+        }
+    }
+}
+
+fn is(token: &Token, word: &str) -> bool {
+    token.ident().is_some_and(|name| name.as_str() == word)
+}
+
+/// Whether the input of `asm!` has it among its `options(…)`.
+fn has_option(input: &[Token], option: &str) -> bool {
+    split_commas(input).any(|operand| is(&operand[0], "options") && operand.iter().any(|token| is(token, option)))
 }
 
 /// The arguments as an array expression, in which a named one is an assignment.

@@ -14,7 +14,12 @@ impl Lowering<'_> {
         let parameters = written.filter_map(|parameter| self.generic_parameter(parameter)).collect();
         let clauses = children_of(Some(item), SyntaxKind::WHERE_CLAUSE);
         let written = clauses.flat_map(|clause| children_of(Some(clause), SyntaxKind::WHERE_PRED));
-        Generics { parameters, predicates: written.map(|predicate| self.predicate(predicate)).collect() }
+        Generics {
+            parameters,
+            predicates: written.map(|predicate| self.predicate(predicate)).collect(),
+            brackets: item.child(SyntaxKind::GENERIC_PARAM_LIST).map(|list| self.span(list)),
+            where_clause: item.child(SyntaxKind::WHERE_CLAUSE).map(|clause| self.span(clause)),
+        }
     }
 
     fn generic_parameter(&mut self, node: Node<'_>) -> Option<GenericParameter> {
@@ -51,10 +56,13 @@ impl Lowering<'_> {
     }
 
     /// The lifetimes of the `for<…>` directly under the node.
-    pub(super) fn binder(&self, node: Node<'_>) -> Box<[Name]> {
-        let list = node.child(SyntaxKind::FOR_BINDER).and_then(|binder| binder.child(SyntaxKind::GENERIC_PARAM_LIST));
-        let parameters = children_of(list, SyntaxKind::LIFETIME_PARAM);
-        parameters.filter_map(|parameter| self.child_name(parameter, SyntaxKind::LIFETIME)).collect()
+    pub(super) fn binder(&mut self, node: Node<'_>) -> Box<[Name]> {
+        let Some(binder) = node.child(SyntaxKind::FOR_BINDER) else { return Box::default() };
+        let parameters = children_of(binder.child(SyntaxKind::GENERIC_PARAM_LIST), SyntaxKind::LIFETIME_PARAM);
+        let names: Box<[Name]> =
+            parameters.filter_map(|parameter| self.child_name(parameter, SyntaxKind::LIFETIME)).collect();
+        self.note(SpellingKind::Binder(names.clone()), binder.range());
+        names
     }
 
     pub(super) fn bounds_of(&mut self, owner: Node<'_>) -> Box<[Bound]> {
@@ -64,7 +72,16 @@ impl Lowering<'_> {
                 let lifetimes = children_of(Some(list), SyntaxKind::LIFETIME).filter_map(first_token);
                 Some(Bound::Captures(lifetimes.map(|token| self.token_name(token)).collect()))
             }
-            None => self.trait_bound(bound, bound.has(SyntaxKind::QUESTION)),
+            None => {
+                let lowered = self.trait_bound(bound, bound.has(SyntaxKind::QUESTION))?;
+                let is_parenthesized = bound.has(SyntaxKind::L_PAREN) || bound.child(SyntaxKind::PAREN_TYPE).is_some();
+                if let Bound::Trait { path, .. } = lowered
+                    && is_parenthesized
+                {
+                    self.note(SpellingKind::ParenthesizedBound(path), bound.range());
+                }
+                Some(lowered)
+            }
         };
         children_of(owner.child(SyntaxKind::TYPE_BOUND_LIST), SyntaxKind::TYPE_BOUND).filter_map(bound).collect()
     }

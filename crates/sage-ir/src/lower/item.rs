@@ -51,11 +51,13 @@ impl Lowering<'_> {
     }
 
     fn shape(&mut self, node: Node<'_>) -> Shape {
+        self.note_implicit_abi(node);
         match node.kind() {
             SyntaxKind::FN => Shape::Function(self.function(node)),
             SyntaxKind::STRUCT | SyntaxKind::UNION => Shape::Struct(self.fields(node)),
             SyntaxKind::ENUM => Shape::Enum(self.variants(node)),
             SyntaxKind::CONST | SyntaxKind::STATIC => {
+                self.note_visibility_of_unnamed(node);
                 Shape::Constant { ty: self.optional_type(node), value: self.optional_expr(node) }
             }
             SyntaxKind::TYPE_ALIAS => Shape::TypeAlias { bounds: self.bounds_of(node), ty: self.optional_type(node) },

@@ -71,7 +71,8 @@ impl Lowering<'_> {
         let Some(node) = node.child(SyntaxKind::MACRO_CALL) else { return ExprKind::Error };
         match self.expand(node) {
             Some((call, MacroOutput::Tokens { tokens, .. })) => {
-                // rustc lets a macro end an expression with a semicolon, and only warns.
+                // A semicolon that ends the expression is a matter for a lint, and no syntax error.
+                self.note_trailing_semicolon(call, &tokens);
                 let expression =
                     tokens.split_last().filter(|(last, _)| last.is_punct(b';')).map_or(&*tokens, |(_, rest)| rest);
                 ExprKind::Macro { call, output: Some(self.output(call, expression, Entry::Expr, Self::expr)) }

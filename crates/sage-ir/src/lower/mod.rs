@@ -7,6 +7,7 @@ mod generics;
 mod item;
 mod macros;
 mod pat;
+mod spelling;
 mod ty;
 
 use std::ops::Range;

@@ -70,6 +70,9 @@ impl Lowering<'_> {
             SyntaxKind::REST_PAT => PatKind::Rest,
             SyntaxKind::PATH_PAT | SyntaxKind::PATH_EXPR => PatKind::Path(self.child_path(node)),
             SyntaxKind::RANGE_PAT => {
+                if let Some(dots) = node.token(SyntaxKind::DOT3) {
+                    self.note(SpellingKind::Ellipsis(dots.edition), dots.start..dots.start + 3);
+                }
                 let (start, end, inclusive) = super::expr::range_ends(node, subpatterns(node));
                 let (start, end) = (start.map(|node| self.pat_value(node)), end.map(|node| self.pat_value(node)));
                 PatKind::Range { start, end, inclusive }

@@ -36,7 +36,12 @@ impl Lowering<'_> {
         let kind = match node.kind() {
             SyntaxKind::PAREN_TYPE | SyntaxKind::PATTERN_TYPE => {
                 match self.deeper(node, |this| this.required_type(node)) {
-                    Some(inner) => return inner,
+                    Some(inner) => {
+                        if node.kind() == SyntaxKind::PAREN_TYPE {
+                            self.note(SpellingKind::ParenthesizedType(inner), node.range());
+                        }
+                        return inner;
+                    }
                     None => TypeKind::Error,
                 }
             }
@@ -84,10 +89,19 @@ impl Lowering<'_> {
             SyntaxKind::INFER_TYPE => TypeKind::Infer,
             SyntaxKind::FN_PTR_TYPE => self.function_type(node, Box::default()),
             SyntaxKind::FOR_TYPE => match node.child(SyntaxKind::FN_PTR_TYPE) {
-                Some(function) => self.function_type(function, self.binder(node)),
-                None => TypeKind::Dyn(self.trait_bound(node, false).into_iter().collect()),
+                Some(function) => {
+                    let binder = self.binder(node);
+                    self.function_type(function, binder)
+                }
+                None => {
+                    self.note_bare_object(node);
+                    TypeKind::Dyn(self.trait_bound(node, false).into_iter().collect())
+                }
             },
-            SyntaxKind::DYN_TRAIT_TYPE => TypeKind::Dyn(self.bounds_of(node)),
+            SyntaxKind::DYN_TRAIT_TYPE => {
+                self.note_bare_object(node);
+                TypeKind::Dyn(self.bounds_of(node))
+            }
             SyntaxKind::IMPL_TRAIT_TYPE => TypeKind::Impl(self.bounds_of(node)),
             SyntaxKind::MACRO_TYPE => match self.macro_in(node, Entry::Type, Self::ty) {
                 Some((call, output)) => TypeKind::Macro { call, output },
@@ -103,9 +117,14 @@ impl Lowering<'_> {
             if parameter.has(SyntaxKind::DOT3) {
                 is_variadic = true;
             } else if self.is_active(parameter) {
+                let pattern = parameter.child(SyntaxKind::IDENT_PAT);
+                if let Some(name) = pattern.and_then(|pattern| self.child_name(pattern, SyntaxKind::NAME)) {
+                    self.note(SpellingKind::ParameterName(name), name.span.range);
+                }
                 parameters.push(self.required_type(parameter));
             }
         }
+        self.note_implicit_abi(node);
         let (output, is_unsafe) = (self.return_type(node), node.has(SyntaxKind::UNSAFE_KW));
         let parameters = parameters.into();
         TypeKind::Function(Box::new(FunctionType {

@@ -77,7 +77,9 @@ impl<'a> Transcriber<'a> {
         self.output.extend(self.bindings.input[range.clone()].iter().zip(range).map(|(token, index)| {
             let mut token = *token;
             token.start = Origin::Input(index as u32).encode();
-            token.spacing = if token.is_joint() { Spacing::Joint } else { Spacing::Alone };
+            if token.spacing == Spacing::Missing {
+                token.spacing = Spacing::Alone;
+            }
             token
         }));
         if let Some(last) = self.output[start..].last_mut() {
