@@ -121,13 +121,15 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     constants::check(subject, errors);
     entry::check(subject, errors);
     errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
-    if errors.is_empty() {
-        patterns::check(subject, faults);
+    if errors.is_empty()
+        && let Some(coverage) = patterns::coverage(subject)
+    {
+        faults.append(coverage.faults.clone());
     }
     if faults.diagnostics.is_empty() {
         safety::check(subject, &mut faults.diagnostics);
         if subject.typed.unchecked.is_empty() {
-            faults.append(sage_mir::check_borrows(subject.db, subject.def).clone());
+            faults.append(sage_mir::check_borrows(subject.db, subject.def).faults.clone());
         }
     }
 }

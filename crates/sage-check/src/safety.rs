@@ -1,14 +1,40 @@
-//! Unsafe operations outside `unsafe`.
+//! Unsafe operations, and the `unsafe` blocks around them.
 
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{BlockKind, ExprId, ExprKind, Shape, UnaryOperator};
+use sage_ir::code::{BlockKind, Code, ExprId, ExprKind, NodeSpan, PatId, PatKind, Shape, StatementKind, UnaryOperator};
 use sage_ir::diagnostic::{BodyError, Diagnostic, UnsafeOperation};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, header_of};
 use sage_syntax::Edition;
-use sage_types::{Head, Target};
+use sage_types::{Head, Target, Ty};
 
 use crate::{Errors, Subject};
+
+/// What a body has of `unsafe`, in no particular order but that a block comes before all that is in it.
+#[derive(Default)]
+pub(crate) struct Unsafety {
+    pub blocks: Vec<UnsafeBlock>,
+    /// Those that are in no block.
+    pub operations: Vec<(Operation, NodeSpan)>,
+}
+
+pub(crate) struct UnsafeBlock {
+    pub expr: ExprId,
+    /// The index of the block around it.
+    pub parent: Option<usize>,
+    /// Whether it is the innermost block around some operation.
+    pub is_used: bool,
+}
+
+#[derive(Copy, Clone)]
+pub(crate) enum Operation {
+    Call(DefId),
+    Plain(UnsafeOperation),
+    Assembly,
+    UnionPattern,
+    /// A call of a safe function with `#[target_feature]`, which is unsafe unless the caller has the same features.
+    Featured,
+}
 
 /// What is done with the place that an expression names.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -19,73 +45,182 @@ enum Access {
     Address,
 }
 
+struct Visit {
+    expr: ExprId,
+    /// With the parentheses around it.
+    span: NodeSpan,
+    access: Access,
+    block: Option<usize>,
+}
+
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
-    let root = match &subject.code.shape {
-        Shape::Function(_) if def_info(subject.db, subject.def).flags.contains(DefFlags::UNSAFE) => None,
+    if is_unsafe_function(subject) {
+        return;
+    }
+    for (operation, span) in unsafety(subject, false).operations {
+        let operation = match operation {
+            Operation::Call(function) if !was_safe(subject, function) => {
+                UnsafeOperation::Call(Some(def_info(subject.db, function).name))
+            }
+            Operation::Plain(operation) => operation,
+            _ => continue,
+        };
+        errors.push(Diagnostic::new(BodyError::Unsafe(operation), span));
+    }
+}
+
+pub(crate) fn is_unsafe_function(Subject { db, def, code, .. }: Subject<'_>) -> bool {
+    matches!(code.shape, Shape::Function(_)) && def_info(db, def).flags.contains(DefFlags::UNSAFE)
+}
+
+pub(crate) fn body_of(code: &Code) -> Option<ExprId> {
+    match &code.shape {
         Shape::Function(function) => function.body,
         Shape::Constant { value, .. } => *value,
         _ => None,
-    };
-    let mut pending: Vec<(ExprId, Access)> = root.into_iter().map(|root| (root, Access::Use)).collect();
-    while let Some((id, access)) = pending.pop() {
-        let expr = &subject.code[id];
-        if let Some(operation) = unsafe_operation(subject, id, access) {
-            errors.push(Diagnostic::new(BodyError::Unsafe(operation), expr.span));
-        }
-        match &expr.kind {
-            ExprKind::Block(block) if block.kind == BlockKind::Unsafe => {}
-            ExprKind::Reference { operand, raw: true, .. } => pending.push((*operand, Access::Address)),
-            ExprKind::Assign { operator: None, target, value, .. } => {
-                pending.extend([(*target, Access::Assign), (*value, Access::Use)]);
-            }
-            kind @ (ExprKind::Paren(_) | ExprKind::Macro { .. } | ExprKind::Field { .. }) => {
-                kind.for_each_child(|child| pending.push((child, access)));
-            }
-            // Part of a destructuring assignment, or an element of an array in a union.
-            kind if access == Access::Assign => kind.for_each_child(|child| pending.push((child, access))),
-            kind => kind.for_each_child(|child| pending.push((child, Access::Use))),
-        }
     }
 }
 
-fn unsafe_operation(subject: Subject<'_>, id: ExprId, access: Access) -> Option<UnsafeOperation> {
+/// A few functions of std became unsafe with the 2024 edition.
+pub(crate) fn was_safe(Subject { db, def, .. }: Subject<'_>, function: DefId) -> bool {
+    db.graph()[def.krate].edition < Edition::E2024
+        && db.graph()[function.krate].is_std()
+        && Attributes::of(header_of(db, function), crate_cfg(db, function.krate)).has("rustc_deprecated_safe_2024")
+}
+
+/// Without `enters_blocks` it gives only the operations.
+pub(crate) fn unsafety(subject: Subject<'_>, enters_blocks: bool) -> Unsafety {
+    let code = subject.code;
+    let visit = |expr: ExprId, access, block| Visit { expr, span: code[expr].span, access, block };
+    let mut pending: Vec<Visit> = body_of(code).into_iter().map(|root| visit(root, Access::Use, None)).collect();
+    let mut found = Unsafety::default();
+    while let Some(Visit { expr, span, access, mut block }) = pending.pop() {
+        let kind = &code[expr].kind;
+        if matches!(kind, ExprKind::Block(inner) if inner.kind == BlockKind::Unsafe) {
+            if !enters_blocks {
+                continue;
+            }
+            found.blocks.push(UnsafeBlock { expr, parent: block, is_used: false });
+            block = Some(found.blocks.len() - 1);
+        }
+        let mut note = |operation, span| match block {
+            Some(block) => found.blocks[block].is_used = true,
+            None => found.operations.push((operation, span)),
+        };
+        if let Some(operation) = unsafe_operation(subject, expr, access) {
+            note(operation, span);
+        }
+        if enters_blocks {
+            for_each_pattern(kind, |pattern| union_reads(subject, pattern, false, &mut note));
+        }
+        let inner_access = match kind {
+            ExprKind::Paren(inner) => {
+                pending.push(Visit { expr: *inner, span, access, block });
+                continue;
+            }
+            ExprKind::Assign { operator: None, target, value, .. } => {
+                pending.extend([visit(*target, Access::Assign, block), visit(*value, Access::Use, block)]);
+                continue;
+            }
+            ExprKind::Reference { raw: true, .. } => Access::Address,
+            ExprKind::Macro { .. } => access,
+            ExprKind::Field { base, .. } => access_to_base(subject, *base, access),
+            // Part of a destructuring assignment.
+            ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Record(_) if access == Access::Assign => access,
+            ExprKind::Call { callee, .. } if access == Access::Assign && is_constructor(subject, *callee) => access,
+            _ => Access::Use,
+        };
+        kind.for_each_child(|child| pending.push(visit(child, inner_access, block)));
+    }
+    found
+}
+
+fn access_to_base(subject: Subject<'_>, base: ExprId, access: Access) -> Access {
+    match access {
+        _ if access == Access::Use || subject.typed.adjustments(base).next().is_some() => Access::Use,
+        Access::Address if is_union(subject, subject.typed.expr(base)) => {
+            if matches!(subject.code[base].kind, ExprKind::Field { .. }) { Access::Address } else { Access::Use }
+        }
+        Access::Address => Access::Use,
+        _ => access,
+    }
+}
+
+fn unsafe_operation(subject: Subject<'_>, id: ExprId, access: Access) -> Option<Operation> {
     let Subject { db, code, typed, .. } = subject;
-    match &code[id].kind {
-        ExprKind::Call { callee, .. } => match typed.expr(*callee).head() {
-            Head::Function(function) => unsafe_call(subject, function),
-            Head::FunctionPointer(header) if header.is_unsafe => Some(UnsafeOperation::Call(None)),
-            _ => None,
+    let operation = match &code[id].kind {
+        ExprKind::Call { callee, .. } => match typed.adjusted_expr(*callee).without_references().head() {
+            Head::Function(function) => return unsafe_call(subject, function),
+            Head::FunctionPointer(header) if header.is_unsafe => UnsafeOperation::Call(None),
+            _ => return None,
         },
-        ExprKind::MethodCall(call) => match typed.target(call.name.span)? {
-            Target::Item(method) => unsafe_call(subject, method.def),
-            _ => None,
-        },
-        _ if access == Access::Address => None,
-        ExprKind::Unary { operator: UnaryOperator::Deref, operand } => {
-            matches!(typed.expr(*operand).head(), Head::Pointer { .. }).then_some(UnsafeOperation::Dereference)
+        ExprKind::MethodCall(call) => {
+            let Target::Item(method) = typed.target(call.name.span)? else { return None };
+            return unsafe_call(subject, method.def);
+        }
+        ExprKind::Assembly { .. } => return Some(Operation::Assembly),
+        _ if access == Access::Address => return None,
+        ExprKind::Unary { operator: UnaryOperator::Deref, operand }
+            if matches!(typed.expr(*operand).head(), Head::Pointer { .. }) =>
+        {
+            UnsafeOperation::Dereference
         }
         ExprKind::Path(path) => {
             let Meaning::Def(def) = subject.resolved.path(*path).segments.last()? else { return None };
-            let flags = Some(def_info(db, *def)).filter(|info| info.kind == DefKind::Static)?.flags;
-            let which = if flags.contains(DefFlags::MUTABLE) {
-                UnsafeOperation::MutableStatic
-            } else {
-                UnsafeOperation::ExternStatic
-            };
-            flags.intersects(DefFlags::MUTABLE | DefFlags::UNSAFE).then_some(which)
+            match Some(def_info(db, *def)).filter(|info| info.kind == DefKind::Static)?.flags {
+                flags if flags.contains(DefFlags::MUTABLE) => UnsafeOperation::MutableStatic,
+                flags if flags.contains(DefFlags::UNSAFE) => UnsafeOperation::ExternStatic,
+                _ => return None,
+            }
         }
-        ExprKind::Field { base, .. } if access == Access::Use => {
-            let Head::Adt(owner) = typed.adjusted_expr(*base).head() else { return None };
-            (def_info(db, owner).kind == DefKind::Union).then_some(UnsafeOperation::UnionField)
+        ExprKind::Field { base, .. } if access == Access::Use && is_union(subject, typed.adjusted_expr(*base)) => {
+            UnsafeOperation::UnionField
         }
-        _ => None,
+        _ => return None,
+    };
+    Some(Operation::Plain(operation))
+}
+
+fn unsafe_call(subject: Subject<'_>, function: DefId) -> Option<Operation> {
+    let flags = def_info(subject.db, function).flags;
+    if flags.contains(DefFlags::UNSAFE) {
+        return Some(Operation::Call(function));
+    }
+    flags.contains(DefFlags::TARGET_FEATURE).then_some(Operation::Featured)
+}
+
+fn for_each_pattern(kind: &ExprKind, mut visit: impl FnMut(PatId)) {
+    match kind {
+        ExprKind::Let { pattern, .. } | ExprKind::For { pattern, .. } => visit(*pattern),
+        ExprKind::Match { arms, .. } => arms.iter().for_each(|arm| visit(arm.pattern)),
+        ExprKind::Closure(closure) => closure.parameters.iter().for_each(|parameter| visit(parameter.pattern)),
+        ExprKind::Block(block) => {
+            for statement in &block.statements {
+                if let StatementKind::Let { pattern, .. } = statement.kind {
+                    visit(pattern);
+                }
+            }
+        }
+        _ => {}
     }
 }
 
-fn unsafe_call(Subject { db, def, .. }: Subject<'_>, function: DefId) -> Option<UnsafeOperation> {
-    let info = Some(def_info(db, function)).filter(|info| info.flags.contains(DefFlags::UNSAFE))?;
-    // A few functions of std became unsafe with the 2024 edition.
-    let attributes = Attributes::of(header_of(db, function), crate_cfg(db, function.krate));
-    let was_safe = attributes.has("rustc_deprecated_safe_2024") && db.graph()[def.krate].edition < Edition::E2024;
-    (!was_safe).then_some(UnsafeOperation::Call(Some(info.name)))
+/// Any pattern but `_` reads the field of a union that it stands for.
+fn union_reads(subject: Subject<'_>, id: PatId, is_field: bool, note: &mut impl FnMut(Operation, NodeSpan)) {
+    let pattern = &subject.code[id];
+    let has_fields = match pattern.kind {
+        PatKind::Wildcard | PatKind::Or(_) | PatKind::Paren(_) | PatKind::Macro { .. } => is_field,
+        _ if is_field => return note(Operation::UnionPattern, pattern.span),
+        PatKind::Record { .. } => is_union(subject, subject.typed.pat(id)),
+        _ => false,
+    };
+    pattern.kind.for_each_child(|inner| union_reads(subject, inner, has_fields, note));
+}
+
+fn is_union(subject: Subject<'_>, ty: Ty) -> bool {
+    matches!(ty.head(), Head::Adt(def) if def_info(subject.db, def).kind == DefKind::Union)
+}
+
+fn is_constructor(subject: Subject<'_>, callee: ExprId) -> bool {
+    matches!(subject.typed.expr(callee).head(), Head::Function(def) if def_info(subject.db, def).kind != DefKind::Function)
 }

@@ -75,6 +75,13 @@ impl<'db> Context<'db> {
         !self.is_exhausted()
     }
 
+    /// For work that has a limit of its own, and so cannot leave the borrows unchecked.
+    pub fn counting_in(&self, steps: &mut u64, work: impl FnOnce()) {
+        let own = self.steps.replace(*steps);
+        work();
+        *steps = self.steps.replace(own);
+    }
+
     pub fn is_exhausted(&self) -> bool {
         self.steps.get() > STEP_LIMIT
     }

@@ -147,17 +147,38 @@ impl<'a, 'db> Flow<'a, 'db> {
 
     /// The points from which an access that `is_use` can be reached before the local gets a new value.
     pub fn live(&self, local: LocalId, is_use: impl Fn(&Access) -> bool) -> PointSet {
+        self.live_until(local, &[], is_use, |access| self.replaces(access))
+    }
+
+    /// The same, where `ends` tells what gives it a new value, and the statements at `other_uses` use it too.
+    pub fn live_until(
+        &self,
+        local: LocalId,
+        other_uses: &[Point],
+        is_use: impl Fn(&Access) -> bool,
+        ends: impl Fn(&Access) -> bool,
+    ) -> PointSet {
         let uses = self.accesses(local).iter().filter(|access| is_use(access)).map(|access| access.point);
+        let uses = uses.chain(other_uses.iter().copied());
         let mut ranges: Vec<Range<Point>> = uses.clone().map(|point| point..point.next()).collect();
         self.backward(uses, |points| {
             // The walk from an earlier use covers all that lies before that.
             let all = self.accesses(local);
             let before = all[..all.partition_point(|access| access.point < points.end)].iter().rev();
-            let last = before.take_while(|it| it.point >= points.start).find(|it| is_use(it) || self.replaces(it));
+            let last = before.take_while(|it| it.point >= points.start).find(|it| is_use(it) || ends(it));
             ranges.push(last.map_or(points.start, |access| access.point.next())..points.end);
             if last.is_some() { Then::Stop } else { Then::Continue }
         });
         PointSet::new(ranges)
+    }
+
+    /// Whether `live` has a point that directly follows the statement.
+    pub fn is_live_after(&self, live: &PointSet, point: Point) -> bool {
+        let block = &self.body.blocks[self.block_of[point.index()].index()];
+        if point.next() < block.points.end {
+            return live.contains(point.next());
+        }
+        block.successors.iter().any(|next| live.contains(self.body.blocks[next.index()].points.start))
     }
 
     /// The points at which the local may hold a value, or a part of one. `keeps` tells whether a move leaves it so.

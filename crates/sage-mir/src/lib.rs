@@ -5,6 +5,7 @@
 mod build;
 mod closures;
 mod context;
+mod facts;
 mod fixes;
 mod flow;
 mod graph;
@@ -15,27 +16,40 @@ mod mutability;
 mod postponed;
 mod regions;
 
+use sage_ir::code::ExprKind;
 use sage_ir::diagnostic::{Faults, Reason};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, query};
 
 pub use closures::{Captured, Closure, closures};
+pub use facts::{AfterEmptyCall, FlowFact, Store};
 pub use graph::CaptureMode;
 
 use crate::context::Context;
+use crate::facts::Facts;
 use crate::flow::Flow;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Borrows {
+    pub faults: Faults,
+    /// They hold only if there are no faults.
+    pub facts: Vec<FlowFact>,
+}
 
 // Implements offset_reuse: a graph has only relative spans, so moving code checks no borrow again.
 query! {
     /// For an item whose code has no other error, and no unknown type.
-    pub fn check_borrows(db, def) -> Faults {
+    pub fn check_borrows(db, def) -> Borrows {
         check(db, def)
     }
 }
 
-fn check(db: &dyn Db, def: DefId) -> Faults {
+fn check(db: &dyn Db, def: DefId) -> Borrows {
     let (context, mut faults) = (Context::new(db, def), Faults::default());
     let (bodies, mut requirements) = (build::bodies(&context), regions::Requirements::default());
+    // The graph does not say which operands of an `asm!` are read.
+    let has_assembly = context.code.exprs.iter().any(|(_, expr)| matches!(expr.kind, ExprKind::Assembly { .. }));
+    let (mut facts, mut fact_steps) = (Facts::default(), 0);
     // Like rustc, look at no borrow of a body that fails a bound.
     postponed::check(&context, &mut faults);
     if faults.diagnostics.is_empty() {
@@ -46,6 +60,9 @@ fn check(db: &dyn Db, def: DefId) -> Faults {
             let uninitialised = moves::check(&flow, errors);
             mutability::check(&flow, &uninitialised, errors);
             regions::check(&flow, &mut requirements, errors);
+            if !has_assembly {
+                context.counting_in(&mut fact_steps, || facts.add(&flow));
+            }
         }
     }
     if let Some(span) = context.doubt() {
@@ -56,5 +73,5 @@ fn check(db: &dyn Db, def: DefId) -> Faults {
         faults = Faults::default();
         faults.skip(Reason::Limit(clause), context.code.head);
     }
-    faults
+    Borrows { faults, facts: if fact_steps > context::STEP_LIMIT { Vec::new() } else { facts.found } }
 }

@@ -16,7 +16,7 @@ pub(super) fn place_warning(context: Context<'_>, owner: Owner<'_>, warning: &Wa
     let fix = wording.fix.and_then(|(trust, title)| suggestion(context, owner, title, trust, &finding.edits));
     Diagnostic {
         level: if warning.is_denied() { Level::Error } else { Level::Warning },
-        code: Some(finding.kind.lint().name().to_owned()),
+        code: Some(finding.kind.lint().code().to_owned()),
         label: wording.label,
         more_spans: spans(&finding.more),
         related: wording.related.into_iter().flat_map(related).collect(),

@@ -1,6 +1,6 @@
 //! Every lint that Sage has, and a near miss for each, against rustc.
 //!
-//! Each line of a file in `lints/` is a lint, perhaps with `@` and an edition, and then a library. `«wrong~right»` is
+//! Each line of a file in `lints/` is a lint or its code, perhaps with `@` and an edition, and then a library. `«wrong~right»` is
 //! the slip: with the first side rustc reports that lint, and with the second it does not. `⏎` is a line end. On both
 //! sides Sage must report just what rustc does, of all the lints that it has, at the same places and levels.
 
@@ -51,7 +51,7 @@ fn rustc_findings(fixture: &Fixture, file: &str, edition: &str) -> Findings {
         };
         let (line, column) = primary.filter_map(place).min()?;
         let (level, code) = (message["level"].as_str()?, message["code"]["code"].as_str().unwrap_or("-"));
-        let counts = level == "error" || sage_analysis::lints().any(|lint| lint == code);
+        let counts = level == "error" || code.starts_with('E') || sage_analysis::lints().any(|lint| lint == code);
         counts.then(|| (line, column, level.to_owned(), code.to_owned()))
     };
     output.lines().filter_map(finding).collect()

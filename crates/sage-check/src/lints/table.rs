@@ -403,6 +403,15 @@ impl Lint {
         LINTS[self as usize].1
     }
 
+    /// What rustc shows for a finding: the lint's name, unless it has the code of an error.
+    pub fn code(self) -> &'static str {
+        match self {
+            BindingsWithVariantName => "E0170",
+            UnsafeOpInUnsafeFn => "E0133",
+            _ => self.name(),
+        }
+    }
+
     pub fn default_level(self, edition: Edition) -> LintLevel {
         match self {
             UnsafeOpInUnsafeFn if edition >= Edition::E2024 => LintLevel::Warn,

@@ -4,10 +4,12 @@ use ra_ap_rustc_pattern_analysis::constructor::{
     Constructor, IntRange, MaybeInfiniteInt, OpaqueId, RangeEnd, Slice, SliceKind,
 };
 use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
-use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, UnaryOperator};
+use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, Shape, UnaryOperator};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Meaning, Primitive, def_info, is_coordinate, members};
-use sage_syntax::{LiteralKind, character_value, integer_value};
+use sage_resolve::{DefKind, Meaning, Primitive, def_info, fact, is_coordinate, members, resolved_body};
+use sage_syntax::{
+    Edition, LiteralKind, Symbol, Token, TokenKind, character_value, integer_value, split_suffix, string_value,
+};
 use sage_types::{Head, Structure, Target, Ty, fields, structure_of_constant, value_of_constant};
 
 use super::types::{Integers, Types, array_length};
@@ -16,6 +18,15 @@ use super::types::{Integers, Types, array_length};
 const CONSTANT_DEPTH_LIMIT: u32 = 4;
 
 type Pattern<'db> = DeconstructedPat<Types<'db>>;
+
+/// A string or a float.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Endless {
+    Text(Symbol),
+    Float(u64),
+    /// Its value is not known.
+    Constant(DefId),
+}
 
 impl<'db> Types<'db> {
     pub fn lower(&self, id: PatId, ty: Ty) -> Option<Pattern<'db>> {
@@ -27,14 +38,14 @@ impl<'db> Types<'db> {
             (0, _) => self.direct(id, ty),
             (_, Head::Reference { .. }) => {
                 let inner = self.behind_references(id, ty.first(), count - 1)?;
-                Some(Pattern::new(Constructor::Ref, vec![inner.at_index(0)], 1, ty, ()))
+                Some(Pattern::new(Constructor::Ref, vec![inner.at_index(0)], 1, ty, id))
             }
             _ => None,
         }
     }
 
     fn direct(&self, id: PatId, ty: Ty) -> Option<Pattern<'db>> {
-        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, ()));
+        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, id));
         match &self.subject.code[id].kind {
             PatKind::Wildcard | PatKind::Rest => leaf(Constructor::Wildcard),
             PatKind::Macro { call, .. } if is_coordinate(self.subject.db, self.subject.resolved, *call) => {
@@ -44,18 +55,20 @@ impl<'db> Types<'db> {
             | PatKind::Macro { output: Some(inner), .. }
             | PatKind::Ident { subpattern: Some(inner), .. } => self.lower(*inner, ty),
             PatKind::Ident { .. } => match self.subject.resolved.bindings.get(&id) {
-                Some(Meaning::Def(def)) => self.named_value(Some(*def), ty),
+                Some(Meaning::Def(def)) => self.named_value(id, Some(*def), ty),
                 _ => leaf(Constructor::Wildcard),
             },
-            PatKind::Path(path) => self.named_value(self.named(*path), ty),
+            PatKind::Path(path) => self.named_value(id, self.named(*path), ty),
             PatKind::Value(value) => leaf(self.literal(*value, ty)),
             PatKind::Range { start, end, inclusive } => leaf(self.range(*start, *end, *inclusive, ty)),
             PatKind::Reference { inner, .. } if matches!(ty.head(), Head::Reference { .. }) => {
-                self.applied(Constructor::Ref, ty, [(0, *inner)])
+                self.applied(id, Constructor::Ref, ty, [(0, *inner)])
             }
-            PatKind::Tuple(elements) if ty.head() == Head::Tuple => self.positional(Constructor::Struct, ty, elements),
+            PatKind::Tuple(elements) if ty.head() == Head::Tuple => {
+                self.positional(id, Constructor::Struct, ty, elements)
+            }
             PatKind::TupleStruct { path, fields } => {
-                self.positional(self.constructor(self.named(*path), ty)?, ty, fields)
+                self.positional(id, self.constructor(self.named(*path), ty)?, ty, fields)
             }
             PatKind::Record { path, fields: written, .. } => {
                 let constructor = self.constructor(self.named(*path), ty)?;
@@ -69,7 +82,7 @@ impl<'db> Types<'db> {
                         parts.push((column, field.pattern));
                     }
                 }
-                self.applied(constructor, ty, parts)
+                self.applied(id, constructor, ty, parts)
             }
             PatKind::Slice(elements) => {
                 let kind = match self.subject.code.rest_position(elements) {
@@ -77,12 +90,12 @@ impl<'db> Types<'db> {
                     None => SliceKind::FixedLen(elements.len()),
                 };
                 let length = array_length(ty).ok().filter(|it| it.is_none_or(|length| kind.arity() <= length))?;
-                self.positional(Constructor::Slice(Slice::new(length, kind)), ty, elements)
+                self.positional(id, Constructor::Slice(Slice::new(length, kind)), ty, elements)
             }
             PatKind::Or(alternatives) => {
                 let each =
                     alternatives.iter().enumerate().map(|(index, it)| Some(self.lower(*it, ty)?.at_index(index)));
-                Some(Pattern::new(Constructor::Or, each.collect::<Option<_>>()?, alternatives.len(), ty, ()))
+                Some(Pattern::new(Constructor::Or, each.collect::<Option<_>>()?, alternatives.len(), ty, id))
             }
             _ => None,
         }
@@ -90,23 +103,30 @@ impl<'db> Types<'db> {
 
     fn applied(
         &self,
+        id: PatId,
         constructor: Constructor<Self>,
         ty: Ty,
         parts: impl IntoIterator<Item = (usize, PatId)>,
     ) -> Option<Pattern<'db>> {
         let types = self.parts(&constructor, ty);
         let parts = parts.into_iter().map(|(index, part)| Some(self.lower(part, *types.get(index)?)?.at_index(index)));
-        Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, ()))
+        Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, id))
     }
 
     /// The elements after a `..` are the last fields.
-    fn positional(&self, constructor: Constructor<Self>, ty: Ty, elements: &[PatId]) -> Option<Pattern<'db>> {
+    fn positional(
+        &self,
+        id: PatId,
+        constructor: Constructor<Self>,
+        ty: Ty,
+        elements: &[PatId],
+    ) -> Option<Pattern<'db>> {
         use ra_ap_rustc_pattern_analysis::PatCx;
         let rest = self.subject.code.rest_position(elements).unwrap_or(elements.len());
         let (before, after) = (&elements[..rest], elements.get(rest + 1..).unwrap_or_default());
         let last_start = self.ctor_arity(&constructor, &ty).checked_sub(after.len())?;
         let parts = (0..).zip(before.iter().copied()).chain((last_start..).zip(after.iter().copied()));
-        self.applied(constructor, ty, parts)
+        self.applied(id, constructor, ty, parts)
     }
 
     pub fn named(&self, path: PathId) -> Option<DefId> {
@@ -118,27 +138,28 @@ impl<'db> Types<'db> {
     }
 
     /// A unit struct, a unit variant or a const.
-    fn named_value(&self, named: Option<DefId>, ty: Ty) -> Option<Pattern<'db>> {
+    fn named_value(&self, id: PatId, named: Option<DefId>, ty: Ty) -> Option<Pattern<'db>> {
         match named.filter(|def| def_info(self.subject.db, *def).kind == DefKind::Const) {
-            Some(constant) => self.structured(&Structure::Constant(constant), ty, 0),
-            None => self.applied(self.constructor(named, ty)?, ty, []),
+            Some(constant) => self.structured(id, &Structure::Constant(constant), ty, 0),
+            None => self.applied(id, self.constructor(named, ty)?, ty, []),
         }
     }
 
     /// `depth` counts the consts that have been followed, which may form a cycle.
-    fn structured(&self, value: &Structure, ty: Ty, depth: u32) -> Option<Pattern<'db>> {
-        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, ()));
+    fn structured(&self, id: PatId, value: &Structure, ty: Ty, depth: u32) -> Option<Pattern<'db>> {
+        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, id));
         match value {
             Structure::Constant(constant) if !matches!(ty.head(), Head::Adt(_)) => leaf(self.constant(*constant, ty)),
             Structure::Constant(constant) if depth < CONSTANT_DEPTH_LIMIT => {
-                self.structured(structure_of_constant(self.subject.db, *constant), ty, depth + 1)
+                self.structured(id, structure_of_constant(self.subject.db, *constant), ty, depth + 1)
             }
             Structure::Built { constructor, fields } => {
                 let constructor = self.constructor(Some(*constructor), ty)?;
                 let types = self.parts(&constructor, ty);
                 let each = fields.iter().zip(&types).enumerate();
-                let parts = each.map(|(index, (field, ty))| Some(self.structured(field, *ty, depth)?.at_index(index)));
-                Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, ()))
+                let parts =
+                    each.map(|(index, (field, ty))| Some(self.structured(id, field, *ty, depth)?.at_index(index)));
+                Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, id))
             }
             _ => leaf(self.unknown_value(ty)),
         }
@@ -163,7 +184,14 @@ impl<'db> Types<'db> {
             ExprKind::Literal(Literal::Bool(value)) if ty.head() == Head::Primitive(Primitive::Bool) => {
                 Constructor::Bool(value)
             }
-
+            ExprKind::Literal(Literal::Token(LiteralKind::Str, text)) if let Some(text) = string_of(text) => {
+                self.endless(Endless::Text(text))
+            }
+            ExprKind::Literal(Literal::Token(LiteralKind::Float, text))
+                if let Ok(number) = split_suffix(text.as_str()).0.replace('_', "").parse::<f64>() =>
+            {
+                self.endless(Endless::Float(number.to_bits()))
+            }
             _ => self.range(Some(value), Some(value), true, ty),
         }
     }
@@ -173,7 +201,13 @@ impl<'db> Types<'db> {
         match (integer, value_of_constant(self.subject.db, constant)) {
             (Some(value), _) => Constructor::IntRange(IntRange::from_range(value, value, RangeEnd::Included)),
             (_, Some(Head::Bool(value))) => Constructor::Bool(value),
-            _ => self.unknown_value(ty),
+            _ if is_endless(ty) => {
+                // The value of another crate's constant would have to be read from its source.
+                let is_own = constant.krate == self.subject.def.krate;
+                let text = if is_own { *string_of_constant(self.subject.db, constant) } else { None };
+                self.endless(text.map_or(Endless::Constant(constant), Endless::Text))
+            }
+            _ => self.guess(),
         }
     }
 
@@ -183,6 +217,12 @@ impl<'db> Types<'db> {
         let is_unknown = (start.is_some() && least.is_none()) || (end.is_some() && most.is_none());
         if is_unknown && !matches!(self.guess(), Constructor::Wildcard) {
             return self.guess();
+        }
+        // To rustc a `usize` may be larger than its `MAX`, so a `_` is needed after a range that ends there.
+        if matches!(ty.head(), Head::Primitive(Primitive::Usize | Primitive::Isize))
+            && (most == Some(all.most()) || all.is_signed && least == Some(all.least()))
+        {
+            self.is_inexact.set(true);
         }
         let end = if most.is_some() && !inclusive { RangeEnd::Excluded } else { RangeEnd::Included };
         let (least, most) = (least.unwrap_or(all.least()), most.unwrap_or(all.most()));
@@ -197,8 +237,12 @@ impl<'db> Types<'db> {
 
     /// No list of strings or floats is complete, so it does not matter which of them a pattern matches.
     fn unknown_value(&self, ty: Ty) -> Constructor<Self> {
-        let is_endless = ty.is_float() || ty.without_references().head() == Head::Primitive(Primitive::Str);
-        if is_endless { Constructor::Opaque(OpaqueId::new()) } else { self.guess() }
+        if is_endless(ty) { Constructor::Opaque(OpaqueId::new()) } else { self.guess() }
+    }
+
+    /// It covers only itself.
+    fn endless(&self, value: Endless) -> Constructor<Self> {
+        Constructor::Opaque(self.endless.borrow_mut().entry(value).or_insert_with(OpaqueId::new).clone())
     }
 
     fn guess(&self) -> Constructor<Self> {
@@ -235,6 +279,31 @@ impl<'db> Types<'db> {
             ExprKind::Literal(Literal::Token(LiteralKind::Char | LiteralKind::Byte, text)) => {
                 character_value(text.as_str()).map(u128::from)
             }
+            _ => None,
+        }
+    }
+}
+
+fn is_endless(ty: Ty) -> bool {
+    ty.is_float() || ty.without_references().head() == Head::Primitive(Primitive::Str)
+}
+
+/// The value of a string literal, which is the same in all editions.
+pub(super) fn string_of(written: Symbol) -> Option<Symbol> {
+    string_value(&Token::new(TokenKind::Literal(LiteralKind::Str), written, Edition::E2021, 0))
+        .map(|text| Symbol::new(&text))
+}
+
+fact! {
+    about("the value of {}", def);
+    fn string_of_constant(db, def) -> Option<Symbol> {
+        let code = &resolved_body(db, def).code;
+        let is_in_trait = def_info(db, def).parent.is_some_and(|parent| def_info(db, parent).kind == DefKind::Trait);
+        match code.shape {
+            Shape::Constant { value: Some(value), .. } if !is_in_trait => match code[value].kind {
+                ExprKind::Literal(Literal::Token(LiteralKind::Str, text)) => string_of(text),
+                _ => None,
+            },
             _ => None,
         }
     }

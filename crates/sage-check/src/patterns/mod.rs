@@ -2,76 +2,177 @@
 //!
 //! The algorithm is rustc's. Where Sage cannot tell what a pattern covers, it tries both everything and nothing.
 
+mod analysis;
 mod columns;
+mod facts;
 mod lower;
 mod types;
 mod witness;
 
-use ra_ap_rustc_pattern_analysis::MatchArm;
-use ra_ap_rustc_pattern_analysis::usefulness::{PlaceValidity, compute_match_usefulness};
-use sage_ir::code::{Arm, ExprId, ExprKind, PatId, PatKind, Shape, StatementKind};
-use sage_ir::diagnostic::{BodyError, Diagnostic, Edit, Faults, FixKind, PatternPlace, Reason};
-use sage_resolve::{DefKind, Meaning, def_info};
-use sage_types::{Head, Ty, display};
+use ra_ap_rustc_pattern_analysis::usefulness::PlaceValidity;
+use rustc_hash::FxHashMap;
+use sage_ir::code::{Arm, Code, Expr, ExprId, ExprKind, NodeSpan, Pat, PatId, PatKind, Shape, StatementKind};
+use sage_ir::diagnostic::{BodyError, Diagnostic, Edit, Faults, FixKind, PatternPlace};
+use sage_resolve::{DefKind, Meaning, def_info, query, resolved_body};
+use sage_types::{Head, display, infer};
 
-use self::columns::Columns;
+use self::analysis::{Analysis, Case, analyse, is_too_long, uncovered};
+pub(crate) use self::facts::{LetPlace, PatternFact};
+pub(crate) use self::types::Integers;
 use self::types::Types;
 use crate::Subject;
 
-/// Steps for one match. The problem is NP-hard, and past this the match goes unchecked.
-const COMPLEXITY_LIMIT: usize = 200_000;
-/// The algorithm takes time in the square of the number of alternatives.
-const ARM_LIMIT: usize = 4096;
-/// Where more patterns than this are missing, only the first found are given.
-const LISTED_LIMIT: usize = 64;
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Coverage {
+    pub faults: Faults,
+    /// Each with the node whose attributes give the level of its lint.
+    pub facts: Vec<(PatternFact, NodeSpan)>,
+}
 
-pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
-    let types = Types::new(subject);
+/// For an item without type errors. None if all its patterns are plain variables, or the like.
+pub(crate) fn coverage(subject: Subject<'_>) -> Option<&Coverage> {
+    let is_plain = |(id, pattern): (PatId, &Pat)| match pattern.kind {
+        PatKind::Ident { .. } => !matches!(subject.resolved.bindings.get(&id), Some(Meaning::Def(_))),
+        _ => matches!(pattern.kind, PatKind::Wildcard | PatKind::Rest | PatKind::Tuple(_) | PatKind::Reference { .. }),
+    };
+    let tries_patterns = |(_, expr): (ExprId, &Expr)| match &expr.kind {
+        ExprKind::Block(block) => {
+            block.statements.iter().any(|it| matches!(it.kind, StatementKind::Let { otherwise: Some(_), .. }))
+        }
+        kind => matches!(kind, ExprKind::Match { .. } | ExprKind::Let { .. }),
+    };
+    let is_needed = !subject.code.pats.iter().all(is_plain) || subject.code.exprs.iter().any(tries_patterns);
+    is_needed.then(|| check_patterns(subject.db, subject.def))
+}
+
+query! {
+    /// The errors and the lints both read it.
+    fn check_patterns(db, def) -> Coverage {
+        let resolved = resolved_body(db, def);
+        check(Subject { db, def, code: &resolved.code, resolved, typed: infer(db, def) })
+    }
+}
+
+fn check(subject: Subject<'_>) -> Coverage {
+    let (types, code, mut found) = (Types::new(subject), subject.code, Coverage::default());
     let mut irrefutable = Vec::new();
-    if let Shape::Function(function) = &subject.code.shape {
+    if let Shape::Function(function) = &code.shape {
         irrefutable.extend(function.parameters.iter().map(|it| (it.pattern, PatternPlace::FunctionArgument)));
     }
-    for (id, expr) in subject.code.exprs.iter() {
+    // The `let`s that are a whole condition. One in a chain may be there only to name a value.
+    let mut conditions = FxHashMap::default();
+    let mut lets = Vec::new();
+    for (id, expr) in code.exprs.iter() {
+        let mut note_condition = |condition: ExprId, place| {
+            if matches!(code[condition].kind, ExprKind::Let { .. }) {
+                conditions.insert(condition, place);
+            }
+        };
         match &expr.kind {
-            ExprKind::Match { scrutinee, arms } => check_match(&types, id, *scrutinee, arms, faults),
+            ExprKind::Match { scrutinee, arms } => {
+                arms.iter().filter_map(|arm| arm.guard).for_each(|guard| note_condition(guard, LetPlace::Guard));
+                check_match(&types, id, *scrutinee, arms, &mut found);
+            }
+            ExprKind::If { condition, .. } => note_condition(*condition, LetPlace::If),
+            ExprKind::While { condition, .. } => note_condition(*condition, LetPlace::While),
+            ExprKind::Let { pattern, value, .. } => lets.push((id, *pattern, *value)),
             ExprKind::For { pattern, .. } => irrefutable.push((*pattern, PatternPlace::Loop)),
             ExprKind::Closure(closure) => {
                 irrefutable.extend(closure.parameters.iter().map(|it| (it.pattern, PatternPlace::ClosureArgument)));
             }
-            ExprKind::Block(block) => irrefutable.extend(block.statements.iter().filter_map(|it| match it.kind {
-                StatementKind::Let { pattern, otherwise: None, .. } => Some((pattern, PatternPlace::Let)),
-                _ => None,
-            })),
+            ExprKind::Block(block) => {
+                for statement in &block.statements {
+                    match statement.kind {
+                        StatementKind::Let { pattern, otherwise: None, .. } => {
+                            irrefutable.push((pattern, PatternPlace::Let))
+                        }
+                        StatementKind::Let { pattern, value: Some(value), .. } => {
+                            let span = without_else(code, statement.span, pattern, value);
+                            check_refutable(&types, pattern, value, Some((span, LetPlace::Else)), &mut found);
+                        }
+                        _ => {}
+                    }
+                }
+            }
             _ => {}
         }
     }
-    irrefutable.into_iter().for_each(|(pattern, place)| check_irrefutable(&types, pattern, place, faults));
+    for (id, pattern, value) in lets {
+        let whole = conditions.get(&id).map(|place| (code[id].span, *place));
+        check_refutable(&types, pattern, value, whole, &mut found);
+    }
+    irrefutable.into_iter().for_each(|(pattern, place)| check_irrefutable(&types, pattern, place, &mut found));
+    found
 }
 
-/// A pattern that may be tried.
-struct Case {
-    pattern: PatId,
-    has_guard: bool,
+/// From the `let` of a statement to the end of its value.
+fn without_else(code: &Code, mut span: NodeSpan, pattern: PatId, value: ExprId) -> NodeSpan {
+    // After attributes, the keyword is taken to stand right before the pattern.
+    if span.range.start + "let #[a]".len() as u32 <= code[pattern].span.range.start {
+        span.range.start = code[pattern].span.range.start - "let ".len() as u32;
+    }
+    span.range.end = code[value].span.range.end;
+    span
 }
 
-fn check_irrefutable(types: &Types<'_>, pattern: PatId, place: PatternPlace, faults: &mut Faults) {
-    let Subject { code, typed, .. } = types.subject;
-    let ty = typed.peeled_references(pattern).next().unwrap_or(typed.pat(pattern));
-    match uncovered(types, ty, &[Case { pattern, has_guard: false }]) {
-        Ok(missing) if missing.is_empty() => {}
-        Ok(missing) => faults.error(BodyError::Refutable { missing, place }, code[pattern].span),
-        Err(reason) => faults.skip(reason, code[pattern].span),
+impl Coverage {
+    /// `whole` holds all the patterns.
+    fn add(&mut self, code: &Code, facts: Vec<PatternFact>, whole: NodeSpan) {
+        for fact in facts {
+            let node = if let PatternFact::Unreachable { pattern, .. } = fact { code[pattern].span } else { whole };
+            self.facts.push((fact, node));
+        }
     }
 }
 
-fn check_match(types: &Types<'_>, id: ExprId, scrutinee: ExprId, arms: &[Arm], faults: &mut Faults) {
+fn check_irrefutable(types: &Types<'_>, pattern: PatId, place: PatternPlace, found: &mut Coverage) {
+    let Subject { code, typed, .. } = types.subject;
+    if is_catch_all(types.subject, pattern) {
+        return;
+    }
+    let ty = typed.peeled_references(pattern).next().unwrap_or(typed.pat(pattern));
+    // That such a pattern as a whole matches no value is not worth a warning.
+    match uncovered(types, ty, &[Case { pattern, has_guard: false }], PlaceValidity::MaybeInvalid) {
+        Ok(Analysis { missing, facts }) if missing.is_empty() => found.add(code, facts, code[pattern].span),
+        Ok(Analysis { missing, .. }) => found.faults.error(BodyError::Refutable { missing, place }, code[pattern].span),
+        Err(reason) => found.faults.skip(reason, code[pattern].span),
+    }
+}
+
+/// `whole` is the `let`, if it is of no use unless it can fail.
+fn check_refutable(
+    types: &Types<'_>,
+    pattern: PatId,
+    value: ExprId,
+    whole: Option<(NodeSpan, LetPlace)>,
+    found: &mut Coverage,
+) {
+    let Subject { code, typed, .. } = types.subject;
+    let ty = typed.peeled_references(pattern).next().unwrap_or(typed.adjusted_expr(value));
+    let cases = [Case { pattern, has_guard: false }];
+    if ty.has_unknown() || types.is_plainly_refutable(pattern) || is_too_long(code, &cases) {
+        return;
+    }
+    let validity = facts::validity(types.subject, value);
+    types.start(&cases);
+    if let Ok(Analysis { missing, mut facts }) = analyse(types, ty, &cases, [validity; 2])
+        && types.is_exact()
+    {
+        if let Some((span, place)) = whole.filter(|_| missing.is_empty()) {
+            facts.push(PatternFact::Irrefutable { span, place });
+        }
+        found.add(code, facts, code[pattern].span);
+    }
+}
+
+fn check_match(types: &Types<'_>, id: ExprId, scrutinee: ExprId, arms: &[Arm], found: &mut Coverage) {
     let Subject { db, def, code, typed, .. } = types.subject;
     let cases: Vec<Case> =
         arms.iter().map(|arm| Case { pattern: arm.pattern, has_guard: arm.guard.is_some() }).collect();
-    let missing = match uncovered(types, typed.expr(scrutinee), &cases) {
-        Ok(missing) if missing.is_empty() => return,
-        Ok(missing) => missing,
-        Err(reason) => return faults.skip(reason, code[scrutinee].span),
+    let missing = match uncovered(types, typed.expr(scrutinee), &cases, facts::validity(types.subject, scrutinee)) {
+        Ok(Analysis { missing, facts }) if missing.is_empty() => return found.add(code, facts, code[id].span),
+        Ok(Analysis { missing, .. }) => missing,
+        Err(reason) => return found.faults.skip(reason, code[scrutinee].span),
     };
     let new_arms: String = missing.iter().map(|pattern| format!("\n{pattern} => todo!(),")).collect();
     let edit = match arms.last() {
@@ -82,56 +183,7 @@ fn check_match(types: &Types<'_>, id: ExprId, scrutinee: ExprId, arms: &[Arm], f
         None => Edit::insert(code[id].span, code[id].span.range.end.saturating_sub(1), new_arms + "\n"),
     };
     let error = BodyError::NotExhaustive { missing, ty: display(db, def, typed.expr(scrutinee)) };
-    faults.diagnostics.push(Diagnostic::new(error, code[scrutinee].span).with_fix(FixKind::AddArms, edit));
-}
-
-/// Patterns for the values that certainly no case matches. There are none if certainly every value is matched.
-fn uncovered(types: &Types<'_>, ty: Ty, cases: &[Case]) -> Result<Vec<String>, Reason> {
-    // Inference has noted a type that is unknown.
-    if ty.has_unknown() || cases.iter().any(|case| !case.has_guard && is_catch_all(types.subject, case.pattern)) {
-        return Ok(Vec::new());
-    }
-    let alternatives = |case: &Case| match &types.subject.code[case.pattern].kind {
-        PatKind::Or(all) => all.len(),
-        _ => 1,
-    };
-    if cases.iter().map(alternatives).sum::<usize>() > ARM_LIMIT {
-        return Err(Reason::Limit(format!(
-            "a match with no catch-all is past Sage's limit of {ARM_LIMIT} alternatives"
-        )));
-    }
-    types.columns.replace(Columns::new(cases.iter().map(|case| case.pattern).collect()));
-    types.has_guessed.set(false);
-    types.is_generous.set(true);
-    let some = witnesses(types, ty, cases, false)?;
-    if !some.is_empty() {
-        return Ok(witnesses(types, ty, cases, true).ok().filter(|all| all.len() <= LISTED_LIMIT).unwrap_or(some));
-    }
-    types.is_generous.set(false);
-    if types.has_guessed.get() && !witnesses(types, ty, cases, false)?.is_empty() {
-        return Err(Reason::Coverage);
-    }
-    Ok(Vec::new())
-}
-
-fn witnesses(types: &Types<'_>, ty: Ty, cases: &[Case], lists_all: bool) -> Result<Vec<String>, Reason> {
-    let patterns: Option<Vec<_>> = cases.iter().map(|case| types.lower(case.pattern, ty)).collect();
-    let patterns = patterns.ok_or(Reason::Coverage)?;
-    let arms: Vec<_> = patterns
-        .iter()
-        .zip(cases)
-        .map(|(pat, case)| MatchArm { pat, has_guard: case.has_guard, arm_data: () })
-        .collect();
-    types.lists_all.set(lists_all);
-    match compute_match_usefulness(types, &arms, ty, PlaceValidity::ValidOnly, COMPLEXITY_LIMIT) {
-        Ok(report) => {
-            Ok(report.non_exhaustiveness_witnesses.iter().take(LISTED_LIMIT + 1).map(|it| types.spell(it)).collect())
-        }
-        Err(()) if types.is_too_complex.take() => {
-            Err(Reason::Limit(format!("a match is past Sage's limit of {COMPLEXITY_LIMIT} steps")))
-        }
-        Err(()) => Err(Reason::Coverage),
-    }
+    found.faults.diagnostics.push(Diagnostic::new(error, code[scrutinee].span).with_fix(FixKind::AddArms, edit));
 }
 
 /// Spares the analysis for nearly every `let` and parameter, and for most matches.
@@ -155,5 +207,5 @@ fn is_catch_all(subject: Subject<'_>, id: PatId) -> bool {
 
 fn is_struct(subject: Subject<'_>, id: PatId) -> bool {
     let Head::Adt(adt) = subject.typed.pat(id).without_references().head() else { return false };
-    matches!(def_info(subject.db, adt).kind, DefKind::Struct(_))
+    matches!(def_info(subject.db, adt).kind, DefKind::Struct(_) | DefKind::Union)
 }

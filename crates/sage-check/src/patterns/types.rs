@@ -4,16 +4,19 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use ra_ap_rustc_pattern_analysis::constructor::{
-    Constructor, ConstructorSet, IntRange, MaybeInfiniteInt, RangeEnd, VariantVisibility,
+    Constructor, ConstructorSet, IntRange, MaybeInfiniteInt, OpaqueId, RangeEnd, VariantVisibility,
 };
 use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
 use ra_ap_rustc_pattern_analysis::{PatCx, PrivateUninhabitedField};
 use rustc_hash::FxHashMap;
+use sage_ir::code::{PatId, PatKind};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
 use sage_types::{Head, Ty, field_type, fields};
 
 use super::columns::Columns;
+use super::facts::PatternFact;
+use super::lower::Endless;
 use crate::Subject;
 
 /// Only a type that holds itself by value, which is an error, nests deeper.
@@ -29,6 +32,11 @@ pub(super) struct Types<'db> {
     pub is_generous: Cell<bool>,
     /// Whether there has been such a pattern.
     pub has_guessed: Cell<bool>,
+    /// Whether a pattern has been taken to match more than rustc would, which can only hide an error.
+    pub is_inexact: Cell<bool>,
+    /// What the analysis has said of ranges while it ran.
+    pub range_facts: RefCell<Vec<PatternFact>>,
+    pub endless: RefCell<FxHashMap<Endless, OpaqueId>>,
     pub is_too_complex: Cell<bool>,
     pub columns: RefCell<Columns>,
     emptiness: RefCell<FxHashMap<Ty, bool>>,
@@ -36,7 +44,7 @@ pub(super) struct Types<'db> {
 
 /// An integer type or `char`.
 #[derive(Copy, Clone)]
-pub(super) struct Integers {
+pub(crate) struct Integers {
     pub bits: u64,
     pub is_signed: bool,
 }
@@ -79,7 +87,19 @@ impl Integers {
 impl<'db> Types<'db> {
     pub fn new(subject: Subject<'db>) -> Types<'db> {
         let (lists_all, is_generous, has_guessed, is_too_complex, columns, emptiness) = Default::default();
-        Types { subject, lists_all, is_generous, has_guessed, is_too_complex, columns, emptiness }
+        let (is_inexact, range_facts, endless) = Default::default();
+        Types {
+            subject,
+            is_inexact,
+            range_facts,
+            endless,
+            lists_all,
+            is_generous,
+            has_guessed,
+            is_too_complex,
+            columns,
+            emptiness,
+        }
     }
 
     /// The struct or the variant.
@@ -130,7 +150,7 @@ impl<'db> Types<'db> {
         is_empty
     }
 
-    fn has_empty_field(&self, ty: Ty, owner: DefId, depth: u32) -> bool {
+    pub fn has_empty_field(&self, ty: Ty, owner: DefId, depth: u32) -> bool {
         let Subject { db, def, .. } = self.subject;
         fields(db, owner).list.iter().enumerate().any(|(index, field)| {
             is_visible(db, field.visibility, def) && self.may_be_empty(field_type(db, def, ty, owner, index), depth + 1)
@@ -168,7 +188,7 @@ impl PatCx for Types<'_> {
     type VariantIdx = usize;
     type StrLit = ();
     type ArmData = ();
-    type PatData = ();
+    type PatData = PatId;
 
     fn is_exhaustive_patterns_feature_on(&self) -> bool {
         false
@@ -229,6 +249,28 @@ impl PatCx for Types<'_> {
     }
 
     fn bug(&self, _: fmt::Arguments<'_>) {}
+
+    fn lint_overlapping_range_endpoints(
+        &self,
+        range: &DeconstructedPat<Self>,
+        _: IntRange,
+        with: &[&DeconstructedPat<Self>],
+    ) {
+        let with = with.iter().map(|other| *other.data()).collect();
+        self.range_facts.borrow_mut().push(PatternFact::Overlap { range: *range.data(), with });
+    }
+
+    fn lint_non_contiguous_range_endpoints(
+        &self,
+        range: &DeconstructedPat<Self>,
+        _: IntRange,
+        next: &[&DeconstructedPat<Self>],
+    ) {
+        if matches!(self.subject.code[*range.data()].kind, PatKind::Range { end: Some(_), inclusive: false, .. }) {
+            let followed_by = next.iter().map(|other| *other.data()).collect();
+            self.range_facts.borrow_mut().push(PatternFact::Gap { range: *range.data(), followed_by });
+        }
+    }
 
     fn complexity_exceeded(&self) -> Result<(), ()> {
         self.is_too_complex.set(true);

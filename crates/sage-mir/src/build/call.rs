@@ -59,8 +59,11 @@ impl Builder<'_, '_> {
 
     fn finish_call(&mut self, target: PlaceId, id: ExprId, operands: Vec<Operand>) {
         self.assign(target, Rvalue::Call(operands), self.code[id].span, Origin::Expr(id));
-        if self.is_empty_type(self.typed.expr(id), EMPTINESS_DEPTH) {
+        if self.is_empty(self.typed.expr(id)) {
             self.diverge();
+            if self.typed.expr(id) != Ty::NEVER {
+                self.draft.empty_calls.push((self.code[id].span, self.draft.current));
+            }
         }
     }
 
@@ -139,6 +142,10 @@ impl Builder<'_, '_> {
     }
 
     /// Whether the code here can see that a type has no value, so that a call which gives one does not return.
+    pub(super) fn is_empty(&self, ty: Ty) -> bool {
+        self.is_empty_type(ty, EMPTINESS_DEPTH)
+    }
+
     fn is_empty_type(&self, ty: Ty, depth: u32) -> bool {
         let db = self.context.db;
         let has_empty_field = |owner| {

@@ -92,6 +92,7 @@ impl Builder<'_, '_> {
         let failed = otherwise.map(|_| self.target());
         self.temporary_scope(statement.span, |this| {
             if this.plain_variable(pattern).is_some() {
+                this.draft.declared.push((this.draft.places.local(variables[0]), this.draft.current));
                 this.evaluate(variables[0], value);
                 return this.push(
                     StatementKind::Inspect(variables[0], Inspection::Mention),

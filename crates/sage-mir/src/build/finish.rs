@@ -1,8 +1,10 @@
 //! Puts the blocks of a draft in order, and drops those that cannot be reached.
 
+use sage_types::Ty;
 use smallvec::SmallVec;
 
 use super::Draft;
+use crate::facts::AfterEmptyCall;
 use crate::graph::*;
 
 impl Draft {
@@ -10,6 +12,9 @@ impl Draft {
         let order = reverse_postorder(self.blocks.len(), |block| self.blocks[block].successors.clone());
         let mut entries = vec![0u32; self.blocks.len()];
         order.iter().flat_map(|&old| &self.blocks[old].successors).for_each(|next| entries[next.index()] += 1);
+        let declared = self.declared.iter().filter(|&&(_, block)| block == 0 || entries[block] > 0);
+        let declared = declared.map(|&(variable, _)| variable).collect();
+        let after_empty_calls = if kind == BodyKind::Function { self.after_empty_calls() } else { Vec::new() };
         let (mut statements, mut blocks) = (Vec::<Statement>::new(), Vec::<Block>::new());
         let mut new_ids = vec![BlockId::new(0); self.blocks.len()];
         for old in order {
@@ -45,11 +50,37 @@ impl Draft {
             kind,
             locals: self.locals,
             parameters: self.parameters,
+            declared,
+            after_empty_calls,
             captures,
             places: self.places,
             statements,
             blocks,
         }
+    }
+
+    /// For each call that gives an empty type, the first thing that would be done after it and on no other path.
+    fn after_empty_calls(&self) -> Vec<AfterEmptyCall> {
+        if self.empty_calls.is_empty() {
+            return Vec::new();
+        }
+        let mut entries = vec![0u32; self.blocks.len()];
+        self.blocks.iter().flat_map(|block| &block.successors).for_each(|next| entries[next.index()] += 1);
+        let only_next = |block: &usize| match self.blocks[*block].successors[..] {
+            [next] if entries[next.index()] == 1 => Some(next.index()),
+            _ => None,
+        };
+        let does_something = |statement: &&Statement| match statement.kind {
+            StatementKind::Assign(target, Rvalue::Use(Operand::Literal)) => self.places.ty(target) != Ty::UNIT,
+            StatementKind::Assign(..) | StatementKind::Inspect(..) => true,
+            _ => false,
+        };
+        let found = self.empty_calls.iter().filter_map(|&(call, block)| {
+            let blocks = std::iter::successors(Some(block), only_next);
+            let next = blocks.flat_map(|block| &self.blocks[block].statements).find(does_something)?;
+            Some(AfterEmptyCall { call, next: next.span, is_definition: next.origin == Origin::Let })
+        });
+        found.collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! `match`. The arms are tried one after another, which is the order that the borrow checker must assume.
 
 use sage_ir::code::{Arm, ExprId, NodeSpan, PatId, PatKind};
+use sage_types::Head;
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -37,7 +38,11 @@ impl Builder<'_, '_> {
             }
             is_after_guard |= arm.guard.is_some();
             let head = self.advance();
-            self.jump_or_advance(next);
+            // No value gets past the last arm. As in rustc, only a test of variants has a way out all the same.
+            let is_last = arms.last().is_some_and(|last| std::ptr::eq(last, arm));
+            if !is_last || self.tests_variant(arm.pattern) {
+                self.jump_or_advance(next);
+            }
             self.temporary_scope(arm.span, |this| {
                 for variable in this.declare(arm.pattern) {
                     this.schedule(variable, this.innermost());
@@ -57,6 +62,11 @@ impl Builder<'_, '_> {
             }
         }
         self.resume(end);
+    }
+
+    fn tests_variant(&self, id: PatId) -> bool {
+        let is_catch_all = self.code[id].kind == PatKind::Wildcard || self.plain_variable(id).is_some();
+        !is_catch_all && !matches!(self.typed.pat(id).head(), Head::Primitive(_))
     }
 
     /// Whether a `ref` is written in it, or with `mutable` a `ref mut`.

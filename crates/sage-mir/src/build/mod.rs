@@ -39,6 +39,10 @@ pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
             let parameters: Vec<_> = patterns.map(|pattern| (pattern, builder.matched_type(pattern))).collect();
             builder.draft.is_async = function.is_async;
             builder.body(&parameters, context.typed.output, body, |it, output| it.function_body(output, body));
+            // A function that says it cannot return is expected to make such a call.
+            if !builder.draft.empty_calls.is_empty() && (function.is_async || builder.is_empty(context.typed.output)) {
+                builder.draft.empty_calls.clear();
+            }
             BodyKind::Function
         }
         &Shape::Constant { value: Some(value), .. } => {
@@ -69,6 +73,10 @@ struct Builder<'a, 'db> {
 struct Draft {
     locals: Vec<Local>,
     parameters: Vec<LocalId>,
+    /// The variable of each plain `let`, with the index of the block in which its value begins.
+    declared: Vec<(LocalId, usize)>,
+    /// Each call whose type is empty and not `!`, with the index of the block that would follow it.
+    empty_calls: Vec<(NodeSpan, usize)>,
     places: Places,
     blocks: Vec<DraftBlock>,
     /// The index of the block that statements are added to.

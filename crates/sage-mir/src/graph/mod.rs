@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::access::AccessKind;
 pub(crate) use self::place::{Overlap, PlaceId, Places, Projection};
+use crate::facts::AfterEmptyCall;
 
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -45,7 +46,11 @@ index_type! {
 pub(crate) struct Body {
     pub kind: BodyKind,
     pub locals: Vec<Local>,
+    /// Sorted.
     pub parameters: Vec<LocalId>,
+    /// The variables whose `let` can be reached, even if their value cannot. Sorted.
+    pub declared: Vec<LocalId>,
+    pub after_empty_calls: Vec<AfterEmptyCall>,
     pub captures: Vec<Capture>,
     pub places: Places,
     /// One for each point. Code that cannot be reached has none.
