@@ -14,11 +14,13 @@ impl Lowering<'_> {
 
     pub(super) fn note_one_line_block(&mut self, node: Node<'_>, id: ExprId) {
         let fragment = TokenKind::Open(Delimiter::Invisible(Fragment::Block));
+        let mut opening =
+            node.token_before().into_iter().chain(node.tokens().iter().take_while(|it| it.is_invisible()));
         if let ExprKind::Block(block) = &self.code[id].kind
             && block.statements.is_empty()
             && block.tail.is_some()
-            && node.tokens().first().is_some_and(|first| first.spacing == Spacing::OneLine)
-            && node.token_before().is_none_or(|before| before.kind != fragment)
+            && first_token(node).is_some_and(|first| first.spacing == Spacing::OneLine)
+            && !opening.any(|token| token.kind == fragment)
         {
             self.note(SpellingKind::OneLineBlock(id), node.range());
         }
