@@ -51,7 +51,7 @@ pub(super) fn check(body: &Body<'_>) {
             ExprKind::MethodCall(call) => check_member(body, call.name, Mention::value(call.name.span)),
             ExprKind::Field { name, .. } => check_named_field(body, *name, || body.span(id)),
             // rustc passes over the fields that a variant is built with.
- ExprKind::Record(record) if !body.is_kind(body.ty(id), DefKind::Enum) => {
+            ExprKind::Record(record) if !body.is_kind(body.ty(id), DefKind::Enum) => {
                 record.fields.iter().for_each(|it| check_named_field(body, it.name, || it.span))
             }
             _ => {}

@@ -8,7 +8,7 @@ use sage_ir::id::DefId;
 use sage_ir::tokens::split_commas;
 use sage_resolve::{DefFlags, DefKind, Primitive, crate_cfg, def_info, fact, header_of};
 use sage_syntax::integer_value;
-use sage_types::{Head, IntegerType, Ty, discriminants, fields};
+use sage_types::{Head, IntegerType, Ty, discriminants};
 use serde::Serialize;
 
 use super::body::Body;
@@ -153,11 +153,6 @@ impl Calculator<'_> {
 
     fn structure(&mut self, ty: Ty, adt: DefId) -> Option<Layout> {
         let body = self.body;
-        if let [only] = *fields(body.db, adt).list
-            && only.ty.is_unknown()
-        {
-            return self.ranged_integer(adt);
-        }
         let (hints, mut fields) = (self.hints(adt)?, self.all(body.field_types(ty, adt))?);
         fields.iter_mut().for_each(|field| field.align = field.align.min(hints.packed.unwrap_or(u64::MAX)));
         let mut layout = match body.is_kind(ty, DefKind::Union) {
@@ -168,27 +163,23 @@ impl Calculator<'_> {
             layout.niche = Niche::default();
         } else if body.has_flag(adt, DefFlags::RESTRICTED_RANGE) {
             layout.niche = Niche { values: 1, size: layout.align };
+        } else if let Some(values) = self.invalid_values(adt, layout.size) {
+            layout.niche = Niche { values, size: layout.size };
         }
         Some(layout.aligned(hints.align.unwrap_or(1)))
     }
 
-    /// std writes these with pattern types, which Sage does not read. Their names tell their ranges.
-    fn ranged_integer(&mut self, adt: DefId) -> Option<Layout> {
-        let info = def_info(self.body.db, adt);
-        let module = def_info(self.body.db, info.parent?).name.as_str();
-        if module != "niche_types" || !self.body.db.graph()[adt.krate].is_std() {
+    /// For std's integers with a restricted range. Sage reads their pattern types as plain integers, so it goes by name.
+    fn invalid_values(&self, adt: DefId, size: u64) -> Option<u128> {
+        let (db, info) = (self.body.db, def_info(self.body.db, adt));
+        if !db.graph()[adt.krate].is_std() || def_info(db, info.parent?).name.as_str() != "niche_types" {
             return None;
         }
-        let name = info.name.as_str().to_lowercase();
-        match name.as_str() {
-            "nanoseconds" => Some(Layout::scalar(4, (1 << 32) - 1_000_000_000)),
-            "usizenohighbit" => self.size_of(Primitive::Usize).map(|size| Layout::scalar(size, 1 << (8 * size - 1))),
-            _ => {
-                let integer =
-                    name.strip_suffix("notallones").or(name.trim_start_matches("nonzero").strip_suffix("inner"));
-                Some(Layout::scalar(self.size_of(Primitive::from_name(integer?)?)?, 1))
-            }
-        }
+        Some(match info.name.as_str() {
+            "Nanoseconds" => (1 << 32) - 1_000_000_000,
+            "UsizeNoHighBit" => 1 << (8 * size.clamp(1, 8) - 1),
+            _ => 1,
+        })
     }
 
     /// With the size of each variant, if there is a tag beside them.
