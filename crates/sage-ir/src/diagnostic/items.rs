@@ -61,6 +61,7 @@ pub enum ItemError {
         method: Symbol,
         mismatch: Mismatch,
     },
+    ConflictingReprHints,
     MalformedLintAttribute,
     UnknownLintTool {
         tool: Symbol,
@@ -97,6 +98,7 @@ impl ItemError {
             ItemError::SelfOnlyInTrait { .. } => 186,
             ItemError::ParameterCount { .. } => 50,
             ItemError::IncompatibleMethod { .. } => 53,
+            ItemError::ConflictingReprHints => 566,
             ItemError::MalformedLintAttribute => 452,
             ItemError::UnknownLintTool { .. } => 710,
             ItemError::OverruledLintLevel { .. } => 453,
@@ -158,6 +160,7 @@ impl ItemError {
             ItemError::IncompatibleMethod { method, mismatch } => {
                 said(format!("method `{method}` has an incompatible type for trait")).labelled(mismatch.to_string())
             }
+            ItemError::ConflictingReprHints => said("conflicting representation hints"),
             ItemError::MalformedLintAttribute => said("malformed lint attribute input")
                 .labelled("it takes names of lints, and last perhaps `reason = \"…\"`"),
             ItemError::UnknownLintTool { tool, path } => {

@@ -85,3 +85,60 @@ fn a_path_dependency_inherits_from_its_own_workspace() {
     fixture.write("other/Cargo.toml", &other_root("warn"));
     assert_found(&fixture, None, &[], &["other/dep/src/lib.rs:1 warning unused_labels"]);
 }
+
+#[test]
+fn each_source_of_expected_cfgs_counts_and_is_never_stale() {
+    let tests = ["feature = \"extra\"", "listed", "flagged = \"a\"", "scripted"];
+    let fixture = Fixture::new(&tests.map(|test| format!("#[cfg({test})] pub fn f() {{}}\n")).concat());
+    fixture.write("Cargo.toml", &manifest("app", ""));
+    fixture.write("build.rs", "fn main() {}");
+    let all = [1, 2, 3, 4].map(|line| format!("src/lib.rs:{line} warning unexpected_cfgs"));
+    let all = all.each_ref().map(String::as_str);
+    assert_found(&fixture, None, &[], &all);
+    let features = "[features]\nextra = []\n";
+    fixture.write("Cargo.toml", &manifest("app", features));
+    assert_found(&fixture, None, &[], &all[1..]);
+    let listed = "[lints.rust]\nunexpected_cfgs = { level = 'warn', check-cfg = ['cfg(listed)'] }";
+    fixture.write("Cargo.toml", &manifest("app", &format!("{features}{listed}")));
+    assert_found(&fixture, None, &[], &all[2..]);
+    let flags = Some("--check-cfg cfg(flagged,values(any()))");
+    assert_found(&fixture, flags, &[], &all[3..]);
+    fixture.write("build.rs", "fn main() { println!(\"cargo::rustc-check-cfg=cfg(scripted)\") }");
+    assert_found(&fixture, flags, &[], &[]);
+    // A script that has not run may declare any of them.
+    assert_eq!(findings(sage(&fixture.root, &["check", "--no-build", "--json"]), None).0, [""; 0]);
+}
+
+#[test]
+fn the_top_of_a_module_file_is_checked() {
+    let fixture = Fixture::new(
+        "pub mod a;\npub mod b;\n//- src/a.rs\n#![allow(unexpected_cfgs)]\n#![cfg_attr(absent, allow(unused))]\n#![no_std]\n\
+         //- src/b.rs\n#![cfg(absent)]\n#![no_std]",
+    );
+    let expected = [
+        "src/a.rs:2 warning unexpected_cfgs",
+        "src/a.rs:3 warning unused_attributes",
+        "src/b.rs:1 warning unexpected_cfgs",
+    ];
+    assert_found(&fixture, None, &[], &expected);
+}
+
+#[test]
+fn a_helper_attribute_belongs_after_its_derive() {
+    let fixture = Fixture::with_helper(
+        "#[note] #[derive(helper::Noted)] pub struct Early;\n#[derive(helper::Noted)] #[note] pub struct Late;
+//- helper/src/lib.rs
+#[proc_macro_derive(Noted, attributes(note))]
+pub fn noted(_: proc_macro::TokenStream) -> proc_macro::TokenStream { Default::default() }",
+    );
+    assert_found(&fixture, None, &[], &["src/lib.rs:1 error legacy_derive_helpers"]);
+}
+
+#[test]
+fn a_crate_can_deny_unstable_features_and_built_in_cfgs_in_flags() {
+    let fixture = Fixture::new("#![deny(unstable_features)]\n#![cfg_attr(doc, feature(never_type))]");
+    let found = |flags| findings(sage(&fixture.root, &["check", "--json"]), Some(flags)).0;
+    assert_eq!(found("--cfg other"), [""; 0]);
+    assert_eq!(found("--cfg doc"), ["src/lib.rs:2 error unstable_features"]);
+    assert_eq!(found("--cfg debug_assertions"), ["src/lib.rs:1 error explicit_builtin_cfgs_in_flags"]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::client::{Client, range};
+use super::client::{Client, edited, range, with};
 use crate::fixture::Fixture;
 
 #[test]
@@ -15,4 +15,20 @@ fn a_warning_has_its_severity_and_its_tag() {
         [&warning["severity"], &warning["tags"], &warning["range"]],
         [&json!(2), &json!([1]), &range((0, 13), (0, 15))]
     );
+}
+
+#[test]
+fn a_warning_has_its_fix() {
+    let text = "#![allow(bare_trait_object)]";
+    let fixture = Fixture::new(text);
+    let mut client = Client::new(&fixture);
+    let params = with(client.document("src/lib.rs"), "range", range((0, 10), (0, 10)));
+    let actions = client.ask("textDocument/codeAction", params);
+    assert_eq!(edited(text, &actions[0]["edit"]["changes"][client.uri("src/lib.rs")]), "#![allow(bare_trait_objects)]");
+}
+
+#[test]
+fn each_primary_span_is_marked() {
+    let fixture = Fixture::new("#[warn(conflicting_repr_hints)] #[repr(u8, u16)] pub enum E { A }");
+    assert_eq!(Client::new(&fixture).codes("src/lib.rs"), ["conflicting_repr_hints"; 2]);
 }
