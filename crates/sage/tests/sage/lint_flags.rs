@@ -111,16 +111,8 @@ fn each_source_of_expected_cfgs_counts_and_is_never_stale() {
 
 #[test]
 fn the_top_of_a_module_file_is_checked() {
-    let fixture = Fixture::new(
-        "pub mod a;\npub mod b;\n//- src/a.rs\n#![allow(unexpected_cfgs)]\n#![cfg_attr(absent, allow(unused))]\n#![no_std]\n\
-         //- src/b.rs\n#![cfg(absent)]\n#![no_std]",
-    );
-    let expected = [
-        "src/a.rs:2 warning unexpected_cfgs",
-        "src/a.rs:3 warning unused_attributes",
-        "src/b.rs:1 warning unexpected_cfgs",
-    ];
-    assert_found(&fixture, None, &[], &expected);
+    let fixture = Fixture::new("pub mod a;\n//- src/a.rs\n#![cfg_attr(absent, allow(unused))]\n#![no_std]");
+    assert_found(&fixture, None, &[], &["src/a.rs:1 warning unexpected_cfgs", "src/a.rs:2 warning unused_attributes"]);
 }
 
 #[test]

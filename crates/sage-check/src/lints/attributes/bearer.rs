@@ -11,6 +11,7 @@ use sage_syntax::{Token, sym};
 
 use super::KNOWN_RELEASE;
 use super::targets::Target;
+use crate::lints::levels::Setting;
 use crate::lints::{Finding, LintKind, Reporter};
 
 /// `cfg_attr`s nested deeper than this are not looked into.
@@ -22,7 +23,7 @@ pub(super) struct Bearer<'a> {
     pub reporter: &'a Reporter<'a>,
     pub target: Target,
     /// None for the item or the file itself.
-    part: Option<NodeSpan>,
+    pub part: Option<NodeSpan>,
     /// In order. A `cfg_attr` is followed by what it stands for, and nothing follows a `cfg` that does not hold.
     pub attributes: Vec<Attribute<'a>>,
     pub is_active: bool,
@@ -108,9 +109,17 @@ impl<'a> Bearer<'a> {
             None if self.target == Target::Crate => self.reporter.report(finding),
             None => {
                 let setting = levels.effective(levels.around, finding.kind.lint());
-                self.reporter.report_as(finding, setting);
+                report_at_most(self.reporter, finding, setting);
             }
         }
+    }
+}
+
+/// For a finding to which rustc gives an earlier `setting` than that of its node. The reporter knows only the node's, so
+/// the finding is left out where that is stricter.
+pub(super) fn report_at_most(reporter: &Reporter<'_>, finding: Finding, setting: Setting) {
+    if reporter.levels.at(finding.kind.lint(), finding.node).level <= setting.level {
+        reporter.report(finding);
     }
 }
 

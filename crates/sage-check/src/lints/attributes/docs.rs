@@ -77,7 +77,8 @@ pub(super) fn is_text(attribute: &Attribute<'_>) -> bool {
 /// The run is not empty.
 fn unused(bearer: &Bearer<'_>, run: &[Attribute<'_>]) -> Finding {
     let range = RelativeSpan { start: span_of(run[0].tokens).start, end: span_of(run[run.len() - 1].tokens).end };
-    Finding::new(Docs::Unused { target: bearer.target }, bearer.at(range))
+    let span = bearer.at(range);
+    Finding::new(Docs::Unused { target: bearer.target }, span).at_node(bearer.part.unwrap_or(span))
 }
 
 fn check_entry(bearer: &Bearer<'_>, entry: Meta<'_>) {

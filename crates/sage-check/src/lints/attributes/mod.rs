@@ -5,6 +5,7 @@ mod cfgs;
 mod docs;
 mod expected_cfgs;
 mod inputs;
+mod leading_docs;
 mod lint_names;
 mod placement;
 mod repeats;
@@ -22,6 +23,7 @@ use sage_ir::tokens::inside;
 use sage_resolve::{Db, DefFlags, DefKind, def_info, header_of, item_of, preamble_of};
 
 use self::bearer::Bearer;
+use self::leading_docs::{documented, leading_docs};
 use self::targets::{PartTargets, Target};
 use super::levels::inner_attributes;
 use super::{Reporter, families};
@@ -65,10 +67,16 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
     let targets = PartTargets::new(code);
     // A derive has the cfgs of the whole item evaluated before any of the item's own levels count.
     let is_derived = matches!(code.shape, Shape::Struct(_) | Shape::Enum(_)) && has_derive(code);
+    let mut leading = leading_docs(db, def, code);
     for part in code.annotated.iter().filter(|part| !is_body(part.node)) {
-        let mut bearer = Bearer::new(db, def, reporter, targets.of(part), Some(part.node), &[&part.attributes]);
+        let is_written = part.node.expansion.is_none();
+        let docs = is_written.then(|| leading.remove(&part.attributes[0].start)).flatten().unwrap_or_default();
+        let mut bearer = Bearer::new(db, def, reporter, targets.of(part), Some(part.node), &[docs, &part.attributes]);
         bearer.is_in_derive_input = is_derived;
         check_bearer(&bearer, faults);
+    }
+    for (target, node, docs) in documented(code, &leading) {
+        docs::check(&Bearer::new(db, def, reporter, target, Some(node), &[docs]));
     }
     cfgs::check_calls(subject, reporter);
     lint_names::check_rules(db, def, reporter, false, faults);
