@@ -27,7 +27,6 @@ pub(super) struct Bearer<'a> {
     /// In order. A `cfg_attr` is followed by what it stands for, and nothing follows a `cfg` that does not hold.
     pub attributes: Vec<Attribute<'a>>,
     pub is_active: bool,
-    pub is_in_derive_input: bool,
 }
 
 #[derive(Copy, Clone)]
@@ -48,8 +47,7 @@ impl<'a> Bearer<'a> {
         runs: &[&'a [Token]],
     ) -> Bearer<'a> {
         let attributes = Vec::new();
-        let mut bearer =
-            Bearer { db, def, reporter, target, part, attributes, is_active: true, is_in_derive_input: false };
+        let mut bearer = Bearer { db, def, reporter, target, part, attributes, is_active: true };
         for tokens in runs.iter().flat_map(|run| each_attribute(run)) {
             bearer.add(Attribute { meta: meta_of(tokens), tokens }, 0);
         }
@@ -104,7 +102,7 @@ impl<'a> Bearer<'a> {
     /// For what rustc finds while it expands macros, when the bearer's own lint attributes do not count yet.
     pub fn report_early(&self, finding: Finding) {
         let levels = &self.reporter.levels;
-        match self.part.filter(|_| !self.is_in_derive_input) {
+        match self.part {
             Some(part) => self.reporter.report(finding.at_node(just_around(part))),
             None if self.target == Target::Crate => self.reporter.report(finding),
             None => {

@@ -14,9 +14,8 @@ mod symbols;
 mod targets;
 
 use sage_ir::attribute::split_attributes;
-use sage_ir::code::{Code, Shape};
+use sage_ir::code::Shape;
 use sage_ir::diagnostic::Faults;
-use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::tokens::inside;
@@ -65,14 +64,11 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
         }
     }
     let targets = PartTargets::new(code);
-    // A derive has the cfgs of the whole item evaluated before any of the item's own levels count.
-    let is_derived = matches!(code.shape, Shape::Struct(_) | Shape::Enum(_)) && has_derive(code);
     let mut leading = leading_docs(db, def, code);
     for part in code.annotated.iter().filter(|part| !is_body(part.node)) {
         let is_written = part.node.expansion.is_none();
         let docs = is_written.then(|| leading.remove(&part.attributes[0].start)).flatten().unwrap_or_default();
-        let mut bearer = Bearer::new(db, def, reporter, targets.of(part), Some(part.node), &[docs, &part.attributes]);
-        bearer.is_in_derive_input = is_derived;
+        let bearer = Bearer::new(db, def, reporter, targets.of(part), Some(part.node), &[docs, &part.attributes]);
         check_bearer(&bearer, faults);
     }
     for (target, node, docs) in documented(code, &leading) {
@@ -128,8 +124,4 @@ fn check_bearer(bearer: &Bearer<'_>, faults: &mut Faults) {
         lint_names::check_forms(bearer, faults);
         symbols::check(bearer);
     }
-}
-
-fn has_derive(code: &Code) -> bool {
-    code.macro_calls.iter().any(|(_, call)| call.kind == MacroKind::Derive)
 }

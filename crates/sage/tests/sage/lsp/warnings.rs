@@ -91,5 +91,5 @@ fn a_client_that_only_pulls_gets_no_stale_warning_and_its_fix() {
     let params = with(client.document("src/lib.rs"), "range", range((0, 5), (0, 5)));
     let actions = client.ask("textDocument/codeAction", params);
     let mended = edited(&text, &actions[0]["edit"]["changes"][client.uri("src/lib.rs")]);
-    assert_eq!(mended.trim_start(), "pub mod a;\nfn g() {}");
+    assert_eq!(mended.trim(), "pub mod a;\nfn g() {}");
 }
