@@ -7,6 +7,7 @@ use sage_syntax::{LiteralKind, Symbol, character_value, integer_value};
 use sage_types::{Flags, declared_type};
 
 use super::body::{Body, CHAIN_LIMIT, Call, without_wrappers};
+use super::properties::is_member;
 use crate::lints::{Finding, family};
 
 family! {
@@ -114,10 +115,9 @@ fn check_bytes(body: &Body<'_>, call: &Call<'_>, function: Symbol) {
 fact! {
     about("the bytes of {}", def);
     fn valid_prefix_of_constant(db, def) -> Option<usize> {
-        let is_member = |parent| matches!(def_info(db, parent).kind, DefKind::Impl | DefKind::Trait);
         let code = &resolved_body(db, def).code;
         match code.shape {
-            Shape::Constant { value: Some(value), .. } if !def_info(db, def).parent.is_some_and(is_member) => {
+            Shape::Constant { value: Some(value), .. } if !is_member(db, def) => {
                 valid_prefix(code, value)
             }
             _ => None,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{BlockKind, Code, ExprId, ExprKind, Literal, NodeSpan, PatId, PatKind, StatementKind};
 use sage_ir::id::DefId;
 use sage_ir::span::RelativeSpan;
-use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, diagnostic_name, header_of};
+use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, diagnostic_name};
 use sage_syntax::{LiteralKind, integer_value};
 use sage_types::{Head, Instance, Target, Ty, TypedBody, display};
 
@@ -116,18 +116,6 @@ impl<'a> Body<'a> {
             span = self.code[call].span;
         }
         span
-    }
-
-    /// The span of a field without its attributes and doc comments.
-    pub fn without_attributes(&self, node: NodeSpan) -> NodeSpan {
-        let header = header_of(self.db, self.def);
-        let rest = &header[header.partition_point(|token| token.start < node.range.start)..];
-        match sage_ir::attribute::split_attributes(rest, false).1.first() {
-            Some(first) if node.expansion.is_none() && node.range.contains(first.start) => {
-                NodeSpan { range: RelativeSpan { start: first.start, ..node.range }, ..node }
-            }
-            _ => node,
-        }
     }
 
     /// Whether a node is in a part of the item, or comes out of a macro call there.

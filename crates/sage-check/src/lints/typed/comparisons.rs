@@ -6,7 +6,8 @@ use sage_resolve::{Primitive, derived_impls, diagnostic_name};
 use sage_types::{Head, IntegerType, Ty, implemented_trait};
 
 use super::body::{Body, Call, stretch};
-use super::properties::{is_function, is_pointer};
+use super::properties::{greatest, is_function, is_pointer};
+use crate::derives::without_attributes;
 use crate::lints::{Finding, family};
 
 family! {
@@ -72,7 +73,7 @@ pub(super) fn check_derived(body: &Body<'_>) {
     for field in fields {
         let ty = body.typed.written_type(field.ty).without_references();
         if are_functions(body, [ty, ty]) && derived_impls(body.db, body.def).into_iter().any(compares) {
-            let finding = Finding::new(Comparisons::Functions, body.without_attributes(field.span));
+            let finding = Finding::new(Comparisons::Functions, without_attributes(body.db, body.def, field.span));
             body.reporter.report(finding.at_node(body.code.head));
         }
     }
@@ -93,7 +94,7 @@ fn is_useless(body: &Body<'_>, operator: BinaryOperator, [left, right]: Operands
         _ => return None,
     };
     let integers = IntegerType::of(body.db, body.def.krate, ty)?;
-    let most = u128::MAX >> (128 - integers.bits) >> u32::from(integers.is_signed);
+    let most = greatest(integers);
     Some(match (operator, is_literal_first) {
         _ if value > most => true,
         (Less | GreaterOrEqual, false) | (Greater | LessOrEqual, true) => value == 0 && !integers.is_signed,

@@ -11,7 +11,7 @@ use sage_resolve::{DefFlags, DefKind, Deprecation, Meaning, def_info, deprecatio
 use sage_syntax::sym;
 use sage_types::{Target, field_deprecation, fields};
 
-use super::body::Body;
+use super::body::{Body, stretch};
 use crate::lints::{Finding, Lint, family};
 
 /// The minor version of the release whose lints these are. What std deprecates from a later one on is not yet so.
@@ -114,10 +114,12 @@ fn check_paths(body: &Body<'_>) {
                 check_relative_segment(body, path, index);
             }
             for constraint in segment.args.iter().flat_map(|args| &args.constraints) {
+                let name = constraint.name.span;
+                let end = constraint.equals.map_or(name, |value| code[value].span).range.end;
                 check_member(
                     body,
                     constraint.name,
-                    Mention { is_value: false, ..Mention::value(constraint.name.span) },
+                    Mention { span: stretch(name, name.range.start, end), whole: name, is_value: false },
                 );
             }
         }

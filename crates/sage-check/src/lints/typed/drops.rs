@@ -6,6 +6,7 @@ use sage_resolve::{DefKind, Meaning, def_info};
 use sage_types::lang_name;
 
 use super::body::{Body, Call, stretch};
+use super::properties::is_member;
 use crate::lints::{Finding, family};
 
 family! {
@@ -123,10 +124,7 @@ pub(super) fn check_bounds(body: &Body<'_>) {
         }
     };
     // The bounds of a member may be dictated by its trait.
-    let is_free = || {
-        let parent = def_info(body.db, body.def).parent;
-        !parent.is_some_and(|parent| matches!(def_info(body.db, parent).kind, DefKind::Impl | DefKind::Trait))
-    };
+    let is_free = || !is_member(body.db, body.def);
     let is_in_parameter = |span| match &code.shape {
         Shape::Function(function) => function.parameters.iter().any(|parameter| body.is_within(span, parameter.span)),
         _ => false,

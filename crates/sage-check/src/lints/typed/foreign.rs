@@ -8,7 +8,7 @@ use sage_syntax::Symbol;
 use sage_types::{Head, Ty, declared_type, fields, normalised, signature};
 
 use super::body::Body;
-use super::properties::TYPE_LIMIT;
+use super::properties::{TYPE_LIMIT, is_member};
 use crate::lints::family;
 
 family! {
@@ -80,14 +80,13 @@ fn is_foreign(abi: Option<Symbol>) -> bool {
 fn check_function_pointers(body: &Body<'_>) {
     let code = body.code;
     let is_foreign_pointer = |kind: &TypeKind| matches!(kind, TypeKind::Function(pointer) if is_foreign(pointer.abi));
-    let is_member = |parent| matches!(def_info(body.db, parent).kind, DefKind::Impl | DefKind::Trait);
     for (id, pointer) in code.types.iter().filter(|(_, ty)| is_foreign_pointer(&ty.kind)) {
         let holds = |outer: TypeId| body.is_within(pointer.span, code[outer].span);
         let is_checked = match &code.shape {
             Shape::Function(function) => function.parameters.iter().map(|it| it.ty).chain(function.output).any(holds),
             Shape::Struct(_) | Shape::Enum(_) => true,
             Shape::Constant { ty, .. } | Shape::TypeAlias { ty, .. } => {
-                ty.is_some_and(holds) && !def_info(body.db, body.def).parent.is_some_and(is_member)
+                ty.is_some_and(holds) && !is_member(body.db, body.def)
             }
             _ => false,
         };

@@ -7,6 +7,7 @@ use sage_syntax::{integer_value, split_suffix};
 use sage_types::{Head, IntegerType, Ty};
 
 use super::body::Body;
+use super::properties::greatest;
 use crate::lints::{Finding, family};
 
 family! {
@@ -62,7 +63,7 @@ fn check_integer(body: &Body<'_>, id: ExprId, text: &str, ty: Primitive) {
     // No character stands for more than four bits.
     let integers = IntegerType::of(body.db, body.def.krate, ty).filter(|it| text.len() * 4 > it.bits as usize);
     let Some(integers) = integers else { return };
-    let most = u128::MAX >> (128 - integers.bits) >> u32::from(integers.is_signed);
+    let most = greatest(integers);
     let Some(value) = integer_value(text).filter(|value| *value > most) else { return };
     let negation = negation(body, id);
     let is_just_past = value - 1 == most;

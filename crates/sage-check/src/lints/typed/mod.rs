@@ -76,10 +76,8 @@ fn check_expr(body: &Body<'_>, id: ExprId) {
                 autorefs::check_raw_borrow(body, id, operand);
             }
         }
-        &ExprKind::Assign { target, value, .. } => {
-            pointers::check_place(body, id, target, true);
-            statements::check_assignment(body, id, target, value);
-        }
+        ExprKind::Assign { target, .. } => pointers::check_place(body, id, *target, true),
+        ExprKind::Underscore => statements::check_underscore(body, id),
         &ExprKind::Binary { operator, left, right, .. } => {
             comparisons::check_operator(body, id, operator, [left, right]);
             if operator == BinaryOperator::Equal {

@@ -42,8 +42,8 @@ struct Way {
     is_plural: bool,
 }
 
-pub(super) fn check(body: &Body<'_>, mut expr: ExprId, statement: NodeSpan) {
-    let mut is_tail = false;
+pub(super) fn check(body: &Body<'_>, written: ExprId, statement: NodeSpan) {
+    let (mut expr, mut is_tail) = (written, false);
     while let ExprKind::Block(block) = body.kind(expr)
         && let (Some(tail), BlockKind::Plain | BlockKind::Unsafe) = (block.tail, block.kind)
     {
@@ -63,7 +63,9 @@ pub(super) fn check(body: &Body<'_>, mut expr: ExprId, statement: NodeSpan) {
         let finding = Finding::new(MustUse::Operation { what: what.to_owned() }, span);
         body.reporter.report(finding.with_fix(discarded.ignoring(body.written(span))));
     } else if !is_marked_call && body.reporter.wants(Lint::UnusedResults) && !is_infallible(body, ty) {
-        body.report(MustUse::Result { ty: body.show(ty) }, statement);
+        // To rustc, a statement that is a macro call is the macro's.
+        let is_call = matches!(body.code[written].kind, ExprKind::Macro { .. });
+        body.report(MustUse::Result { ty: body.show(ty) }, if is_call { body.span(written) } else { statement });
     }
 }
 

@@ -6,6 +6,7 @@ use sage_resolve::{DefFlags, DefKind, def_info};
 use sage_types::declared_type;
 
 use super::body::Body;
+use super::properties::is_member;
 
 impl Body<'_> {
     /// Where it is defined, from the root of this crate or from the name of another.
@@ -35,8 +36,7 @@ impl Body<'_> {
     /// `is_value` tells a constructor from its struct or variant.
     pub fn noun_of(&self, def: DefId, is_value: bool) -> &'static str {
         let info = def_info(self.db, def);
-        let is_member = |parent| matches!(def_info(self.db, parent).kind, DefKind::Impl | DefKind::Trait);
-        match (info.kind, info.parent.is_some_and(is_member)) {
+        match (info.kind, is_member(self.db, def)) {
             (DefKind::Module, _) if def.is_root() => "crate",
             (DefKind::Module, _) => "module",
             (DefKind::Struct(FieldStyle::Tuple), _) if is_value => "tuple struct",

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, DefKind, def_info, is_visible, members};
-use sage_types::{Head, Ty, field_type, fields, implements, lang, lang_name};
+use sage_resolve::{Db, DefFlags, DefKind, def_info, is_visible, members};
+use sage_types::{Head, IntegerType, Ty, field_type, fields, implements, lang, lang_name};
 
 use super::body::Body;
 
@@ -91,12 +91,25 @@ impl Body<'_> {
                 Head::Array if part.argument(1).head() == Head::Integer(0) => {}
                 Head::Tuple | Head::Array | Head::Slice => pending.extend(part.arguments()),
                 Head::Dyn | Head::Future(_) => return true,
-                Head::Parameter { .. } | Head::Projection(_) if self.is_copy(part) == Some(false) => return true,
+                Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. }
+                    if self.is_copy(part) == Some(false) =>
+                {
+                    return true;
+                }
                 _ => {}
             }
         }
         false
     }
+}
+
+/// Of an impl or a trait.
+pub(super) fn is_member(db: &dyn Db, def: DefId) -> bool {
+    def_info(db, def).parent.is_some_and(|parent| matches!(def_info(db, parent).kind, DefKind::Impl | DefKind::Trait))
+}
+
+pub(super) fn greatest(integers: IntegerType) -> u128 {
+    u128::MAX >> (128 - integers.bits) >> u32::from(integers.is_signed)
 }
 
 pub(super) fn is_function(ty: Ty) -> bool {

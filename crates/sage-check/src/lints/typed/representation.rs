@@ -7,6 +7,7 @@ use sage_types::{Head, Ty, all_fields, declared_type, normalised};
 
 use super::body::{Body, stretch};
 use super::properties::TYPE_LIMIT;
+use crate::derives::without_attributes;
 use crate::lints::{Lint, family};
 
 family! {
@@ -42,7 +43,7 @@ fn check_transparent(body: &Body<'_>, fields: &Fields) {
     let doubtful = empty.into_iter().filter_map(|(field, ty)| Some((field, part_that_may_grow(body, ty)?)));
     for (field, (what, part)) in doubtful.skip(usize::from(others.is_empty())) {
         let kind = Representation::MayGrow { what: what.to_owned(), ty: body.show(part) };
-        body.report(kind, body.without_attributes(field.span));
+        body.report(kind, without_attributes(body.db, body.def, field.span));
     }
 }
 

@@ -93,29 +93,30 @@ pub(super) fn check_let(body: &Body<'_>, pattern: PatId, value: Option<ExprId>, 
         let part = &body.code[id];
         if part.kind == PatKind::Wildcard {
             let whole = (id == pattern && value.is_some()).then_some(statement);
-            check_unbound(body, body.typed.pat(id), Edit::replace(part.span, "_unused"), whole);
+            check_unbound(body, body.typed.pat(id), part.span, Some("_unused"), whole);
         }
         part.kind.for_each_child(|child| pending.push(child));
     }
 }
 
-pub(super) fn check_assignment(body: &Body<'_>, id: ExprId, target: ExprId, value: ExprId) {
-    if body.code[target].kind == ExprKind::Underscore {
-        let binding = Edit::replace(body.code[target].span, "let _unused");
-        check_unbound(body, body.ty(value), binding, Some(body.code[id].span));
-    }
+/// A `_` on the left of an assignment.
+pub(super) fn check_underscore(body: &Body<'_>, id: ExprId) {
+    let assignment = body.parent(id).map(|parent| &body.code[parent]);
+    let whole = assignment.filter(|parent| matches!(parent.kind, ExprKind::Assign { .. })).map(|parent| parent.span);
+    check_unbound(body, body.ty(id), body.code[id].span, whole.map(|_| "let _unused"), whole);
 }
 
 /// `binding` replaces the `_`. There is a `statement` if that `_` takes the whole of its value.
-fn check_unbound(body: &Body<'_>, ty: Ty, binding: Edit, statement: Option<NodeSpan>) {
+fn check_unbound(body: &Body<'_>, ty: Ty, underscore: NodeSpan, binding: Option<&str>, statement: Option<NodeSpan>) {
+    let fix = || binding.map(|binding| Edit::replace(underscore, binding));
     let guard = if body.known_as(ty) == "Result" { ty.first() } else { ty };
     if matches!(body.known_as(guard), "MutexGuard" | "RwLockReadGuard" | "RwLockWriteGuard") {
-        body.reporter.report(Finding::new(Statements::UnboundLock, binding.span).with_fix([binding]));
+        body.reporter.report(Finding::new(Statements::UnboundLock, underscore).with_fix(fix()));
     } else if let Some(statement) = statement
         && body.reporter.wants(Lint::LetUnderscoreDrop)
         && body.needs_drop(ty)
     {
-        body.reporter.report(Finding::new(Statements::UnboundValue, statement).with_fix([binding]));
+        body.reporter.report(Finding::new(Statements::UnboundValue, statement).with_fix(fix()));
     }
 }
 
