@@ -207,7 +207,10 @@ impl Calculator<'_> {
         // A tag grows to fill the padding that every variant has after it.
         let first_align = variants.iter().flatten().filter(|it| !it.is_trivial()).map(|field| field.align).min();
         let tag_size = if is_fixed { least } else { least.max(first_align.filter(|align| *align <= 16).unwrap_or(1)) };
-        let tag = Layout::scalar(tag_size, (u128::MAX >> (128 - 8 * tag_size)) - span.most.abs_diff(span.least));
+        let tag = Layout::scalar(
+            tag_size,
+            (u128::MAX >> (128 - 8 * tag_size)).saturating_sub(span.most.abs_diff(span.least)),
+        );
         let start = if is_c { tag.aligned(Layout::overlaid(&plain).align) } else { tag };
         let with_tag = |fields: &Vec<Layout>| Layout::of_fields(&[&[start], &fields[..]].concat(), is_fixed);
         let tagged: Vec<Layout> = variants.iter().map(with_tag).collect();
