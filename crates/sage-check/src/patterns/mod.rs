@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{Arm, Code, Expr, ExprId, ExprKind, NodeSpan, Pat, PatId, PatKind, Shape, StatementKind};
 use sage_ir::diagnostic::{BodyError, Diagnostic, Edit, Faults, FixKind, PatternPlace};
 use sage_resolve::{DefKind, Meaning, def_info, query, resolved_body};
-use sage_types::{Head, display, infer};
+use sage_types::{Head, Ty, display, infer};
 
 use self::analysis::{Analysis, Case, analyse, is_too_long, uncovered};
 pub(crate) use self::facts::{LetPlace, PatternFact};
@@ -150,6 +150,8 @@ fn check_refutable(
     let Subject { code, typed, .. } = types.subject;
     let ty = typed.peeled_references(pattern).next().unwrap_or(typed.adjusted_expr(value));
     let cases = [Case { pattern, has_guard: false }];
+    // A value of type `!` is coerced to whatever the pattern needs.
+    let ty = if ty == Ty::NEVER { Ty::UNIT } else { ty };
     if ty.has_unknown() || types.is_plainly_refutable(pattern) || is_too_long(code, &cases) {
         return;
     }

@@ -53,7 +53,7 @@ pub struct AfterEmptyCall {
 #[derive(Default)]
 pub(crate) struct Facts {
     pub found: Vec<FlowFact>,
-    /// What a closure does with each place that it has taken by value, by the index of the capture.
+    /// What a closure does with each place that it has captured, by the index of the capture.
     taken: FxHashMap<(ClosureId, usize), Treatment>,
     /// The variables that a closure names without capturing them, as in `let _ = name`.
     mentioned: FxHashSet<PatId>,
@@ -71,7 +71,7 @@ struct Tracked<'a, 'db> {
     flow: &'a Flow<'a, 'db>,
     local: LocalId,
     place: PlaceId,
-    /// For each statement that hands a place to a closure by value, what becomes of it there.
+    /// For each statement that hands a place to a closure, what becomes of it there.
     handed: &'a FxHashMap<Point, Treatment>,
 }
 
@@ -81,12 +81,13 @@ impl Facts {
         self.found.extend(body.after_empty_calls.iter().copied().map(FlowFact::AfterEmptyCall));
         self.found.extend(recursion::find(flow).map(FlowFact::Recursion));
         let (handed, read_in_guards) = (self.handed_to_closures(flow), read_in_guards(flow));
+        let writes_through_pointer = std::cell::LazyCell::new(|| needless_mut::writes_through_pointer(flow));
         for local in flow.locals() {
             let (declared, place) = (body.local(local), body.places.of_local(local));
             match declared.kind {
                 LocalKind::Variable(variable) if declared.name.is_some_and(|it| !it.as_str().starts_with('_')) => {
                     let tracked = Tracked { flow, local, place, handed: &handed };
-                    if declared.is_mutable && needless_mut::is_needless(tracked) {
+                    if declared.is_mutable && needless_mut::is_needless(tracked, || *writes_through_pointer) {
                         self.found.push(FlowFact::NeedlessMut(variable));
                     }
                     if declared.name != Some(sage_syntax::sym::SELF) && !self.mentioned.contains(&variable) {
@@ -97,10 +98,10 @@ impl Facts {
                     let capture = &body.captures[index];
                     let tracked = Tracked { flow, local, place: capture.inner, handed: &handed };
                     let is_read = is_async_closure(flow, id) || liveness::of_capture(tracked, capture, &mut self.found);
-                    if capture.mode == CaptureMode::Value {
-                        let is_changed = needless_mut::is_changed(tracked);
-                        self.taken.insert((id, index), Treatment { is_read, is_changed });
-                    }
+                    // To borrow a place is to read it.
+                    let is_read = is_read || capture.mode != CaptureMode::Value;
+                    let is_changed = needless_mut::is_changed(tracked);
+                    self.taken.insert((id, index), Treatment { is_read, is_changed });
                 }
                 _ => {}
             }

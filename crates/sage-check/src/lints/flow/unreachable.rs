@@ -201,7 +201,7 @@ impl Walk<'_, '_> {
 
     /// A type that only falls back to `!` does not count, so that of a call must come from a signature.
     fn diverges(&self, id: ExprId) -> bool {
-        let Subject { db, code, typed, .. } = self.subject;
+        let Subject { db, def, code, typed, .. } = self.subject;
         let never_returns = |function| signature(db, function).output == Ty::NEVER;
         match &code[id].kind {
             ExprKind::Return(_) | ExprKind::Break { .. } | ExprKind::Continue { .. } => true,
@@ -209,7 +209,10 @@ impl Walk<'_, '_> {
             _ if typed.expr(id) != Ty::NEVER => false,
             ExprKind::Call { callee, .. } => match typed.adjusted_expr(*callee).without_references().head() {
                 Head::Function(function) => never_returns(function),
-                head => !matches!(head, Head::Closure(_)),
+                Head::Closure(closure) => typed.closure(closure).filter(|_| closure.owner == def).is_some_and(|closure| {
+                    matches!(&code[closure.expr].kind, ExprKind::Closure(written) if written.output.is_some())
+                }),
+                _ => true,
             },
             ExprKind::MethodCall(call) => {
                 matches!(typed.target(call.name.span), Some(Target::Item(method)) if never_returns(method.def))

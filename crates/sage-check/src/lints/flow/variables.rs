@@ -1,12 +1,11 @@
 //! Variables, values and `mut`s that are not needed.
 
-use std::cell::LazyCell;
-
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::code::{Code, ExprKind, Name, NodeSpan, PatId, PatKind};
+use sage_ir::code::{Code, ExprKind, Name, NodeSpan, PatId, PatKind, Shape, StatementKind};
 use sage_ir::diagnostic::{Edit, Site};
+use sage_ir::graph::TargetKind;
 use sage_mir::{FlowFact, Store};
-use sage_resolve::{Meaning, header_of};
+use sage_resolve::{Author, Meaning, generating_macros, header_of};
 use sage_syntax::{Symbol, sym};
 
 use super::{is_derived, marked};
@@ -46,6 +45,8 @@ struct Written {
     /// The same variable in the later alternatives of an or-pattern.
     twins: FxHashMap<PatId, Vec<PatId>>,
     shorthands: FxHashSet<PatId>,
+    /// The whole patterns of parameters and `let` statements.
+    declarations: FxHashSet<PatId>,
     /// The left side of each assignment.
     targets: FxHashMap<NodeSpan, NodeSpan>,
     /// What rustc marks in place of a node: an expression with its parentheses, and `name @ pattern` up to the name.
@@ -53,10 +54,14 @@ struct Written {
 }
 
 pub(super) fn report(subject: Subject<'_>, facts: &[FlowFact], reporter: &Reporter<'_>) {
-    let (code, written) = (subject.code, LazyCell::new(|| Written::of(subject)));
-    let is_derived = is_derived(subject);
+    let (code, written, is_derived) = (subject.code, Written::of(subject), is_derived(subject));
     for fact in facts {
         let finding = match *fact {
+            FlowFact::NeedlessMut(variable) | FlowFact::UnreadVariable { variable, .. }
+                if is_declared_by_foreign_rules(subject, &written, variable, reporter) =>
+            {
+                None
+            }
             FlowFact::NeedlessMut(variable) => needless_mut(subject, variable, reporter),
             _ if is_derived => None,
             FlowFact::UnreadVariable { variable, is_assigned: true } => binding(code, variable)
@@ -67,6 +72,27 @@ pub(super) fn report(subject: Subject<'_>, facts: &[FlowFact], reporter: &Report
         };
         finding.into_iter().for_each(|finding| reporter.report(finding));
     }
+}
+
+/// In `let $name = …` rustc takes the variable to be the macro's, though its name came from the caller.
+fn is_declared_by_foreign_rules(
+    subject: Subject<'_>,
+    written: &Written,
+    variable: PatId,
+    reporter: &Reporter<'_>,
+) -> bool {
+    let Subject { db, def, code, resolved, .. } = subject;
+    let mut before = code[variable].span;
+    before.range.end = before.range.start;
+    before.range.start = before.range.start.saturating_sub(1);
+    if !written.declarations.contains(&variable) || reporter.author(before) != Author::ForeignMacro {
+        return false;
+    }
+    let callee = match before.expansion {
+        Some(call) => resolved.path(code[call].path).segments.last().and_then(|meaning| meaning.def()),
+        None => generating_macros(db, def).first().copied(),
+    };
+    callee.is_some_and(|callee| db.graph()[callee.krate].kind != TargetKind::ProcMacro)
 }
 
 fn needless_mut(subject: Subject<'_>, variable: PatId, reporter: &Reporter<'_>) -> Option<Finding> {
@@ -129,6 +155,9 @@ pub(super) fn spelled(name: Name) -> String {
 impl Written {
     fn of(Subject { code, resolved, .. }: Subject<'_>) -> Written {
         let mut written = Written::default();
+        if let Shape::Function(function) = &code.shape {
+            written.declarations.extend(function.parameters.iter().map(|parameter| parameter.pattern));
+        }
         for (id, pattern) in code.pats.iter() {
             match &pattern.kind {
                 PatKind::Record { fields, .. } => {
@@ -148,6 +177,13 @@ impl Written {
         }
         for (_, expr) in code.exprs.iter() {
             match expr.kind {
+                ExprKind::Block(ref block) => {
+                    for statement in &block.statements {
+                        if let StatementKind::Let { pattern, .. } = statement.kind {
+                            written.declarations.insert(pattern);
+                        }
+                    }
+                }
                 ExprKind::Assign { target, .. } => _ = written.targets.insert(expr.span, marked(code, target)),
                 ExprKind::Paren(inner) if code[inner].span != expr.span => {
                     _ = written.marks.insert(code[inner].span, expr.span)
