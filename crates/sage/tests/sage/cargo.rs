@@ -8,7 +8,7 @@ use crate::process::{Finished, finish, run, sage};
 const WRONG: &str = "pub fn wrong() -> u8 { true }";
 
 fn command(fixture: &Fixture, flags: &str) -> Command {
-    let mut command = sage(&fixture.root, &["check", "--message-format=short", "--offline"]);
+    let mut command = sage(&fixture.root, &["check", "--message-format=short", "--no-warnings", "--offline"]);
     command.args(flags.split_whitespace());
     command
 }

@@ -43,7 +43,7 @@ fn a_file_that_is_not_there_is_no_pass() {
 
 #[test]
 fn watching_checks_again_after_a_write() {
-    let fixture = Fixture::new("fn f() {}");
+    let fixture = Fixture::new("pub fn f() {}");
     let mut child = sage(&fixture.root, &["check", "--watch"]).spawn().unwrap();
     let mut summaries = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(summaries.any(|line| line == "no errors found in 1 body"));
