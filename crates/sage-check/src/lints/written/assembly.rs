@@ -68,3 +68,18 @@ fn is_x86(Subject { db, def, .. }: Subject<'_>) -> bool {
     let mut architectures = db.graph()[def.krate].cfg.iter().filter(|option| option.name.as_str() == "target_arch");
     architectures.any(|option| option.value.is_some_and(|name| matches!(name.as_str(), "x86" | "x86_64")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The table of lints cannot hold a binary label, since rustc reports those on x86 alone.
+    #[test]
+    fn labels_are_told_apart() {
+        let options = AssemblyOptions { is_naked: false, is_raw: false, has_att_syntax: false };
+        let (named, binary) = (Some(Assembly::NamedLabel), Some(Assembly::BinaryLabel));
+        let kinds = ["10", "12", "2", ".L1", "1{}", "mov eax, fs"].map(|label| label_kind(label, options));
+        assert_eq!(kinds, [binary, None, None, named.clone(), named, None]);
+        assert_eq!(label_kind("{}", AssemblyOptions { is_raw: true, ..options }), None);
+    }
+}

@@ -1,7 +1,7 @@
 //! Parts of an item's declaration that have no effect, or that are on their way out of the language.
 
 use sage_ir::attribute::{Attributes, split_attributes};
-use sage_ir::code::{Bound, Function, GenericParameterKind, NodeSpan, PatKind, Shape, TypeId};
+use sage_ir::code::{Function, GenericParameterKind, NodeSpan, PatKind, Shape, TypeId};
 use sage_ir::diagnostic::{Edit, Site};
 use sage_ir::tokens::span_of;
 use sage_resolve::{DefKind, crate_cfg, def_info, header_of};
@@ -92,7 +92,7 @@ fn alias_bounds(Subject { code, .. }: Subject<'_>, reporter: &Reporter<'_>) {
     report(Declarations::AliasWhereClause, predicates, Vec::from_iter(code.generics.where_clause));
     let (mut spans, mut removed) = (Vec::new(), Vec::new());
     for parameter in code.generics.parameters.iter().filter(|parameter| !parameter.bounds.is_empty()) {
-        spans.extend(parameter.bounds.iter().filter_map(|bound: &Bound| bound_span(code, bound)));
+        spans.extend(parameter.bounds.iter().filter_map(|bound| bound_span(code, bound)));
         removed.extend(spans.last().map(|last| beside(*last, parameter.name.span.range.end..last.range.end)));
     }
     report(Declarations::AliasBounds, spans, removed);

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::code::{Code, ExprKind, Function, NodeSpan, PatKind, PathId, PathRoot, Shape, SpellingKind, TypeKind};
 use sage_ir::diagnostic::Edit;
+use sage_ir::id::DefId;
 use sage_ir::item::scan;
 use sage_ir::tokens::{span_of, visible};
 use sage_resolve::{DefKind, Meaning, def_info, header_of, members};
@@ -135,6 +136,13 @@ fn anonymous_parameters(code: &Code, function: &Function, reporter: &Reporter<'_
 }
 
 fn absolute_paths(Subject { db, def, code, resolved, .. }: Subject<'_>, reporter: &Reporter<'_>) {
+    // A crate that `extern crate` has renamed is known by that name only in the root.
+    let is_dependency = |name, target: DefId| {
+        let mut dependencies = db.graph()[def.krate].dependencies.iter();
+        target.is_root()
+            && (db.graph()[target.krate].name == name
+                || dependencies.any(|it| it.name == name && it.krate == target.krate))
+    };
     let starts_in_crate = |path: PathId| {
         let (Some(first), Some(Meaning::Def(target))) =
             (code[path].segments.first(), resolved.path(path).segments.first())
@@ -144,7 +152,7 @@ fn absolute_paths(Subject { db, def, code, resolved, .. }: Subject<'_>, reporter
         let name = first.name;
         name.edition == Edition::E2015
             && !matches!(name.symbol, sym::CRATE | sym::SELF | sym::SUPER)
-            && !target.is_root()
+            && !is_dependency(name.symbol, *target)
     };
     let report = |span: NodeSpan, is_global: bool| {
         let fix = Edit::before(span, if is_global { "crate" } else { "crate::" });

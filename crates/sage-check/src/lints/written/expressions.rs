@@ -5,7 +5,7 @@ use sage_ir::diagnostic::{Edit, Site};
 use sage_syntax::LiteralKind;
 
 use super::crate_level;
-use super::nodes::{beside, expanded_expr, first_byte, unparenthesized};
+use super::nodes::{beside, expanded_expr, unparenthesized};
 use crate::Subject;
 use crate::lints::{Finding, Lint, Reporter, family};
 
@@ -62,7 +62,7 @@ fn while_true(
     let span = beside(expr.span, expr.span.range.start..code[condition].span.range.end);
     let literal = &code[unparenthesized(code, condition)];
     if literal.kind == ExprKind::Literal(Literal::Bool(true))
-        && !reporter.is_from_macro(span)
+        && !reporter.is_from_macro(code[condition].span)
         && !reporter.is_from_macro(literal.span)
     {
         let text = label.map_or("loop".to_owned(), |label| format!("{}: loop", label.symbol));
@@ -70,7 +70,7 @@ fn while_true(
     }
 }
 
-/// Of three or more, only the innermost two are marked.
+/// Of three or more, only the innermost two are marked. Signs that macros wrote may come from two of them.
 fn double_negation(Subject { code, .. }: Subject<'_>, expr: &Expr, operand: ExprId, reporter: &Reporter<'_>) {
     let negated = |id: ExprId| match code[id].kind {
         ExprKind::Unary { operator: UnaryOperator::Negate, operand } => Some(operand),
@@ -78,7 +78,7 @@ fn double_negation(Subject { code, .. }: Subject<'_>, expr: &Expr, operand: Expr
     };
     let inner = code[operand].span;
     if negated(operand).is_some_and(|innermost| negated(expanded_expr(code, innermost)).is_none())
-        && reporter.author(first_byte(expr.span)) == reporter.author(first_byte(inner))
+        && !reporter.is_from_macro(beside(inner, expr.span.range.start..inner.range.start + 1))
     {
         let fix = [Edit::before(inner, "("), Edit::after(inner, ")")];
         reporter.report(Finding::new(Expressions::DoubleNegation, expr.span).with_fix(fix));

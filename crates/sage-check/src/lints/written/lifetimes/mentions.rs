@@ -14,10 +14,19 @@ pub(super) struct Mention<'a> {
     pub form: Form<'a>,
     /// The lifetime if it is written, and else the type that has it.
     pub span: NodeSpan,
-    pub is_of_reference: bool,
+    pub role: Role,
     /// In a function pointer or in `Fn(…)`, where a lifetime that is left out is one of their own.
     pub is_in_signature: bool,
     pub is_in_impl_trait: bool,
+}
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(super) enum Role {
+    Reference,
+    /// The `'a` of `dyn Trait + 'a`.
+    ObjectBound,
+    /// A generic argument, or a bound of anything else.
+    Other,
 }
 
 #[derive(Copy, Clone)]
@@ -112,8 +121,8 @@ impl<'a> Walk<'a> {
         match &ty.kind {
             TypeKind::Reference { lifetime, inner, .. } => {
                 match lifetime {
-                    Some(name) => self.written(name, true),
-                    None => self.add(Form::Ampersand, ty.span, true),
+                    Some(name) => self.written(name, Role::Reference),
+                    None => self.add(Form::Ampersand, ty.span, Role::Reference),
                 }
                 self.ty(*inner);
             }
@@ -128,10 +137,10 @@ impl<'a> Walk<'a> {
                 function.parameters.iter().chain(&function.output).for_each(|inner| self.ty(*inner));
                 self.is_in_signature = outer;
             }
-            TypeKind::Dyn(bounds) => self.bounds(bounds, ty.span),
+            TypeKind::Dyn(bounds) => self.bounds(bounds, ty.span, Role::ObjectBound),
             TypeKind::Impl(bounds) => {
                 let outer = std::mem::replace(&mut self.is_in_impl_trait, true);
-                self.bounds(bounds, ty.span);
+                self.bounds(bounds, ty.span, Role::Other);
                 self.is_in_impl_trait = outer;
             }
             TypeKind::Error | TypeKind::Infer | TypeKind::Never | TypeKind::ImplicitSelf => {}
@@ -139,12 +148,12 @@ impl<'a> Walk<'a> {
     }
 
     /// `owner` is the innermost type around them.
-    fn bounds(&mut self, bounds: &'a [Bound], owner: NodeSpan) {
+    fn bounds(&mut self, bounds: &'a [Bound], owner: NodeSpan, role: Role) {
         for bound in bounds {
             match bound {
                 Bound::Trait { path, .. } => self.path(*path, owner),
-                Bound::Lifetime(name) => self.written(name, false),
-                Bound::Captures(names) => names.iter().for_each(|name| self.written(name, false)),
+                Bound::Lifetime(name) => self.written(name, role),
+                Bound::Captures(names) => names.iter().for_each(|name| self.written(name, Role::Other)),
             }
         }
     }
@@ -156,7 +165,7 @@ impl<'a> Walk<'a> {
             as_trait.iter().for_each(|as_trait| self.path(*as_trait, owner));
         }
         if let Some(hidden) = hidden(self.subject, id) {
-            self.add(Form::Hidden(hidden), owner, false);
+            self.add(Form::Hidden(hidden), owner, Role::Other);
         }
         path.segments.iter().filter_map(|segment| segment.args.as_deref()).for_each(|args| self.arguments(args, owner));
     }
@@ -166,7 +175,7 @@ impl<'a> Walk<'a> {
         self.is_in_signature |= args.parenthesized;
         for argument in &args.args {
             match argument {
-                GenericArg::Lifetime(name) => self.written(name, false),
+                GenericArg::Lifetime(name) => self.written(name, Role::Other),
                 GenericArg::Type(ty) => self.ty(*ty),
                 GenericArg::Const(_) => {}
             }
@@ -174,18 +183,18 @@ impl<'a> Walk<'a> {
         for constraint in &args.constraints {
             constraint.args.iter().for_each(|args| self.arguments(args, owner));
             constraint.equals.iter().for_each(|ty| self.ty(*ty));
-            self.bounds(&constraint.bounds, owner);
+            self.bounds(&constraint.bounds, owner, Role::Other);
         }
         self.is_in_signature = outer;
     }
 
-    fn written(&mut self, name: &'a Name, is_of_reference: bool) {
+    fn written(&mut self, name: &'a Name, role: Role) {
         let form = if name.symbol == sym::ELIDED_LIFETIME { Form::Underscore } else { Form::Named(name) };
-        self.add(form, name.span, is_of_reference);
+        self.add(form, name.span, role);
     }
 
-    fn add(&mut self, form: Form<'a>, span: NodeSpan, is_of_reference: bool) {
+    fn add(&mut self, form: Form<'a>, span: NodeSpan, role: Role) {
         let Walk { is_in_signature, is_in_impl_trait, .. } = *self;
-        self.found.push(Mention { form, span, is_of_reference, is_in_signature, is_in_impl_trait });
+        self.found.push(Mention { form, span, role, is_in_signature, is_in_impl_trait });
     }
 }

@@ -4,7 +4,7 @@ use sage_ir::code::{Function, Shape};
 use sage_ir::diagnostic::{Edit, Site};
 use sage_syntax::Symbol;
 
-use super::mentions::{Form, Mention, mentions};
+use super::mentions::{Form, Mention, Role, mentions};
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
 
@@ -31,7 +31,10 @@ family! {
 /// Only the lifetime that the return type leaves out can be written in two ways.
 pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
     let Shape::Function(function @ Function { output: Some(output), .. }) = &subject.code.shape else { return };
-    let outputs = mentions(subject, *output);
+    // rustc does not compare the bounds of trait objects, though they take part in elision.
+    let is_compared = |mention: &Mention<'_>| mention.role != Role::ObjectBound;
+    let mut outputs = mentions(subject, *output);
+    outputs.retain(is_compared);
     let is_left_out = |mention: &Mention<'_>| mention.name().is_none() && !mention.is_in_signature;
     if !outputs.iter().any(is_left_out) {
         return;
@@ -45,6 +48,10 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
     let mut same: Vec<&Mention<'_>> = inputs.iter().flatten().filter(is_namesake).collect();
     if name.is_none() {
         same.push(source);
+    }
+    same.retain(|mention| is_compared(mention));
+    if same.is_empty() {
+        return;
     }
     same.extend(outputs.iter().filter(|mention| is_left_out(mention) || is_namesake(mention)));
     let (named, unnamed): (Vec<&Mention<'_>>, Vec<_>) = same.into_iter().partition(|it| it.name().is_some());
@@ -71,7 +78,7 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
 /// The reference to `self`, or else the only lifetime among the parameters. None where elision is an error.
 fn elision_source<'a, 'code>(function: &Function, inputs: &'a [Vec<Mention<'code>>]) -> Option<&'a Mention<'code>> {
     let (receiver, others) = inputs.split_at(usize::from(function.has_self).min(inputs.len()));
-    let mut candidates: Vec<&Mention<'_>> = receiver.iter().flatten().filter(|it| it.is_of_reference).collect();
+    let mut candidates: Vec<&Mention<'_>> = receiver.iter().flatten().filter(|it| it.role == Role::Reference).collect();
     if candidates.is_empty() {
         candidates.extend(others.iter().flatten().filter(|mention| !mention.is_in_signature));
     }

@@ -6,7 +6,7 @@ use sage_ir::diagnostic::{Edit, Site};
 use sage_resolve::{GenericId, Tick, fact, item_of};
 use sage_syntax::{Symbol, TokenKind};
 
-use super::mentions::{Mention, mentions, mentions_in_path};
+use super::mentions::{Mention, Role, mentions, mentions_in_path};
 use crate::Subject;
 use crate::lints::written::nodes::beside;
 use crate::lints::{Finding, Lint, Reporter, family};
@@ -102,7 +102,7 @@ impl Checker<'_> {
                 let Some(mention) = inputs.iter().find(can_be_left_out) else { return };
                 // Stable Rust needs a name for a lifetime among the bounds of such a parameter.
                 let removal = removal.filter(|_| !mention.is_in_impl_trait);
-                let elision = Edit::replace(only, if mention.is_of_reference { "" } else { "'_" });
+                let elision = Edit::replace(only, if mention.role == Role::Reference { "" } else { "'_" });
                 let finding = Finding::new(LifetimeUses::Once { name: name.symbol }, name.span)
                     .with_related([Site::Here(only)])
                     .with_fix(removal.map(|removal| [removal, elision]).into_iter().flatten());
