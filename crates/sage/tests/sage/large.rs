@@ -8,7 +8,7 @@ use crate::process::{finish, sage};
 #[track_caller]
 fn check(source: &str) -> String {
     let fixture = Fixture::new(source);
-    let output = finish(sage(&fixture.root, &["check", "--message-format=short"]), "").stdout;
+    let output = finish(sage(&fixture.root, &["check", "--message-format=short", "--no-warnings"]), "").stdout;
     let marked = source.lines().zip(1..).filter_map(|(line, number)| Some((number, line.split_once("// ")?.1)));
     let reported = output.lines().map(|line| {
         let code = line.split_once("error[").map_or(line, |(_, rest)| &rest[..5]);

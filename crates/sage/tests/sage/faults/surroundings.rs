@@ -25,7 +25,7 @@ fn each_set_of_features_has_its_own_answers() {
 fn a_file_that_is_rewritten_with_its_size_and_time_stamp_is_read_again() {
     let subject = Subject::new();
     let (file, long_ago) = (subject.fixture.root.join("src/part.rs"), SystemTime::now() - Duration::from_secs(3600));
-    let inside_a_body = ("fn f() -> u8 { 1000 }", "fn f() -> u8 { true }");
+    let inside_a_body = ("fn f() -> u8 { 0x10 }", "fn f() -> u8 { true }");
     for (right, wrong) in [inside_a_body, ("fn f() -> u8 { 1u8 }", "fn f() -> i8 { 1u8 }")] {
         for (text, status) in [(right, 0), (right, 0), (wrong, 1), (right, 0)] {
             fs::write(&file, text).unwrap();
