@@ -43,7 +43,7 @@ pub(super) fn check(bearer: &Bearer<'_>) {
     }
     for (index, attribute) in bearer.attributes.iter().enumerate() {
         let (Some(meta), tokens) = (attribute.meta, attribute.tokens) else { continue };
-        let name = meta.name();
+        let (name, precedes_docs) = (meta.name(), bearer.attributes.get(index + 1).is_some_and(is_text));
         let report = |kind: Placement, is_removable: bool| {
             // Inside a `cfg_attr` a comma may have to go too.
             let fix = (is_removable && tokens[0].is_punct(b'#')).then(|| Edit::replace(bearer.span(tokens), ""));
@@ -52,10 +52,8 @@ pub(super) fn check(bearer: &Bearer<'_>) {
         };
         match name.as_str() {
             "" => check_diagnostic(bearer, meta, tokens),
-            text if target == MacroCall && LintLevel::of_attribute(text).is_some() => {
-                if !bearer.attributes.get(index + 1).is_some_and(is_text) {
-                    report(Placement::LevelOfCall { name }, false);
-                }
+            text if target == MacroCall && LintLevel::of_attribute(text).is_some() && !precedes_docs => {
+                report(Placement::LevelOfCall { name }, false);
             }
             text if is_for_crates(text) && target != Crate => report(Placement::OnlyForCrates { name }, false),
             _ if is_older_toolchain(bearer.db) => {}
