@@ -162,7 +162,7 @@ fn literal_key(value: &ExprKind) -> Option<Key> {
     match kind {
         LiteralKind::Int => integer_value(text.as_str()).map(Key::Integer),
         LiteralKind::Char | LiteralKind::Byte => character_value(text.as_str()).map(|it| Key::Integer(it.into())),
-        LiteralKind::Str => super::lower::string_of(text).map(Key::Text),
+        LiteralKind::Str => super::endless::string_of(text).map(Key::Text),
         _ => None,
     }
 }

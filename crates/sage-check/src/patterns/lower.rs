@@ -4,29 +4,19 @@ use ra_ap_rustc_pattern_analysis::constructor::{
     Constructor, IntRange, MaybeInfiniteInt, OpaqueId, RangeEnd, Slice, SliceKind,
 };
 use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
-use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, Shape, UnaryOperator};
+use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, UnaryOperator};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Meaning, Primitive, def_info, fact, is_coordinate, members, resolved_body};
-use sage_syntax::{
-    Edition, LiteralKind, Symbol, Token, TokenKind, character_value, integer_value, split_suffix, string_value,
-};
+use sage_resolve::{DefKind, Meaning, Primitive, def_info, is_coordinate, members};
+use sage_syntax::{LiteralKind, character_value, integer_value, split_suffix};
 use sage_types::{Head, Structure, Target, Ty, fields, structure_of_constant, value_of_constant};
 
+use super::endless::{Endless, is_endless, string_of, string_of_constant};
 use super::types::{Integers, Types, array_length};
 
 /// Each level can double the size of a pattern, or more.
 const CONSTANT_DEPTH_LIMIT: u32 = 4;
 
 type Pattern<'db> = DeconstructedPat<Types<'db>>;
-
-/// A string or a float.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) enum Endless {
-    Text(Symbol),
-    Float(u64),
-    /// Its value is not known.
-    Constant(DefId),
-}
 
 impl<'db> Types<'db> {
     pub fn lower(&self, id: PatId, ty: Ty) -> Option<Pattern<'db>> {
@@ -279,31 +269,6 @@ impl<'db> Types<'db> {
             ExprKind::Literal(Literal::Token(LiteralKind::Char | LiteralKind::Byte, text)) => {
                 character_value(text.as_str()).map(u128::from)
             }
-            _ => None,
-        }
-    }
-}
-
-fn is_endless(ty: Ty) -> bool {
-    ty.is_float() || ty.without_references().head() == Head::Primitive(Primitive::Str)
-}
-
-/// The value of a string literal, which is the same in all editions.
-pub(super) fn string_of(written: Symbol) -> Option<Symbol> {
-    string_value(&Token::new(TokenKind::Literal(LiteralKind::Str), written, Edition::E2021, 0))
-        .map(|text| Symbol::new(&text))
-}
-
-fact! {
-    about("the value of {}", def);
-    fn string_of_constant(db, def) -> Option<Symbol> {
-        let code = &resolved_body(db, def).code;
-        let is_in_trait = def_info(db, def).parent.is_some_and(|parent| def_info(db, parent).kind == DefKind::Trait);
-        match code.shape {
-            Shape::Constant { value: Some(value), .. } if !is_in_trait => match code[value].kind {
-                ExprKind::Literal(Literal::Token(LiteralKind::Str, text)) => string_of(text),
-                _ => None,
-            },
             _ => None,
         }
     }

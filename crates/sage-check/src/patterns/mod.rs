@@ -4,6 +4,7 @@
 
 mod analysis;
 mod columns;
+mod endless;
 mod facts;
 mod lower;
 mod types;

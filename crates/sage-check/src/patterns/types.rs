@@ -15,8 +15,8 @@ use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
 use sage_types::{Head, Ty, field_type, fields};
 
 use super::columns::Columns;
+use super::endless::Endless;
 use super::facts::PatternFact;
-use super::lower::Endless;
 use crate::Subject;
 
 /// Only a type that holds itself by value, which is an error, nests deeper.

@@ -4,10 +4,14 @@ mod liveness;
 mod needless_mut;
 mod recursion;
 
+use std::cell::{LazyCell, OnceCell};
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::code::{ExprKind, NodeSpan, PatId};
+use sage_ir::code::{ExprKind, NodeSpan, PatId, StatementKind as Written};
+use sage_resolve::Meaning;
 use sage_types::{ClosureId, Ty};
 
+use crate::context::Context;
 use crate::flow::{Access, Flow};
 use crate::graph::*;
 
@@ -57,6 +61,8 @@ pub(crate) struct Facts {
     taken: FxHashMap<(ClosureId, usize), Treatment>,
     /// The variables that a closure names without capturing them, as in `let _ = name`.
     mentioned: FxHashSet<PatId>,
+    /// The variables that some pattern is matched against, in whole or in part.
+    matched: OnceCell<FxHashSet<PatId>>,
 }
 
 #[derive(Copy, Clone)]
@@ -81,7 +87,7 @@ impl Facts {
         self.found.extend(body.after_empty_calls.iter().copied().map(FlowFact::AfterEmptyCall));
         self.found.extend(recursion::find(flow).map(FlowFact::Recursion));
         let (handed, read_in_guards) = (self.handed_to_closures(flow), read_in_guards(flow));
-        let writes_through_pointer = std::cell::LazyCell::new(|| needless_mut::writes_through_pointer(flow));
+        let writes_through_pointer = LazyCell::new(|| needless_mut::writes_through_pointer(flow));
         for local in flow.locals() {
             let (declared, place) = (body.local(local), body.places.of_local(local));
             match declared.kind {
@@ -99,7 +105,7 @@ impl Facts {
                     let tracked = Tracked { flow, local, place: capture.inner, handed: &handed };
                     let is_read = is_async_closure(flow, id) || liveness::of_capture(tracked, capture, &mut self.found);
                     // To borrow a place is to read it.
-                    let is_read = is_read || capture.mode != CaptureMode::Value;
+                    let is_read = is_read || capture.mode != CaptureMode::Value || self.is_matched(flow, capture);
                     let is_changed = needless_mut::is_changed(tracked);
                     self.taken.insert((id, index), Treatment { is_read, is_changed });
                 }
@@ -127,6 +133,12 @@ impl Facts {
             }
         }
         handed
+    }
+
+    /// What a closure matches a pattern against is read where the closure is made, even if that code is never reached.
+    fn is_matched(&self, flow: &Flow<'_, '_>, capture: &Capture) -> bool {
+        let matched = self.matched.get_or_init(|| matched_variables(flow.context));
+        matches!(flow.body.root(capture.outer).kind, LocalKind::Outer(variable) if matched.contains(&variable))
     }
 
     fn note_mentions(&mut self, flow: &Flow<'_, '_>) {
@@ -183,6 +195,31 @@ fn read_in_guards(flow: &Flow<'_, '_>) -> FxHashSet<PatId> {
         flow.accesses(local).iter().any(|access| !flow.body.places.is_local(access.place)).then_some(variable)
     });
     read.collect()
+}
+
+fn matched_variables(&Context { code, resolved, .. }: &Context<'_>) -> FxHashSet<PatId> {
+    let mut values = Vec::new();
+    for (_, expr) in code.exprs.iter() {
+        match &expr.kind {
+            ExprKind::Match { scrutinee: value, .. } | ExprKind::Let { value, .. } => values.push(*value),
+            ExprKind::Block(block) => values.extend(block.statements.iter().filter_map(|it| match it.kind {
+                Written::Let { value, .. } => value,
+                _ => None,
+            })),
+            _ => {}
+        }
+    }
+    let mut variables = FxHashSet::default();
+    while let Some(value) = values.pop() {
+        match code[value].kind {
+            ExprKind::Paren(base) | ExprKind::Field { base, .. } => values.push(base),
+            ExprKind::Path(path) if let Some(Meaning::Local(variable)) = resolved.path(path).segments.last() => {
+                variables.insert(*variable);
+            }
+            _ => {}
+        }
+    }
+    variables
 }
 
 /// Such a closure reads all its captures, to hand them to its future.
