@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
+use sage_ir::attribute::split_attributes;
 use sage_ir::code::{BlockKind, Code, ExprId, ExprKind, Literal, NodeSpan, PatId, PatKind, StatementKind};
 use sage_ir::id::DefId;
 use sage_ir::span::RelativeSpan;
-use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, diagnostic_name};
+use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, diagnostic_name, item_of};
 use sage_syntax::{LiteralKind, integer_value};
 use sage_types::{Head, Instance, Target, Ty, TypedBody, display};
 
@@ -97,7 +98,7 @@ impl<'a> Body<'a> {
         self.parents.get_or_init(find)[id.index()]
     }
 
-    /// As rustc has it: with its parentheses, and inside the macro that gave it.
+    /// As rustc has it: with its parentheses, without its attributes, and inside the macro that gave it.
     pub fn span(&self, id: ExprId) -> NodeSpan {
         let mut id = self.inner(id);
         while let Some(parent) = self.direct_parent(id)
@@ -105,7 +106,20 @@ impl<'a> Body<'a> {
         {
             id = parent;
         }
-        self.code[id].span
+        self.after_attributes(self.code[id].span)
+    }
+
+    /// A node in the item's body starts at its first attribute, and to rustc only after the last.
+    pub fn after_attributes(&self, node: NodeSpan) -> NodeSpan {
+        if node.expansion.is_some() || self.code.annotated.is_empty() {
+            return node;
+        }
+        let tokens = item_of(self.db, self.def).map_or(&[][..], |item| item.body(self.db));
+        let from_node = &tokens[tokens.partition_point(|token| token.start < node.range.start)..];
+        match split_attributes(from_node, false).1.first() {
+            Some(first) if first.start < node.range.end => stretch(node, first.start, node.range.end),
+            _ => node,
+        }
     }
 
     /// The span itself if the user wrote it, and else the call that the user wrote.

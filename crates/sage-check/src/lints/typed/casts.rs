@@ -36,8 +36,11 @@ pub(super) fn check(body: &Body<'_>, id: ExprId, operand: ExprId, written: TypeI
         let finding = Finding::new(Casts::FunctionAsInteger, stretch(target, operand.range.end + 1, target.range.end));
         body.reporter.report(finding.with_fix([Edit::after(operand, " as *const ()")]));
     }
+    // Only a reference to an array can become a pointer in any other way than by a coercion.
+    let is_coercion = body.typed.adjusted_expr(operand).erased() == to.erased()
+        || from.is_reference() && is_pointer(to) && from.first().head() != Head::Array;
     // Between raw pointers a cast may change a lifetime, where a coercion may not.
-    if body.typed.adjusted_expr(operand).erased() != to.erased() || is_pointer(from) && is_pointer(to) {
+    if !is_coercion || is_pointer(from) && is_pointer(to) {
         return;
     }
     if to.is_integer() || to.is_float() {

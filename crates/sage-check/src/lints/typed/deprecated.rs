@@ -52,7 +52,11 @@ pub(super) fn check(body: &Body<'_>) {
             ExprKind::Field { name, .. } => check_named_field(body, *name, || body.span(id)),
             // rustc passes over the fields that a variant is built with.
             ExprKind::Record(record) if !body.is_kind(body.ty(id), DefKind::Enum) => {
-                record.fields.iter().for_each(|it| check_named_field(body, it.name, || it.span))
+                for field in &record.fields {
+                    check_named_field(body, field.name, || {
+                        stretch(field.span, field.name.span.range.start, field.span.range.end)
+                    });
+                }
             }
             _ => {}
         }

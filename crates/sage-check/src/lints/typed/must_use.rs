@@ -65,7 +65,10 @@ pub(super) fn check(body: &Body<'_>, written: ExprId, statement: NodeSpan) {
     } else if !is_marked_call && body.reporter.wants(Lint::UnusedResults) && !is_infallible(body, ty) {
         // To rustc, a statement that is a macro call is the macro's.
         let is_call = matches!(body.code[written].kind, ExprKind::Macro { .. });
-        body.report(MustUse::Result { ty: body.show(ty) }, if is_call { body.span(written) } else { statement });
+        body.report(
+            MustUse::Result { ty: body.show(ty) },
+            if is_call { body.span(written) } else { body.after_attributes(statement) },
+        );
     }
 }
 

@@ -116,7 +116,7 @@ fn check_unbound(body: &Body<'_>, ty: Ty, underscore: NodeSpan, binding: Option<
         && body.reporter.wants(Lint::LetUnderscoreDrop)
         && body.needs_drop(ty)
     {
-        body.reporter.report(Finding::new(Statements::UnboundValue, statement).with_fix(fix()));
+        body.reporter.report(Finding::new(Statements::UnboundValue, body.after_attributes(statement)).with_fix(fix()));
     }
 }
 
