@@ -29,7 +29,9 @@ use sage_types::TypedBody;
 pub use attributes::file_findings;
 pub use help::{Help, help};
 pub use item::{Findings, findings};
-pub use lints::{CrateWarning, Lint, LintKind, Usage, Warning, crate_warnings};
+pub use lints::{
+    CrateWarning, Lint, LintKind, Member, Role, Standing, Unreached, Usage, Warning, crate_warnings, noun, unreached,
+};
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

@@ -98,6 +98,7 @@ pub(crate) struct PackageFacts {
     pub edition: String,
     /// As cargo spells it.
     pub id: String,
+    pub may_be_published: bool,
     /// Its `rust-version`, if that is above the toolchain's.
     pub needs_newer_rust: Option<String>,
 }

@@ -204,6 +204,11 @@ impl Workspace {
         self.snapshot.units.package(&krate.folder).map_or("", |package| &package.id)
     }
 
+    /// False where the manifest says `publish = false`, or gives no version.
+    pub fn may_be_published(&self, krate: &Crate) -> bool {
+        self.snapshot.units.package(&krate.folder).is_some_and(|package| package.may_be_published)
+    }
+
     /// Every target of every member, selected or not, with and without `cfg(test)`: what a search of the workspace
     /// covers. The graph may hold more variants of them, with other features.
     pub fn member_crates(&self) -> &[CrateId] {

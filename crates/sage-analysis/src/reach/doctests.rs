@@ -8,14 +8,14 @@ use crate::lines::is_word_character;
 use crate::names::entity::{Entity, fields};
 use crate::names::text::documentation;
 
-pub(super) enum Words {
+pub(crate) enum Words {
     These(Vec<Symbol>),
     /// The docs come from a file or a macro, or exist only under `cfg(doctest)`.
     Unknown,
 }
 
 /// None if the item's docs, and its fields', have no example that rustdoc would compile.
-pub(super) fn words(db: &dyn Db, def: DefId) -> Option<Words> {
+pub(crate) fn words(db: &dyn Db, def: DefId) -> Option<Words> {
     match def_info(db, def).kind {
         DefKind::Inactive => return inactive_condition(db, def)?.contains("doctest").then_some(Words::Unknown),
         DefKind::MacroCall | DefKind::Block => return None,

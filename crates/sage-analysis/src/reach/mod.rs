@@ -6,7 +6,7 @@
 mod affected;
 mod commands;
 mod data;
-mod doctests;
+pub(crate) mod doctests;
 mod facts;
 mod goals;
 mod graph;

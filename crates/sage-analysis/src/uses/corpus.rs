@@ -33,13 +33,22 @@ impl Corpus {
         let package = &graph[home].folder;
         let mut users = dependents(graph, |krate| krate.folder == *package);
         users.retain(|krate| is_public || graph[*krate].folder == *package);
-        let crates: Vec<CrateId> = searched_crates(workspace).into_iter().filter(|id| users.contains(id)).collect();
+        let crates = searched_crates(workspace).into_iter().filter(|id| users.contains(id)).collect();
+        Corpus::of(workspace, crates, is_public && graph[home].is_editable())
+    }
+
+    pub fn of_workspace(workspace: &Workspace) -> Corpus {
+        Corpus::of(workspace, searched_crates(workspace), true)
+    }
+
+    fn of(workspace: &Workspace, crates: Vec<CrateId>, with_outsiders: bool) -> Corpus {
+        let graph = &**workspace.graph();
         let folders: BTreeSet<&Path> = crates.iter().map(|krate| graph[*krate].folder.as_path()).collect();
         let mut found = PackageFiles::default();
         folders.iter().filter(|folder| has_manifest(folder)).for_each(|folder| found.add(folder));
         let PackageFiles { mut files, inner_packages: packages } = found;
         files.extend(crates.iter().map(|krate| graph[*krate].root_file.clone()));
-        let is_shared = is_public && graph[home].is_editable() && has_manifest(workspace.root());
+        let is_shared = with_outsiders && has_manifest(workspace.root());
         let outsiders = if is_shared { outsiders(workspace, &folders, packages) } else { Vec::new() };
         Corpus { crates, files, outsiders }
     }

@@ -35,4 +35,5 @@ mod since;
 mod summaries;
 mod targets;
 mod types;
+mod unused;
 mod verdict;

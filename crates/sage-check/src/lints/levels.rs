@@ -81,7 +81,12 @@ impl<'db> ItemLevels<'db> {
                 add_rules(db, def, &part.attributes, Some(part.node), &mut rules);
             }
         }
-        ItemLevels::new(db, def, code, levels_around(db, def), rules)
+        let mut levels = ItemLevels::new(db, def, code, levels_around(db, def), rules);
+        // The top of a module's file speaks of the module too.
+        if code.is_some() && def_info(db, def).kind == DefKind::Module {
+            levels.whole = Cow::Borrowed(levels_inside(db, def));
+        }
+        levels
     }
 
     pub fn of_file(db: &'db dyn Db, module: DefId) -> ItemLevels<'db> {

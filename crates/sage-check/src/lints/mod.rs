@@ -17,7 +17,7 @@ use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::Db;
 
-pub use self::crate_wide::{CrateWarning, Usage, crate_warnings};
+pub use self::crate_wide::{CrateWarning, Member, Role, Standing, Unreached, Usage, crate_warnings, noun, unreached};
 pub use self::finding::{Finding, LintWording};
 pub(crate) use self::finding::{families, family};
 pub(crate) use self::reporter::Reporter;

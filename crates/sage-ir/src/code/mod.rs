@@ -102,6 +102,12 @@ impl Code {
         !self.is_broken && self.faults.diagnostics.is_empty()
     }
 
+    /// The head up to the end of the name. Whoever wrote this declared the item.
+    pub fn start(&self) -> NodeSpan {
+        let end = self.name.map_or(self.head.range.end, |name| name.span.range.end);
+        NodeSpan { range: (self.head.range.start..end).into(), ..self.head }
+    }
+
     /// Where rustc marks the fault of a call: at its path if the macro is not found, and else at `span`.
     pub fn span_of_fault(&self, call: MacroCallId, fault: &Fault, span: NodeSpan) -> NodeSpan {
         match fault {

@@ -12,7 +12,7 @@ use crate::def::{DefKind, Namespace};
 use crate::facts::entry;
 use crate::lookup::{ImportKey, imports_from, imports_in, name_from, textual_macro};
 use crate::macros::macro_of;
-use crate::{Db, Resolved, def_info, header_of, item_of};
+use crate::{Db, Meaning, Resolved, def_info, header_of, item_of};
 
 /// The built-in macros that expand the macros in their arguments, which leaves no trace of those in the code.
 const EAGER: [&str; 8] =
@@ -22,6 +22,7 @@ const EAGER: [&str; 8] =
 #[derive(Default)]
 pub struct NameUses {
     pub imports: Vec<ImportKey>,
+    /// Those of the crates that can change.
     pub macros: Vec<DefId>,
     /// Those whose root a path names.
     pub crates: Vec<CrateId>,
@@ -32,12 +33,12 @@ pub struct NameUses {
 /// Those of the item's paths, of the constants in its patterns, and of the values of its attributes.
 pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
     let (resolved, mut uses) = (resolved_body(db, def), NameUses::default());
-    let (code, is_import) = (&resolved.code, def_info(db, def).kind == DefKind::Use);
+    let (code, is_import) = (&resolved.code, matches!(def_info(db, def).kind, DefKind::Use | DefKind::ExternCrate));
     let mut is_textual = vec![false; code.paths.len()];
     for (_, call) in code.macro_calls.iter() {
         let Some(callee) = resolved.path(call.path).segments.last().and_then(|last| last.def()) else { continue };
+        uses.macros.extend(db.can_change(callee.krate).then_some(callee));
         if callee.krate == def.krate {
-            uses.macros.push(callee);
             is_textual[call.path.index()] = code[call.path].root == PathRoot::Plain
                 && matches!(&code[call.path].segments[..], [only] if textual(db, def, only.name.symbol) == Some(callee));
         }
@@ -47,7 +48,7 @@ pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
     if !is_import {
         let mut seen = FxHashSet::default();
         for (id, _) in code.paths.iter().filter(|(id, _)| !is_textual[id.index()]) {
-            steps(resolved, id, false)
+            steps(db, resolved, id, false)
                 .filter(|step| seen.insert(*step))
                 .for_each(|step| uses.imports.extend(step.imports(db)));
         }
@@ -79,7 +80,7 @@ pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
 
 /// The imports that one path comes through, and among them those that its last segment does.
 pub fn path_imports(db: &dyn Db, resolved: &Resolved, id: PathId, is_import: bool) -> (Vec<ImportKey>, Vec<ImportKey>) {
-    let mut steps: Vec<Step> = steps(resolved, id, is_import).collect();
+    let mut steps: Vec<Step> = steps(db, resolved, id, is_import).collect();
     let last = steps.pop();
     let others = last.iter().flat_map(|last| resolved.path(id).also.iter().map(|def| Step { def: *def, ..*last }));
     let of_last: Vec<ImportKey> = last.into_iter().chain(others).flat_map(|step| step.imports(db)).copied().collect();
@@ -135,7 +136,7 @@ enum Start {
 }
 
 /// Only those that an import of the path's own crate may have a part in.
-fn steps(resolved: &Resolved, id: PathId, is_import: bool) -> impl Iterator<Item = Step> {
+fn steps(db: &dyn Db, resolved: &Resolved, id: PathId, is_import: bool) -> impl Iterator<Item = Step> {
     let (path, root) = (&resolved.code[id], DefId::root(resolved.scope.krate));
     let mut start = path.segments.first().map(|first| match path.root {
         PathRoot::Crate(krate) => Start::Module(DefId::root(krate)),
@@ -146,6 +147,11 @@ fn steps(resolved: &Resolved, id: PathId, is_import: bool) -> impl Iterator<Item
     path.segments.iter().zip(&resolved.path(id).segments).filter_map(move |(segment, meaning)| {
         let (name, def) = (segment.name.symbol, meaning.def());
         let start = std::mem::replace(&mut start, def.map(Start::Module))?;
+        // After `use std::str`, the type `str` is found by way of that import.
+        let def = match (meaning, start) {
+            (Meaning::Primitive(_), Start::Lexical(scope)) => name_from(db, scope, name, Namespace::Type).def(),
+            _ => def,
+        };
         let is_foreign = matches!(start, Start::Module(module) if module.krate != root.krate);
         let is_keyword = matches!(name, sym::SELF | sym::SUPER | sym::CRATE);
         (!is_foreign && !is_keyword).then_some(Step { start, name, def: def? })

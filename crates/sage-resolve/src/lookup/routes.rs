@@ -60,6 +60,10 @@ fact! {
         if !scopes_outwards(db, start).any(|scope| route.within(scope)) {
             route.through_preludes(start.krate);
         }
+        // A lone name would mean the crate without its `extern crate` too.
+        if def.is_root() && db.graph()[start.krate].dependency(name).is_some_and(|it| it.in_prelude) {
+            route.keys.retain(|key| scopes_outwards(db, start).chain([DefId::root(start.krate)]).all(|scope| *key != ImportKey::of_extern_crate(scope, name)));
+        }
         route.keys
     }
 }
@@ -82,12 +86,18 @@ fact! {
     /// The visibility of the most visible name that a glob in `importer` takes from `target`, if it takes any.
     pub fn widest_globbed(db, importer: DefId, target: DefId) -> Option<Visibility> {
         let is_public = |declared: &Declared| matches!(declared, Declared::Def(.., Visibility::Public));
-        if scope(db, target).names.values().flatten().any(is_public) {
+        let is_hidden = |name: &Symbol| scope(db, importer).names.contains_key(name);
+        if scope(db, target).names.iter().any(|(name, all)| all.iter().any(is_public) && !is_hidden(name)) {
             return Some(Visibility::Public);
         }
         let entries = module_entries(db, target);
+        let is_taken = |(name, namespace, binding): &&(Symbol, Namespace, Binding)| {
+            let is_declared = |declared: &Declared| matches!(declared, Declared::Def(other, ..) if other == namespace);
+            name_in(db, importer, *name, *namespace).meaning() == binding.meaning
+                && !scope(db, importer).names.get(name).is_some_and(|all| all.iter().any(is_declared))
+        };
         let traits = traits_declared_in(db, target).list.iter().map(|(.., visibility)| *visibility);
-        let all = entries.list.iter().map(|(.., binding)| binding.visibility).chain(traits);
+        let all = entries.list.iter().filter(is_taken).map(|(.., binding)| binding.visibility).chain(traits);
         let wider = |first, second| if narrower(&|def| def_info(db, def), first, second) == first { second } else { first };
         let widest = all.filter(|visibility| is_visible(db, *visibility, importer)).reduce(wider);
         if entries.complete { widest } else { Some(Visibility::Public) }

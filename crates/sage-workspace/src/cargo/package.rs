@@ -32,6 +32,8 @@ pub(crate) struct Package {
     pub features: BTreeMap<String, Vec<String>>,
     pub dependencies: Vec<Declared>,
     pub links: Option<String>,
+    /// The registries that it may go to, if not any. `publish = false` is an empty list.
+    pub publish: Option<Vec<String>>,
     pub metadata: serde_json::Value,
     pub authors: Vec<String>,
     pub description: Option<String>,

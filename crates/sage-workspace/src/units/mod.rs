@@ -154,6 +154,7 @@ impl<'a> Planner<'a> {
             version: package.version.clone(),
             edition: package.targets.first().map(|target| target.edition.clone()).unwrap_or_default(),
             id: package.id.clone(),
+            may_be_published: package.publish.as_ref().is_none_or(|registries| !registries.is_empty()),
             needs_newer_rust: package.needs_newer_rust(&self.toolchain.release).cloned(),
         }
     }

@@ -149,6 +149,13 @@ pub enum Command {
     /// Give something a new name everywhere: print the diff, or write it
     #[command(after_help = examples_with_targets(&["sage rename Db::get lookup", "sage rename --write src/db.rs:126:state guard"]))]
     Rename(RenameArguments),
+    /// List the items that nothing in the workspace reaches, public ones too, and the dependencies that nothing names
+    #[command(after_help = examples(&["sage unused", "sage unused --all-features shop"]))]
+    Unused {
+        /// Only what these members have [default: all]
+        #[arg(value_name = "PACKAGE")]
+        names: Vec<String>,
+    },
     /// List every node of a file with its owner, its relative span and its resolved span
     #[command(after_help = examples(&["sage spans --json src/db.rs"]))]
     Spans { file: PathBuf },

@@ -21,6 +21,7 @@ mod signals;
 mod spans;
 mod tests;
 mod untyped;
+mod unused;
 mod upkeep;
 
 use std::io;
@@ -88,6 +89,7 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Tests { targets, flags } => tests::tests(runner, &targets, &flags),
         Command::Diff(arguments) => diff::run(runner, &arguments),
         Command::Affected { since, flags } => tests::affected(runner, &since.revision, &flags),
+        Command::Unused { names } => unused::run(runner, &names),
         Command::Untyped { files } => untyped::run(runner, &files),
         Command::Cache(CacheCommand::Info) => upkeep::cache_info(runner),
         Command::Cache(CacheCommand::Warm) => upkeep::cache_warm(runner),

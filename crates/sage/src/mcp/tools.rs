@@ -140,6 +140,13 @@ pub const TOOLS: &[Tool] = &[
         spell: |_| (&["check", "--message-format=short"], &["since", "no_warnings"], &["files"]),
     },
     Tool {
+        name: "unused",
+        description: "The Rust items that nothing in the whole workspace reaches, public ones too, and the dependencies \
+            that nothing names. What only tests use, and the public API of published crates, are listed apart.",
+        parameters: &[optional("members", Texts, "Only what these packages have. Default: all.")],
+        spell: |_| (&["unused"], &[], &["members"]),
+    },
+    Tool {
         name: "diff",
         description: "What has changed in meaning in Rust code since a git revision, item by item. Formatting, comments \
             and moves are no change, and what touches the public API is marked.",

@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{ExprId, ExprKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{Site, listed, plural};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, def_info, members, resolved_body};
+use sage_resolve::{Db, Meaning, def_info, members, resolved_body};
 use sage_syntax::Symbol;
 use sage_types::{Head, Ty, all_fields, display, field_type, fields};
 
 use super::fold::Fold;
-use super::graph::{Adjacency, Extents, Graph, NodeId};
+use super::graph::{Extents, Graph, NodeId};
+use super::liveness::{Liveness, is_root};
 use super::usage::{Key, NodeFlags, NodeKind, Relation};
 use super::words::noun;
 use crate::Subject;
@@ -39,104 +40,23 @@ fn subject_of(noun: &str, names: &[Symbol]) -> String {
     }
 }
 
-/// Which nodes are live.
-pub(super) struct Liveness<'g, 'a> {
-    graph: &'g Graph<'a>,
-    is_live: Vec<bool>,
-    /// Whether what it uses has been marked. That is so of an excused node too, which itself may be dead.
-    is_scanned: Vec<bool>,
-    pending: Vec<NodeId>,
-    /// By a type, a trait or a trait's member: the impls and their members that wait for it.
-    waiting: Adjacency,
-    by_name: Option<FxHashMap<Key, Vec<NodeId>>>,
-}
-
-impl<'g, 'a> Liveness<'g, 'a> {
-    pub fn of(graph: &'g Graph<'a>, extents: &Extents) -> Liveness<'g, 'a> {
-        let mut pairs = Vec::new();
-        graph
-            .iter()
-            .for_each(|(id, _)| pairs.extend(needs(graph, id).into_iter().flatten().map(|needed| (needed, id))));
-        let (flags, waiting) = (vec![false; graph.len()], Adjacency::new(graph.len(), &pairs));
-        let mut liveness =
-            Liveness { graph, is_live: flags.clone(), is_scanned: flags, pending: Vec::new(), waiting, by_name: None };
-        let is_excused = |id: NodeId| graph.node(id).flags.contains(NodeFlags::EXCUSED);
-        for (id, node) in graph.iter() {
-            let needs_nothing = is_of_trait_impl(graph, id) && needs(graph, id) == [None, None];
-            if node.flags.contains(NodeFlags::ROOT) || extents.is_reachable(id) || needs_nothing {
-                liveness.mark(id);
-            } else if is_excused(id) || graph.targets(id, Relation::Implements).any(is_excused) {
-                liveness.scan(id);
-            }
-        }
-        liveness.settle();
-        liveness
-    }
-
-    pub fn is_live(&self, id: NodeId) -> bool {
-        self.is_live[id.index()]
-    }
-
-    fn mark(&mut self, id: NodeId) {
-        if !std::mem::replace(&mut self.is_live[id.index()], true) {
-            self.pending.push(id);
+/// What other crates can reach is live. What an item with `#[allow(dead_code)]` uses is too, but not that item.
+fn liveness<'g, 'a>(graph: &'g Graph<'a>, extents: &Extents) -> Liveness<'g, 'a> {
+    let (mut liveness, is_excused) =
+        (Liveness::new(graph), |id: NodeId| graph.node(id).flags.contains(NodeFlags::EXCUSED));
+    for (id, _) in graph.iter() {
+        if is_root(graph, id) || extents.is_reachable(id) {
+            liveness.mark(id);
+        } else if is_excused(id) || graph.targets(id, Relation::Implements).any(is_excused) {
+            liveness.scan(id);
         }
     }
-
-    fn settle(&mut self) {
-        while let Some(id) = self.pending.pop() {
-            self.scan(id);
-            for position in 0..self.waiting.of(id).len() {
-                let waiting = self.waiting.of(id)[position];
-                if needs(self.graph, waiting).into_iter().flatten().all(|needed| self.is_live(needed)) {
-                    self.mark(waiting);
-                }
-            }
-        }
-    }
-
-    fn scan(&mut self, id: NodeId) {
-        if std::mem::replace(&mut self.is_scanned[id.index()], true) {
-            return;
-        }
-        let graph = self.graph;
-        graph.targets(id, Relation::Uses).for_each(|used| self.mark(used));
-        for name in graph.node(id).targets(Relation::UsesName) {
-            let by_name = self.by_name.get_or_insert_with(|| by_name(graph));
-            by_name.remove(&name).into_iter().flatten().for_each(|named| self.mark(named));
-        }
-        // The associated types of a trait are as live as it is.
-        if graph.node(id).kind == NodeKind::Trait {
-            graph.children(id).filter(|child| graph.node(*child).kind == NodeKind::Alias).for_each(|it| self.mark(it));
-        }
-    }
-}
-
-pub(super) fn by_name(graph: &Graph<'_>) -> FxHashMap<Key, Vec<NodeId>> {
-    let mut by_name = FxHashMap::<Key, Vec<NodeId>>::default();
-    graph.iter().for_each(|(id, node)| by_name.entry(node.name.key()).or_default().push(id));
-    by_name
-}
-
-/// Whether it is an impl of a trait, or a member of one.
-pub(super) fn is_of_trait_impl(graph: &Graph<'_>, id: NodeId) -> bool {
-    trait_impl_of(graph, id).is_some()
-}
-
-fn trait_impl_of(graph: &Graph<'_>, id: NodeId) -> Option<NodeId> {
-    let parent = graph.parent(id).filter(|_| !graph.node(id).flags.contains(NodeFlags::IN_BLOCK));
-    [id].into_iter().chain(parent).find(|it| graph.node(*it).kind == NodeKind::TraitImpl)
-}
-
-/// An impl of a trait, and each of its members, is live once the type and the trait, or the trait's member, are.
-fn needs(graph: &Graph<'_>, id: NodeId) -> [Option<NodeId>; 2] {
-    let Some(owner) = trait_impl_of(graph, id) else { return [None, None] };
-    let ty = graph.targets(owner, Relation::SelfType).find(|ty| graph.node(*ty).kind == NodeKind::Type);
-    [ty, graph.targets(id, Relation::Implements).next()]
+    liveness.settle();
+    liveness
 }
 
 pub(super) fn report(fold: &mut Fold<'_, '_>) {
-    let (graph, liveness) = (fold.graph, Liveness::of(fold.graph, fold.extents));
+    let (graph, liveness) = (fold.graph, liveness(fold.graph, fold.extents));
     let is_dead = |id: &NodeId| !liveness.is_live(*id) && !graph.node(*id).flags.contains(NodeFlags::SILENT);
     for (id, node) in graph.iter() {
         let parent = graph.parent(id).map(|parent| (parent, graph.node(parent).kind));

@@ -90,7 +90,7 @@ fn missing_docs(Subject { db, def, code, .. }: Subject<'_>, found: &mut Conditio
         let noun = noun(db, def);
         add(format!("{} {noun}", if noun.starts_with(['a', 'e']) { "an" } else { "a" }), code.head, def.into());
     }
-    let mut add_fields = |owner: DefId, fields: &Fields, add: &mut dyn FnMut(String, NodeSpan, Key)| {
+    let add_fields = |owner: DefId, fields: &Fields, add: &mut dyn FnMut(String, NodeSpan, Key)| {
         for (index, field) in fields.list.iter().enumerate().filter(|_| fields.style == FieldStyle::Record) {
             if !has_docs(db, def, attributes_of(code, field.span)) {
                 add("a struct field".to_owned(), without_attributes(db, def, field.span), Key::of_field(owner, index));

@@ -61,7 +61,9 @@ pub(super) fn record(subject: Subject<'_>, reporter: &Reporter<'_>, mut usage: U
                 .for_each(|other| edges.add_key(Relation::Exports, other.into()));
         }
         let mut flags = flags;
-        if !is_resolved || named.is_none() || reporter.author(leaf.span) == Author::ForeignMacro {
+        // `use name as _` says that a crate is wanted though nothing names it.
+        let links_crate = named.is_some_and(DefId::is_root) && is_nameless(leaf);
+        if !is_resolved || named.is_none() || links_crate || reporter.author(leaf.span) == Author::ForeignMacro {
             flags |= NodeFlags::SILENT;
         }
         usage.nodes.push(Node {
@@ -87,6 +89,10 @@ pub(super) fn outlines(db: &dyn Db, def: DefId) -> &[ImportOutline] {
     }
 }
 
+fn is_nameless(leaf: &Import) -> bool {
+    leaf.alias.is_some_and(|alias| alias.symbol == sym::UNDERSCORE)
+}
+
 /// A glob is as visible as the most visible name that it brings. Only a trait is exported as `_`.
 fn visibility(Subject { db, def, resolved, .. }: Subject<'_>, reporter: &Reporter<'_>, leaf: &Import) -> Visibility {
     let (own, private) = (def_info(db, def).visibility, Visibility::Within(sage_resolve::module_of(db, def)));
@@ -95,8 +101,7 @@ fn visibility(Subject { db, def, resolved, .. }: Subject<'_>, reporter: &Reporte
         return own;
     }
     if !leaf.is_glob {
-        let is_nameless = leaf.alias.is_some_and(|alias| alias.symbol == sym::UNDERSCORE);
-        return if is_nameless && def_info(db, target).kind != DefKind::Trait { private } else { own };
+        return if is_nameless(leaf) && def_info(db, target).kind != DefKind::Trait { private } else { own };
     }
     let Some(widest) = *widest_globbed(db, resolved.scope, target) else { return private };
     let is_wide_enough = match own {

@@ -88,7 +88,10 @@ fn extern_crate(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mu
         (ImportKey::of_extern_crate(resolved.scope, name).into(), ImportKey::of_macro_use(krate).into());
     if let Some(meta) = attributes.get("macro_use") {
         let span = sage_ir::attribute::each_attribute(header).map(span_of).find(|it| it.contains(meta.tokens[0].start));
-        let span = NodeSpan { expansion: None, range: span.unwrap_or_default() };
+        let span = NodeSpan {
+            expansion: None,
+            range: span.filter(|_| meta.arguments().is_empty()).unwrap_or(span_of(meta.arguments())),
+        };
         found.add(Finding::new(Names::UnusedMacroUse, span), Condition::Unmarked(vec![macros]));
         return found.add(Finding::new(Names::MacroUse, span), Condition::Marked(vec![macros]));
     }
@@ -106,7 +109,7 @@ fn extern_crate(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mu
     if user.edition >= Edition::E2018
         && split_attributes(header, false).0.is_empty()
         && leaf.alias.is_none()
-        && user.dependency(name).is_some_and(|dependency| dependency.in_prelude)
+        && user.dependency(name).is_some_and(|dependency| dependency.in_prelude || name == sym::STD)
     {
         found.add(
             Finding::new(Names::NeedlessExternCrate, code.head),

@@ -30,7 +30,7 @@ family! {
 
 pub(super) fn report(fold: &mut Fold<'_, '_>) {
     let graph = fold.graph;
-    for (id, node) in graph.iter().filter(|(_, node)| node.kind != NodeKind::TraitImpl) {
+    for (id, _) in graph.iter().filter(|(_, node)| node.kind != NodeKind::TraitImpl) {
         // Nearly all that a signature shows is public, or as visible as its item.
         let is_hidden = |extent, shown| {
             !graph.covers(graph.visibility(shown), extent) && graph.covers(extent, graph.visibility(shown))

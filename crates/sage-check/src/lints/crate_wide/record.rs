@@ -36,7 +36,11 @@ pub(super) fn of_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: &Fa
     };
     mark_names(db, def, name_uses(db, def), &mut usage);
     let kind = match def_info(db, def).kind {
-        DefKind::Use | DefKind::ExternCrate => return imports::record(subject, reporter, usage),
+        DefKind::Use => return imports::record(subject, reporter, usage),
+        DefKind::ExternCrate => {
+            usage.nodes.push(declared(db, def, NodeKind::Import));
+            return usage;
+        }
         DefKind::Module => NodeKind::Module,
         DefKind::Struct(_) | DefKind::Enum | DefKind::Union => NodeKind::Type,
         DefKind::Trait | DefKind::TraitAlias => NodeKind::Trait,
@@ -48,8 +52,7 @@ pub(super) fn of_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: &Fa
         _ => return usage,
     };
     let (mut node, mut edges) = (declared(db, def, kind), Edges::new(db, def));
-    let keyword_and_name = code.name.map_or(code.head.range.end, |name| name.span.range.end);
-    let start = NodeSpan { range: (code.head.range.start..keyword_and_name).into(), ..code.head };
+    let start = code.start();
     node.flags |= dead_code_flags(reporter, start, def_info(db, def).name) | root_flags(db, def);
     let unknown = add_uses(subject, &mut edges);
     mark_traits(subject, &unknown, &mut usage);
@@ -154,7 +157,9 @@ fn root_flags(db: &dyn Db, def: DefId) -> NodeFlags {
 }
 
 fn mark_names(db: &dyn Db, def: DefId, uses: NameUses, usage: &mut Usage) {
-    usage.marks.extend(uses.imports.into_iter().map(Key::from).chain(uses.macros.into_iter().map(Key::from)));
+    let of_macro =
+        |callee: DefId| if callee.krate == def.krate { callee.into() } else { Key::of_foreign_macro(callee.into()) };
+    usage.marks.extend(uses.imports.into_iter().map(Key::from).chain(uses.macros.into_iter().map(of_macro)));
     usage.marks.extend(uses.macro_names.into_iter().map(Key::of_macro_name));
     usage.marks.extend(
         uses.crates.into_iter().filter(|krate| !db.graph()[*krate].is_std() && *krate != def.krate).map(Key::of_crate),

@@ -58,6 +58,7 @@ pub(super) enum NodeKind {
     Alias,
     Macro,
     Use,
+    /// A leaf of a `use` that is no glob, or an `extern crate`.
     Import,
     Glob,
 }
@@ -136,6 +137,15 @@ impl Usage {
         Usage { is_incomplete: true, ..Usage::default() }
     }
 
+    pub fn is_complete(&self) -> bool {
+        !self.is_incomplete
+    }
+
+    /// Whether a path starts with the crate.
+    pub fn names_crate(&self, krate: CrateId) -> bool {
+        self.marks.binary_search(&Key::of_crate(krate)).is_ok()
+    }
+
     pub fn append(&mut self, mut other: Usage) {
         self.nodes.append(&mut other.nodes);
         self.marks.append(&mut other.marks);
@@ -161,6 +171,11 @@ impl Key {
 
     pub fn of_crate(krate: CrateId) -> Key {
         Key(mix(hash_text("crate"), krate.0.into()))
+    }
+
+    /// As the marks of another crate have it.
+    pub fn of_foreign_macro(own: Key) -> Key {
+        Key(mix(hash_text("foreign macro"), own.0))
     }
 
     /// Stands for every macro of this name.
