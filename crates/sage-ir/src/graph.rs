@@ -10,13 +10,16 @@ use serde::{Deserialize, Serialize};
 use crate::cfg::CfgOption;
 use crate::deferred::Deferred;
 use crate::id::CrateId;
-use crate::lint::LintFlags;
+use crate::lint::{LintFlags, LintLevel};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CrateGraph {
     pub crates: BTreeMap<CrateId, Crate>,
     pub compiler: Compiler,
 }
+
+/// The minor version of the Rust whose lints Sage has.
+pub const KNOWN_RELEASE: u32 = 95;
 
 /// What lints need to know of the workspace's rustc. Its version is in every crate's key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,8 @@ pub struct Compiler {
     pub minor: Option<u32>,
     /// The cfgs that it expects in every crate, each in the form of `--check-cfg`. Empty if it would not tell.
     pub well_known_cfg: Deferred<Vec<String>>,
+    /// The lints that it has, each with its default level. Empty if it would not tell, or is the [known release](KNOWN_RELEASE).
+    pub lints: Deferred<Vec<(String, LintLevel)>>,
 }
 
 /// One run of rustc. A library and the same library under `cfg(test)` are two crates.

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use sage_ir::graph::KNOWN_RELEASE;
+use sage_ir::lint::LintLevel;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{Inputs, Probe};
@@ -101,6 +103,23 @@ impl Toolchain {
             command.args(["-Zunstable-options", "--print=check-cfg", "--check-cfg=cfg()"]).env("RUSTC_BOOTSTRAP", "1");
             Ok(process::run(&mut command, LIMITS).into_result()?.lines().map(as_check_cfg).collect())
         };
+        context.remember::<_, String>(key, ask).map(|(list, _)| list).unwrap_or_default()
+    }
+
+    /// See [`sage_ir::graph::Compiler::lints`].
+    pub(crate) fn lints(&self, context: &Context) -> Vec<(String, LintLevel)> {
+        if self.minor() == Some(KNOWN_RELEASE) {
+            return Vec::new();
+        }
+        let row = |line: &str| {
+            let mut words = line.split_whitespace();
+            Some((words.next()?.replace('-', "_"), LintLevel::of_attribute(words.next()?)?))
+        };
+        let ask = |_: &mut Inputs| {
+            let table = process::run(context.command(&self.rustc).arg("-Whelp"), LIMITS).into_result()?;
+            Ok(table.lines().filter_map(row).collect())
+        };
+        let key = context.store.hasher("lints").with(&self.version).finish();
         context.remember::<_, String>(key, ask).map(|(list, _)| list).unwrap_or_default()
     }
 }

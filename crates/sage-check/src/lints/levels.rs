@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use sage_ir::attribute::{Attributes, Meta, split_attributes};
 use sage_ir::code::{Code, MacroCallId, NodeSpan, Shape};
-use sage_ir::id::DefId;
+use sage_ir::graph::{Crate, KNOWN_RELEASE};
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::ItemKind;
 use sage_ir::lint::LintLevel;
 use sage_ir::tokens::{SimplePath, inside, span_of, split_commas};
 use sage_resolve::{
     Db, DefKind, crate_cfg, def_info, fact, header_of, holder_of, item_of, place_in_code, preamble_of, resolved_body,
 };
-use sage_syntax::{Symbol, Token};
+use sage_syntax::{Edition, Symbol, Token};
 use serde::{Deserialize, Serialize};
 
 use super::table::{Lint, renamed};
@@ -58,8 +59,9 @@ pub(crate) struct Levels(Vec<(Lint, Setting)>);
 
 /// The levels throughout one item, or at the top of one file.
 pub(crate) struct ItemLevels<'db> {
-    db: &'db dyn Db,
-    def: DefId,
+    krate: &'db Crate,
+    /// By lint. Empty where the table of lints holds.
+    compiler_levels: &'db [Option<LintLevel>],
     code: Option<&'db Code>,
     /// Before any of `rules`.
     pub around: &'db Levels,
@@ -96,14 +98,15 @@ impl<'db> ItemLevels<'db> {
     fn new(db: &'db dyn Db, def: DefId, code: Option<&'db Code>, around: &'db Levels, rules: Vec<Rule>) -> Self {
         let mut whole = Cow::Borrowed(around);
         rules.iter().filter(|rule| rule.part.is_none()).for_each(|rule| whole.to_mut().apply(rule));
-        ItemLevels { db, def, code, around, rules, whole }
+        let is_known = db.graph().compiler.minor == Some(KNOWN_RELEASE);
+        let compiler_levels = if is_known { &[] } else { &levels_of_compiler(db, def.krate)[..] };
+        ItemLevels { krate: &db.graph()[def.krate], compiler_levels, code, around, rules, whole }
     }
 
     /// Whether the lint may be other than allowed somewhere in the item.
     pub fn wants(&self, lint: Lint) -> bool {
         let is_named = |rule: &Rule| rule.level != LintLevel::Allow && lints_named(rule.name.as_str()).contains(&lint);
-        let is_set =
-            || self.whole.set(lint).map_or(lint.default_level(self.edition()), |it| it.level) != LintLevel::Allow;
+        let is_set = || self.whole.set(lint).map(|it| it.level).or(self.default_level(lint)) > Some(LintLevel::Allow);
         if self.rules.iter().all(|rule| rule.part.is_none()) {
             return self.effective(&self.whole, lint).level != LintLevel::Allow;
         }
@@ -132,23 +135,28 @@ impl<'db> ItemLevels<'db> {
     }
 
     pub fn effective(&self, levels: &Levels, lint: Lint) -> Setting {
-        let default =
-            Setting { level: lint.default_level(self.edition()), source: Source::Default, named: Symbol::default() };
-        let mut setting = levels.set(lint).unwrap_or(default);
+        let default = |level| Setting { level, source: Source::Default, named: Symbol::default() };
+        let Some(level) = self.default_level(lint) else { return default(LintLevel::Allow) };
+        let mut setting = levels.set(lint).unwrap_or(default(level));
         if setting.level == LintLevel::Warn
             && lint != Lint::ForbiddenLintGroups
             && let Some(all) = levels.set(Lint::Warnings).filter(|all| all.level != LintLevel::Warn)
         {
             setting = all;
         }
-        match self.db.graph()[self.def.krate].lints.cap {
+        match self.krate.lints.cap {
             Some(cap) if setting.level != LintLevel::ForceWarn => Setting { level: setting.level.min(cap), ..setting },
             _ => setting,
         }
     }
 
-    fn edition(&self) -> sage_syntax::Edition {
-        self.db.graph()[self.def.krate].edition
+    /// None if the workspace's rustc does not have the lint.
+    fn default_level(&self, lint: Lint) -> Option<LintLevel> {
+        let known = lint.default_level(self.krate.edition);
+        match self.compiler_levels.get(lint as usize) {
+            Some(level) if *level != Some(lint.default_level(Edition::E2015)) => *level,
+            _ => Some(known),
+        }
     }
 }
 
@@ -286,11 +294,19 @@ fact! {
 }
 
 sage_resolve::query! {
-    fn levels_of_flags(db, krate: sage_ir::id::CrateId) -> Levels {
+    fn levels_of_flags(db, krate: CrateId) -> Levels {
         let mut levels = Levels::default();
         for (level, name) in &db.graph()[krate].lints.levels {
             levels.insert(Setting { level: *level, source: Source::Flag, named: Symbol::new(name) });
         }
         levels
+    }
+}
+
+sage_resolve::query! {
+    fn levels_of_compiler(db, _krate: CrateId) -> Vec<Option<LintLevel>> {
+        let listed = &db.graph().compiler.lints;
+        let level = |lint: Lint| listed.iter().find(|(name, _)| name == lint.name()).map(|(_, level)| *level);
+        if listed.is_empty() { Vec::new() } else { Lint::all().map(level).collect() }
     }
 }

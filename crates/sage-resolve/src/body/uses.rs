@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::attribute::split_attributes;
 use sage_ir::code::{Name, PatKind, PathId, PathRoot};
 use sage_ir::id::{CrateId, DefId};
-use sage_ir::tokens::SimplePath;
+use sage_ir::tokens::{SimplePath, inside};
 use sage_syntax::{Edition, Symbol, Token, sym};
 
 use super::{expanded, resolved_body};
@@ -76,6 +76,15 @@ pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
     uses.add_calls_in(db, def, resolved.scope, split_attributes(header_of(db, def), false).0);
     code.annotated.iter().for_each(|part| uses.add_calls_in(db, def, resolved.scope, &part.attributes));
     uses
+}
+
+/// The position of the rule that each of the item's calls of one macro takes.
+pub fn matched_rules(db: &dyn Db, def: DefId, callee: DefId) -> Vec<usize> {
+    let Some(rules) = &macro_of(db, callee).rules else { return Vec::new() };
+    let in_code = expanded(db, def).calls.iter().filter(|trace| trace.callee() == Some(callee));
+    let is_own_call = entry(db, def).extras().outputs.iter().any(|output| output.callee == callee);
+    let own = item_of(db, def).filter(|_| is_own_call).map(|item| inside(item.body(db)));
+    in_code.map(|trace| &*trace.input).chain(own).filter_map(|input| rules.matching_rule(input)).collect()
 }
 
 /// The imports that one path comes through, and among them those that its last segment does.

@@ -103,6 +103,12 @@ impl MacroRules {
         })
     }
 
+    /// The position of the rule that a call takes.
+    pub fn matching_rule(&self, input: &[Token]) -> Option<usize> {
+        let mut matcher = matcher::Matcher::new(input);
+        self.rules.iter().position(|rule| matcher.run(&rule.pattern).is_some())
+    }
+
     fn add_rules(&mut self, tokens: &[Token], start: usize) -> Result<(), String> {
         let mut scanner = Scanner::new(tokens, start);
         scanner.peek().ok_or("macros must contain at least one rule")?;

@@ -103,7 +103,8 @@ impl<'a> Planner<'a> {
     /// `options` has the workspace's settings applied; `own` are those of the members that have any.
     pub fn plan(mut self, options: &Options, own: &BTreeMap<PackageIndex, Settings>) -> Result<Units, String> {
         let well_known_cfg = self.toolchain.well_known_cfg(self.context).into();
-        self.units.graph.compiler = Compiler { minor: self.toolchain.minor(), well_known_cfg };
+        let lints = self.toolchain.lints(self.context).into();
+        self.units.graph.compiler = Compiler { minor: self.toolchain.minor(), well_known_cfg, lints };
         let selected = selection::members(self.packages, options)?;
         let shared = |member: &PackageIndex| !own.contains_key(member);
         let main = self.group(selected.iter().copied().filter(shared).collect(), options.clone(), true);

@@ -3,13 +3,13 @@
 use sage_ir::attribute::{Meta, each_attribute, meta_of};
 use sage_ir::cfg::CfgSet;
 use sage_ir::code::NodeSpan;
+use sage_ir::graph::KNOWN_RELEASE;
 use sage_ir::id::DefId;
 use sage_ir::span::RelativeSpan;
 use sage_ir::tokens::{span_of, split_commas};
 use sage_resolve::{Db, crate_cfg};
 use sage_syntax::{Token, sym};
 
-use super::KNOWN_RELEASE;
 use super::targets::Target;
 use crate::lints::levels::Setting;
 use crate::lints::{Finding, LintKind, Reporter};

@@ -28,9 +28,6 @@ use super::levels::inner_attributes;
 use super::{Reporter, families};
 use crate::Subject;
 
-/// The minor version of the Rust whose names and rules the tables here hold.
-const KNOWN_RELEASE: u32 = 95;
-
 families! {
     enum AttributeLint in Attributes {
         Cfgs(cfgs::Cfgs),

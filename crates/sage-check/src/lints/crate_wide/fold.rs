@@ -94,6 +94,7 @@ impl Fold<'_, '_> {
                 keys.iter().all(|key| is_marked(key) || node_is(key, &|id| extents.is_exported(id)))
             }
             Condition::Unmarked(keys) => !keys.iter().any(is_marked),
+            Condition::Spare(used, others) => is_marked(used) && !others.iter().any(is_marked),
             Condition::Unfulfilled(key) => !is_marked(key) && !self.fulfilled.contains(key),
         }
     }

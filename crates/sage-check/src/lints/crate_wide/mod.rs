@@ -8,6 +8,7 @@ mod fold;
 mod graph;
 mod imports;
 mod liveness;
+mod macros;
 mod names;
 mod privacy;
 mod record;
@@ -36,6 +37,7 @@ families! {
         Expectations(expectations::Expectations),
         Exports(exports::Exports),
         Imports(imports::Imports),
+        Macros(macros::Macros),
         Names(names::Names),
         Privacy(privacy::Privacy),
     }
@@ -52,6 +54,7 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
     let mut usage = record::of_item(subject, reporter, faults);
     usage.has_unchecked = !faults.unchecked.is_empty();
     let mut found = Conditionals { reporter, item: Some(subject.def), usage };
+    macros::check(subject, &mut found);
     names::check(subject, &mut found);
     if faults.is_empty() {
         dead::check_self_assignments(subject, reporter);
@@ -64,7 +67,7 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
 
 pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>) -> Usage {
     if def_info(db, def).kind == DefKind::MacroCall {
-        names::generated_macros_by_path(db, def, reporter);
+        macros::generated_macros_by_path(db, def, reporter);
     }
     record::of_unread_item(db, def)
 }

@@ -1,4 +1,4 @@
-//! Macros, crates and prefixes of paths that are not needed, and paths that will not be allowed.
+//! Crates and prefixes of paths that are not needed, and a crate that may not be re-exported.
 
 use sage_ir::attribute::{Attributes, split_attributes};
 use sage_ir::code::{NodeSpan, PathId, PathRoot, Shape};
@@ -6,8 +6,8 @@ use sage_ir::diagnostic::Edit;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::tokens::span_of;
 use sage_resolve::{
-    Db, DefFlags, DefKind, ImportKey, Lookup, Meaning, Namespace, Visibility, crate_cfg, def_info, header_of,
-    imports_from, imports_in, lookup_in, lookup_lexical, scope_defs, scope_of,
+    Db, DefKind, ImportKey, Lookup, Meaning, Namespace, Visibility, crate_cfg, def_info, header_of, imports_from,
+    lookup_in, lookup_lexical, scope_defs, scope_of,
 };
 use sage_syntax::{Edition, Symbol, sym};
 
@@ -18,7 +18,6 @@ use crate::lints::{Finding, Lint, Reporter, family};
 
 family! {
     enum Names {
-        UnusedMacro { name: Symbol } => UnusedMacros { message("unused macro definition: `{name}`") }
         UnusedMacroUse => UnusedImports { message("unused `#[macro_use]` import") }
         MacroUse => MacroUseExternCrate {
             message("applying the `#[macro_use]` attribute to an `extern crate` item is deprecated")
@@ -32,9 +31,6 @@ family! {
             message("unnecessary qualification")
             fix(MachineApplicable, "remove the unnecessary path segments")
         }
-        GeneratedMacroByPath => MacroExpandedMacroExportsAccessedByAbsolutePaths {
-            message("macro-expanded `macro_export` macros from the current crate cannot be referred to by absolute paths")
-        }
         PrivateExternCrate { name: Symbol } => PubUseOfPrivateExternCrate {
             message("extern crate `{name}` is private and cannot be re-exported")
         }
@@ -43,15 +39,9 @@ family! {
 
 pub(super) fn check(subject: Subject<'_>, found: &mut Conditionals<'_, '_>) {
     let Subject { db, def, code, .. } = subject;
-    let info = def_info(db, def);
-    match info.kind {
+    match def_info(db, def).kind {
         DefKind::ExternCrate => extern_crate(subject, found),
         DefKind::Use => private_extern_crates(subject, found.reporter),
-        DefKind::Macro(_) if info.visibility != Visibility::Public && !info.name.as_str().starts_with('_') => {
-            let finding =
-                Finding::new(Names::UnusedMacro { name: info.name }, code.name.map_or(code.head, |it| it.span));
-            found.add(finding, Condition::Unmarked(vec![def.into(), Key::of_macro_name(info.name)]));
-        }
         _ if found.reporter.wants(Lint::UnusedQualifications) => {
             let of_macros: rustc_hash::FxHashSet<PathId> = code.macro_calls.iter().map(|(_, call)| call.path).collect();
             code.paths
@@ -61,7 +51,6 @@ pub(super) fn check(subject: Subject<'_>, found: &mut Conditionals<'_, '_>) {
         }
         _ => {}
     }
-    generated_macros_by_path(db, def, found.reporter);
 }
 
 pub(super) fn check_root(db: &dyn Db, root: DefId, start: NodeSpan, found: &mut Conditionals<'_, '_>) {
@@ -160,32 +149,6 @@ fn qualification(Subject { db, code, resolved, .. }: Subject<'_>, id: PathId, fo
                 Finding::new(Names::Qualification, path.span).with_fix([Edit::replace(prefix, "")]),
                 Condition::Marked(imports),
             );
-        }
-    }
-}
-
-pub(super) fn generated_macros_by_path(db: &dyn Db, def: DefId, reporter: &Reporter<'_>) {
-    let (resolved, root) = (sage_resolve::resolved_body(db, def), DefId::root(def.krate));
-    let code = &resolved.code;
-    let imported = if let Shape::Imports(leaves) = &code.shape { &leaves[..] } else { &[] };
-    for id in code.macro_calls.iter().map(|(_, call)| call.path).chain(imported.iter().map(|leaf| leaf.path)) {
-        let (path, resolution) = (&code[id], resolved.path(id));
-        let is_at_root = match resolution.segments[..] {
-            [.., Meaning::Def(module), _] => module == root,
-            _ => path.root == PathRoot::Crate(def.krate),
-        };
-        let is_generated = |callee: &DefId| {
-            let info = def_info(db, *callee);
-            let name = path.segments.last().map(|last| last.name.symbol);
-            matches!(info.kind, DefKind::Macro(_))
-                && info.flags.contains(DefFlags::GENERATED)
-                && name == Some(info.name)
-                && imports_in(db, root, info.name, *callee).is_empty()
-        };
-        let named =
-            resolution.segments.last().and_then(|last| last.def()).into_iter().chain(resolution.also.iter().copied());
-        if is_at_root && named.filter(|callee| callee.krate == def.krate).any(|callee| is_generated(&callee)) {
-            reporter.report(Finding::new(Names::GeneratedMacroByPath, path.span));
         }
     }
 }

@@ -14,8 +14,8 @@ use sage_syntax::{Symbol, Token, sym};
 use sage_types::{Head, declared_type, fields, implemented_trait, lang};
 
 use super::edges::{Edges, add_uses, interface, is_in_trait_impl};
-use super::imports;
 use super::usage::{Key, NameHash, Node, NodeFlags, NodeKind, Relation, Usage};
+use super::{imports, macros};
 use crate::Subject;
 use crate::lints::{Lint, Reporter};
 
@@ -156,7 +156,13 @@ fn root_flags(db: &dyn Db, def: DefId) -> NodeFlags {
     if is_root { NodeFlags::ROOT } else { NodeFlags::empty() }
 }
 
-fn mark_names(db: &dyn Db, def: DefId, uses: NameUses, usage: &mut Usage) {
+fn mark_names(db: &dyn Db, def: DefId, mut uses: NameUses, usage: &mut Usage) {
+    uses.macros.sort_unstable();
+    uses.macros.dedup();
+    uses.macros
+        .iter()
+        .filter(|it| it.krate == def.krate)
+        .for_each(|it| usage.marks.extend(macros::rules_taken(db, def, *it)));
     let of_macro =
         |callee: DefId| if callee.krate == def.krate { callee.into() } else { Key::of_foreign_macro(callee.into()) };
     usage.marks.extend(uses.imports.into_iter().map(Key::from).chain(uses.macros.into_iter().map(of_macro)));

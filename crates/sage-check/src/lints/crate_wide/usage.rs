@@ -127,6 +127,8 @@ pub(super) enum Condition {
     Marked(Vec<Key>),
     /// None is marked.
     Unmarked(Vec<Key>),
+    /// The first is marked, and none of the others.
+    Spare(Key, Vec<Key>),
     /// Nothing meets this `#[expect]`, the other conditional warnings included.
     Unfulfilled(Key),
 }
@@ -171,6 +173,10 @@ impl Key {
 
     pub fn of_crate(krate: CrateId) -> Key {
         Key(mix(hash_text("crate"), krate.0.into()))
+    }
+
+    pub fn of_rule(macro_: DefId, position: usize) -> Key {
+        Key(mix(macro_.hash, !(position as u64)))
     }
 
     /// As the marks of another crate have it.

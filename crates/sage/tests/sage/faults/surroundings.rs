@@ -107,6 +107,18 @@ fn a_newer_toolchain_confirms_each_syntax_error() {
     assert!(accepted.status == Some(2) && accepted.stdout.contains("Rust 1.999.0 accepts this"), "{accepted:?}");
 }
 
+#[test]
+fn another_toolchain_says_which_lints_it_has_and_denies() {
+    let subject = Subject::new();
+    subject.fixture.write("src/part.rs", "#![deny(unused_parens)] pub fn f() -> u8 { 'a: {} (256) }");
+    choose_toolchain(&subject, "1.998.0", 5);
+    let table = "-Whelp) echo unused-labels deny; echo overflowing-literals warn ;;\n*) exec";
+    subject.fixture.replace("rust-1.998.0/rustc", "*) exec", table);
+    let printed = finish(with_own_std(subject.check()), "").stdout;
+    assert!(printed.contains("error[unused_labels]") && printed.contains("warning[overflowing_literals]"), "{printed}");
+    assert!(!printed.contains("unused_parens"), "{printed}");
+}
+
 /// Root obeys permissions only without the right to override them.
 fn obeying_permissions(command: Command) -> Command {
     if rustix::process::geteuid().is_root() {
