@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.
-static NO_TYPES: LazyLock<TypedBody> = LazyLock::new(TypedBody::default);
+pub(crate) static NO_TYPES: LazyLock<TypedBody> = LazyLock::new(TypedBody::default);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {

@@ -23,6 +23,8 @@ use crate::lines::Lines;
 const HELPED_ERRORS: usize = 32;
 /// Each finding holds its whole lines, and generated code may be one line of megabytes with thousands of errors.
 const QUOTED_BYTES: usize = 64 << 20;
+/// Of one item. Each address takes a pass over the item, and generated code may have thousands of warnings in one.
+const ADDRESSED_WARNINGS: usize = 256;
 /// How many lines of generated code are shown.
 const GENERATED_LINES: usize = 8;
 
@@ -37,7 +39,8 @@ pub(super) struct Placed {
 
 pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) -> Placed {
     let trust = Trust::new(context, results.iter().any(|(_, result)| result.has_unlisted_impl));
-    let mut placer = Placer { context, trust, errors: Vec::new(), rest: Placed::default(), quoted: 0 };
+    let mut placer =
+        Placer { context, trust, errors: Vec::new(), rest: Placed::default(), quoted: 0, quoted_in_warnings: 0 };
     // A stray delimiter or quote can swallow items that any other file uses, so nothing else can be trusted.
     let malformed: Vec<Job<'_>> =
         results.iter().filter(|(_, result)| result.is_malformed).map(|(job, _)| *job).collect();
@@ -77,6 +80,8 @@ struct Placer<'db> {
     errors: Vec<(Diagnostic, Owner<'db>, diagnostic::Diagnostic)>,
     rest: Placed,
     quoted: usize,
+    /// Counted apart, so that no number of warnings hides an error or changes the verdict.
+    quoted_in_warnings: usize,
 }
 
 impl<'db> Placer<'db> {
@@ -124,22 +129,29 @@ impl<'db> Placer<'db> {
     }
 
     fn add_warnings(&mut self, warnings: &[Warning], owner: Owner<'db>) {
-        for warning in warnings {
-            if self.quoted > QUOTED_BYTES {
-                return;
+        for (position, warning) in warnings.iter().enumerate() {
+            let context =
+                Context { addresses: self.context.addresses && position < ADDRESSED_WARNINGS, ..self.context };
+            let (quoted, list) = if warning.is_denied() {
+                (&mut self.quoted, &mut self.rest.diagnostics)
+            } else {
+                (&mut self.quoted_in_warnings, &mut self.rest.warnings)
+            };
+            if *quoted <= QUOTED_BYTES {
+                let placed = place_warning(context, owner, warning);
+                *quoted += size(&placed.span)
+                    * (1 + placed.suggestions.len() + placed.related.len() + placed.more_spans.len());
+                list.push(placed);
             }
-            let placed = place_warning(self.context, owner, warning);
-            self.count(&placed.span, 1 + placed.suggestions.len() + placed.related.len() + placed.more_spans.len());
-            if warning.is_denied() { &mut self.rest.diagnostics } else { &mut self.rest.warnings }.push(placed);
         }
     }
 
     fn count(&mut self, span: &Span, copies: usize) {
-        self.quoted += span.lines.iter().map(String::len).sum::<usize>() * copies;
+        self.quoted += size(span) * copies;
     }
 
     fn finish(self) -> Placed {
-        let Placer { context, mut errors, mut rest, quoted, .. } = self;
+        let Placer { context, mut errors, mut rest, quoted, quoted_in_warnings, .. } = self;
         let start = |span: &Span| (span.start.file.clone(), span.start.bytes.start);
         let identity = |it: &Diagnostic| (start(&it.span), it.code.clone(), it.message.clone());
         errors.sort_by_cached_key(|(error, ..)| identity(error));
@@ -154,12 +166,22 @@ impl<'db> Placer<'db> {
         }
         rest.unchecked.sort_by_cached_key(|it| (start(&it.span), it.why.clone()));
         rest.unchecked.dedup_by_key(|it| (start(&it.span), it.why.clone()));
+        let limit = QUOTED_BYTES >> 20;
+        if quoted_in_warnings > QUOTED_BYTES {
+            context
+                .workspace
+                .host()
+                .note(format!("warnings are left out: their lines are past Sage's limit of {limit} MiB"));
+        }
         if quoted > QUOTED_BYTES {
-            let limit = QUOTED_BYTES >> 20;
             rest.gaps.push(format!("errors may be left out: their lines are past Sage's limit of {limit} MiB"));
         }
         rest
     }
+}
+
+fn size(span: &Span) -> usize {
+    span.lines.iter().map(String::len).sum()
 }
 
 /// Whether the error can be shown in this file, where it is or at the call that generated it.

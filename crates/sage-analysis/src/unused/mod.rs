@@ -10,7 +10,7 @@ use sage_check::{Member, Role, Unreached, unreached};
 use sage_engine::Purpose;
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Author, Authors, DefKind, def_info, name_span, resolved_body};
+use sage_resolve::{Author, Authors, DefKind, def_info, name_span, resolved_signature};
 use serde::Serialize;
 
 use crate::Session;
@@ -156,7 +156,7 @@ fn shared_files<'db>(context: Context<'db>, crates: &[&'db Crate]) -> impl Fn(&s
 fn is_written(Context { db, .. }: Context<'_>, def: DefId) -> bool {
     let info = def_info(db, def);
     let item = info.parent.filter(|_| matches!(info.kind, DefKind::Variant(_))).unwrap_or(def);
-    let code = &resolved_body(db, item).code;
+    let code = &resolved_signature(db, item).code;
     Authors::new(db, item).of(code.start()) == Author::User
 }
 

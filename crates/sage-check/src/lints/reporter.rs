@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use sage_ir::code::{Code, NodeSpan};
 use sage_ir::id::DefId;
 use sage_ir::lint::LintLevel;
-use sage_resolve::{Author, Authors, Db, resolved_body};
+use sage_resolve::{Author, Authors, Db, resolved_signature};
 use serde::{Deserialize, Serialize};
 
 use super::levels::{ItemLevels, RuleId, Setting, Source};
@@ -40,8 +40,9 @@ impl<'db> Reporter<'db> {
         Reporter { levels, authors, reported: RefCell::default() }
     }
 
+    /// For the item without its body, which is not lowered.
     pub fn of_def(db: &'db dyn Db, def: DefId) -> Reporter<'db> {
-        Reporter::of_item(db, def, Some(&resolved_body(db, def).code))
+        Reporter::of_item(db, def, Some(&resolved_signature(db, def).code))
     }
 
     /// For spans that count from the start of the module's file.
@@ -64,7 +65,13 @@ impl<'db> Reporter<'db> {
     }
 
     pub fn report(&self, finding: Finding) {
-        let Some(warning) = self.leveled(finding) else { return };
+        let setting = self.levels.at(finding.kind.lint(), finding.node);
+        self.report_as(finding, setting);
+    }
+
+    /// For a finding that rustc makes before it has read the attributes of its node.
+    pub fn report_as(&self, finding: Finding, setting: Setting) {
+        let Some(warning) = self.with_setting(finding, setting) else { return };
         let mut reported = self.reported.borrow_mut();
         match warning.setting.expectation() {
             Some(rule) => reported.fulfilled.push(rule),
@@ -74,9 +81,13 @@ impl<'db> Reporter<'db> {
 
     /// The finding with its level, unless it is allowed or passed over.
     pub fn leveled(&self, finding: Finding) -> Option<Warning> {
-        let lint = finding.kind.lint();
-        let setting = Some(self.levels.at(lint, finding.node)).filter(|setting| setting.level != LintLevel::Allow)?;
-        let is_passed_over = self.author(finding.span) == Author::ForeignMacro && !lint.applies_to_foreign_macros();
+        let setting = self.levels.at(finding.kind.lint(), finding.node);
+        self.with_setting(finding, setting)
+    }
+
+    fn with_setting(&self, finding: Finding, setting: Setting) -> Option<Warning> {
+        let is_passed_over = setting.level == LintLevel::Allow
+            || self.author(finding.span) == Author::ForeignMacro && !finding.kind.lint().applies_to_foreign_macros();
         (!is_passed_over).then_some(Warning { finding, setting })
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct Expanded<'db> {
     pub items: Vec<Item<'db>>,
     /// The calls in its code, in order. The item's own call and attributes are not among them.
     pub calls: Vec<Trace>,
+    /// The calls that stand for format strings, one after another. What they call in turn has no trace.
+    pub templates: Vec<Token>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -55,7 +57,13 @@ impl Trace {
 pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_> {
     let reads_body = with_body || matches!(def_info(db, owner).kind, DefKind::MacroCall | DefKind::Inactive);
     let Some(item) = (if reads_body { item_of(db, owner) } else { *item_header(db, owner) }) else {
-        return Expanded { code: Arc::default(), blocks: None, items: Vec::new(), calls: Vec::new() };
+        return Expanded {
+            code: Arc::default(),
+            blocks: None,
+            items: Vec::new(),
+            calls: Vec::new(),
+            templates: Vec::new(),
+        };
     };
     let mut expander = CodeExpander {
         db,
@@ -68,6 +76,7 @@ pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_>
         keys: Counter::default(),
         items: Vec::new(),
         calls: Vec::new(),
+        templates: Vec::new(),
         unknown_values: Faults::default(),
     };
     let outline = item.outline(db);
@@ -80,7 +89,13 @@ pub(super) fn expand(db: &dyn Db, owner: DefId, with_body: bool) -> Expanded<'_>
     let mut code = lower_item(outline.kind, item.header(db), body, crate_cfg(db, owner.krate), &mut expander);
     code.faults.unchecked.append(&mut expander.unknown_values.unchecked);
     let blocks = Some(expander.collector.finish()).filter(|map| !map.order.is_empty()).map(Box::new);
-    Expanded { code: Arc::new(code), blocks, items: expander.items, calls: expander.calls }
+    Expanded {
+        code: Arc::new(code),
+        blocks,
+        items: expander.items,
+        calls: expander.calls,
+        templates: expander.templates,
+    }
 }
 
 struct CodeExpander<'db> {
@@ -96,6 +111,7 @@ struct CodeExpander<'db> {
     keys: Counter,
     items: Vec<Item<'db>>,
     calls: Vec<Trace>,
+    templates: Vec<Token>,
     /// The calls that were given a stand-in for their string.
     unknown_values: Faults,
 }
@@ -221,6 +237,7 @@ impl Expander for CodeExpander<'_> {
     }
 
     fn format_string(&mut self, call: &[Token]) -> Result<String, Fault> {
+        self.templates.extend(call);
         let value = self.collector.eager(&self.place(), self.link, call);
         value.and_then(|value| value.into_format_string()).map_err(|failure| failure.fault)
     }

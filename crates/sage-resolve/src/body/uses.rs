@@ -69,6 +69,7 @@ pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
             uses.add_calls_in(db, def, resolved.scope, &trace.input);
         }
     }
+    uses.add_calls_in(db, def, resolved.scope, &expanded(db, def).templates);
     let callees = code.macro_calls.iter().filter_map(|(_, call)| resolved.path(call.path).segments.last()?.def());
     if def_info(db, def).kind == DefKind::MacroCall && callees.take(1).any(is_eager) {
         uses.add_calls_in(db, def, resolved.scope, item_of(db, def).map_or(&[], |item| item.body(db)));

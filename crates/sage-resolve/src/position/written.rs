@@ -110,8 +110,18 @@ pub(super) fn origin<'db>(
     let has_width = |index: &usize| tokens[*index].width() > 0;
     let first = (tokens.partition_point(|token| token.end() <= span.start)..tokens.len()).find(has_width)?;
     let last = (first..tokens.partition_point(|token| token.start < span.end)).rfind(has_width).unwrap_or(first);
+    let own_token = || {
+        (first..last).filter(has_width).find_map(|index| match Origin::decode(generated.origins[index]) {
+            Origin::Definition(index) => Some(index),
+            _ => None,
+        })
+    };
     let (from, to, (sources, base), is_definition) =
         match (Origin::decode(generated.origins[first]), Origin::decode(generated.origins[last])) {
+            // As in `$left == $right`, which only the macro has put together.
+            (Origin::Input(_), Origin::Input(_)) if let Some(inner) = own_token() => {
+                (inner, inner, definition_of(db, expansion)?, true)
+            }
             (Origin::Input(from), Origin::Input(to)) => (from, to, input_of(db, expansion)?, false),
             (Origin::Definition(from), Origin::Definition(to)) => (from, to, definition_of(db, expansion)?, true),
             (Origin::Definition(from), _) | (_, Origin::Definition(from)) => {

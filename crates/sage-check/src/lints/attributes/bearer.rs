@@ -107,17 +107,9 @@ impl<'a> Bearer<'a> {
             None if self.target == Target::Crate => self.reporter.report(finding),
             None => {
                 let setting = levels.effective(levels.around, finding.kind.lint());
-                report_at_most(self.reporter, finding, setting);
+                self.reporter.report_as(finding, setting);
             }
         }
-    }
-}
-
-/// For a finding to which rustc gives an earlier `setting` than that of its node. The reporter knows only the node's, so
-/// the finding is left out where that is stricter.
-pub(super) fn report_at_most(reporter: &Reporter<'_>, finding: Finding, setting: Setting) {
-    if reporter.levels.at(finding.kind.lint(), finding.node).level <= setting.level {
-        reporter.report(finding);
     }
 }
 

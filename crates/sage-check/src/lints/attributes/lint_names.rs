@@ -9,7 +9,7 @@ use sage_ir::tokens::{SimplePath, split_commas, visible};
 use sage_resolve::{Db, nearest};
 use sage_syntax::{Symbol, TokenKind};
 
-use super::bearer::{Bearer, is_newer_toolchain, is_older_toolchain, report_at_most};
+use super::bearer::{Bearer, is_newer_toolchain, is_older_toolchain};
 use super::inputs::is_other_literal;
 use super::root::{has_feature, unstable_features};
 use crate::lints::levels::{Levels, Rule, lints_named};
@@ -118,7 +118,7 @@ pub(super) fn check_rules(db: &dyn Db, def: DefId, reporter: &Reporter<'_>, is_c
         let Some((_, before)) = open.last_mut() else { continue };
         let report = |finding: Finding| {
             let setting = levels.effective(before, finding.kind.lint());
-            report_at_most(reporter, finding, setting);
+            reporter.report_as(finding, setting);
         };
         stale_name(db, def, rule).into_iter().for_each(report);
 

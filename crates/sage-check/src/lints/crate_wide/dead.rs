@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{ExprId, ExprKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{Site, listed, plural};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, Meaning, def_info, members, resolved_body};
+use sage_resolve::{Db, Meaning, def_info, members, resolved_signature};
 use sage_syntax::Symbol;
-use sage_types::{Head, Ty, all_fields, display, field_type, fields};
+use sage_types::{Head, Ty, all_fields, display, field_type, fields, implements, lang};
 
 use super::fold::Fold;
 use super::graph::{Extents, Graph, NodeId};
@@ -132,7 +132,7 @@ fn describe(db: &dyn Db, graph: &Graph<'_>, owner: Option<NodeId>, ids: &[NodeId
     else {
         let dead_item = |&id: &NodeId| {
             let item = graph.def(db, id);
-            let (name, reporter) = (resolved_body(db, item).code.name?, Reporter::of_def(db, item));
+            let (name, reporter) = (resolved_signature(db, item).code.name?, Reporter::of_def(db, item));
             Some(Dead {
                 id,
                 item,
@@ -158,7 +158,7 @@ fn describe(db: &dyn Db, graph: &Graph<'_>, owner: Option<NodeId>, ids: &[NodeId
             setting: level(&reporter, name.span),
         })
     };
-    let written = match &resolved_body(db, item).code.shape {
+    let written = match &resolved_signature(db, item).code.shape {
         Shape::Enum(variants) if item == def => {
             return variants.iter().filter_map(|it| dead(item.child(it.key).into(), it.name, "variant")).collect();
         }
@@ -190,6 +190,9 @@ fn has_size(db: &dyn Db, context: DefId, ty: Ty, depth: u32) -> Option<bool> {
             None
         }
         Head::Never | Head::Function(_) | Head::Integer(0) => Some(false),
+        Head::Pointer { .. } | Head::Reference { .. } if matches!(ty.first().head(), Head::Parameter { .. }) => {
+            implements(db, context, ty.first(), lang(db, context.krate).sized).filter(|is_sized| *is_sized)
+        }
         Head::Tuple => any(&mut ty.arguments().iter().copied()),
         Head::Array => {
             Some(has_size(db, context, ty.first(), depth + 1)? & has_size(db, context, ty.argument(1), depth)?)

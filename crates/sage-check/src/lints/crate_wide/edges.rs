@@ -164,6 +164,10 @@ pub(super) fn add_uses(subject: Subject<'_>, edges: &mut Edges<'_>) -> Vec<Symbo
                 add_member(call.name);
                 continue;
             }
+            ExprKind::Assign { operator: None, target, .. } => {
+                add_destructured(subject, *target, edges);
+                continue;
+            }
             ExprKind::Field { name, .. } => {
                 add_member(*name);
                 continue;
@@ -195,6 +199,23 @@ pub(super) fn add_uses(subject: Subject<'_>, edges: &mut Edges<'_>) -> Vec<Symbo
     }
     unknown.iter().for_each(|name| edges.add_key(Relation::UsesName, NameHash::of(*name).key()));
     unknown
+}
+
+/// The left side of an assignment may take a value apart, and then reads the fields that it does not pass over.
+fn add_destructured(subject @ Subject { db, code, typed, .. }: Subject<'_>, target: ExprId, edges: &mut Edges<'_>) {
+    match &code[target].kind {
+        ExprKind::Record(record) if let Some(owner) = typed.path(record.path) => {
+            let read = record.fields.iter().filter(|field| code[field.value].kind != ExprKind::Underscore);
+            read.filter_map(|field| fields(db, owner).position(field.name.symbol))
+                .for_each(|it| edges.add_field(owner, it));
+        }
+        ExprKind::Call { callee, .. } if let Head::Function(owner) = typed.expr(*callee).head() => {
+            edges.add_all_fields(owner)
+        }
+        ExprKind::Paren(_) | ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Macro { .. } => {}
+        _ => return,
+    }
+    code[target].kind.for_each_child(|part| add_destructured(subject, part, edges));
 }
 
 /// A pattern uses the type and the fields that it looks at, and a constant that it names, but no variant.
@@ -238,7 +259,7 @@ fn add_pattern(subject: Subject<'_>, id: PatId, edges: &mut Edges<'_>, unknown: 
     }
 }
 
-/// For each variant, the indices of the expressions in the arms whose patterns name it. The ranges are sorted and
+/// For each variant, the indices of the expressions in the arms whose patterns need it. The ranges are sorted and
 /// apart. A variant that is built only there can never have been built for the first time.
 fn arms_by_variant(Subject { db, code, resolved, .. }: Subject<'_>) -> FxHashMap<DefId, Vec<std::ops::Range<usize>>> {
     let mut found = FxHashMap::<DefId, Vec<std::ops::Range<usize>>>::default();
@@ -250,6 +271,7 @@ fn arms_by_variant(Subject { db, code, resolved, .. }: Subject<'_>) -> FxHashMap
             let (mut pending, end) = (vec![arm.pattern], arm.body.index() + 1);
             while let Some(id) = pending.pop() {
                 let named = match &code[id].kind {
+                    PatKind::Or(_) => continue,
                     PatKind::Path(path) | PatKind::TupleStruct { path, .. } | PatKind::Record { path, .. } => {
                         resolved.path(*path).segments.last()
                     }

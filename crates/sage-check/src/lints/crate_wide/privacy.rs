@@ -3,7 +3,7 @@
 use sage_ir::code::{NodeSpan, Shape};
 use sage_ir::diagnostic::Site;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, def_info, resolved_body};
+use sage_resolve::{Db, DefKind, def_info, has_code, resolved_signature};
 use sage_syntax::Symbol;
 use sage_types::{Ty, fields, infer};
 
@@ -13,6 +13,7 @@ use super::graph::{Extent, NodeId};
 use super::usage::{Key, NodeFlags, NodeKind, Relation};
 use super::words::noun;
 use crate::Subject;
+use crate::item::NO_TYPES;
 use crate::lints::{Finding, family};
 
 family! {
@@ -66,8 +67,10 @@ fn findings(fold: &Fold<'_, '_>, id: NodeId, hidden: &[Key]) -> (DefId, Vec<Find
         Some(owner) => field(db, graph.def(db, owner), graph.node(id).key),
         None => {
             let def = graph.def(db, id);
-            let resolved = resolved_body(db, def);
-            let subject = Subject { db, def, code: &resolved.code, resolved, typed: infer(db, def) };
+            // A function's interface is all in its signature, so its body is not inferred again.
+            let (resolved, typed) =
+                (resolved_signature(db, def), if has_code(db, def) { &NO_TYPES } else { infer(db, def) });
+            let subject = Subject { db, def, code: &resolved.code, resolved, typed };
             (def, resolved.code.head, def_info(db, def).name.to_string(), interface(subject))
         }
     };
@@ -91,7 +94,7 @@ fn findings(fold: &Fold<'_, '_>, id: NodeId, hidden: &[Key]) -> (DefId, Vec<Find
 fn field(db: &dyn Db, owner: DefId, key: Key) -> (DefId, NodeSpan, String, [Vec<Ty>; 2]) {
     let info = def_info(db, owner);
     let item = info.parent.filter(|_| matches!(info.kind, DefKind::Variant(_))).unwrap_or(owner);
-    let code = &resolved_body(db, item).code;
+    let code = &resolved_signature(db, item).code;
     let written = match &code.shape {
         Shape::Struct(written) => Some(written),
         Shape::Enum(variants) => variants.iter().find(|it| item.child(it.key) == owner).map(|it| &it.fields),

@@ -17,6 +17,7 @@ use super::edges::{Edges, add_uses, interface, is_in_trait_impl};
 use super::usage::{Key, NameHash, Node, NodeFlags, NodeKind, Relation, Usage};
 use super::{imports, macros};
 use crate::Subject;
+use crate::lints::levels::inner_attributes;
 use crate::lints::{Lint, Reporter};
 
 /// The attributes by which something outside the crate's code uses an item.
@@ -34,7 +35,11 @@ pub(super) fn of_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: &Fa
             || faults.unchecked.iter().any(|it| matches!(it.reason, Reason::Name { .. } | Reason::MacroRules(_))),
         ..Usage::default()
     };
-    mark_names(db, def, name_uses(db, def), &mut usage);
+    let mut uses = name_uses(db, def);
+    if def_info(db, def).kind == DefKind::Module {
+        uses.add_calls_in(db, def, def, inner_attributes(db, def));
+    }
+    mark_names(db, def, uses, &mut usage);
     let kind = match def_info(db, def).kind {
         DefKind::Use => return imports::record(subject, reporter, usage),
         DefKind::ExternCrate => {
