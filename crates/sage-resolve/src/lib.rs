@@ -28,8 +28,8 @@ pub mod testing;
 
 pub use authors::{Author, Authors, place_in_code};
 pub use body::{
-    NameUses, attribute_values, generic_names, has_code, matched_rules, name_uses, nearest, path_imports,
-    resolved_body, resolved_signature, scope_of,
+    NameUses, attribute_values, generic_names, has_code, matched_rules, name_uses, nearest, out_of_scope_calls,
+    path_imports, resolved_body, resolved_signature, scope_of,
 };
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;

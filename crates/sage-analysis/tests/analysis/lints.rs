@@ -124,3 +124,22 @@ fn crate_wide() {
 fn levels() {
     agrees_with_rustc("levels");
 }
+
+#[test]
+fn a_denied_lint_that_sage_lacks_leaves_the_verdict_open() {
+    let is_open = |attribute: &str| {
+        let fixture = Fixture::new(&format!("#![{attribute}]\npub fn f() {{}}"));
+        !Session::open(&fixture.root, &fixture.options()).unwrap().check(&[]).unwrap().unchecked.is_empty()
+    };
+    assert!(is_open("deny(tail_expr_drop_order)") && is_open("forbid(rust_2024_compatibility)"));
+    assert!(!is_open("warn(tail_expr_drop_order)") && !is_open("deny(warnings)"));
+    assert!(!is_open("deny(unused, rust_2018_idioms, nonstandard_style, stable_features)"));
+}
+
+#[test]
+fn the_manual_lists_the_lints_that_sage_has() {
+    let manual = include_str!("../../../../docs/lints.md");
+    let rows = manual.lines().filter(|line| line.starts_with('|'));
+    let listed: BTreeSet<&str> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
+    assert_eq!(listed, sage_analysis::lints().collect());
+}

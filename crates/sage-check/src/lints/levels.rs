@@ -15,6 +15,7 @@ use sage_resolve::{
 use sage_syntax::{Edition, Symbol, Token};
 use serde::{Deserialize, Serialize};
 
+use super::attributes::PartTargets;
 use super::table::{Lint, renamed};
 
 /// A lint's level, and where it comes from.
@@ -79,7 +80,10 @@ impl<'db> ItemLevels<'db> {
             rules = own_rules(db, def);
             let body = if let Shape::Function(function) = &code.shape { function.body } else { None };
             let is_body = |node| body.is_some_and(|body| code[body].span == node);
-            for part in code.annotated.iter().filter(|part| part.is_active && !is_body(part.node)) {
+            let targets = PartTargets::new(code);
+            let parts = code.annotated.iter().filter(|part| part.is_active && !is_body(part.node));
+            // The attributes of a macro call go with the call when it is expanded.
+            for part in parts.filter(|part| !targets.is_macro_call(part)) {
                 add_rules(db, def, &part.attributes, Some(part.node), &mut rules);
             }
         }
@@ -228,6 +232,13 @@ fact! {
     /// Of a module, an impl, a trait or an extern block. Whoever reads them does not depend on its members.
     pub(crate) fn inner_attributes(db, def) -> Vec<Token> {
         top_of_braces(db, def).to_vec()
+    }
+}
+
+fact! {
+    about("whether {} has the attribute {}", krate, name);
+    pub(crate) fn crate_has_attribute(db, krate: sage_ir::id::CrateId, name: Symbol) -> bool {
+        Attributes::of(preamble_of(db, DefId::root(krate)), crate_cfg(db, krate)).has(name.as_str())
     }
 }
 

@@ -420,6 +420,27 @@ impl Lint {
         }
     }
 
+    /// Whether it can arise only in a crate with `#![feature]`.
+    pub fn needs_features(self) -> bool {
+        matches!(
+            self,
+            ImproperGpuKernelArg
+                | IncompleteFeatures
+                | IneffectiveUnstableTraitImpl
+                | InlineAlwaysMismatchingTargetFeatures
+                | InlineNoSanitize
+                | InternalFeatures
+                | LargeAssignments
+                | MissingGpuKernelExportName
+                | RtsanNonblockingAsync
+                | SoftUnstable
+                | StableFeatures
+                | TrivialBounds
+                | UnstableFeatures
+                | UnusedFeatures
+        )
+    }
+
     /// Most lints pass over code that a macro of another crate wrote, since the user cannot mend it.
     pub fn applies_to_foreign_macros(self) -> bool {
         let will_be_an_error = Lint::group("future_incompatible").is_some_and(|lints| lints.contains(&self));

@@ -18,7 +18,7 @@ use sage_syntax::Symbol;
 pub use self::errors::nearest;
 pub(crate) use self::expand::{Expanded, Trace, code_expansion};
 pub use self::uses::{NameUses, matched_rules, name_uses, path_imports, scope_of};
-pub use self::values::attribute_values;
+pub use self::values::{attribute_values, out_of_scope_calls};
 use crate::def::DefKind;
 use crate::{Db, Resolved, def_info, fact, query};
 

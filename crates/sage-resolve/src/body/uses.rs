@@ -113,7 +113,9 @@ impl NameUses {
                 let start = index - tokens[..index].iter().rev().take_while(is_part).count();
                 let path = SimplePath::of(&tokens[start..=index]);
                 let mut callee = textual(db, item, name);
-                for (name, namespace) in [(path.segments[0], Namespace::Type), (name, Namespace::Macro)] {
+                let is_textual = callee.is_some() && path.lone_name().is_some();
+                let steps = [(path.segments[0], Namespace::Type), (name, Namespace::Macro)];
+                for (name, namespace) in steps.into_iter().filter(|_| !is_textual) {
                     if let Some(def) = name_from(db, scope, name, namespace).def() {
                         self.imports.extend(imports_from(db, scope, name, def));
                         self.crates.extend(def.is_root().then_some(def.krate));
@@ -127,7 +129,7 @@ impl NameUses {
     }
 }
 
-fn textual(db: &dyn Db, item: DefId, name: Symbol) -> Option<DefId> {
+pub(super) fn textual(db: &dyn Db, item: DefId, name: Symbol) -> Option<DefId> {
     textual_macro(db, entry(db, item).macro_scope?, name)
 }
 

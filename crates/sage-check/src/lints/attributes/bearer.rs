@@ -11,7 +11,6 @@ use sage_resolve::{Db, crate_cfg};
 use sage_syntax::{Token, sym};
 
 use super::targets::Target;
-use crate::lints::levels::Setting;
 use crate::lints::{Finding, LintKind, Reporter};
 
 /// `cfg_attr`s nested deeper than this are not looked into.

@@ -23,7 +23,8 @@ use sage_resolve::{Db, DefFlags, DefKind, def_info, header_of, item_of, preamble
 
 use self::bearer::Bearer;
 use self::leading_docs::{documented, leading_docs};
-use self::targets::{PartTargets, Target};
+pub(super) use self::targets::PartTargets;
+use self::targets::Target;
 use super::levels::inner_attributes;
 use super::{Reporter, families};
 use crate::Subject;

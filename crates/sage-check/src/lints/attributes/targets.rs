@@ -108,7 +108,7 @@ impl Target {
 }
 
 /// For the parts of one item.
-pub(super) struct PartTargets<'a> {
+pub(crate) struct PartTargets<'a> {
     code: &'a Code,
     /// By expansion and offset, whether all the expressions that end there are one macro call.
     ends: OnceCell<FxHashMap<(Option<MacroCallId>, u32), bool>>,
@@ -119,7 +119,11 @@ impl<'a> PartTargets<'a> {
         PartTargets { code, ends: OnceCell::new() }
     }
 
-    pub fn of(&self, part: &Annotated) -> Target {
+    pub fn is_macro_call(&self, part: &Annotated) -> bool {
+        self.of(part) == Target::MacroCall
+    }
+
+    pub(super) fn of(&self, part: &Annotated) -> Target {
         use SyntaxKind::*;
         match part.kind {
             RECORD_FIELD | TUPLE_FIELD => Target::Field,

@@ -1,12 +1,15 @@
 //! What the levels themselves give: an `#[expect]` that nothing meets, and a denied lint that Sage does not have.
 
+use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Faults, Reason};
+use sage_ir::id::DefId;
 use sage_ir::lint::LintLevel;
+use sage_resolve::Db;
 use sage_syntax::Symbol;
 
 use super::Conditionals;
 use super::usage::{Condition, Key};
-use crate::lints::levels::{ItemLevels, Source, lints_named};
+use crate::lints::levels::{ItemLevels, Source, crate_has_attribute, lints_named};
 use crate::lints::{Finding, Lint, LintKind, family};
 
 family! {
@@ -31,7 +34,13 @@ pub(super) fn check(found: &mut Conditionals<'_, '_>, is_generated: bool) {
 }
 
 /// Where an attribute denies a lint that Sage lacks, the verdict is not known. At a crate's root, flags count too.
-pub(super) fn note_lacking(levels: &ItemLevels<'_>, root: Option<sage_ir::code::NodeSpan>, faults: &mut Faults) {
+pub(super) fn note_lacking(
+    db: &dyn Db,
+    def: DefId,
+    levels: &ItemLevels<'_>,
+    root: Option<NodeSpan>,
+    faults: &mut Faults,
+) {
     let denying = levels.rules.iter().filter(|rule| rule.level >= LintLevel::Deny);
     let rules = denying.map(|rule| (lints_named(rule.name.as_str()), rule.span, Source::Attribute(rule.id)));
     for (lints, span, source) in rules.chain(root.map(|start| (Lint::all().collect(), start, Source::Flag))) {
@@ -39,7 +48,8 @@ pub(super) fn note_lacking(levels: &ItemLevels<'_>, root: Option<sage_ir::code::
             let setting = levels.at(**lint, span);
             setting.level >= LintLevel::Deny && setting.source == source && setting.named.as_str() != "warnings"
         };
-        if let Some(lint) = lints.iter().filter(|lint| !LintKind::has(**lint)).find(is_denied) {
+        let can_arise = |lint: &&Lint| !lint.needs_features() || *crate_has_attribute(db, def.krate, "feature".into());
+        if let Some(lint) = lints.iter().filter(|lint| !LintKind::has(**lint)).filter(is_denied).find(can_arise) {
             faults.skip(Reason::Lint(Symbol::new(lint.name())), span);
         }
     }

@@ -6,8 +6,8 @@ use sage_ir::diagnostic::{Edit, Site, plural};
 use sage_ir::id::DefId;
 use sage_ir::item::{Detail, ImportOutline};
 use sage_resolve::{
-    Author, Db, DefKind, ImportKey, Meaning, Visibility, def_info, is_visible, item_of, path_imports, resolved_body,
-    widest_globbed,
+    Author, Db, DefKind, ImportKey, Meaning, Visibility, def_info, is_visible, item_of, members, path_imports,
+    resolved_body, widest_globbed,
 };
 use sage_syntax::sym;
 
@@ -63,7 +63,16 @@ pub(super) fn record(subject: Subject<'_>, reporter: &Reporter<'_>, mut usage: U
         let mut flags = flags;
         // `use name as _` says that a crate is wanted though nothing names it.
         let links_crate = named.is_some_and(DefId::is_root) && is_nameless(leaf);
-        if !is_resolved || named.is_none() || links_crate || reporter.author(leaf.span) == Author::ForeignMacro {
+        // rustc takes a `pub use` of a trait as used once any method call might have meant one of its members.
+        let offers_methods = def_info(db, def).visibility == Visibility::Public
+            && !leaf.is_glob
+            && named.is_some_and(|it| def_info(db, it).kind == DefKind::Trait && !members(db, it).list.is_empty());
+        if !is_resolved
+            || named.is_none()
+            || links_crate
+            || offers_methods
+            || reporter.author(leaf.span) == Author::ForeignMacro
+        {
             flags |= NodeFlags::SILENT;
         }
         usage.nodes.push(Node {

@@ -1,14 +1,19 @@
-//! Macros and rules that no call takes, and a macro that may not be named by its path.
+//! Macros and rules that no call takes, and macros that are named where they may not be.
 
+use sage_ir::attribute::{Attributes, split_attributes};
 use sage_ir::code::{NodeSpan, PathRoot, Shape};
 use sage_ir::id::DefId;
 use sage_ir::tokens::{inside, span_of};
-use sage_resolve::{Db, DefFlags, DefKind, Meaning, Visibility, def_info, fact, imports_in, item_of, matched_rules};
+use sage_resolve::{
+    Db, DefFlags, DefKind, Meaning, Visibility, crate_cfg, def_info, fact, header_of, imports_in, item_of,
+    matched_rules, out_of_scope_calls,
+};
 use sage_syntax::{Symbol, Token, TokenKind, trees};
 
 use super::Conditionals;
 use super::usage::{Condition, Key};
 use crate::Subject;
+use crate::lints::levels::inner_attributes;
 use crate::lints::{Finding, Lint, Reporter, family};
 
 family! {
@@ -16,6 +21,10 @@ family! {
         Unused { name: Symbol } => UnusedMacros { message("unused macro definition: `{name}`") }
         UnusedRule { name: Symbol, number: usize } => UnusedMacroRules {
             message("rule #{number} of macro `{name}` is never used")
+        }
+        OutOfScope { name: Symbol } => OutOfScopeMacroCalls {
+            message("cannot find macro `{name}` in the current scope")
+            note("a module's attributes cannot call the macros that it defines, unless they are imported")
         }
         GeneratedMacroByPath => MacroExpandedMacroExportsAccessedByAbsolutePaths {
             message("macro-expanded `macro_export` macros from the current crate cannot be referred to by absolute paths")
@@ -26,6 +35,10 @@ family! {
 pub(super) fn check(Subject { db, def, code, .. }: Subject<'_>, found: &mut Conditionals<'_, '_>) {
     generated_macros_by_path(db, def, found.reporter);
     let info = def_info(db, def);
+    if info.kind == DefKind::Module {
+        calls_out_of_scope(db, def, split_attributes(header_of(db, def), false).0, found.reporter);
+        calls_out_of_scope(db, def, inner_attributes(db, def), found.reporter);
+    }
     if !matches!(info.kind, DefKind::Macro(_))
         || info.visibility == Visibility::Public
         || info.name.as_str().starts_with('_')
@@ -89,5 +102,13 @@ pub(super) fn generated_macros_by_path(db: &dyn Db, def: DefId, reporter: &Repor
         if is_at_root && named.filter(|callee| callee.krate == def.krate).any(|callee| is_generated(&callee)) {
             reporter.report(Finding::new(Macros::GeneratedMacroByPath, path.span));
         }
+    }
+}
+
+pub(super) fn calls_out_of_scope(db: &dyn Db, module: DefId, attributes: &[Token], reporter: &Reporter<'_>) {
+    let attributes = Attributes::of(attributes, crate_cfg(db, module.krate));
+    for token in out_of_scope_calls(db, module, &attributes.0) {
+        let span = NodeSpan { expansion: None, range: span_of(std::slice::from_ref(token)) };
+        token.ident().into_iter().for_each(|name| reporter.report(Finding::new(Macros::OutOfScope { name }, span)));
     }
 }

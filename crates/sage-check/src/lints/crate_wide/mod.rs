@@ -61,7 +61,7 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
         exports::check(subject, &mut found);
     }
     expectations::check(&mut found, def_info(subject.db, subject.def).flags.contains(DefFlags::GENERATED));
-    expectations::note_lacking(&reporter.levels, None, faults);
+    expectations::note_lacking(subject.db, subject.def, &reporter.levels, None, faults);
     found.usage
 }
 
@@ -81,12 +81,13 @@ pub(super) fn check_file(
     faults: &mut Faults,
 ) -> Usage {
     let mut found = Conditionals { reporter, item: None, usage: record::of_file(db, module, faults) };
+    macros::calls_out_of_scope(db, module, sage_resolve::preamble_of(db, module), reporter);
     if let Some(start) = start {
         exports::check_root(db, module, start, reporter);
         names::check_root(db, module, start, &mut found);
     }
     expectations::check(&mut found, false);
-    expectations::note_lacking(&reporter.levels, start, faults);
+    expectations::note_lacking(db, module, &reporter.levels, start, faults);
     found.usage
 }
 

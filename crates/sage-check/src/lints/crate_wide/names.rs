@@ -14,6 +14,7 @@ use sage_syntax::{Edition, Symbol, sym};
 use super::Conditionals;
 use super::usage::{Condition, Key};
 use crate::Subject;
+use crate::lints::levels::crate_has_attribute;
 use crate::lints::{Finding, Lint, Reporter, family};
 
 family! {
@@ -95,10 +96,11 @@ fn extern_crate(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mu
             .add(Finding::new(Names::UnusedExternCrate, code.head).with_fix([removal]), Condition::Unmarked(vec![own]));
     }
     let user = &db.graph()[def.krate];
+    let is_implied_std = || name == sym::STD && !*crate_has_attribute(db, def.krate, "no_std".into());
     if user.edition >= Edition::E2018
         && split_attributes(header, false).0.is_empty()
         && leaf.alias.is_none()
-        && user.dependency(name).is_some_and(|dependency| dependency.in_prelude || name == sym::STD)
+        && user.dependency(name).is_some_and(|dependency| dependency.in_prelude || is_implied_std())
     {
         found.add(
             Finding::new(Names::NeedlessExternCrate, code.head),

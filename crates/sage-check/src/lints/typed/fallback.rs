@@ -31,6 +31,17 @@ pub(super) fn check(body: &Body<'_>) {
     }
     let mut variables = FxHashMap::<NodeSpan, Vec<u32>>::default();
     notes.fallen_back.iter().for_each(|(span, variable)| variables.entry(*span).or_default().push(*variable));
+    let is_never = |id| match body.kind(id) {
+        ExprKind::Block(block) if block.tail.is_some() => false,
+        ExprKind::If { .. } | ExprKind::Match { .. } => false,
+        _ => body.ty(id) == Ty::NEVER,
+    };
+    let borrowed = body.code.exprs.iter().filter_map(|(_, expr)| match expr.kind {
+        ExprKind::Reference { operand, .. } if is_never(operand) => variables.get(&expr.span),
+        _ => None,
+    });
+    // A borrowed operand that diverges has the type `!`. Unless a tail or a branch in it is coerced, nothing falls back.
+    let mut reported: FxHashSet<u32> = borrowed.flatten().copied().collect();
     let mut uses = Vec::new();
     for (id, _) in body.code.exprs.iter() {
         if let Some((what, holders)) = unsafe_use(body, id) {
@@ -45,7 +56,6 @@ pub(super) fn check(body: &Body<'_>) {
         places.reverse();
         places
     });
-    let mut reported = FxHashSet::default();
     for (id, what, variable) in uses {
         if reported.insert(variable) {
             body.report(Fallback::IntoUnsafe { what: what.to_owned() }, body.span(id));
