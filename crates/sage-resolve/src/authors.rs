@@ -17,7 +17,7 @@ use crate::map::Container;
 use crate::{Db, DefFlags, def_info, fact, item_of, query};
 
 /// What a macro only hands on from its input keeps its author.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Author {
     User,
     /// A `macro_rules!` of the same crate.
@@ -43,7 +43,7 @@ impl<'db> Authors<'db> {
         Authors { db, def, expansions: OnceCell::new() }
     }
 
-    /// The user only if no macro wrote any token of it, and else the first macro that did.
+    /// Of the authors of its tokens, the one that is furthest from the user.
     pub fn of(&self, node: NodeSpan) -> Author {
         self.runs(node.expansion).map_or(Author::User, |runs| runs.within(node.range))
     }
@@ -157,7 +157,7 @@ impl Runs {
     }
 
     fn within(&self, span: RelativeSpan) -> Author {
-        self.changes(span).map(|(_, author)| author).find(|author| *author != Author::User).unwrap_or(Author::User)
+        self.changes(span).map(|(_, author)| author).max().unwrap_or(Author::User)
     }
 
     /// Counted from the start of the span.

@@ -139,10 +139,8 @@ bitflags::bitflags! {
         const NO_IMPLICIT_AUTOREFS = 1 << 41;
         /// `#[rustc_never_returns_null_ptr]`.
         const NEVER_NULL = 1 << 42;
-        /// `#[rustc_as_ptr]`: it returns a pointer into its receiver.
-        const AS_POINTER = 1 << 43;
         /// `#[rustc_allowed_through_unstable_modules]`: one of its old paths is deprecated.
-        const HAS_OLD_PATH = 1 << 44;
+        const HAS_OLD_PATH = 1 << 43;
     }
 }
 

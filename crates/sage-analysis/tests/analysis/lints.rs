@@ -143,3 +143,21 @@ fn the_manual_lists_the_lints_that_sage_has() {
     let listed: BTreeSet<&str> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
     assert_eq!(listed, sage_analysis::lints().collect());
 }
+
+#[test]
+fn what_another_crates_macro_wrote_is_passed_over_though_a_local_macro_gave_its_attributes() {
+    let fixture = Fixture::new(
+        "#![forbid(unsafe_code)]
+macro_rules! own { () => { other::block!(#[allow(unused_unsafe)]) } }
+pub fn f() { own!() }
+pub fn g() { #[allow(unused_unsafe)] unsafe {} }
+//- Cargo.toml
+[package]\nname = \"fixture\"\nedition = \"2021\"\n[dependencies]\nother.path = \"other\"
+//- other/Cargo.toml
+[package]\nname = \"other\"\nedition = \"2021\"
+//- other/src/lib.rs
+#[macro_export] macro_rules! block { ($($attribute:tt)*) => { { $($attribute)* unsafe {} } } }",
+    );
+    let report = Session::open(&fixture.root, &fixture.options()).unwrap().check(&[]).unwrap();
+    assert_eq!(report.diagnostics.iter().map(|error| error.span.start.line).collect::<Vec<_>>(), [4]);
+}

@@ -138,7 +138,7 @@ fn stored_checks_outlive_an_edit_of_a_body_in_a_macro_call_but_not_of_a_signatur
         (session.check(&[]).unwrap().diagnostics.len(), session.take_stats().bodies)
     };
     assert_eq!(check().0, 0);
-    fixture.replace("src/lib.rs", "{ 1 }", &format!("{{ {} as u8 }}", fastrand::u32(..1 << 30)));
+    fixture.replace("src/lib.rs", "{ 1 }", &format!("{{ {}_u32 as u8 }}", fastrand::u32(..1 << 30)));
     assert_eq!(check(), (0, 1));
     fixture.replace("src/lib.rs", "u8 { ", "u16 { 0 + ");
     fixture.replace("src/lib.rs", "as u8", "as u16");

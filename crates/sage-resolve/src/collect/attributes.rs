@@ -42,7 +42,6 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
             "rustc_pub_transparent" => DefFlags::PUBLICLY_TRANSPARENT,
             "rustc_no_implicit_autorefs" => DefFlags::NO_IMPLICIT_AUTOREFS,
             "rustc_never_returns_null_ptr" => DefFlags::NEVER_NULL,
-            "rustc_as_ptr" => DefFlags::AS_POINTER,
             "rustc_allowed_through_unstable_modules" => DefFlags::HAS_OLD_PATH,
             "rustc_promotable" => DefFlags::PROMOTABLE,
             "rustc_reservation_impl" => DefFlags::RESERVATION_IMPL,

@@ -95,6 +95,11 @@ fn tokens_come_back_with_their_origins() {
         delimiter(TokenKind::Close(invisible)),
     ]);
     link(&mut input);
+    // A proc macro is not told of line ends.
+    input
+        .iter_mut()
+        .filter(|token| token.kind == TokenKind::Open(Delimiter::Brace))
+        .for_each(|it| it.spacing = sage_syntax::Spacing::Alone);
     (0..).zip(&mut input).for_each(|(index, token)| token.start = Origin::Input(index).encode());
     assert_eq!(call(&workspace, "same", MacroKind::Bang, &input, 0).unwrap(), input);
     let group = tokens("(a)");

@@ -8,6 +8,7 @@ use sage_resolve::{DefFlags, DefKind, crate_cfg, def_info, header_of};
 use sage_syntax::{Edition, Symbol, sym};
 
 use crate::Subject;
+use crate::lints::typed::after_attributes;
 use crate::lints::{Finding, Lint, Reporter, family};
 
 /// They can make the linker take one item for another.
@@ -50,7 +51,7 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
     }
     for (_, expr) in code.exprs.iter() {
         if matches!(&expr.kind, ExprKind::Block(block) if block.kind == BlockKind::Unsafe) {
-            reporter.report(Finding::new(UnsafeCode::Block, expr.span));
+            reporter.report(Finding::new(UnsafeCode::Block, after_attributes(db, def, code, expr.span)));
         }
     }
 }

@@ -109,17 +109,8 @@ impl<'a> Body<'a> {
         self.after_attributes(self.code[id].span)
     }
 
-    /// A node in the item's body starts at its first attribute, and to rustc only after the last.
     pub fn after_attributes(&self, node: NodeSpan) -> NodeSpan {
-        if node.expansion.is_some() || self.code.annotated.is_empty() {
-            return node;
-        }
-        let tokens = item_of(self.db, self.def).map_or(&[][..], |item| item.body(self.db));
-        let from_node = &tokens[tokens.partition_point(|token| token.start < node.range.start)..];
-        match split_attributes(from_node, false).1.first() {
-            Some(first) if first.start < node.range.end => stretch(node, first.start, node.range.end),
-            _ => node,
-        }
+        after_attributes(self.db, self.def, self.code, node)
     }
 
     /// The span itself if the user wrote it, and else the call that the user wrote.
@@ -220,4 +211,17 @@ pub(super) fn without_wrappers(code: &Code, mut id: ExprId) -> ExprId {
 /// From one offset of a node's text to another.
 pub(super) fn stretch(node: NodeSpan, start: u32, end: u32) -> NodeSpan {
     NodeSpan { range: RelativeSpan { start: start.min(end), end }, ..node }
+}
+
+/// A node in the item's body starts at its first attribute, and to rustc only after the last.
+pub(in crate::lints) fn after_attributes(db: &dyn Db, def: DefId, code: &Code, node: NodeSpan) -> NodeSpan {
+    if node.expansion.is_some() || code.annotated.is_empty() {
+        return node;
+    }
+    let tokens = item_of(db, def).map_or(&[][..], |item| item.body(db));
+    let from_node = &tokens[tokens.partition_point(|token| token.start < node.range.start)..];
+    match split_attributes(from_node, false).1.first() {
+        Some(first) if first.start < node.range.end => stretch(node, first.start, node.range.end),
+        _ => node,
+    }
 }

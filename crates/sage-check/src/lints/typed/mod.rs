@@ -23,6 +23,7 @@ mod statements;
 use sage_ir::code::{BinaryOperator, Block, ExprId, ExprKind, Literal, StatementKind};
 
 use self::body::Body;
+pub(super) use self::body::after_attributes;
 use super::{Reporter, families};
 use crate::Subject;
 

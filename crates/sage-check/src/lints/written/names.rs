@@ -20,15 +20,15 @@ use crate::lints::{Finding, Reporter, family};
 
 family! {
     enum Names {
-        NotCamel { noun: Symbol, name: Symbol } => NonCamelCaseTypes {
+        Camel { noun: Symbol, name: Symbol } => NonCamelCaseTypes {
             message("{noun} `{name}` should have an upper camel case name")
             fix(MaybeIncorrect, "convert the identifier to upper camel case")
         }
-        NotSnake { noun: Symbol, name: Symbol } => NonSnakeCase {
+        Snake { noun: Symbol, name: Symbol } => NonSnakeCase {
             message("{noun} `{name}` should have a snake case name")
             fix(MaybeIncorrect, "convert the identifier to snake case")
         }
-        NotUpper { noun: Symbol, name: Symbol } => NonUpperCaseGlobals {
+        Upper { noun: Symbol, name: Symbol } => NonUpperCaseGlobals {
             message("{noun} `{name}` should have an upper case name")
             fix(MaybeIncorrect, "convert the identifier to upper case")
         }
@@ -72,7 +72,7 @@ pub(super) fn check_crate(db: &dyn Db, root: DefId, reporter: &Reporter<'_>) {
     let krate = &db.graph()[root.krate];
     let is_library = matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro) && !krate.is_test;
     if is_library && !case::is_snake(krate.name.as_str()) {
-        reporter.report(Finding::new(Names::NotSnake { noun: "crate".into(), name: krate.name }, NodeSpan::default()));
+        reporter.report(Finding::new(Names::Snake { noun: "crate".into(), name: krate.name }, NodeSpan::default()));
     }
 }
 
@@ -171,20 +171,20 @@ impl Checker<'_> {
 
     fn camel(&self, noun: &str, name: &Name) {
         if !case::is_camel(name.symbol.as_str()) {
-            self.report(Names::NotCamel { noun: noun.into(), name: name.symbol }, name, name.span, case::to_camel);
+            self.report(Names::Camel { noun: noun.into(), name: name.symbol }, name, name.span, case::to_camel);
         }
     }
 
     /// `node` gives the level.
     fn snake(&self, noun: &str, name: &Name, node: NodeSpan) {
         if !case::is_snake(name.symbol.as_str()) {
-            self.report(Names::NotSnake { noun: noun.into(), name: name.symbol }, name, node, case::to_snake);
+            self.report(Names::Snake { noun: noun.into(), name: name.symbol }, name, node, case::to_snake);
         }
     }
 
     fn upper(&self, noun: &str, name: &Name, node: NodeSpan) {
         if !case::is_upper_snake(name.symbol.as_str()) {
-            self.report(Names::NotUpper { noun: noun.into(), name: name.symbol }, name, node, case::to_upper_snake);
+            self.report(Names::Upper { noun: noun.into(), name: name.symbol }, name, node, case::to_upper_snake);
         }
     }
 
