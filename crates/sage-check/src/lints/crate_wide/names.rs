@@ -14,7 +14,7 @@ use sage_syntax::{Edition, Symbol, sym};
 use super::Conditionals;
 use super::usage::{Condition, Key};
 use crate::Subject;
-use crate::lints::levels::crate_has_attribute;
+use crate::lints::levels::{crate_has_attribute, inner_attributes};
 use crate::lints::{Finding, Lint, Reporter, family};
 
 family! {
@@ -100,6 +100,7 @@ fn extern_crate(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mu
     if user.edition >= Edition::E2018
         && split_attributes(header, false).0.is_empty()
         && leaf.alias.is_none()
+        && has_preludes(db, def)
         && user.dependency(name).is_some_and(|dependency| dependency.in_prelude || is_implied_std())
     {
         found.add(
@@ -107,6 +108,14 @@ fn extern_crate(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mu
             Condition::Marked(Vec::from_iter(may_go.then_some(own))),
         );
     }
+}
+
+fn has_preludes(db: &dyn Db, def: DefId) -> bool {
+    let owners = std::iter::successors(Some(def), |def| def_info(db, *def).parent);
+    let mut attributes = owners.filter(|owner| def_info(db, *owner).kind == DefKind::Module).flat_map(|module| {
+        [header_of(db, module), inner_attributes(db, module), sage_resolve::preamble_of(db, module)]
+    });
+    !attributes.any(|tokens| Attributes::of(tokens, crate_cfg(db, def.krate)).has("no_implicit_prelude"))
 }
 
 /// Whether linking the crate has an effect of its own: it has a panic handler or an allocator.

@@ -120,7 +120,9 @@ impl Walk<'_, '_> {
                 self.reach = if self.left.contains(&id) { Reach::Perhaps } else { self.reach.then(Reach::Never(span)) };
             }
             ExprKind::Match { scrutinee, arms } => self.matched(*scrutinee, arms, span),
-            ExprKind::Let { value: inner, .. } | ExprKind::Await(inner) => self.expr(*inner),
+            ExprKind::Let { value: inner, .. } | ExprKind::Await(inner) | ExprKind::Cast { operand: inner, .. } => {
+                self.expr(*inner)
+            }
             ExprKind::FormatArgs(format) => {
                 for &argument in &format.arguments {
                     self.expr(argument);

@@ -218,8 +218,12 @@ impl Walk<'_> {
     /// The field that a transparent type is passed as.
     fn wrapped(&self, ty: Ty, owner: DefId) -> Option<Ty> {
         let is_empty = |ty| self.body.layout(ty).is_some_and(|layout| layout.is_trivial());
-        let position = fields(self.body.db, owner).list.iter().position(|field| !is_empty(field.ty))?;
-        self.body.field_types(ty, owner).nth(position)
+        let mut types =
+            fields(self.body.db, owner).list.iter().map(|field| field.ty).zip(self.body.field_types(ty, owner));
+        // A parameter may be of any size, but an associated type may be known to have none.
+        let holds_nothing =
+            |declared: Ty, actual| is_empty(if let Head::Projection(_) = declared.head() { actual } else { declared });
+        types.find(|(declared, actual)| !holds_nothing(*declared, *actual)).map(|(_, actual)| actual)
     }
 
     /// The one field that holds anything, in an enum that is shaped like `Option`.
