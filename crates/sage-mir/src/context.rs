@@ -29,6 +29,7 @@ pub(crate) struct Context<'db> {
     copies: RefCell<FxHashMap<Ty, bool>>,
     drops: RefCell<FxHashMap<Ty, bool>>,
     doubt: Cell<Option<NodeSpan>>,
+    cyclic_closure: Cell<Option<NodeSpan>>,
     steps: Cell<u64>,
 }
 
@@ -56,6 +57,7 @@ impl<'db> Context<'db> {
             copies: RefCell::default(),
             drops: RefCell::default(),
             doubt: Cell::new(None),
+            cyclic_closure: Cell::new(None),
             steps: Cell::new(0),
         }
     }
@@ -102,8 +104,32 @@ impl<'db> Context<'db> {
         self.oracle.borrow_mut().holds(Ty::implements(trait_, &[ty]))
     }
 
-    pub fn note_closure(&self, id: ClosureId, shape: ClosureShape) {
+    /// A closure that captures itself is an error. It is noted without captures, so that every walk over a type ends.
+    pub fn note_closure(&self, id: ClosureId, mut shape: ClosureShape) {
+        if self.mentions(shape.captures, id) {
+            shape.captures = Ty::UNIT;
+            self.cyclic_closure.set(self.typed.closure(id).map(|closure| self.code[closure.expr].span));
+        }
         self.closures.borrow_mut().insert(id, shape);
+    }
+
+    pub fn cyclic_closure(&self) -> Option<NodeSpan> {
+        self.cyclic_closure.get()
+    }
+
+    /// Also through what other closures capture.
+    fn mentions(&self, ty: Ty, closure: ClosureId) -> bool {
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(part) = pending.pop() {
+            match part.head() {
+                _ if !seen.insert(part) => continue,
+                Head::Closure(id) | Head::Future(id) if id == closure => return true,
+                Head::Closure(id) | Head::Future(id) => pending.extend(self.closure(id).map(|shape| shape.captures)),
+                _ => {}
+            }
+            pending.extend(part.arguments());
+        }
+        false
     }
 
     pub fn closure(&self, id: ClosureId) -> Option<ClosureShape> {

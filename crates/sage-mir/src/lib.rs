@@ -17,7 +17,7 @@ mod postponed;
 mod regions;
 
 use sage_ir::code::ExprKind;
-use sage_ir::diagnostic::{Faults, Reason};
+use sage_ir::diagnostic::{Diagnostic, Faults, Reason, TypeError};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, query};
 
@@ -52,6 +52,7 @@ fn check(db: &dyn Db, def: DefId) -> Borrows {
     let (mut facts, mut fact_steps) = (Facts::default(), 0);
     // Like rustc, look at no borrow of a body that fails a bound.
     postponed::check(&context, &mut faults);
+    faults.diagnostics.extend(context.cyclic_closure().map(|span| Diagnostic::new(TypeError::CyclicClosure, span)));
     if faults.diagnostics.is_empty() {
         let errors = &mut faults.diagnostics;
         regions::check_declaration(&context, errors);

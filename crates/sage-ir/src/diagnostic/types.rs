@@ -10,6 +10,7 @@ use super::words::{Noun, TypeText, Wording, counted, listed, plural, said, suppl
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TypeError {
     Mismatch(Mismatch),
+    CyclicClosure,
     Arguments {
         callee: Noun,
         mismatches: Vec<Mismatch>,
@@ -154,7 +155,7 @@ pub enum RecordForm {
 impl TypeError {
     pub(super) fn code(&self) -> u16 {
         match self {
-            TypeError::Mismatch(_) | TypeError::Arguments { .. } => 308,
+            TypeError::Mismatch(_) | TypeError::Arguments { .. } | TypeError::CyclicClosure => 308,
             TypeError::MissingElse { .. } => 317,
             TypeError::ReturnWithoutValue => 69,
             TypeError::Cast { fault: CastFault::NonPrimitive, .. } => 605,
@@ -197,6 +198,7 @@ impl TypeError {
             TypeError::MissingElse { expected } => {
                 said("`if` may be missing an `else` clause").labelled(format!("expected `{expected}`, found `()`"))
             }
+            TypeError::CyclicClosure => said("mismatched types").labelled("a closure cannot capture itself"),
             TypeError::ReturnWithoutValue => said("`return;` in a function whose return type is not `()`"),
             TypeError::Cast { fault, source, target } => said(format!("{fault}: `{source}` as `{target}`")),
             TypeError::ExpectedSlice { found } => said(format!("expected an array or slice, found `{found}`")),
