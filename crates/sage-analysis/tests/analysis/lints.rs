@@ -161,3 +161,24 @@ pub fn g() { #[allow(unused_unsafe)] unsafe {} }
     let report = Session::open(&fixture.root, &fixture.options()).unwrap().check(&[]).unwrap();
     assert_eq!(report.diagnostics.iter().map(|error| error.span.start.line).collect::<Vec<_>>(), [4]);
 }
+
+#[test]
+fn with_every_lint_on_an_edit_of_one_body_checks_one_body() {
+    let all: Vec<&str> = sage_analysis::lints().collect();
+    let fixture = Fixture::unseen(&format!(
+        "#![warn({})]\npub mod inner;\npub fn first() -> u8 {{ 1 }}\npub fn second() -> u8 {{ first() + inner::third() }}
+//- src/inner.rs\npub struct S;\nimpl S {{ pub fn new() -> S {{ S }} }}\npub fn third() -> u8 {{ 3 }}",
+        all.join(", ")
+    ));
+    let bodies = || {
+        let session = fixture.open();
+        session.record_stats();
+        assert!(!session.check(&[]).unwrap().warnings.is_empty());
+        session.take_stats().bodies
+    };
+    assert!(bodies() >= 4);
+    fixture.replace("src/lib.rs", "{ 1 }", "{ 2 }");
+    assert_eq!(bodies(), 1);
+    fixture.replace("src/inner.rs", "{ 3 }", "{ 4 }");
+    assert_eq!(bodies(), 1);
+}

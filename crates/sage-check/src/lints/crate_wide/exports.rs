@@ -7,7 +7,7 @@ use sage_ir::id::DefId;
 use sage_ir::item::{read_visibility, scan};
 use sage_ir::tokens::span_of;
 use sage_resolve::{
-    Db, DefFlags, DefKind, ImportKey, Visibility, crate_cfg, def_info, header_of, members, preamble_of, std_item,
+    Db, DefFlags, DefKind, ImportKey, Visibility, crate_cfg, def_info, fact, header_of, members, preamble_of, std_item,
 };
 use sage_syntax::{Token, sym};
 use sage_types::{Head, all_fields, declared_type, implemented_trait, implements, impls_of_type, lang};
@@ -134,11 +134,18 @@ fn is_hidden(db: &dyn Db, def: DefId) -> bool {
     let parent = def_info(db, def).parent.filter(|parent| def_info(db, *parent).kind == DefKind::Impl);
     let ty = parent.and_then(|parent| declared_type(db, parent).definition());
     let is_marked = |def: DefId| {
-        let preamble = Attributes::of(preamble_of(db, def), crate_cfg(db, def.krate));
-        def_info(db, def).flags.contains(DefFlags::DOC_HIDDEN)
-            || preamble.0.iter().any(|it| it.name() == sym::DOC && it.has_argument("hidden"))
+        let info = def_info(db, def);
+        info.flags.contains(DefFlags::DOC_HIDDEN) || info.kind == DefKind::Module && *is_file_hidden(db, def)
     };
     std::iter::successors(Some(def), |def| def_info(db, *def).parent).chain(ty).any(is_marked)
+}
+
+fact! {
+    about("whether the file of {} is hidden from the docs", def);
+    fn is_file_hidden(db, def) -> bool {
+        let preamble = Attributes::of(preamble_of(db, def), crate_cfg(db, def.krate));
+        preamble.0.iter().any(|it| it.name() == sym::DOC && it.has_argument("hidden"))
+    }
 }
 
 fn unreachable_pub(Subject { db, def, code, resolved, .. }: Subject<'_>, found: &mut Conditionals<'_, '_>) {
