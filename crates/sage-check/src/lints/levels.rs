@@ -242,7 +242,7 @@ fact! {
     }
 }
 
-fn top_of_braces(db: &dyn Db, def: DefId) -> &[Token] {
+pub(super) fn top_of_braces(db: &dyn Db, def: DefId) -> &[Token] {
     let has_braces = |kind: ItemKind| kind == ItemKind::Function || kind.has_members();
     let item = item_of(db, def).filter(|item| has_braces(item.outline(db).kind));
     item.map_or(&[], |item| split_attributes(inside(item.body(db)), true).0)

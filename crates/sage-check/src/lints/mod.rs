@@ -15,7 +15,7 @@ mod written;
 use sage_ir::code::NodeSpan;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::Db;
+use sage_resolve::{Db, DefKind, def_info};
 
 pub use self::crate_wide::{CrateWarning, Member, Role, Standing, Unreached, Usage, crate_warnings, noun, unreached};
 pub use self::finding::{Finding, LintWording};
@@ -73,6 +73,11 @@ fn first_token(db: &dyn Db, module: DefId, file: SourceFile) -> NodeSpan {
     let first_item = || Some(parsed.items(db).first()?.absolute_span(db).start);
     let start = parsed.preamble(db).first().map(|first| first.start).or_else(first_item).unwrap_or_default();
     NodeSpan { expansion: None, range: (start..start).into() }
+}
+
+/// Of an impl or a trait.
+fn is_member(db: &dyn Db, def: DefId) -> bool {
+    def_info(db, def).parent.is_some_and(|parent| matches!(def_info(db, parent).kind, DefKind::Impl | DefKind::Trait))
 }
 
 fn keep(reporter: Reporter<'_>, usage: Usage, found: &mut Findings) {

@@ -102,6 +102,22 @@ impl Code {
         !self.is_broken && self.faults.diagnostics.is_empty()
     }
 
+    /// What a macro call expands to, through nested calls. Any other expression is itself.
+    pub fn expanded(&self, mut id: ExprId) -> ExprId {
+        while let ExprKind::Macro { output: Some(output), .. } = self[id].kind {
+            id = output;
+        }
+        id
+    }
+
+    /// The expression inside any parentheses and macro calls.
+    pub fn unwrapped(&self, mut id: ExprId) -> ExprId {
+        while let ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } = self[id].kind {
+            id = inner;
+        }
+        id
+    }
+
     /// The head up to the end of the name. Whoever wrote this declared the item.
     pub fn start(&self) -> NodeSpan {
         let end = self.name.map_or(self.head.range.end, |name| name.span.range.end);

@@ -11,11 +11,12 @@ use sage_syntax::{Edition, Symbol, sym};
 
 use super::names::Names;
 use super::ribs::Rib;
+use super::uses::textual;
 use super::{Expanded, GenericName};
 use crate::def::{DefKind, Namespace, Primitive, Visibility};
 use crate::doubt::{Cause, Doubt, ImportId};
-use crate::facts::{enclosing_scope, entry};
-use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in, textual_macro};
+use crate::facts::enclosing_scope;
+use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in};
 use crate::macros::{Definition, macro_of};
 use crate::{GenericId, Meaning, def_info};
 
@@ -176,7 +177,7 @@ impl Names<'_> {
         {
             let mut others = [Namespace::Value, Namespace::Macro]
                 .map(|namespace| resolver.path(self.scope, &path, namespace, true)[count - 1]);
-            if let Some(def) = path.lone_name().and_then(|name| self.textual(name)) {
+            if let Some(def) = path.lone_name().and_then(|name| textual(self.db, self.def, name)) {
                 others[1] = Outcome::public(def);
             }
             let mut all: Vec<Binding> = [*last]
@@ -236,10 +237,6 @@ impl Names<'_> {
         self.store(import.path, &Outcomes::from_elem(outcome, 1));
     }
 
-    fn textual(&self, name: Symbol) -> Option<DefId> {
-        textual_macro(self.db, entry(self.db, self.def).macro_scope?, name)
-    }
-
     /// The calls in the code were resolved when they were expanded; the item's own are resolved here.
     pub(super) fn macro_paths(&mut self, expanded: &Expanded<'_>) {
         let mut traces = expanded.calls.iter().peekable();
@@ -250,11 +247,14 @@ impl Names<'_> {
                 continue;
             }
             let path = simple(&self.code[call.path]);
-            let outcomes =
-                match path.lone_name().filter(|_| call.kind == MacroKind::Bang).and_then(|name| self.textual(name)) {
-                    Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
-                    None => Resolver::asking(self.db, self.def.krate).macro_path(self.scope, &path, call.kind),
-                };
+            let outcomes = match path
+                .lone_name()
+                .filter(|_| call.kind == MacroKind::Bang)
+                .and_then(|name| textual(self.db, self.def, name))
+            {
+                Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
+                None => Resolver::asking(self.db, self.def.krate).macro_path(self.scope, &path, call.kind),
+            };
             self.store(call.path, &outcomes);
         }
     }

@@ -18,14 +18,13 @@ use sage_ir::code::Shape;
 use sage_ir::diagnostic::Faults;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
-use sage_ir::tokens::inside;
 use sage_resolve::{Db, DefFlags, DefKind, def_info, header_of, item_of, preamble_of};
 
 use self::bearer::Bearer;
 use self::leading_docs::{documented, leading_docs};
 pub(super) use self::targets::PartTargets;
 use self::targets::Target;
-use super::levels::inner_attributes;
+use super::levels::{inner_attributes, top_of_braces};
 use super::{Reporter, families};
 use crate::Subject;
 
@@ -79,10 +78,8 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
 pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>) {
     let Some(item) = item_of(db, def) else { return };
     let (kind, outer) = (item.outline(db).kind, split_attributes(item.header(db), false).0);
-    let has_braces = kind == ItemKind::Function || kind.has_members();
-    let inner = if has_braces { split_attributes(inside(item.body(db)), true).0 } else { &[] };
     let target = if kind == ItemKind::MacroCall { Target::MacroCall } else { Target::Other };
-    let bearer = Bearer::new(db, def, reporter, target, None, &[outer, inner]);
+    let bearer = Bearer::new(db, def, reporter, target, None, &[outer, top_of_braces(db, def)]);
     cfgs::check(&bearer);
     if !bearer.is_active {
         return;

@@ -5,9 +5,11 @@ use std::fmt::Display;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
 
+use crate::lints::is_member;
+
 pub fn noun(db: &dyn Db, def: DefId) -> &'static str {
     let info = def_info(db, def);
-    let is_member = info.parent.is_some_and(|it| matches!(def_info(db, it).kind, DefKind::Impl | DefKind::Trait));
+    let is_member = is_member(db, def);
     match info.kind {
         DefKind::Module if def.is_root() => "crate",
         DefKind::Module => "module",

@@ -11,9 +11,9 @@ use sage_resolve::{DefKind, Meaning, def_info};
 use sage_syntax::{LiteralKind, integer_value};
 use sage_types::{Head, Ty, value_of_constant};
 
-use super::{marked, unwrapped};
+use super::marked;
 use crate::Subject;
-use crate::lints::{Finding, Reporter, family};
+use crate::lints::{Finding, Reporter, family, is_member};
 use crate::patterns::Integers;
 
 family! {
@@ -57,10 +57,7 @@ pub(super) fn check<'db>(subject: Subject<'db>, body: ExprId, reporter: &Reporte
                 function.parameters.iter().map(|it| it.pattern).filter(is_fixed).map(|it| (it, Value::AtRuntime)),
             );
         }
-        Shape::Constant { .. }
-            if def_info(db, def)
-                .parent
-                .is_some_and(|it| matches!(def_info(db, it).kind, DefKind::Impl | DefKind::Trait)) => {}
+        Shape::Constant { .. } if is_member(db, def) => {}
         _ => return,
     }
     let borrowed = code.exprs.iter().filter_map(|(id, expr)| match expr.kind {
@@ -73,7 +70,7 @@ pub(super) fn check<'db>(subject: Subject<'db>, body: ExprId, reporter: &Reporte
 impl Walk<'_, '_> {
     fn expr(&mut self, outer: ExprId) -> Option<Value> {
         let Subject { code, typed, .. } = self.subject;
-        let (id, span) = (unwrapped(code, outer), marked(code, outer));
+        let (id, span) = (code.unwrapped(outer), marked(code, outer));
         let ty = typed.expr(id);
         let value = match code[id].kind {
             ExprKind::Literal(Literal::Bool(value)) => Value::Known(value.into()),
@@ -182,7 +179,7 @@ impl Walk<'_, '_> {
         let Subject { code, typed, .. } = self.subject;
         let ty = typed.expr(operand);
         // `-128` is one literal.
-        if let (UnaryOperator::Negate, Some(value)) = (operator, literal(&code[unwrapped(code, operand)].kind)) {
+        if let (UnaryOperator::Negate, Some(value)) = (operator, literal(&code[code.unwrapped(operand)].kind)) {
             return Some(wrapped(ty, -value));
         }
         Some(match (operator, self.expr(operand)?) {
@@ -257,7 +254,7 @@ impl Walk<'_, '_> {
 }
 
 fn variable(Subject { code, resolved, .. }: Subject<'_>, id: ExprId) -> Option<PatId> {
-    let ExprKind::Path(path) = code[unwrapped(code, id)].kind else { return None };
+    let ExprKind::Path(path) = code[code.unwrapped(id)].kind else { return None };
     if let Meaning::Local(variable) = resolved.path(path).segments.last()? { Some(*variable) } else { None }
 }
 

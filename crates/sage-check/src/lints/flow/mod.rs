@@ -10,7 +10,7 @@ mod unsafe_operations;
 mod variables;
 
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{Code, ExprId, ExprKind, NodeSpan};
+use sage_ir::code::{Code, ExprId, NodeSpan};
 use sage_mir::FlowFact;
 use sage_resolve::{DefFlags, crate_cfg, def_info, header_of};
 
@@ -59,18 +59,7 @@ fn is_derived(Subject { db, def, .. }: Subject<'_>) -> bool {
     })
 }
 
-/// The expression inside any parentheses and macro calls.
-fn unwrapped(code: &Code, mut id: ExprId) -> ExprId {
-    while let ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } = code[id].kind {
-        id = inner;
-    }
-    id
-}
-
 /// What rustc marks for an expression: its parentheses count, and a macro call stands for its output.
-fn marked(code: &Code, mut id: ExprId) -> NodeSpan {
-    while let ExprKind::Macro { output: Some(inner), .. } = code[id].kind {
-        id = inner;
-    }
-    code[id].span
+fn marked(code: &Code, id: ExprId) -> NodeSpan {
+    code[code.expanded(id)].span
 }

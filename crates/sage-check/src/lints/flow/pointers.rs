@@ -9,7 +9,7 @@ use sage_resolve::{DefFlags, DefKind, Primitive, def_info};
 use sage_syntax::{LiteralKind, Symbol, integer_value};
 use sage_types::{AdjustmentKind, Head, Target, Ty, all_fields, display, implements, lang, signature};
 
-use super::{marked, unwrapped};
+use super::marked;
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
 
@@ -115,7 +115,7 @@ fn reference_bindings(subject: Subject<'_>, block: &Block, reporter: &Reporter<'
 fn assignment(subject: Subject<'_>, id: ExprId, target: ExprId, reporter: &Reporter<'_>) {
     let Subject { db, def, code, typed, .. } = subject;
     // A destructor could read the change.
-    if let Some(constant) = constant_around(subject, target).filter(|root| *root != unwrapped(code, target))
+    if let Some(constant) = constant_around(subject, target).filter(|root| *root != code.unwrapped(target))
         && implements(db, def, typed.expr(constant), lang(db, def.krate).drop) == Some(false)
     {
         reporter.report(Finding::new(Pointers::ConstantAssigned, code[id].span));
@@ -145,7 +145,7 @@ fn method_call(subject: Subject<'_>, call: &MethodCall, span: NodeSpan, position
     let ty = typed.expr(call.receiver);
     if !position.is_in_argument
         && matches!(call.name.symbol.as_str(), "as_ptr" | "as_mut_ptr" | "get")
-        && is_temporary(&code[unwrapped(code, call.receiver)].kind)
+        && is_temporary(&code[code.unwrapped(call.receiver)].kind)
         && owns_memory(subject, ty)
         && method().is_some_and(|it| {
             std_name(subject, it).is_some() && matches!(signature(db, it).output.head(), Head::Pointer { .. })
@@ -165,7 +165,7 @@ fn static_reference(subject: Subject<'_>, place: ExprId, mutable: bool, span: No
 
 fn is_in_mutable_static(Subject { db, code, typed, .. }: Subject<'_>, mut place: ExprId) -> bool {
     loop {
-        match code[unwrapped(code, place)].kind {
+        match code[code.unwrapped(place)].kind {
             ExprKind::Field { base, .. } => place = base,
             ExprKind::Path(path) => {
                 return typed.path(path).is_some_and(|def| def_info(db, def).flags.contains(DefFlags::MUTABLE));
@@ -178,7 +178,7 @@ fn is_in_mutable_static(Subject { db, code, typed, .. }: Subject<'_>, mut place:
 /// The path of the `const` that the place is, or lies in with no pointer between them.
 fn constant_around(Subject { db, code, typed, .. }: Subject<'_>, mut place: ExprId) -> Option<ExprId> {
     loop {
-        place = unwrapped(code, place);
+        place = code.unwrapped(place);
         place = match code[place].kind {
             ExprKind::Field { base, .. } if typed.adjustments(base).next().is_none() => base,
             ExprKind::Index { base, index }
@@ -194,11 +194,11 @@ fn constant_around(Subject { db, code, typed, .. }: Subject<'_>, mut place: Expr
 
 fn is_null(subject: Subject<'_>, pointer: ExprId) -> bool {
     let Subject { code, typed, .. } = subject;
-    let (ty, pointer) = (typed.expr(pointer), unwrapped(code, pointer));
+    let (ty, pointer) = (typed.expr(pointer), code.unwrapped(pointer));
     let is_zero = |id: ExprId| matches!(code[id].kind, ExprKind::Literal(Literal::Token(LiteralKind::Int, text)) if integer_value(text.as_str()) == Some(0));
     let is_null = match code[pointer].kind {
         _ if !matches!(ty.head(), Head::Pointer { .. }) => false,
-        ExprKind::Cast { operand, .. } => is_zero(unwrapped(code, operand)) || is_null(subject, operand),
+        ExprKind::Cast { operand, .. } => is_zero(code.unwrapped(operand)) || is_null(subject, operand),
         ExprKind::Call { callee, .. } if let Head::Function(function) = typed.expr(callee).head() => {
             std_name(subject, function).is_some_and(|name| matches!(name.as_str(), "null" | "null_mut"))
         }

@@ -85,7 +85,7 @@ impl Walk<'_, '_> {
     fn expr(&mut self, id: ExprId) {
         let span = marked(self.subject.code, id);
         self.arrive(Piece::Expression, span);
-        let id = super::unwrapped(self.subject.code, id);
+        let id = self.subject.code.unwrapped(id);
         let end = self.apart(|this| {
             this.parts(id, span);
             if this.diverges(id) {

@@ -9,7 +9,7 @@ use sage_syntax::{Edition, Symbol, sym};
 
 use crate::Subject;
 use crate::lints::typed::after_attributes;
-use crate::lints::{Finding, Lint, Reporter, family};
+use crate::lints::{Finding, Lint, Reporter, family, is_member};
 
 /// They can make the linker take one item for another.
 const UNSAFE_ATTRIBUTES: [&str; 3] = ["no_mangle", "export_name", "link_section"];
@@ -58,7 +58,7 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
 
 fn unsafe_item(Subject { db, def, .. }: Subject<'_>) -> Option<UnsafeCode> {
     let info = Some(def_info(db, def)).filter(|info| info.flags.contains(DefFlags::UNSAFE))?;
-    let is_member = info.parent.is_some_and(|it| matches!(def_info(db, it).kind, DefKind::Impl | DefKind::Trait));
+    let is_member = is_member(db, def);
     match info.kind {
         DefKind::Trait => Some(UnsafeCode::Trait),
         DefKind::Impl => Some(UnsafeCode::Impl),

@@ -6,9 +6,8 @@ use sage_resolve::{DefKind, def_info, diagnostic_name, fact, resolved_body};
 use sage_syntax::{LiteralKind, Symbol, character_value, integer_value};
 use sage_types::{Flags, declared_type};
 
-use super::body::{Body, CHAIN_LIMIT, Call, without_wrappers};
-use super::properties::is_member;
-use crate::lints::{Finding, family};
+use super::body::{Body, CHAIN_LIMIT, Call};
+use crate::lints::{Finding, family, is_member};
 
 family! {
     enum Arguments {
@@ -127,7 +126,7 @@ fact! {
 
 /// For bytes that are written out and are not UTF-8, how many at their start are.
 fn valid_prefix(code: &Code, mut id: ExprId) -> Option<usize> {
-    let kind = |id| &code[without_wrappers(code, id)].kind;
+    let kind = |id| &code[code.unwrapped(id)].kind;
     while let ExprKind::Reference { operand, .. } = kind(id) {
         id = *operand;
     }

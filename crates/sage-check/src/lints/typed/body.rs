@@ -66,7 +66,7 @@ impl<'a> Body<'a> {
 
     /// Without the parentheses and macro calls around it.
     pub fn inner(&self, id: ExprId) -> ExprId {
-        without_wrappers(self.code, id)
+        self.code.unwrapped(id)
     }
 
     pub fn kind(&self, id: ExprId) -> &'a ExprKind {
@@ -199,13 +199,6 @@ impl<'a> Body<'a> {
         let is_plain = matches!(self.code[variable].kind, PatKind::Ident { by_reference: false, mutable: false, .. });
         if is_plain { self.initialisers.get_or_init(find).get(&variable).copied() } else { None }
     }
-}
-
-pub(super) fn without_wrappers(code: &Code, mut id: ExprId) -> ExprId {
-    while let ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } = code[id].kind {
-        id = inner;
-    }
-    id
 }
 
 /// From one offset of a node's text to another.

@@ -6,8 +6,7 @@ use sage_resolve::{DefKind, Meaning, def_info};
 use sage_types::lang_name;
 
 use super::body::{Body, Call, stretch};
-use super::properties::is_member;
-use crate::lints::{Finding, family};
+use crate::lints::{Finding, family, is_member};
 
 family! {
     enum Drops {

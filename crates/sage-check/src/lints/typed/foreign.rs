@@ -8,8 +8,8 @@ use sage_syntax::Symbol;
 use sage_types::{Head, Ty, declared_type, fields, normalised, signature};
 
 use super::body::Body;
-use super::properties::{TYPE_LIMIT, is_member};
-use crate::lints::family;
+use super::properties::TYPE_LIMIT;
+use crate::lints::{family, is_member};
 
 family! {
     enum Foreign {

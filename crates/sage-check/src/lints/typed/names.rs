@@ -6,7 +6,8 @@ use sage_resolve::{DefFlags, DefKind, def_info};
 use sage_types::declared_type;
 
 use super::body::Body;
-use super::properties::is_member;
+
+use crate::lints::is_member;
 
 impl Body<'_> {
     /// Where it is defined, from the root of this crate or from the name of another.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefFlags, DefKind, def_info, is_visible, members};
+use sage_resolve::{DefFlags, DefKind, def_info, is_visible, members};
 use sage_types::{Head, IntegerType, Ty, field_type, fields, implements, lang, lang_name};
 
 use super::body::Body;
@@ -101,11 +101,6 @@ impl Body<'_> {
         }
         false
     }
-}
-
-/// Of an impl or a trait.
-pub(super) fn is_member(db: &dyn Db, def: DefId) -> bool {
-    def_info(db, def).parent.is_some_and(|parent| matches!(def_info(db, parent).kind, DefKind::Impl | DefKind::Trait))
 }
 
 pub(super) fn greatest(integers: IntegerType) -> u128 {

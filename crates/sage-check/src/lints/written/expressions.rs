@@ -5,7 +5,7 @@ use sage_ir::diagnostic::{Edit, Site};
 use sage_syntax::LiteralKind;
 
 use super::crate_level;
-use super::nodes::{beside, expanded_expr, unparenthesized};
+use super::nodes::beside;
 use crate::Subject;
 use crate::lints::{Finding, Lint, Reporter, family};
 
@@ -60,7 +60,7 @@ fn while_true(
     reporter: &Reporter<'_>,
 ) {
     let span = beside(expr.span, expr.span.range.start..code[condition].span.range.end);
-    let literal = &code[unparenthesized(code, condition)];
+    let literal = &code[code.unwrapped(condition)];
     if literal.kind == ExprKind::Literal(Literal::Bool(true))
         && !reporter.is_from_macro(code[condition].span)
         && !reporter.is_from_macro(literal.span)
@@ -77,7 +77,7 @@ fn double_negation(Subject { code, .. }: Subject<'_>, expr: &Expr, operand: Expr
         _ => None,
     };
     let inner = code[operand].span;
-    if negated(operand).is_some_and(|innermost| negated(expanded_expr(code, innermost)).is_none())
+    if negated(operand).is_some_and(|innermost| negated(code.expanded(innermost)).is_none())
         && !reporter.is_from_macro(beside(inner, expr.span.range.start..inner.range.start + 1))
     {
         let fix = [Edit::before(inner, "("), Edit::after(inner, ")")];
@@ -111,7 +111,7 @@ fn break_with_loop(Subject { db, def, code, .. }: Subject<'_>, expr: &Expr, valu
 }
 
 fn closure_of_async_block(Subject { code, .. }: Subject<'_>, closure: &Closure, reporter: &Reporter<'_>) {
-    let mut body = unparenthesized(code, closure.body);
+    let mut body = code.unwrapped(closure.body);
     while let ExprKind::Block(block) = &code[body].kind {
         match **block {
             Block { kind: BlockKind::Async, .. } if reporter.wants(Lint::ClosureReturningAsyncBlock) => {
@@ -120,7 +120,7 @@ fn closure_of_async_block(Subject { code, .. }: Subject<'_>, closure: &Closure, 
             }
             Block {
                 kind: BlockKind::Plain | BlockKind::Unsafe, label: None, tail: Some(tail), ref statements, ..
-            } if statements.is_empty() => body = unparenthesized(code, tail),
+            } if statements.is_empty() => body = code.unwrapped(tail),
             _ => return,
         }
     }

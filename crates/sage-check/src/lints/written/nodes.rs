@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sage_ir::code::{Bound, Code, ExprId, ExprKind, NodeSpan, PatId, PatKind, SpellingKind, TypeId, TypeKind};
+use sage_ir::code::{Bound, Code, NodeSpan, PatId, PatKind, SpellingKind, TypeId, TypeKind};
 use sage_resolve::{DefFlags, DefKind, def_info};
 
 use crate::Subject;
@@ -47,14 +47,6 @@ pub(super) fn last_byte(node: NodeSpan) -> NodeSpan {
     beside(node, node.range.end.saturating_sub(1)..node.range.end)
 }
 
-/// rustc's lints see what a macro call expands to in place of the call.
-pub(super) fn expanded_expr(code: &Code, mut id: ExprId) -> ExprId {
-    while let ExprKind::Macro { output: Some(output), .. } = code[id].kind {
-        id = output;
-    }
-    id
-}
-
 pub(super) fn expanded_pattern(code: &Code, mut id: PatId) -> PatId {
     while let PatKind::Macro { output: Some(output), .. } = code[id].kind {
         id = output;
@@ -65,14 +57,6 @@ pub(super) fn expanded_pattern(code: &Code, mut id: PatId) -> PatId {
 pub(super) fn expanded_type(code: &Code, mut id: TypeId) -> TypeId {
     while let TypeKind::Macro { output: Some(output), .. } = code[id].kind {
         id = output;
-    }
-    id
-}
-
-/// The expression under any parentheses and macro calls.
-pub(super) fn unparenthesized(code: &Code, mut id: ExprId) -> ExprId {
-    while let ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } = code[id].kind {
-        id = inner;
     }
     id
 }

@@ -11,7 +11,7 @@ use super::necessity::are_needed;
 use super::{Delimiters, Position, report};
 use crate::Subject;
 use crate::lints::Reporter;
-use crate::lints::written::nodes::{Container, container, expanded_expr, first_byte, last_byte, unparenthesized};
+use crate::lints::written::nodes::{Container, container, first_byte, last_byte};
 
 pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
     let blocks = subject.code.spellings.iter().filter_map(|spelling| match spelling.kind {
@@ -93,7 +93,7 @@ impl Checker<'_> {
     }
 
     fn condition(&self, condition: ExprId, position: Position) {
-        match self.subject.code[unparenthesized(self.subject.code, condition)].kind {
+        match self.subject.code[self.subject.code.unwrapped(condition)].kind {
             ExprKind::Let { value, .. } => self.value(value, Position::LetScrutinee),
             _ => self.value(condition, position),
         }
@@ -137,7 +137,7 @@ impl Checker<'_> {
     /// With the span of the whole, and of what is between the delimiters.
     fn unused(&self, value: ExprId, around: Position) -> Option<(Delimiters, NodeSpan, NodeSpan)> {
         let code = self.subject.code;
-        let value = expanded_expr(code, value);
+        let value = code.expanded(value);
         let (kind, inner) = match &code[value].kind {
             ExprKind::Paren(inner) if self.may_drop_parentheses(*inner, around) => {
                 (Delimiters::Parentheses { around }, *inner)
@@ -161,7 +161,7 @@ impl Checker<'_> {
             Position::Constant => false,
             // They show that the assignment is meant.
             Position::ReturnValue | Position::BreakValue => {
-                !matches!(code[expanded_expr(code, inner)].kind, ExprKind::Assign { operator: None, .. })
+                !matches!(code[code.expanded(inner)].kind, ExprKind::Assign { operator: None, .. })
             }
             Position::ValueBeforeElse => !matches!(code[inner].kind, ExprKind::Macro { .. }),
             _ => true,
@@ -179,14 +179,14 @@ impl Checker<'_> {
     }
 
     fn is_parenthesized(&self, value: ExprId) -> bool {
-        matches!(self.subject.code[expanded_expr(self.subject.code, value)].kind, ExprKind::Paren(_))
+        matches!(self.subject.code[self.subject.code.expanded(value)].kind, ExprKind::Paren(_))
     }
 
     /// As in `break 'a ({ 1 })`, where another lint asks for the parentheses.
     fn wraps_block(&self, value: ExprId) -> bool {
         let code = self.subject.code;
-        let ExprKind::Paren(inner) = code[expanded_expr(code, value)].kind else { return false };
-        let inner = &code[expanded_expr(code, inner)].kind;
+        let ExprKind::Paren(inner) = code[code.expanded(value)].kind else { return false };
+        let inner = &code[code.expanded(inner)].kind;
         matches!(inner, ExprKind::Block(block) if matches!(block.kind, BlockKind::Plain | BlockKind::Unsafe))
     }
 }

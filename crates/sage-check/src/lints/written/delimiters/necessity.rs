@@ -3,7 +3,6 @@
 use sage_ir::code::{BinaryOperator, BlockKind, Code, ExprId, ExprKind};
 
 use super::Position;
-use crate::lints::written::nodes::expanded_expr;
 
 pub(super) fn are_needed(code: &Code, inner: ExprId, position: Position) -> bool {
     use Position::*;
@@ -26,7 +25,7 @@ pub(super) fn are_needed(code: &Code, inner: ExprId, position: Position) -> bool
 }
 
 fn kind(code: &Code, id: ExprId) -> &ExprKind {
-    &code[expanded_expr(code, id)].kind
+    &code[code.expanded(id)].kind
 }
 
 /// Whether it is a statement without a `;`.

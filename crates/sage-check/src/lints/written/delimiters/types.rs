@@ -9,7 +9,7 @@ use sage_syntax::Edition;
 use super::{Delimiters, Position, report};
 use crate::Subject;
 use crate::lints::Reporter;
-use crate::lints::written::nodes::{beside, expanded_expr, expanded_type, first_byte};
+use crate::lints::written::nodes::{beside, expanded_type, first_byte};
 
 const UNUSED: Delimiters = Delimiters::Parentheses { around: Position::Type };
 
@@ -86,9 +86,9 @@ fn kept_outright(code: &Code) -> FxHashSet<TypeId> {
     let mut kept = FxHashSet::default();
     for (_, expr) in code.exprs.iter() {
         if let ExprKind::Binary { operator: BinaryOperator::Less | BinaryOperator::ShiftLeft, left, .. } = expr.kind {
-            let mut last = expanded_expr(code, left);
+            let mut last = code.expanded(left);
             while let ExprKind::Binary { right, .. } = code[last].kind {
-                last = expanded_expr(code, right);
+                last = code.expanded(right);
             }
             if let ExprKind::Cast { ty, .. } = code[last].kind {
                 kept.insert(ty);
