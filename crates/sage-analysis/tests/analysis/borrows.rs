@@ -1,4 +1,4 @@
-//! How a borrow error is told and mended, and which edits have borrows checked again. `errors.txt` has the rules.
+//! How a borrow error is told and mended, and which edits have borrows checked again. `errors/` has the rules.
 
 use sage_analysis::{Report, Session};
 

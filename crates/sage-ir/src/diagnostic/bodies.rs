@@ -35,20 +35,19 @@ pub enum UnsafeOperation {
     UnionField,
 }
 
-impl BodyError {
-    pub(super) fn code(&self) -> u16 {
-        match self {
-            BodyError::JumpOutOfClosure => 267,
-            BodyError::JumpOutsideLoop => 268,
-            BodyError::AwaitOutsideAsync => 728,
-            BodyError::NotExhaustive { .. } => 4,
-            BodyError::Refutable { .. } => 5,
-            BodyError::NotAPlace { is_compound: true } => 67,
-            BodyError::NotAPlace { .. } => 70,
-            BodyError::Unsafe(_) => 133,
-        }
-    }
+codes! {
+    BodyError: "Patterns, jumps and unsafe operations";
+    BodyError::JumpOutOfClosure => E0267,
+    BodyError::JumpOutsideLoop => E0268,
+    BodyError::AwaitOutsideAsync => E0728,
+    BodyError::NotExhaustive { .. } => E0004,
+    BodyError::Refutable { .. } => E0005,
+    BodyError::NotAPlace { is_compound: true } => E0067,
+    BodyError::NotAPlace { .. } => E0070,
+    BodyError::Unsafe(_) => E0133,
+}
 
+impl BodyError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             BodyError::JumpOutOfClosure => said("`break` or `continue` inside of a closure or an `async` block"),

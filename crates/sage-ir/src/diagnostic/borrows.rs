@@ -143,35 +143,41 @@ pub enum LifetimeFault {
     },
 }
 
-impl BorrowError {
-    pub(super) fn code(&self) -> Option<u16> {
-        Some(match self {
-            BorrowError::Uninitialised { .. } => 381,
-            BorrowError::UseAfterMove { .. } => 382,
-            BorrowError::AssignedTwice { .. } => 384,
-            BorrowError::MoveOutOf { holder: Holder::Sequence(_), .. } => 508,
-            BorrowError::MoveOutOf { holder: Holder::Destructor(_), .. } => 509,
-            BorrowError::MoveOutOf { .. } => 507,
-            BorrowError::ImmutableAssignment { .. } => 594,
-            BorrowError::ImmutableBorrow { .. } => 596,
-            BorrowError::Conflict { conflict, .. } => conflict.code(),
-            BorrowError::DoesNotLiveLongEnough { .. } => 597,
-            BorrowError::TemporaryDropped => 716,
-            BorrowError::ReturnsLocal { .. } => 515,
-            BorrowError::ClosureOutlives { .. } => 373,
-            BorrowError::Lifetime { fault: LifetimeFault::Escapes { .. }, .. } => 521,
-            BorrowError::Lifetime { fault: LifetimeFault::Unnamed { .. }, .. } => 621,
-            BorrowError::TypeOutlives { lifetime: None, .. } => 311,
-            BorrowError::TypeOutlives { lifetime: Some(name), .. } if name.as_str() == "'static" => 310,
-            BorrowError::TypeOutlives { .. } => 309,
-            BorrowError::HiddenLifetime { .. } => 700,
-            BorrowError::NotGeneralEnough { trait_: None } => 308,
-            BorrowError::Lifetime { .. } | BorrowError::NotGeneralEnough { .. } | BorrowError::FutureLacks { .. } => {
-                return None;
-            }
-        })
-    }
+codes! {
+    BorrowError: "[Moves, borrows and lifetimes](borrows.md)";
+    BorrowError::Uninitialised { .. } => E0381,
+    BorrowError::UseAfterMove { .. } => E0382,
+    BorrowError::AssignedTwice { .. } => E0384,
+    BorrowError::MoveOutOf { holder: Holder::Sequence(_), .. } => E0508,
+    BorrowError::MoveOutOf { holder: Holder::Destructor(_), .. } => E0509,
+    BorrowError::MoveOutOf { .. } => E0507,
+    BorrowError::ImmutableAssignment { .. } => E0594,
+    BorrowError::ImmutableBorrow { .. } => E0596,
+    BorrowError::Conflict { conflict: Conflict::MutableTwice, .. } => E0499,
+    BorrowError::Conflict { conflict: Conflict::ClosureAfterBorrow, .. } => E0500,
+    BorrowError::Conflict { conflict: Conflict::BorrowAfterClosure, .. } => E0501,
+    BorrowError::Conflict { conflict: Conflict::MutableAfterShared | Conflict::SharedAfterMutable, .. } => E0502,
+    BorrowError::Conflict { conflict: Conflict::Use, .. } => E0503,
+    BorrowError::Conflict { conflict: Conflict::Move, .. } => E0505,
+    BorrowError::Conflict { conflict: Conflict::Assign, .. } => E0506,
+    BorrowError::Conflict { conflict: Conflict::InGuard | Conflict::InIndex, .. } => E0510,
+    BorrowError::Conflict { conflict: Conflict::TwoClosures, .. } => E0524,
+    BorrowError::Conflict { conflict: Conflict::Destructor, .. } => E0713,
+    BorrowError::DoesNotLiveLongEnough { .. } => E0597,
+    BorrowError::TemporaryDropped => E0716,
+    BorrowError::ReturnsLocal { .. } => E0515,
+    BorrowError::ClosureOutlives { .. } => E0373,
+    BorrowError::Lifetime { fault: LifetimeFault::Escapes { .. }, .. } => E0521,
+    BorrowError::Lifetime { fault: LifetimeFault::Unnamed { .. }, .. } => E0621,
+    BorrowError::TypeOutlives { lifetime: None, .. } => E0311,
+    BorrowError::TypeOutlives { lifetime: Some(name), .. } if name.as_str() == "'static" => E0310,
+    BorrowError::TypeOutlives { .. } => E0309,
+    BorrowError::HiddenLifetime { .. } => E0700,
+    BorrowError::NotGeneralEnough { trait_: None } => E0308,
+    BorrowError::Lifetime { .. } | BorrowError::NotGeneralEnough { .. } | BorrowError::FutureLacks { .. } => none,
+}
 
+impl BorrowError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             BorrowError::Uninitialised { variable, is_certain } => {
@@ -289,21 +295,6 @@ impl Immutability {
 }
 
 impl Conflict {
-    fn code(self) -> u16 {
-        match self {
-            Conflict::MutableTwice => 499,
-            Conflict::ClosureAfterBorrow => 500,
-            Conflict::BorrowAfterClosure => 501,
-            Conflict::MutableAfterShared | Conflict::SharedAfterMutable => 502,
-            Conflict::Use => 503,
-            Conflict::Move => 505,
-            Conflict::Assign => 506,
-            Conflict::InGuard | Conflict::InIndex => 510,
-            Conflict::TwoClosures => 524,
-            Conflict::Destructor => 713,
-        }
-    }
-
     fn message(self, place: &str) -> String {
         match self {
             Conflict::MutableTwice => format!("cannot borrow {place} as mutable more than once at a time"),

@@ -74,37 +74,36 @@ pub enum ItemError {
     },
 }
 
-impl ItemError {
-    pub(super) fn code(&self) -> Option<u16> {
-        Some(match self {
-            ItemError::FunctionWithoutBody | ItemError::AsyncTest | ItemError::TestWithParameters => return None,
-            ItemError::AsyncMain => 752,
-            ItemError::MainWithParameters => 308,
-            ItemError::NoDefaultVariant => 665,
-            ItemError::MissingMain { .. } => 601,
-            ItemError::InfiniteSize { .. } => 72,
-            ItemError::MissingLifetime => 106,
-            ItemError::ForeignInherentImpl => 116,
-            ItemError::OrphanImpl => 117,
-            ItemError::ConflictingImpls { .. } => 119,
-            ItemError::NeedsUnsafeImpl { .. } => 200,
-            ItemError::NeedlessUnsafeImpl { .. } => 199,
-            ItemError::FieldNotCopy { .. } => 204,
-            ItemError::MissingMembers { .. } => 46,
-            ItemError::StrayMember { noun: Noun::Type, .. } => 437,
-            ItemError::StrayMember { noun: Noun::Constant, .. } => 438,
-            ItemError::StrayMember { .. } => 407,
-            ItemError::SelfOnlyInImpl { .. } => 185,
-            ItemError::SelfOnlyInTrait { .. } => 186,
-            ItemError::ParameterCount { .. } => 50,
-            ItemError::IncompatibleMethod { .. } => 53,
-            ItemError::ConflictingReprHints => 566,
-            ItemError::MalformedLintAttribute => 452,
-            ItemError::UnknownLintTool { .. } => 710,
-            ItemError::OverruledLintLevel { .. } => 453,
-        })
-    }
+codes! {
+    ItemError: "Items, entry points and lint attributes";
+    ItemError::FunctionWithoutBody | ItemError::AsyncTest | ItemError::TestWithParameters => none,
+    ItemError::AsyncMain => E0752,
+    ItemError::MainWithParameters => E0308,
+    ItemError::NoDefaultVariant => E0665,
+    ItemError::MissingMain { .. } => E0601,
+    ItemError::InfiniteSize { .. } => E0072,
+    ItemError::MissingLifetime => E0106,
+    ItemError::ForeignInherentImpl => E0116,
+    ItemError::OrphanImpl => E0117,
+    ItemError::ConflictingImpls { .. } => E0119,
+    ItemError::NeedsUnsafeImpl { .. } => E0200,
+    ItemError::NeedlessUnsafeImpl { .. } => E0199,
+    ItemError::FieldNotCopy { .. } => E0204,
+    ItemError::MissingMembers { .. } => E0046,
+    ItemError::StrayMember { noun: Noun::Type, .. } => E0437,
+    ItemError::StrayMember { noun: Noun::Constant, .. } => E0438,
+    ItemError::StrayMember { .. } => E0407,
+    ItemError::SelfOnlyInImpl { .. } => E0185,
+    ItemError::SelfOnlyInTrait { .. } => E0186,
+    ItemError::ParameterCount { .. } => E0050,
+    ItemError::IncompatibleMethod { .. } => E0053,
+    ItemError::ConflictingReprHints => E0566,
+    ItemError::MalformedLintAttribute => E0452,
+    ItemError::UnknownLintTool { .. } => E0710,
+    ItemError::OverruledLintLevel { .. } => E0453,
+}
 
+impl ItemError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             ItemError::FunctionWithoutBody => said("function without a body"),

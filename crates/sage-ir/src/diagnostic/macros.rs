@@ -71,11 +71,12 @@ pub enum Coordinate {
     Column,
 }
 
-impl MacroError {
-    pub(super) fn code(&self) -> Option<u16> {
-        None
-    }
+codes! {
+    MacroError: "Macro calls, format strings and `compile_error!`";
+    _ => none,
+}
 
+impl MacroError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             MacroError::NotFound { kind, path } => said(format!("cannot find {} `{path}` in this scope", noun(*kind))),

@@ -2,6 +2,9 @@
 //!
 //! Code decides by the kind and its operands. The code and the words come from those, last.
 
+#[macro_use]
+mod codes;
+
 mod bodies;
 mod borrows;
 mod fix;
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bodies::*;
 pub use self::borrows::*;
+pub use self::codes::{ErrorCode, Family};
 pub use self::fix::*;
 pub use self::items::*;
 pub use self::macros::*;
@@ -43,7 +47,7 @@ pub struct Diagnostic {
 }
 
 macro_rules! families {
-    ($($variant:ident($family:ident)),*) => {
+    ($($variant:ident($family:ident),)*) => {
         /// Each family has a file, with its codes and its words.
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum DiagnosticKind {
@@ -51,9 +55,11 @@ macro_rules! families {
         }
 
         impl DiagnosticKind {
+            pub const FAMILIES: &[Family] = &[$($family::FAMILY),*];
+
             pub fn code(&self) -> Option<ErrorCode> {
                 match self {
-                    $(DiagnosticKind::$variant(error) => Option::from(error.code()).map(ErrorCode)),*
+                    $(DiagnosticKind::$variant(error) => error.code()),*
                 }
             }
 
@@ -80,12 +86,8 @@ families!(
     Type(TypeError),
     Trait(TraitError),
     Body(BodyError),
-    Borrow(BorrowError)
+    Borrow(BorrowError),
 );
-
-/// One of rustc's codes, such as E0308.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub struct ErrorCode(u16);
 
 /// Another place that helps to understand a diagnostic.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,12 +146,6 @@ impl Diagnostic {
     pub fn with_fix(mut self, kind: FixKind, edit: Edit) -> Diagnostic {
         self.fixes.push(Fix { kind, edits: vec![edit] });
         self
-    }
-}
-
-impl fmt::Display for ErrorCode {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "E{:04}", self.0)
     }
 }
 

@@ -100,53 +100,50 @@ pub enum Declaration {
     ExternCrate,
 }
 
-impl NameError {
-    pub(super) fn code(&self) -> u16 {
-        use Declaration::*;
-        match self {
-            NameError::NotFound { usage: Usage::Trait, .. } => 405,
-            NameError::NotFound { usage: Usage::Record, .. } => 422,
-            NameError::NotFound { usage: Usage::TuplePattern | Usage::UnitPattern, .. } => 531,
-            NameError::NotFound { .. } => 425,
-            NameError::PrefixNotFound { .. } => 433,
-            NameError::UnresolvedImport { .. } => 432,
-            NameError::CrateNotFound { .. } => 463,
-            NameError::SelfValue => 424,
-            NameError::SelfType => 411,
-            NameError::VariableInConstant => 435,
-            NameError::PrivateReexport { is_type: true, .. } => 365,
-            NameError::PrivateReexport { .. } => 364,
-            NameError::WrongKind { usage, .. } => match usage {
-                Usage::Type | Usage::TypeOrConstant => 573,
-                Usage::Trait => 404,
-                Usage::Value => 423,
-                Usage::Record => 574,
-                Usage::TuplePattern | Usage::UnitPattern => 532,
-            },
-            NameError::VariantWithoutBraces { usage: Usage::TuplePattern, .. } => 769,
-            NameError::VariantWithoutBraces { .. } => 533,
-            NameError::TraitAsType => 782,
-            NameError::Private { .. } => 603,
-            NameError::UndeclaredLifetime { .. } => 261,
-            NameError::UndeclaredLabel { .. } => 426,
-            NameError::DefinedTwice { first, second, .. } => match (first, second) {
-                (Import, Import) => 252,
-                (Import, ExternCrate) | (ExternCrate, Import) => 254,
-                (Import, Item) | (Item, Import) => 255,
-                (ExternCrate, ExternCrate) => 259,
-                (ExternCrate, Item) | (Item, ExternCrate) => 260,
-                (Item, Item) => 428,
-            },
-            NameError::DuplicateMember { in_trait_impl: true, .. } => 201,
-            NameError::DuplicateMember { .. } => 592,
-            NameError::DuplicateGeneric { .. } => 403,
-            NameError::DuplicateField { .. } => 124,
-            NameError::DuplicateParameter { .. } => 415,
-            NameError::DuplicateBinding { .. } => 416,
-            NameError::NotBoundInAllPatterns { .. } => 408,
-        }
-    }
+codes! {
+    NameError: "Names that are unknown, private, of the wrong kind or declared twice";
+    NameError::NotFound { usage: Usage::Trait, .. } => E0405,
+    NameError::NotFound { usage: Usage::Record, .. } => E0422,
+    NameError::NotFound { usage: Usage::TuplePattern | Usage::UnitPattern, .. } => E0531,
+    NameError::NotFound { .. } => E0425,
+    NameError::PrefixNotFound { .. } => E0433,
+    NameError::UnresolvedImport { .. } => E0432,
+    NameError::CrateNotFound { .. } => E0463,
+    NameError::SelfValue => E0424,
+    NameError::SelfType => E0411,
+    NameError::VariableInConstant => E0435,
+    NameError::PrivateReexport { is_type: true, .. } => E0365,
+    NameError::PrivateReexport { .. } => E0364,
+    NameError::WrongKind { usage: Usage::Type | Usage::TypeOrConstant, .. } => E0573,
+    NameError::WrongKind { usage: Usage::Trait, .. } => E0404,
+    NameError::WrongKind { usage: Usage::Value, .. } => E0423,
+    NameError::WrongKind { usage: Usage::Record, .. } => E0574,
+    NameError::WrongKind { usage: Usage::TuplePattern | Usage::UnitPattern, .. } => E0532,
+    NameError::VariantWithoutBraces { usage: Usage::TuplePattern, .. } => E0769,
+    NameError::VariantWithoutBraces { .. } => E0533,
+    NameError::TraitAsType => E0782,
+    NameError::Private { .. } => E0603,
+    NameError::UndeclaredLifetime { .. } => E0261,
+    NameError::UndeclaredLabel { .. } => E0426,
+    NameError::DefinedTwice { first: Declaration::Import, second: Declaration::Import, .. } => E0252,
+    NameError::DefinedTwice { first: Declaration::Import, second: Declaration::ExternCrate, .. }
+    | NameError::DefinedTwice { first: Declaration::ExternCrate, second: Declaration::Import, .. } => E0254,
+    NameError::DefinedTwice { first: Declaration::Import, second: Declaration::Item, .. }
+    | NameError::DefinedTwice { first: Declaration::Item, second: Declaration::Import, .. } => E0255,
+    NameError::DefinedTwice { first: Declaration::ExternCrate, second: Declaration::ExternCrate, .. } => E0259,
+    NameError::DefinedTwice { first: Declaration::ExternCrate, second: Declaration::Item, .. }
+    | NameError::DefinedTwice { first: Declaration::Item, second: Declaration::ExternCrate, .. } => E0260,
+    NameError::DefinedTwice { first: Declaration::Item, second: Declaration::Item, .. } => E0428,
+    NameError::DuplicateMember { in_trait_impl: true, .. } => E0201,
+    NameError::DuplicateMember { .. } => E0592,
+    NameError::DuplicateGeneric { .. } => E0403,
+    NameError::DuplicateField { .. } => E0124,
+    NameError::DuplicateParameter { .. } => E0415,
+    NameError::DuplicateBinding { .. } => E0416,
+    NameError::NotBoundInAllPatterns { .. } => E0408,
+}
 
+impl NameError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             NameError::NotFound { usage, name, module } => {

@@ -39,24 +39,21 @@ pub enum SyntaxError {
     },
 }
 
-impl SyntaxError {
-    pub(super) fn code(&self) -> Option<u16> {
-        match self {
-            SyntaxError::Lexical(LexErrorKind::UnterminatedComment) => Some(758),
-            SyntaxError::Lexical(LexErrorKind::UnterminatedRawString) => Some(748),
-            SyntaxError::Lexical(LexErrorKind::Unterminated(literal)) => Some(match literal {
-                LiteralKind::Char => 762,
-                LiteralKind::Byte => 763,
-                LiteralKind::ByteStr => 766,
-                _ => 765,
-            }),
-            SyntaxError::UnknownCfgPredicate { .. } => Some(537),
-            SyntaxError::MissingModuleFile { .. } => Some(583),
-            SyntaxError::TwoModuleFiles { .. } => Some(761),
-            _ => None,
-        }
-    }
+codes! {
+    SyntaxError: "Syntax and module files";
+    SyntaxError::Lexical(LexErrorKind::UnterminatedComment) => E0758,
+    SyntaxError::Lexical(LexErrorKind::UnterminatedRawString) => E0748,
+    SyntaxError::Lexical(LexErrorKind::Unterminated(LiteralKind::Char)) => E0762,
+    SyntaxError::Lexical(LexErrorKind::Unterminated(LiteralKind::Byte)) => E0763,
+    SyntaxError::Lexical(LexErrorKind::Unterminated(LiteralKind::ByteStr)) => E0766,
+    SyntaxError::Lexical(LexErrorKind::Unterminated(_)) => E0765,
+    SyntaxError::UnknownCfgPredicate { .. } => E0537,
+    SyntaxError::MissingModuleFile { .. } => E0583,
+    SyntaxError::TwoModuleFiles { .. } => E0761,
+    _ => none,
+}
 
+impl SyntaxError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             SyntaxError::Lexical(kind) => said(lexical(*kind)),

@@ -110,23 +110,22 @@ pub enum Need {
     },
 }
 
-impl TraitError {
-    pub(super) fn code(&self) -> u16 {
-        match self {
-            TraitError::Unmet { .. } => 277,
-            TraitError::ProjectionMismatch { .. } => 271,
-            TraitError::ArgumentTypes { .. } => 631,
-            TraitError::ArgumentCount { .. } => 593,
-            TraitError::BinaryOperator { .. } => 369,
-            TraitError::AssignOperator { .. } => 368,
-            TraitError::UnaryOperator { .. } => 600,
-            TraitError::NotIndexable { .. } => 608,
-            TraitError::NotDereferenceable { .. } => 614,
-            TraitError::NotCallable { .. } => 618,
-            TraitError::ClosureKind { .. } => 525,
-        }
-    }
+codes! {
+    TraitError: "Trait bounds and operators";
+    TraitError::Unmet { .. } => E0277,
+    TraitError::ProjectionMismatch { .. } => E0271,
+    TraitError::ArgumentTypes { .. } => E0631,
+    TraitError::ArgumentCount { .. } => E0593,
+    TraitError::BinaryOperator { .. } => E0369,
+    TraitError::AssignOperator { .. } => E0368,
+    TraitError::UnaryOperator { .. } => E0600,
+    TraitError::NotIndexable { .. } => E0608,
+    TraitError::NotDereferenceable { .. } => E0614,
+    TraitError::NotCallable { .. } => E0618,
+    TraitError::ClosureKind { .. } => E0525,
+}
 
+impl TraitError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             TraitError::Unmet { bound, need } => {
