@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::code::{ExprKind, Fields, Name, PatId, PatKind, Shape};
-use sage_ir::diagnostic::{Declaration, Diagnostic, NameError, Role, Site};
+use sage_ir::diagnostic::{Declaration, Diagnostic, DiagnosticKind, NameError, Role, ScopeError, Site};
 use sage_resolve::Meaning;
 use sage_syntax::Symbol;
 
@@ -37,6 +37,25 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             _ => {}
         }
     }
+    if has_twins
+        && !errors.iter().any(|error| matches!(error.kind, DiagnosticKind::Name(NameError::DuplicateBinding { .. })))
+    {
+        errors.extend(code.pats.iter().filter_map(|(id, _)| inconsistent_mode(subject, id)));
+    }
+}
+
+/// Each alternative must bind a variable as the first does.
+fn inconsistent_mode(Subject { code, resolved, .. }: Subject<'_>, id: PatId) -> Option<Diagnostic> {
+    let Some(&Meaning::Local(first)) = resolved.bindings.get(&id) else { return None };
+    let binding = |id: PatId| match code[id].kind {
+        PatKind::Ident { name, by_reference, mutable, .. } => Some((name, [by_reference, mutable])),
+        _ => None,
+    };
+    let ((name, mode), (first_name, first_mode)) = (binding(id)?, binding(first)?);
+    (mode != first_mode).then(|| {
+        Diagnostic::new(ScopeError::InconsistentBinding { name: name.symbol }, name.span)
+            .with_label(Role::OtherAlternative, Site::Here(first_name.span))
+    })
 }
 
 fn check_fields(fields: &Fields, errors: &mut Errors) {

@@ -5,14 +5,18 @@ use sage_ir::code::{FieldStyle, NodeSpan, Shape};
 use sage_ir::diagnostic::{Declaration, Diagnostic, NameError, Role, Site};
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, Member, Namespace, clashing_names, def_info, fact, members, resolved_signature, scope_defs,
+    Db, DefFlags, DefKind, Member, Namespace, Visibility, clashing_names, def_info, exported_macros, fact,
+    implied_crate, members, place_in_code, resolved_signature, scope_defs,
 };
 use sage_syntax::{Symbol, sym};
 
 use crate::Errors;
 
 pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
-    let all = def_info(db, def).parent.into_iter().flat_map(|parent| duplicates_in(db, parent));
+    let info = def_info(db, def);
+    let is_exported = matches!(info.kind, DefKind::Macro(_)) && info.visibility == Visibility::Public;
+    let scope = if is_exported { Some(DefId::root(def.krate)) } else { info.parent };
+    let all = scope.into_iter().flat_map(|scope| duplicates_in(db, scope));
     errors.extend(all.filter(|(later, _)| *later == def).map(|(_, error)| error.clone()));
 }
 
@@ -46,13 +50,27 @@ fn among_members(db: &dyn Db, owner: DefId) -> Vec<(DefId, Diagnostic)> {
 }
 
 fn in_scope(db: &dyn Db, scope: DefId, (name, namespace): (Symbol, Namespace)) -> Vec<(DefId, Diagnostic)> {
-    let mut declarations = scope_defs(db, scope).into_iter().flat_map(|def| declared_by(db, def, name, namespace));
-    let Some((first, first_span)) = declarations.next() else { return Vec::new() };
+    let mut defs = scope_defs(db, scope);
+    if def_info(db, scope).kind == DefKind::Block {
+        // A block's imports are declared before its other items, wherever they stand.
+        defs.sort_by_key(|def| {
+            place_in_code(db, *def).map(|place| (place.expansion.map(|it| it.index()), place.range.start))
+        });
+    } else if namespace == Namespace::Macro && scope.is_root() {
+        defs.retain(|def| def_info(db, *def).kind == DefKind::Use);
+        defs.extend(exported_macros(db, scope.krate, name));
+    }
+    let mut declarations = defs.into_iter().flat_map(|def| declared_by(db, def, name, namespace));
     let form = |def| match def_info(db, def).kind {
         DefKind::Use => Declaration::Import,
         DefKind::ExternCrate => Declaration::ExternCrate,
         _ => Declaration::Item,
     };
+    if namespace == Namespace::Type && implied_crate(db, scope) == Some(name) {
+        let error = |def| NameError::DefinedTwice { name, first: Declaration::ExternCrate, second: form(def) };
+        return declarations.map(|(def, span)| (def, Diagnostic::new(error(def), span))).collect();
+    }
+    let Some((first, first_span)) = declarations.next() else { return Vec::new() };
     let error = |def, span| {
         Diagnostic::new(NameError::DefinedTwice { name, first: form(first), second: form(def) }, span)
             .with_label(Role::EarlierDefinition, Site::In(first, first_span))
@@ -64,7 +82,8 @@ fn in_scope(db: &dyn Db, scope: DefId, (name, namespace): (Symbol, Namespace)) -
 fn declared_by(db: &dyn Db, def: DefId, name: Symbol, namespace: Namespace) -> Vec<(DefId, NodeSpan)> {
     let info = def_info(db, def);
     if !matches!(info.kind, DefKind::Use | DefKind::ExternCrate) {
-        let declares = info.name == name && is_in(info.kind, namespace);
+        let is_textual = namespace == Namespace::Macro && info.visibility != Visibility::Public;
+        let declares = info.name == name && is_declared_in(info.kind, namespace) && !is_textual;
         return declares.then(|| (def, resolved_signature(db, def).code.head)).into_iter().collect();
     }
     let resolved = resolved_signature(db, def);
@@ -75,9 +94,14 @@ fn declared_by(db: &dyn Db, def: DefId, name: Symbol, namespace: Namespace) -> V
         let path = resolved.path(import.path);
         let first = path.segments.last().and_then(|meaning| meaning.def());
         let mut targets = first.iter().chain(&path.also);
-        !import.is_glob && imported == Some(name) && targets.any(|it| is_in(def_info(db, *it).kind, namespace))
+        !import.is_glob && imported == Some(name) && targets.any(|it| is_declared_in(def_info(db, *it).kind, namespace))
     });
-    named.map(|import| (def, import.span)).collect()
+    let is_crate = info.kind == DefKind::ExternCrate;
+    named.map(|import| (def, if is_crate { resolved.code.head } else { import.span })).collect()
+}
+
+fn is_declared_in(kind: DefKind, namespace: Namespace) -> bool {
+    is_in(kind, namespace) || namespace == Namespace::Macro && matches!(kind, DefKind::Macro(_))
 }
 
 pub(crate) fn is_in(kind: DefKind, namespace: Namespace) -> bool {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use sage_ir::attribute::cfg_fault;
 use sage_ir::code::NodeSpan;
-use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, Reason, SyntaxError, Usage};
+use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, PathError, Reason, SyntaxError, Usage};
 use sage_ir::id::DefId;
 use sage_ir::tokens::span_of;
 use sage_resolve::{
@@ -16,7 +16,7 @@ use sage_types::{TypedBody, infer};
 
 use crate::{
     Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls,
-    lints, patterns, safety, shapes, unknown,
+    lints, patterns, safety, shapes, unknown, visibilities,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.
@@ -66,6 +66,10 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         }
     }
     if info.kind == DefKind::MacroCall {
+        found
+            .faults
+            .diagnostics
+            .extend(resolved_body(db, def).diagnostics.iter().filter(|error| is_ambiguity(error)).cloned());
         lints::check_unread_item(db, def, &mut found);
         return found;
     }
@@ -73,7 +77,9 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
     let code = &resolved.code;
     let mut subject = Subject { db, def, code, resolved, typed: &NO_TYPES };
     attributes::check(db, def, resolved, &mut found);
+    visibilities::check(subject, &mut found.faults.diagnostics);
     if let DefKind::Macro(_) = info.kind {
+        duplicates::check(db, def, &mut found.faults.diagnostics);
         if let Some(clause) = malformed_rules(db, def) {
             found.faults.skip(Reason::MacroRules(clause.to_owned()), code.head);
         }
@@ -132,6 +138,10 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
             faults.append(sage_mir::check_borrows(subject.db, subject.def).faults.clone());
         }
     }
+}
+
+fn is_ambiguity(error: &Diagnostic) -> bool {
+    matches!(error.kind, DiagnosticKind::Path(PathError::Ambiguous { .. }))
 }
 
 /// Inference would go on to use the item as the kind that was needed.

@@ -19,6 +19,7 @@ mod patterns;
 mod safety;
 mod shapes;
 mod unknown;
+mod visibilities;
 
 use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;

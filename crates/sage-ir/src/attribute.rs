@@ -75,7 +75,8 @@ pub fn is_attribute_or_tool(name: &str) -> bool {
     is_tool(name) || is_built_in_attribute(name)
 }
 
-fn is_tool(name: &str) -> bool {
+/// Whether the name may start the path of an attribute without being a module.
+pub fn is_tool(name: &str) -> bool {
     matches!(name, "rustfmt" | "clippy" | "diagnostic" | "miri" | "rust_analyzer")
 }
 

@@ -45,10 +45,10 @@ pub use input::Input;
 pub use inventory;
 pub use items::{foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of};
 pub use lookup::{
-    Binding, ImportKey, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, hides_trait, imports_from,
-    imports_in, imports_of_trait, is_visible, lookup_in, lookup_lexical, module_entries, public_entries,
-    resolve_visibility, scope_traits, std_item, submodules, traits_declared_in, traits_in_scope, traits_of_group,
-    widest_globbed,
+    Binding, ImportKey, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, exported_macros, hides_trait,
+    implied_crate, imports_from, imports_in, imports_of_trait, is_visible, lookup_in, lookup_lexical, module_entries,
+    public_entries, resolve_visibility, scope_traits, std_item, submodules, traits_declared_in, traits_in_scope,
+    traits_of_group, widest_globbed,
 };
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};

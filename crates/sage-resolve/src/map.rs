@@ -139,6 +139,8 @@ pub(crate) struct Scope {
     pub globs: Vec<ScopeImport>,
     /// Why it may have more names.
     pub incomplete: Option<Doubt>,
+    /// Whether it is a module with `#[no_implicit_prelude]`, which covers the modules inside it too.
+    pub has_no_prelude: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,6 +161,8 @@ pub(crate) struct ScopeImport {
     pub only_type: bool,
     /// The `macro_rules!` that a lone name refers to.
     pub textual: Option<DefId>,
+    /// Whether it came out of a macro.
+    pub is_generated: bool,
 }
 
 /// What holds for every module of a crate.

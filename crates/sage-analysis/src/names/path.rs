@@ -195,7 +195,7 @@ fn search_exports(db: &dyn Db, wanted: DefId, root: DefId, top: Option<Symbol>) 
 
 fn public_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Option<DefId> {
     match lookup_in(db, module, name, namespace) {
-        Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), visibility: Visibility::Public }) => {
+        Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), visibility: Visibility::Public, .. }) => {
             Some(def)
         }
         _ => None,

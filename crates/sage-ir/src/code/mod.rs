@@ -18,7 +18,7 @@ pub use shape::*;
 pub use spelling::*;
 pub use ty::*;
 
-use crate::diagnostic::{DiagnosticKind, Fault, Faults, MacroError};
+use crate::diagnostic::{DiagnosticKind, Fault, Faults, MacroError, PathError};
 use crate::host::MacroKind;
 use crate::id::CallKey;
 use crate::span::RelativeSpan;
@@ -126,9 +126,11 @@ impl Code {
 
     /// Where rustc marks the fault of a call: at its path if the macro is not found, and else at `span`.
     pub fn span_of_fault(&self, call: MacroCallId, fault: &Fault, span: NodeSpan) -> NodeSpan {
-        match fault {
-            Fault::Error(kind) if matches!(**kind, DiagnosticKind::Macro(MacroError::NotFound { .. })) => {
-                self[self[call].path].span
+        let (Fault::Error(kind), path) = (fault, &self[self[call].path]) else { return span };
+        match **kind {
+            DiagnosticKind::Macro(MacroError::NotFound { .. }) => path.span,
+            DiagnosticKind::Path(PathError::MacroPath { segment, .. }) => {
+                path.segments.get(segment).map_or(path.span, |segment| segment.name.span)
             }
             _ => span,
         }

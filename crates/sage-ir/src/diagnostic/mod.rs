@@ -11,6 +11,8 @@ mod fix;
 mod items;
 mod macros;
 mod names;
+mod paths;
+mod scopes;
 mod syntax;
 mod traits;
 mod types;
@@ -28,6 +30,8 @@ pub use self::fix::*;
 pub use self::items::*;
 pub use self::macros::*;
 pub use self::names::*;
+pub use self::paths::*;
+pub use self::scopes::*;
 pub use self::syntax::*;
 pub use self::traits::*;
 pub use self::types::*;
@@ -82,6 +86,8 @@ families!(
     Syntax(SyntaxError),
     Macro(MacroError),
     Name(NameError),
+    Path(PathError),
+    Scope(ScopeError),
     Item(ItemError),
     Type(TypeError),
     Trait(TraitError),

@@ -27,7 +27,6 @@ pub enum NameError {
     },
     SelfValue,
     SelfType,
-    VariableInConstant,
     /// A `pub use` of what is not public. `is_type` tells whether that has a name among types.
     PrivateReexport {
         name: Symbol,
@@ -111,7 +110,6 @@ codes! {
     NameError::CrateNotFound { .. } => E0463,
     NameError::SelfValue => E0424,
     NameError::SelfType => E0411,
-    NameError::VariableInConstant => E0435,
     NameError::PrivateReexport { is_type: true, .. } => E0365,
     NameError::PrivateReexport { .. } => E0364,
     NameError::WrongKind { usage: Usage::Type | Usage::TypeOrConstant, .. } => E0573,
@@ -166,9 +164,6 @@ impl NameError {
             }
             NameError::VariantWithoutBraces { usage, name } => {
                 said(format!("expected {}, found struct variant `{name}`", usage.noun()))
-            }
-            NameError::VariableInConstant => {
-                said("attempt to use a non-constant value in a constant").labelled("a variable")
             }
             NameError::PrivateReexport { name, .. } => {
                 said(format!("`{name}` is not public, and cannot be re-exported"))

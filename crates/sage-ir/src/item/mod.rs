@@ -7,7 +7,7 @@ mod outline;
 mod scan;
 
 pub use escaping::calls_any;
-pub use imports::{ImportLeaf, import_leaves};
+pub use imports::{ImportLeaf, empty_import_lists, import_leaves};
 pub use interface::interface_of_file;
 pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};

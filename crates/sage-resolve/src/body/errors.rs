@@ -1,14 +1,16 @@
 //! The errors in a path.
 
-use sage_ir::code::{FieldStyle, Import, Name, Path, PathRoot};
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, NameError, Role, Site, Usage};
+use sage_ir::attribute::is_attribute_or_tool;
+use sage_ir::code::{FieldStyle, Name, Path, PathId, PathRoot, Segment};
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, NameError, PathError, Rival, Role, Site, Usage};
 use sage_syntax::{Edition, Symbol, sym};
 
 use super::names::Names;
 use super::paths::namespace_of;
 use super::ribs::Rib;
-use crate::def::{DefKind, Namespace, Visibility};
-use crate::lookup::{Binding, Outcome, Outcomes};
+use super::uses::textual;
+use crate::def::{DefFlags, DefKind, Namespace};
+use crate::lookup::{Binding, Outcome, Outcomes, name_from};
 use crate::{Meaning, def_info, members};
 
 /// Only so many of the latest variables are compared with a name that is not found.
@@ -17,11 +19,74 @@ const SIMILAR_LOCALS: usize = 256;
 const SIMILAR_LENGTH: usize = 128;
 
 impl Names<'_> {
-    pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
+    /// Returns whether later stages may rely on what the path resolved to.
+    pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) -> bool {
+        if let Some(index) = misplaced_keyword(path.root, &path.segments).filter(|index| *index < outcomes.len()) {
+            let keyword = path.segments[index].name;
+            self.report(Diagnostic::new(
+                PathError::MisplacedKeyword { keyword: keyword.symbol, ends_import: false },
+                keyword.span,
+            ));
+            return false;
+        }
+        let mut named = path.segments.iter().zip(outcomes);
+        if named.any(|(segment, outcome)| self.check_ambiguity(&segment.name, *outcome, false)) {
+            return false;
+        }
+        if let Some(variant) =
+            outcomes.last().and_then(|last| last.def()).filter(|_| outcomes.len() < path.segments.len())
+            && matches!(def_info(self.db, variant).kind, DefKind::Variant(_))
+        {
+            let name = path.segments[outcomes.len() - 1].name;
+            self.report(Diagnostic::new(PathError::NotAModule { name: name.symbol }, name.span));
+            return false;
+        }
+        self.check_meaning(path, usage, outcomes);
+        true
+    }
+
+    /// Returns whether the name is ambiguous. A rival in an outer scope counts only if the caller `minds_outer`.
+    pub(super) fn check_ambiguity(&mut self, name: &Name, outcome: Outcome, minds_outer: bool) -> bool {
+        let Outcome::Found(Binding { rival: Some(rival), .. }) = outcome else { return false };
+        let is_ambiguous = (minds_outer || rival == Rival::Glob) && self.macro_item_behind(name).is_none();
+        if is_ambiguous {
+            self.report_once(Diagnostic::new(PathError::Ambiguous { name: name.symbol, rival }, name.span));
+        }
+        is_ambiguous
+    }
+
+    pub(super) fn check_macro_path(&mut self, id: PathId, outcomes: &Outcomes) {
+        let path = &self.code[id];
+        for (segment, outcome) in path.segments.iter().zip(outcomes) {
+            self.check_ambiguity(&segment.name, *outcome, path.segments.len() == 1 || !self.is_generated());
+        }
+        if self.code[id].root == PathRoot::Plain {
+            self.check_privacy(path, outcomes);
+        }
+    }
+
+    pub(super) fn is_generated(&self) -> bool {
+        def_info(self.db, self.def).flags.contains(DefFlags::GENERATED)
+    }
+
+    /// The leaves of one `use` tree share their first segments.
+    pub(super) fn report_once(&mut self, diagnostic: Diagnostic) {
+        if !self.resolved.diagnostics.iter().any(|earlier| earlier.span == diagnostic.span) {
+            self.report(diagnostic);
+        }
+    }
+
+    fn check_meaning(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
         let Some(segment) = outcomes.len().checked_sub(1).map(|last| &path.segments[last]) else { return };
         match outcomes.last() {
             Some(Outcome::Missing) if outcomes.len() < path.segments.len() => {
-                self.report(missing_prefix(&segment.name))
+                let is_first = outcomes.len() == 1 && path.root == PathRoot::Plain;
+                self.report(
+                    match is_first.then(|| self.of_outer_item(segment.name.symbol, Namespace::Type)).flatten() {
+                        Some(error) => Diagnostic::new(error, segment.name.span),
+                        None => missing_prefix(&segment.name),
+                    },
+                );
             }
             Some(Outcome::Missing) => self.report(self.missing_name(path, &segment.name, usage)),
             Some(Outcome::Found(found)) if outcomes.len() == path.segments.len() => {
@@ -53,6 +118,9 @@ impl Names<'_> {
         use DefKind::*;
         let name = path.segments.last()?.name;
         let kind = match meaning {
+            Meaning::Local(_) if name.symbol == sym::SELF && usage == Usage::UnitPattern => {
+                return Some(Diagnostic::new(NameError::SelfValue, name.span));
+            }
             Meaning::Def(def) if usage != Usage::Value => Some(def_info(self.db, def).kind),
             Meaning::Local(_) | Meaning::Primitive(_) | Meaning::Generic(_) => None,
             _ => return None,
@@ -85,45 +153,7 @@ impl Names<'_> {
         nearest(name.symbol, locals)
     }
 
-    pub(super) fn check_import(&mut self, import: &Import, outcomes: &Outcomes) {
-        let path = &self.code[import.path];
-        if outcomes.last() != Some(&Outcome::Missing) {
-            return self.check_privacy(path, outcomes);
-        }
-        let (name, rest) = (path.segments[outcomes.len() - 1].name, path.segments.len() - outcomes.len());
-        let spelled: Vec<&str> =
-            path.segments[..outcomes.len()].iter().map(|segment| segment.name.symbol.as_str()).collect();
-        let unresolved =
-            |is_prefix| NameError::UnresolvedImport { path: spelled.join("::"), name: name.symbol, is_prefix };
-        let diagnostic = match rest + usize::from(import.is_glob) {
-            0 => Diagnostic::new(unresolved(false), import.span),
-            1 => Diagnostic::new(unresolved(true), name.span),
-            _ => missing_prefix(&name),
-        };
-        // The leaves of one tree share their first segments.
-        if !self.resolved.diagnostics.iter().any(|earlier| earlier.span == diagnostic.span) {
-            self.report(diagnostic);
-        }
-    }
-
-    /// `bindings` are what the import's last name has in each namespace.
-    pub(super) fn check_reexport(&mut self, import: &Import, bindings: &[Binding], is_type: bool) {
-        // For an `extern crate` it is only a lint.
-        let is_private = |binding: &Binding| {
-            binding.visibility != Visibility::Public
-                && self.can_see(binding)
-                && binding.meaning.def().is_some_and(|def| !def.is_root())
-        };
-        if let Some(last) = self.code[import.path].segments.last()
-            && def_info(self.db, self.def).visibility == Visibility::Public
-            && !bindings.is_empty()
-            && bindings.iter().all(is_private)
-        {
-            self.report(Diagnostic::new(NameError::PrivateReexport { name: last.name.symbol, is_type }, import.span));
-        }
-    }
-
-    fn check_privacy(&mut self, path: &Path, outcomes: &Outcomes) {
+    pub(super) fn check_privacy(&mut self, path: &Path, outcomes: &Outcomes) {
         // std's `macro` items may name what is private where they are defined.
         if let PathRoot::Crate(krate) = path.root
             && self.db.graph().crates.get(&krate).is_some_and(|krate| krate.is_std())
@@ -143,12 +173,36 @@ impl Names<'_> {
         }
     }
 
+    /// Whether a path that is no type and no value names a macro or a built-in attribute.
+    fn is_macro(&self, path: &Path) -> bool {
+        match &path.segments[..] {
+            [Segment { name, .. }] if path.root == PathRoot::Plain => {
+                textual(self.db, self.def, name.symbol).is_some()
+                    || name_from(self.db, self.scope, name.symbol, Namespace::Macro).def().is_some()
+                    || is_attribute_or_tool(name.symbol.as_str()) && !name.symbol.as_str().starts_with("rustc_")
+            }
+            all => {
+                let outcomes = self.segments(path, Namespace::Macro);
+                outcomes.len() == all.len() && matches!(outcomes.last(), Some(Outcome::Found(_)))
+            }
+        }
+    }
+
     fn missing_name(&self, path: &Path, name: &Name, usage: Usage) -> Diagnostic {
         let other = if namespace_of(usage) == Namespace::Type { Namespace::Value } else { Namespace::Type };
+        let is_lone = path.root == PathRoot::Plain && path.segments.len() == 1;
+        let outer = |namespace| is_lone.then(|| self.of_outer_item(name.symbol, namespace)).flatten();
+        let as_constant = || (usage == Usage::TypeOrConstant).then(|| outer(Namespace::Value)).flatten();
+        if let Some(error) = outer(namespace_of(usage)).or_else(as_constant) {
+            return Diagnostic::new(error, name.span);
+        }
         match name.symbol {
+            sym::SUPER if is_lone && self.segments(path, Namespace::Type).last() == Some(&Outcome::Missing) => {
+                missing_prefix(name)
+            }
             sym::SELF => Diagnostic::new(NameError::SelfValue, name.span),
             sym::SELF_TYPE if other == Namespace::Value => Diagnostic::new(NameError::SelfType, name.span),
-            symbol if matches!(self.segments(path, other).last(), Some(Outcome::Found(_))) => {
+            symbol if matches!(self.segments(path, other).last(), Some(Outcome::Found(_))) || self.is_macro(path) => {
                 Diagnostic::new(NameError::WrongKind { usage, name: symbol }, path.span)
             }
             symbol => {
@@ -163,7 +217,27 @@ impl Names<'_> {
     }
 }
 
-fn missing_prefix(name: &Name) -> Diagnostic {
+pub(super) fn is_path_keyword(name: Symbol) -> bool {
+    matches!(name, sym::SELF | sym::SUPER | sym::CRATE)
+}
+
+/// The position of the first keyword that neither starts the path nor is a `super` after `self` or `super`.
+pub(super) fn misplaced_keyword(root: PathRoot, segments: &[Segment]) -> Option<usize> {
+    let symbol = |index: usize| segments[index].name.symbol;
+    let start = match segments.first().map(|first| first.name.symbol) {
+        _ if root != PathRoot::Plain => 0,
+        Some(sym::SELF | sym::SUPER) => {
+            1 + (1..segments.len()).take_while(|index| symbol(*index) == sym::SUPER).count()
+        }
+        _ => 1,
+    };
+    (start..segments.len()).find(|index| is_path_keyword(symbol(*index)))
+}
+
+pub(super) fn missing_prefix(name: &Name) -> Diagnostic {
+    if name.symbol == sym::SUPER {
+        return Diagnostic::new(PathError::TooManySupers, name.span);
+    }
     Diagnostic::new(NameError::PrefixNotFound { name: name.symbol }, name.span)
 }
 

@@ -4,8 +4,15 @@
 
 mod errors;
 mod expand;
+mod import_errors;
+mod imports;
+mod jumps;
+mod lifetimes;
 mod names;
+mod outer;
 mod paths;
+mod patterns;
+mod reach;
 mod ribs;
 mod signature;
 mod uses;

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sage_ir::code::*;
-use sage_ir::diagnostic::{BodyError, Diagnostic, NameError, Usage};
+use sage_ir::diagnostic::{Diagnostic, Usage};
 use sage_ir::id::DefId;
 use sage_ir::source::mark_of;
 use sage_syntax::{Mark, Symbol};
 use smallvec::{SmallVec, smallvec};
 
-use super::ribs::{Fresh, Rib, Ribs};
+use super::reach::{Bans, ConstantKind};
+use super::ribs::{Rib, Ribs};
 use super::{Expanded, GenericName, generic_names};
-use crate::def::{DefKind, Namespace};
+use crate::def::DefKind;
 use crate::facts::enclosing_scope;
-use crate::lookup::{Outcome, name_from};
-use crate::{Db, Meaning, PathResolution, Resolved, Tick, def_info};
+use crate::{Db, PathResolution, Resolved, def_info};
 
 pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resolved {
     let (code, scope) = (&*expanded.code, enclosing_scope(db, def));
@@ -32,7 +32,8 @@ pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resol
         diagnostics: Vec::new(),
     };
     let parent = parent.map(|parent| (parent, &generic_names(db, parent)[..]));
-    let mut names = Names { db, def, code, parent, scope, ribs: Ribs::default(), doubt: None, resolved };
+    let mut names =
+        Names { db, def, code, parent, scope, ribs: Ribs::default(), bans: Bans::default(), doubt: None, resolved };
     names.macro_paths(expanded);
     names.item();
     names.resolved
@@ -47,6 +48,7 @@ pub(super) struct Names<'a> {
     /// The innermost module or block.
     pub scope: DefId,
     pub ribs: Ribs<'a>,
+    pub bans: Bans,
     /// Why a name that is not found may exist all the same.
     pub doubt: Option<Symbol>,
     pub resolved: Resolved,
@@ -73,7 +75,10 @@ impl<'a> Names<'a> {
                     calls.map(|call| mark_of(self.def, self.code[call].key)).filter(|mark| expansions.contains(mark));
                 let before: Vec<Mark> =
                     passed.flat_map(|passed| marks.iter().take(64).map(move |mark| mark.without(passed))).collect();
+                // The name may also be from the body of a macro that one of these expansions defined.
+                let is_inherited = marks.iter().any(|mark| expansions.contains(mark));
                 marks.extend(before);
+                marks.extend(is_inherited.then_some(Mark::ROOT));
             } else if let Some(found) = matches(rib, &marks) {
                 return Some(found);
             }
@@ -81,7 +86,7 @@ impl<'a> Names<'a> {
         None
     }
 
-    fn exprs(&mut self, exprs: impl IntoIterator<Item = ExprId>) {
+    pub fn exprs(&mut self, exprs: impl IntoIterator<Item = ExprId>) {
         exprs.into_iter().for_each(|expr| self.expr(expr));
     }
 
@@ -100,8 +105,11 @@ impl<'a> Names<'a> {
             | ExprKind::Array(all)
             | ExprKind::Opaque(all)
             | ExprKind::Assembly { operands: all, .. } => self.exprs(all.iter().copied()),
-            ExprKind::Repeat { element: first, length: second }
-            | ExprKind::Index { base: first, index: second }
+            ExprKind::Repeat { element, length } => {
+                self.expr(*element);
+                self.constant(*length, ConstantKind::RepeatLength);
+            }
+            ExprKind::Index { base: first, index: second }
             | ExprKind::Binary { left: first, right: second, .. }
             | ExprKind::Assign { target: first, value: second, .. } => self.exprs([*first, *second]),
             ExprKind::Range { start, end, .. } => self.exprs(start.iter().chain(end).copied()),
@@ -150,7 +158,12 @@ impl<'a> Names<'a> {
             }
             ExprKind::Loop { label, body } => self.scoped(target(label), |this| this.expr(*body)),
             ExprKind::While { label, condition, body } => {
-                self.scoped(target(label), |this| this.exprs([*condition, *body]))
+                self.scoped(target(label), |this| {
+                    this.ribs.push(Rib::Condition);
+                    this.expr(*condition);
+                    // The variables of a `while let` stay in scope, so the loop is entered anew over them.
+                    this.scoped(target(label), |this| this.expr(*body));
+                })
             }
             ExprKind::For { label, pattern, iterable, body } => {
                 self.expr(*iterable);
@@ -169,7 +182,11 @@ impl<'a> Names<'a> {
     }
 
     fn block(&mut self, id: ExprId, block: &'a Block) {
-        let barrier = matches!(block.kind, BlockKind::Async | BlockKind::Const).then_some(Rib::Barrier);
+        let barrier = match block.kind {
+            BlockKind::Async => Some(Rib::Barrier),
+            BlockKind::Const => Some(Rib::Constant),
+            _ => None,
+        };
         let target = block.label.as_ref().map(|label| Rib::Target { label: Some(label), expr: id, is_loop: false });
         self.scoped(barrier.or(target), |this| {
             this.scope = block.scope.unwrap_or(this.scope);
@@ -211,7 +228,7 @@ impl<'a> Names<'a> {
 
     fn closure(&mut self, closure: &'a Closure) {
         self.scoped(Some(Rib::Barrier), |this| {
-            this.ribs.push(Rib::Lifetimes(&closure.binder));
+            this.enter_binder(&closure.binder);
             for parameter in &closure.parameters {
                 parameter.ty.iter().for_each(|ty| this.ty(*ty));
                 this.bind(parameter.pattern);
@@ -219,101 +236,6 @@ impl<'a> Names<'a> {
             closure.output.iter().for_each(|ty| this.ty(*ty));
             this.expr(closure.body);
         });
-    }
-
-    fn jump(&mut self, id: ExprId, label: Option<&Name>) {
-        let span = self.code[id].span;
-        let Some(wanted) = label else {
-            let innermost =
-                self.ribs.without_locals().find(|rib| matches!(rib, Rib::Target { is_loop: true, .. } | Rib::Barrier));
-            return match innermost {
-                Some(Rib::Target { expr, .. }) => drop(self.resolved.jumps.insert(id, expr)),
-                Some(_) => self.report(Diagnostic::new(BodyError::JumpOutOfClosure, span)),
-                None => self.report(Diagnostic::new(BodyError::JumpOutsideLoop, span)),
-            };
-        };
-        let found = self.find_rib(wanted, |rib, marks| match rib {
-            Rib::Target { label: Some(label), expr, .. }
-                if label.symbol == wanted.symbol && marks.contains(&label.mark) =>
-            {
-                Some((label.span, expr))
-            }
-            _ => None,
-        });
-        let Some((declaration, target)) = found else {
-            return self.report(Diagnostic::new(NameError::UndeclaredLabel { name: wanted.symbol }, wanted.span));
-        };
-        self.resolved.jumps.insert(id, target);
-        self.resolved.ticks.push((*wanted, Tick::Here(declaration)));
-    }
-
-    /// Resolves a pattern and brings its variables into scope.
-    pub fn bind(&mut self, pattern: PatId) {
-        let mut fresh = Fresh::default();
-        self.pat(pattern, &mut fresh);
-        self.ribs.extend(fresh.into_ribs());
-    }
-
-    fn pat(&mut self, id: PatId, fresh: &mut Fresh) {
-        match &self.code[id].kind {
-            PatKind::Error | PatKind::Wildcard | PatKind::Rest => {}
-            PatKind::Ident { name, by_reference, mutable, subpattern } => {
-                let is_plain = !by_reference && !mutable && subpattern.is_none();
-                let meaning = is_plain.then(|| self.constant_named(name)).flatten();
-                if !matches!(meaning, Some(Meaning::Def(_) | Meaning::Generic(_))) {
-                    self.resolved.bindings.insert(id, Meaning::Local(fresh.bind(name, id)));
-                }
-                if let Some(meaning) = meaning {
-                    self.resolved.bindings.insert(id, meaning);
-                    self.note_scope(Some(name), self.scope);
-                }
-                subpattern.iter().for_each(|inner| self.pat(*inner, fresh));
-            }
-            PatKind::Path(path) => self.path(*path, Usage::UnitPattern),
-            PatKind::Value(value) => self.expr(*value),
-            PatKind::Range { start, end, .. } => self.exprs(start.iter().chain(end).copied()),
-            PatKind::Paren(inner)
-            | PatKind::Reference { inner, .. }
-            | PatKind::Box(inner)
-            | PatKind::Macro { output: Some(inner), .. } => {
-                self.pat(*inner, fresh);
-            }
-            PatKind::Macro { call, output: None } => {
-                self.doubt = self.doubt.or(self.code[*call].failure.as_deref().map(Symbol::new))
-            }
-            PatKind::Tuple(all) | PatKind::Slice(all) | PatKind::Or(all) => {
-                all.iter().for_each(|inner| self.pat(*inner, fresh))
-            }
-            PatKind::TupleStruct { path, fields } => {
-                self.path(*path, Usage::TuplePattern);
-                fields.iter().for_each(|inner| self.pat(*inner, fresh));
-            }
-            PatKind::Record { path, fields, .. } => {
-                self.path(*path, Usage::Record);
-                fields.iter().for_each(|field| self.pat(field.pattern, fresh));
-            }
-        }
-    }
-
-    /// What a lone identifier in a pattern names, unless it is a new variable.
-    fn constant_named(&self, name: &Name) -> Option<Meaning> {
-        match name_from(self.db, self.scope, name.symbol, Namespace::Value) {
-            found @ Outcome::Found(_) => {
-                let kind = def_info(self.db, found.def()?).kind;
-                let is_constant = matches!(
-                    kind,
-                    DefKind::Const | DefKind::Struct(FieldStyle::Unit) | DefKind::Variant(FieldStyle::Unit)
-                );
-                is_constant.then(|| found.meaning())
-            }
-            // By convention only a constant or a variant starts with a capital.
-            Outcome::Perhaps(doubt) | Outcome::Blocked(doubt)
-                if name.symbol.as_str().starts_with(char::is_uppercase) =>
-            {
-                Some(Meaning::Unknown(doubt.reason))
-            }
-            _ => None,
-        }
     }
 
     pub fn note_scope(&mut self, name: Option<&Name>, scope: DefId) {

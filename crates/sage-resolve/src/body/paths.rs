@@ -1,8 +1,7 @@
 //! Resolves the paths in an item's code, as far as that needs no types.
 
-use sage_ir::attribute::is_attribute_or_tool;
 use sage_ir::code::*;
-use sage_ir::diagnostic::{Diagnostic, NameError, Usage};
+use sage_ir::diagnostic::{Diagnostic, Usage};
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::source::mark_of;
@@ -14,7 +13,7 @@ use super::ribs::Rib;
 use super::uses::textual;
 use super::{Expanded, GenericName};
 use crate::def::{DefKind, Namespace, Primitive, Visibility};
-use crate::doubt::{Cause, Doubt, ImportId};
+use crate::doubt::Doubt;
 use crate::facts::enclosing_scope;
 use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in};
 use crate::macros::{Definition, macro_of};
@@ -44,14 +43,26 @@ impl Names<'_> {
                 .filter(|value| matches!(value.last(), Some(Outcome::Found(_))))
                 .unwrap_or(outcomes);
         }
-        self.check_path(path, usage, &outcomes);
+        if let (Some(first), Some(outcome)) = (path.segments.first(), outcomes.first())
+            && let Some(error) = self.out_of_reach(
+                &first.name,
+                outcome.meaning(),
+                if path.segments.len() == 1 { namespace_of(usage) } else { Namespace::Type },
+            )
+        {
+            self.report(Diagnostic::new(error, first.name.span));
+            return self.store(id, &Outcomes::from_elem(Outcome::Missing, 1));
+        }
+        if !self.check_path(path, usage, &outcomes) {
+            outcomes = Outcomes::from_elem(Outcome::Missing, 1);
+        }
         if outcomes.first().is_some_and(|first| first.def().is_some()) {
             self.note_scope(path.segments.first().map(|first| &first.name), self.scope);
         }
         self.store(id, &outcomes);
     }
 
-    fn store(&mut self, id: PathId, outcomes: &Outcomes) {
+    pub(super) fn store(&mut self, id: PathId, outcomes: &Outcomes) {
         self.resolved.paths[id.index()].segments = outcomes.iter().map(|outcome| outcome.meaning()).collect();
     }
 
@@ -123,17 +134,17 @@ impl Names<'_> {
 
     /// A `macro` item, unlike a `macro_rules!`, may name what is in scope where it is defined.
     fn at_definition_site(&self, name: &Name, namespace: Namespace) -> Outcome {
+        self.macro_item_behind(name).map_or(Outcome::Missing, |callee| {
+            name_from(self.db, enclosing_scope(self.db, callee), name.symbol, namespace)
+        })
+    }
+
+    /// The `macro` item in whose definition the name is written.
+    pub(super) fn macro_item_behind(&self, name: &Name) -> Option<DefId> {
         let calls = std::iter::successors(name.span.expansion, |call| self.code[*call].span.expansion);
-        let writer = calls.map(|call| &self.code[call]).find(|call| mark_of(self.def, call.key) == name.mark);
-        let Some(&Meaning::Def(callee)) = writer.and_then(|call| self.resolved.path(call.path).segments.last()) else {
-            return Outcome::Missing;
-        };
-        match macro_of(self.db, callee).definition {
-            Definition::Rules { is_macro_item: true, .. } => {
-                name_from(self.db, enclosing_scope(self.db, callee), name.symbol, namespace)
-            }
-            _ => Outcome::Missing,
-        }
+        let writer = calls.map(|call| &self.code[call]).find(|call| mark_of(self.def, call.key) == name.mark)?;
+        let callee = self.resolved.path(writer.path).segments.last()?.def()?;
+        matches!(macro_of(self.db, callee).definition, Definition::Rules { is_macro_item: true, .. }).then_some(callee)
     }
 
     fn self_type(&self) -> Option<DefId> {
@@ -155,86 +166,8 @@ impl Names<'_> {
             .map(|(owner, index)| GenericId { owner, index: index as u32 })
     }
 
-    pub(super) fn import(&mut self, import: &Import) {
-        let (path, mut resolver) = (simple(&self.code[import.path]), Resolver::asking(self.db, self.def.krate));
-        if def_info(self.db, self.def).kind == DefKind::ExternCrate {
-            return self.extern_crate(import, &path);
-        }
-        let mut outcomes = resolver.path(self.scope, &path, Namespace::Type, true);
-        if import.is_glob
-            && let Some(last) = outcomes.last_mut()
-        {
-            let holds_names =
-                |def| matches!(def_info(self.db, def).kind, DefKind::Module | DefKind::Enum | DefKind::Trait);
-            if last.def().is_some_and(|def| !def.is_root() && !holds_names(def)) {
-                *last = Outcome::Missing;
-            }
-        }
-        let (count, only_type) = (path.segments.len(), import.is_glob || path.segments.last() == Some(&sym::SELF));
-        if outcomes.len() == count
-            && !only_type
-            && let Some(last) = outcomes.last_mut()
-        {
-            let mut others = [Namespace::Value, Namespace::Macro]
-                .map(|namespace| resolver.path(self.scope, &path, namespace, true)[count - 1]);
-            if let Some(def) = path.lone_name().and_then(|name| textual(self.db, self.def, name)) {
-                others[1] = Outcome::public(def);
-            }
-            let mut all: Vec<Binding> = [*last]
-                .into_iter()
-                .chain(others)
-                .filter_map(|outcome| if let Outcome::Found(binding) = outcome { Some(binding) } else { None })
-                .collect();
-            if all.iter().any(|binding| self.can_see(binding)) {
-                all.retain(|binding| self.can_see(binding));
-            }
-            let is_type = matches!(last, Outcome::Found(_)) && !matches!(others[0], Outcome::Found(_));
-            let is_certain =
-                [*last].iter().chain(&others).all(|outcome| matches!(outcome, Outcome::Found(_) | Outcome::Missing));
-            if is_certain {
-                self.check_reexport(import, &all, is_type);
-            }
-            all.dedup_by_key(|binding| binding.meaning);
-            *last =
-                all.first().map_or(others.into_iter().fold(*last, |so_far, other| so_far.or_else(|| other)), |first| {
-                    Outcome::Found(*first)
-                });
-            self.resolved.paths[import.path.index()].also =
-                all.iter().skip(1).filter_map(|binding| Outcome::Found(*binding).def()).collect();
-        }
-        // What only unresolved imports put in doubt is missing, unless it is the name of another such import.
-        let own = Cause::Import(ImportId::new(self.scope, &path));
-        if let Some(last) = outcomes.last_mut()
-            && let Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) = *last
-            && (doubt.cause == Cause::Unimported || doubt.cause == own)
-        {
-            *last = Outcome::Missing;
-        }
-        // A crate's name may start with `rustc_`, and the attributes that do are unstable.
-        let is_built_in = |name: Symbol| is_attribute_or_tool(name.as_str()) && !name.as_str().starts_with("rustc_");
-        if import.is_glob || path.edition == Edition::E2015 || !path.lone_name().is_some_and(is_built_in) {
-            self.check_import(import, &outcomes);
-        }
-        self.store(import.path, &outcomes);
-    }
-
     pub(super) fn can_see(&self, binding: &Binding) -> bool {
         crate::is_visible(self.db, binding.visibility, self.scope)
-    }
-
-    fn extern_crate(&mut self, import: &Import, path: &SimplePath) {
-        let krate = &self.db.graph()[self.def.krate];
-        let outcome = match path.lone_name().unwrap_or_default() {
-            sym::SELF => Outcome::public(DefId::root(krate.id)),
-            name => match krate.dependency(name) {
-                Some(dependency) => Outcome::public(DefId::root(dependency.krate)),
-                None => krate.incomplete.as_deref().map_or(Outcome::Missing, |it| Outcome::Perhaps(Doubt::new(it))),
-            },
-        };
-        if let Some(name) = path.lone_name().filter(|_| outcome == Outcome::Missing) {
-            self.report(Diagnostic::new(NameError::CrateNotFound { name }, self.code.head));
-        }
-        self.store(import.path, &Outcomes::from_elem(outcome, 1));
     }
 
     /// The calls in the code were resolved when they were expanded; the item's own are resolved here.
@@ -242,6 +175,7 @@ impl Names<'_> {
         let mut traces = expanded.calls.iter().peekable();
         for (id, call) in self.code.macro_calls.iter() {
             if let Some(trace) = traces.next_if(|trace| trace.id == id) {
+                self.check_macro_path(call.path, &trace.path);
                 self.store(call.path, &trace.path);
                 self.note_scope(self.code[call.path].segments.first().map(|first| &first.name), trace.scope);
                 continue;
@@ -255,13 +189,14 @@ impl Names<'_> {
                 Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
                 None => Resolver::asking(self.db, self.def.krate).macro_path(self.scope, &path, call.kind),
             };
+            self.check_macro_path(call.path, &outcomes);
             self.store(call.path, &outcomes);
         }
     }
 }
 
 fn found(meaning: Meaning) -> Outcome {
-    Outcome::Found(Binding { meaning, visibility: Visibility::Public })
+    Outcome::Found(Binding::new(meaning, Visibility::Public))
 }
 
 fn is_module_keyword(name: Symbol, namespace: Namespace) -> bool {
@@ -282,6 +217,6 @@ fn start_of(path: &Path) -> SimplePath {
     }
 }
 
-fn simple(path: &Path) -> SimplePath {
+pub(super) fn simple(path: &Path) -> SimplePath {
     SimplePath { segments: path.segments.iter().map(|segment| segment.name.symbol).collect(), ..start_of(path) }
 }

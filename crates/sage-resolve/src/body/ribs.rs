@@ -21,6 +21,10 @@ pub(super) enum Rib<'a> {
     },
     /// No `break` leaves a closure or an `async` block.
     Barrier,
+    /// An anonymous constant or a `const` block, which no jump leaves and no variable enters.
+    Constant,
+    /// The condition of a `while`.
+    Condition,
     Lifetimes(&'a [Name]),
 }
 
@@ -32,6 +36,8 @@ pub(super) struct Ribs<'a> {
     stack: Vec<(Rib<'a>, Option<usize>)>,
     last_local: FxHashMap<Symbol, Option<usize>>,
     last_other: Option<usize>,
+    /// How many of them are [`Rib::Constant`].
+    constants: usize,
 }
 
 impl<'a> Ribs<'a> {
@@ -43,6 +49,7 @@ impl<'a> Ribs<'a> {
         let position = self.stack.len();
         let before = self.chain_end(rib).replace(position);
         self.stack.push((rib, before));
+        self.constants += usize::from(matches!(rib, Rib::Constant));
     }
 
     pub fn truncate(&mut self, depth: usize) {
@@ -50,7 +57,12 @@ impl<'a> Ribs<'a> {
             && let Some((rib, before)) = self.stack.pop()
         {
             *self.chain_end(rib) = before;
+            self.constants -= usize::from(matches!(rib, Rib::Constant));
         }
+    }
+
+    pub fn is_in_constant(&self) -> bool {
+        self.constants > 0
     }
 
     /// Innermost first, as are the next two.

@@ -1,13 +1,10 @@
 //! Walks an item's generics, types and bounds.
 
 use sage_ir::code::*;
-use sage_ir::diagnostic::{Diagnostic, NameError, Usage};
-use sage_syntax::sym;
+use sage_ir::diagnostic::{GenericsBan, Usage};
 
 use super::names::Names;
-
-use super::ribs::Rib;
-use crate::Tick;
+use super::reach::{Bans, ConstantKind};
 
 impl<'a> Names<'a> {
     pub(super) fn item(&mut self) {
@@ -32,7 +29,7 @@ impl<'a> Names<'a> {
             Shape::Enum(variants) => {
                 for variant in variants {
                     self.fields(&variant.fields);
-                    variant.discriminant.iter().for_each(|value| self.expr(*value));
+                    variant.discriminant.iter().for_each(|value| self.constant(*value, ConstantKind::Discriminant));
                 }
             }
             Shape::Constant { ty, value } => {
@@ -48,7 +45,7 @@ impl<'a> Names<'a> {
                 trait_path.iter().for_each(|path| self.path(*path, Usage::Trait));
                 self.ty(*self_type);
             }
-            Shape::Imports(imports) => imports.iter().for_each(|import| self.import(import)),
+            Shape::Imports(imports) => self.imports(imports),
             Shape::Other => {}
         }
     }
@@ -58,31 +55,43 @@ impl<'a> Names<'a> {
     }
 
     fn generics(&mut self, generics: &'a Generics) {
-        for parameter in &generics.parameters {
+        self.check_parameter_names();
+        for (index, parameter) in generics.parameters.iter().enumerate() {
+            let in_default = Bans { default_of: Some(index as u32), ..Bans::default() };
             self.bounds(&parameter.bounds);
             match parameter.kind {
                 GenericParameterKind::Lifetime => {}
-                GenericParameterKind::Type { default } => default.iter().for_each(|ty| self.ty(*ty)),
+                GenericParameterKind::Type { default } => {
+                    self.with_bans(in_default, |this| default.iter().for_each(|ty| this.ty(*ty)))
+                }
                 GenericParameterKind::Const { ty, default } => {
-                    self.ty(ty);
-                    default.iter().for_each(|value| self.expr(*value));
+                    let ban = Some(GenericsBan::ConstParameterType);
+                    self.with_bans(Bans { types: ban, others: ban, default_of: None }, |this| this.ty(ty));
+                    self.with_bans(in_default, |this| {
+                        default.iter().for_each(|value| this.constant(*value, ConstantKind::Argument))
+                    });
                 }
             }
         }
         for predicate in &generics.predicates {
-            self.scoped(Some(Rib::Lifetimes(&predicate.binder)), |this| {
+            self.under_binder(&predicate.binder, |this| {
                 this.generic_arg(&predicate.subject);
                 this.bounds(&predicate.bounds);
             });
         }
     }
 
+    fn under_binder(&mut self, binder: &'a [Name], walk: impl FnOnce(&mut Self)) {
+        self.scoped(None, |this| {
+            this.enter_binder(binder);
+            walk(this);
+        });
+    }
+
     fn bounds(&mut self, bounds: &'a [Bound]) {
         for bound in bounds {
             match bound {
-                Bound::Trait { binder, path, .. } => {
-                    self.scoped(Some(Rib::Lifetimes(binder)), |this| this.path(*path, Usage::Trait))
-                }
+                Bound::Trait { binder, path, .. } => self.under_binder(binder, |this| this.path(*path, Usage::Trait)),
                 Bound::Lifetime(name) => self.lifetime(name),
                 Bound::Captures(names) => names.iter().for_each(|name| self.lifetime(name)),
             }
@@ -101,9 +110,9 @@ impl<'a> Names<'a> {
             TypeKind::Pointer { inner, .. } | TypeKind::Slice(inner) => self.ty(*inner),
             TypeKind::Array { element, length } => {
                 self.ty(*element);
-                self.expr(*length);
+                self.constant(*length, ConstantKind::Argument);
             }
-            TypeKind::Function(function) => self.scoped(Some(Rib::Lifetimes(&function.binder)), |this| {
+            TypeKind::Function(function) => self.under_binder(&function.binder, |this| {
                 function.parameters.iter().chain(&function.output).for_each(|ty| this.ty(*ty));
             }),
             TypeKind::Dyn(bounds) | TypeKind::Impl(bounds) => self.bounds(bounds),
@@ -123,28 +132,11 @@ impl<'a> Names<'a> {
     fn generic_arg(&mut self, arg: &GenericArg) {
         match *arg {
             GenericArg::Lifetime(name) => self.lifetime(&name),
-            GenericArg::Const(value) => self.expr(value),
+            GenericArg::Const(value) => self.constant(value, ConstantKind::Argument),
             GenericArg::Type(ty) => match self.code[ty].kind {
                 TypeKind::Path(path) => self.path(path, Usage::TypeOrConstant),
                 _ => self.ty(ty),
             },
-        }
-    }
-
-    fn lifetime(&mut self, name: &Name) {
-        if matches!(name.symbol, sym::STATIC_LIFETIME | sym::ELIDED_LIFETIME) {
-            return;
-        }
-        let bound = self.ribs.without_locals().find_map(|rib| match rib {
-            Rib::Lifetimes(binder) => binder.iter().find(|bound| bound.symbol == name.symbol),
-            _ => None,
-        });
-        match bound
-            .map(|bound| Tick::Here(bound.span))
-            .or_else(|| self.generic_named(name.symbol, false).map(Tick::Generic))
-        {
-            Some(tick) => self.resolved.ticks.push((*name, tick)),
-            None => self.report(Diagnostic::new(NameError::UndeclaredLifetime { name: name.symbol }, name.span)),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Macro calls in item position, attribute macros and derives.
 
-use sage_ir::attribute::{AttributeCall, Attributes};
-use sage_ir::diagnostic::{Fault, MacroError, Reason};
+use sage_ir::attribute::{AttributeCall, Attributes, is_tool};
+use sage_ir::diagnostic::{Fault, MacroError, PathError, Reason};
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CallKey, DefId};
 use sage_ir::item::{Detail, Item, ItemKind};
 use sage_ir::source::{CallSite, Callee, Expansion};
-use sage_ir::tokens::{SimplePath, inside};
+use sage_ir::tokens::{Anchor, SimplePath, inside};
 use sage_syntax::{Symbol, sym};
 
 use super::{Collector, Link, Place, Waiting};
@@ -257,6 +257,15 @@ pub(crate) fn macro_or_failure(outcomes: &Outcomes, path: &SimplePath, kind: Mac
         Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => {
             let reason = Reason::Name { name: Symbol::new(&path.to_string()), why: doubt.reason };
             Err(Failure { cause: doubt.cause.of_dependents(), ..Failure::of(Fault::Unchecked(reason)) })
+        }
+        Outcome::Missing if path.segments.len() > 1 || path.anchor != Anchor::Plain && !outcomes.is_empty() => {
+            let segment = outcomes.len().saturating_sub(1);
+            Err(match path.segments[segment] {
+                tool if segment == 0 && is_tool(tool.as_str()) => {
+                    Failure::error(MacroError::NotFound { kind, path: path.to_string() })
+                }
+                name => Failure::error(PathError::MacroPath { name, segment }),
+            })
         }
         outcome => outcome.def().ok_or_else(|| Failure::error(MacroError::NotFound { kind, path: path.to_string() })),
     }

@@ -143,6 +143,7 @@ impl<'db> Collector<'db> {
     ) {
         for written in imports_of(outline) {
             let mut import = scope_import(written, visibility);
+            import.is_generated = place.flags.contains(DefFlags::GENERATED);
             if attributes.has("prelude_import") {
                 self.map.header.prelude = Some(import.path);
             } else if written.is_glob {
@@ -267,7 +268,7 @@ pub(crate) fn scope_import(written: &ImportOutline, visibility: Visibility) -> S
     let mut path = written.path.clone();
     let only_type = path.segments.len() > 1 && path.segments.last() == Some(&sym::SELF);
     path.segments.truncate(path.segments.len() - usize::from(only_type));
-    ScopeImport { path, visibility, only_type, textual: None }
+    ScopeImport { path, visibility, only_type, textual: None, is_generated: false }
 }
 
 pub(crate) fn imported_name(import: &ImportOutline) -> Symbol {

@@ -79,6 +79,7 @@ impl<'db> Collector<'db> {
         };
         let Some(file) = self.open(&place, root) else { return };
         let attributes = Attributes::of(file.attributes(self.db), self.cfg);
+        self.note_prelude(root, &attributes);
         self.map.header.no_core = attributes.has("no_core");
         self.map.header.no_std = attributes.has("no_std") || self.map.header.no_core;
         // In 2015 imports start at the root, where the compiler has put an `extern crate`.
@@ -88,6 +89,12 @@ impl<'db> Collector<'db> {
         }
         if !self.turned_off_from_inside(&place, root, file.attributes(self.db)) {
             self.items(&place, file.items(self.db), Link::OUTER);
+        }
+    }
+
+    fn note_prelude(&mut self, module: DefId, attributes: &Attributes<'_>) {
+        if let Some(scope) = self.map.scopes.get_mut(&module) {
+            scope.has_no_prelude |= attributes.has("no_implicit_prelude");
         }
     }
 
@@ -112,6 +119,7 @@ impl<'db> Collector<'db> {
         let (flags, depth) = if outline.has_body { (place.flags, place.depth) } else { (DefFlags::empty(), 0) };
         let inner = Place { parent: def, scope: def, container, directory: Some(directory), depth, flags };
         self.map.scopes.insert(def, Scope::default());
+        self.note_prelude(def, attributes);
         let mut keeps_macros = attributes.has("macro_use");
         let mut items: &[Item<'db>] = &[];
         if outline.has_body && self.is_within_limit(&inner, def) {
@@ -123,6 +131,7 @@ impl<'db> Collector<'db> {
                 self.bind(place.scope, outline.name, Declared::Inactive(def));
                 return link;
             }
+            self.note_prelude(def, &attributes);
             keeps_macros |= attributes.has("macro_use");
             items = file.items(self.db);
             if let Some(notes) = self.notes.as_mut().filter(|_| keeps_macros) {

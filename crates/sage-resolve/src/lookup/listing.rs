@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
-use sage_ir::id::DefId;
-use sage_syntax::{Symbol, sym};
+use sage_ir::id::{CrateId, DefId};
+use sage_syntax::{Edition, Symbol, sym};
 use serde::Serialize;
 
 use super::{Binding, Outcome, Resolver, glob_targets, is_visible, name_in};
 use crate::def::{DefKind, Known, Namespace, Visibility};
-use crate::facts::scope;
+use crate::facts::{header, scope};
 use crate::map::Declared;
 use crate::{Db, DefFlags, def_info, fact};
 
@@ -97,7 +97,7 @@ pub fn submodules(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visibility)
     found
 }
 
-/// The types and values that a module or block declares, or imports by name, more than once.
+/// The names that a module or block declares, or imports by name, more than once.
 pub fn clashing_names(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace)> {
     let declares = |declared: &&Declared, namespace: Namespace| match declared {
         Declared::Def(own, ..) => *own == namespace,
@@ -111,7 +111,12 @@ pub fn clashing_names(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace)> {
     let mut clashes = Vec::new();
     for (name, all) in repeated {
         let is_clash = |namespace: &Namespace| all.iter().filter(|declared| declares(declared, *namespace)).count() > 1;
-        clashes.extend([Namespace::Type, Namespace::Value].into_iter().find(is_clash).map(|found| (*name, found)));
+        clashes.extend(
+            [Namespace::Type, Namespace::Value, Namespace::Macro]
+                .into_iter()
+                .find(is_clash)
+                .map(|found| (*name, found)),
+        );
     }
     clashes.sort_unstable_by_key(|(name, _)| name.as_str());
     clashes
@@ -155,4 +160,16 @@ pub(super) fn glob_sources(
         }
     }
     GlobSources { reached, stops }
+}
+
+/// Each macro that a crate exports under one name, in order.
+pub fn exported_macros(db: &dyn Db, krate: CrateId, name: Symbol) -> Vec<DefId> {
+    let declared = scope(db, DefId::root(krate)).names.get(&name).into_iter().flatten();
+    declared.filter_map(|it| if let Declared::Def(Namespace::Macro, def, _) = it { Some(*def) } else { None }).collect()
+}
+
+/// The `extern crate` that the compiler puts into a module: in edition 2015 the root has `std`, or `core` without it.
+pub fn implied_crate(db: &dyn Db, module: DefId) -> Option<Symbol> {
+    let has_one = module.is_root() && db.graph()[module.krate].edition == Edition::E2015;
+    has_one.then(|| if header(db, module.krate).no_std { sym::CORE } else { sym::STD })
 }

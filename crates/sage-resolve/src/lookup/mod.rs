@@ -7,12 +7,15 @@ mod shortlist;
 mod traits;
 mod visibility;
 
+use sage_ir::diagnostic::Rival;
 use sage_ir::id::{CrateId, DefId};
 use sage_syntax::Symbol;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-pub use self::listing::{PublicEntry, clashing_names, module_entries, public_entries, submodules};
+pub use self::listing::{
+    PublicEntry, clashing_names, exported_macros, implied_crate, module_entries, public_entries, submodules,
+};
 pub(crate) use self::resolver::{Extent, Resolver};
 pub use self::routes::{ImportKey, imports_from, imports_in, imports_of_trait, widest_globbed};
 pub(crate) use self::shortlist::GlobTables;
@@ -21,9 +24,9 @@ pub use self::traits::{
 };
 pub use self::visibility::{is_visible, resolve_visibility};
 pub(crate) use self::visibility::{narrower, restricted_to};
-use crate::def::{Namespace, Visibility};
+use crate::def::{DefKind, Namespace, Visibility};
 use crate::doubt::Doubt;
-use crate::facts::{entry, scope, std_crate};
+use crate::facts::{ancestors, def_info, entry, scope, std_crate};
 use crate::{Db, Meaning, fact, query};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -41,6 +44,14 @@ pub struct Binding {
     pub meaning: Meaning,
     /// Of the name, which an import may make narrower than the definition's.
     pub visibility: Visibility,
+    /// Set if the name is ambiguous. `meaning` is then the first of the candidates.
+    pub rival: Option<Rival>,
+}
+
+impl Binding {
+    pub(crate) fn new(meaning: Meaning, visibility: Visibility) -> Binding {
+        Binding { meaning, visibility, rival: None }
+    }
 }
 
 /// A [`Lookup`] that tells the two kinds of unknown apart.
@@ -59,7 +70,7 @@ pub(crate) type Outcomes = SmallVec<[Outcome; 4]>;
 
 impl Outcome {
     pub fn public(def: DefId) -> Outcome {
-        Outcome::Found(Binding { meaning: Meaning::Def(def), visibility: Visibility::Public })
+        Outcome::Found(Binding::new(Meaning::Def(def), Visibility::Public))
     }
 
     pub fn def(self) -> Option<DefId> {
@@ -77,6 +88,11 @@ impl Outcome {
                 next => next,
             },
         }
+    }
+
+    /// The same, as seen from where an ambiguity is only a lint or does not count.
+    pub fn settled(self) -> Outcome {
+        if let Outcome::Found(binding) = self { Outcome::Found(Binding { rival: None, ..binding }) } else { self }
     }
 
     pub fn meaning(self) -> Meaning {
@@ -127,6 +143,22 @@ fact! {
     about("the name {} in {}", name, scope);
     fn resolve_in_scope(db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
         Resolver::finished(db, scope.krate).lexical(scope, name, namespace, false)
+    }
+}
+
+fact! {
+    about("the name {} in {}", name, scope);
+    /// What the first `name` of `use name::name` means. The import itself must not hide that.
+    pub(crate) fn name_behind_import(db, scope: DefId, name: Symbol) -> Outcome {
+        Resolver::finished(db, scope.krate).behind_import(scope, name)
+    }
+}
+
+fact! {
+    about("the prelude of {}", module);
+    /// Whether `#[no_implicit_prelude]` covers a module or a block.
+    fn lacks_prelude(db, module) -> bool {
+        ancestors(db, module).any(|def| (def.is_root() || def_info(db, def).kind == DefKind::Module) && scope(db, def).has_no_prelude)
     }
 }
 

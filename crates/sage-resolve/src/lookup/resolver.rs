@@ -3,7 +3,10 @@
 //! Within one crate they may form cycles, so one resolver follows them all the way and notices when it comes round.
 //! Crates form no cycles, so a step into another one is a query.
 
+mod ambiguity;
+
 use rustc_hash::FxHashMap;
+use sage_ir::diagnostic::Rival;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::tokens::{Anchor, SimplePath};
@@ -11,7 +14,7 @@ use sage_syntax::{Edition, Symbol, sym};
 
 use super::shortlist::{GlobIndex, GlobTables, has_many_globs, shortlisted_globs};
 use super::visibility::{modules_around, narrower, reaches};
-use super::{Binding, Outcome, Outcomes, glob_targets, name_from, name_in};
+use super::{Binding, Outcome, Outcomes, glob_targets, lacks_prelude, name_from, name_in};
 use crate::collect::Lookups;
 use crate::def::{DefInfo, DefKind, Namespace, Primitive, Visibility};
 use crate::doubt::{Cause, Doubt, ImportId};
@@ -149,7 +152,11 @@ impl<'a> Resolver<'a> {
     }
 
     fn search(&mut self, module: DefId, name: Symbol, namespace: Namespace, visited: &mut Visited) -> Outcome {
-        let Some(scope) = self.own_scope(module) else { return name_in(self.db, module, name, namespace) };
+        let Some(scope) = self.own_scope(module) else {
+            // What is ambiguous in another crate is a lint here.
+            let outcome = name_in(self.db, module, name, namespace);
+            return if module.krate == self.krate { outcome } else { outcome.settled() };
+        };
         let cycles = self.cycles;
         match self.declared(module, scope, name, namespace) {
             // An import that leads back to the one being followed may get its item from the very glob that it would hide.
@@ -169,10 +176,11 @@ impl<'a> Resolver<'a> {
         for declared in scope.names.get(&name).into_iter().flatten() {
             let next = match declared {
                 Declared::Def(declared, def, visibility) if *declared == namespace => {
-                    Outcome::Found(Binding { meaning: Meaning::Def(*def), visibility: *visibility })
+                    Outcome::Found(Binding::new(Meaning::Def(*def), *visibility))
                 }
                 Declared::Import(import) if !matches!(outcome, Outcome::Found(_)) => {
-                    self.import(module, import, namespace)
+                    let imported = self.import(module, import, namespace);
+                    self.widened_by_globs(module, scope, name, namespace, import, imported)
                 }
                 Declared::Doubtful(reason) => return Outcome::Blocked(Doubt { reason: *reason, cause: Cause::Other }),
                 _ => continue,
@@ -198,9 +206,7 @@ impl<'a> Resolver<'a> {
         self.following.push(import);
         let (prefix, last) = self.import_prefix(module, import);
         let mut find = |namespace| match (namespace, import.textual) {
-            (Namespace::Macro, Some(def)) => {
-                Outcome::Found(Binding { meaning: Meaning::Def(def), visibility: self.info(def).visibility })
-            }
+            (Namespace::Macro, Some(def)) => Outcome::Found(Binding::new(Meaning::Def(def), self.info(def).visibility)),
             _ if import.only_type && namespace != Namespace::Type => Outcome::Missing,
             _ => last.map_or(prefix.unwrap_or(Outcome::Missing), |name| {
                 self.step(module, &import.path, prefix, name, namespace, true)
@@ -234,7 +240,10 @@ impl<'a> Resolver<'a> {
             outcome => outcome,
         };
         self.following.pop();
-        outcome
+        match outcome {
+            Outcome::Found(Binding { rival: Some(Rival::OuterScope), .. }) => outcome.settled(),
+            _ => outcome,
+        }
     }
 
     fn sees_another(
@@ -278,6 +287,7 @@ impl<'a> Resolver<'a> {
         visited: &mut Visited,
     ) -> Outcome {
         let mut outcome = scope.incomplete.map_or(Outcome::Missing, Outcome::Perhaps);
+        let mut first_source = module;
         if scope.globs.is_empty() {
             return outcome;
         }
@@ -297,8 +307,10 @@ impl<'a> Resolver<'a> {
         let all = 0..if shortlist.is_some() { 0 } else { scope.globs.len() };
         for index in all.chain(shortlist.into_iter().flatten().map(|index| index.0 as usize)) {
             let glob = &scope.globs[index];
+            let mut source = module;
             let next = match self.glob_target(module, index) {
                 Outcome::Found(Binding { meaning: Meaning::Def(target), .. }) => {
+                    source = target;
                     self.search(target, name, namespace, visited)
                 }
                 Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => Outcome::Perhaps(doubt),
@@ -306,17 +318,25 @@ impl<'a> Resolver<'a> {
             };
             outcome = match (outcome, next) {
                 (_, Outcome::Found(binding)) if !self.reaches(binding.visibility, module) => outcome,
+                (Outcome::Found(first), Outcome::Found(second)) if first.meaning != second.meaning => {
+                    let candidates = [(first_source, first), (source, self.limited(second, glob.visibility))];
+                    Outcome::Found(self.between_globs(candidates, name, namespace))
+                }
                 // The same item through two globs is as visible as the more visible of them.
                 (Outcome::Found(first), Outcome::Found(second)) => {
                     let second = self.limited(second, glob.visibility);
-                    let is_wider = first.meaning == second.meaning && self.limited(first, second.visibility) == first;
-                    Outcome::Found(if is_wider { second } else { first })
+                    let is_wider = self.limited(first, second.visibility) == first;
+                    Outcome::Found(if is_wider { Binding { rival: first.rival, ..second } } else { first })
                 }
-                (_, Outcome::Found(binding)) => Outcome::Found(self.limited(binding, glob.visibility)),
+                (_, Outcome::Found(binding)) => {
+                    first_source = source;
+                    Outcome::Found(self.limited(binding, glob.visibility)).settled()
+                }
                 (_, Outcome::Perhaps(doubt) | Outcome::Blocked(doubt)) => outcome.or_else(|| Outcome::Perhaps(doubt)),
                 _ => outcome,
             };
-            if matches!(outcome, Outcome::Found(Binding { visibility: Visibility::Public, .. })) {
+            let is_public = matches!(outcome, Outcome::Found(Binding { visibility: Visibility::Public, .. }));
+            if is_public && !self.looks_for_rivals() {
                 break;
             }
         }
@@ -394,14 +414,38 @@ impl<'a> Resolver<'a> {
             let outer = around
                 .find(|def| matches!(self.info(*def).kind, DefKind::Module | DefKind::Block))
                 .unwrap_or(DefId::root(self.krate));
-            return declared.or_else(|| globbed(self)).or_else(|| self.lexical(outer, name, namespace, is_import));
+            let outside = |this: &mut Self| this.lexical(outer, name, namespace, is_import);
+            return declared.or_else(|| {
+                let globbed = globbed(self);
+                self.glob_or_outer(globbed, name, namespace, outside)
+            });
         }
         // In an import, a name that both a glob and a crate have is an error, so the cheaper one can go first.
         let early = if is_import && namespace == Namespace::Type { self.extern_crate(name).def() } else { None };
-        declared
-            .or_else(|| early.map_or(Outcome::Missing, Outcome::public))
-            .or_else(|| globbed(self))
-            .or_else(|| self.in_preludes(name, namespace))
+        let declared = self.generated_or_crate(declared, from, name, namespace);
+        declared.or_else(|| early.map_or(Outcome::Missing, Outcome::public)).or_else(|| {
+            let globbed = globbed(self);
+            self.glob_or_outer(globbed, name, namespace, |this| this.around_module(from, name, namespace))
+        })
+    }
+
+    /// A lone name as the imports see it that both start and end with it.
+    pub(super) fn behind_import(&mut self, from: DefId, name: Symbol) -> Outcome {
+        let declared = self.own_scope(from).and_then(|scope| scope.names.get(&name));
+        self.following.extend(declared.into_iter().flatten().filter_map(|declared| match declared {
+            Declared::Import(import) if import.path.segments.first() == Some(&name) => Some(&**import),
+            _ => None,
+        }));
+        self.lexical(from, name, Namespace::Type, false)
+    }
+
+    /// Without its prelude a module keeps the primitive types, and std's macros.
+    fn around_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+        let may_lose = namespace != Namespace::Macro && Primitive::from_name(name.as_str()).is_none();
+        if may_lose && matches!(self.tables, Tables::Finished { .. }) && *lacks_prelude(self.db, module) {
+            return Outcome::Missing;
+        }
+        self.in_preludes(name, namespace)
     }
 
     fn in_preludes(&mut self, name: Symbol, namespace: Namespace) -> Outcome {
@@ -419,9 +463,9 @@ impl<'a> Resolver<'a> {
         };
         let primitive = Primitive::from_name(name.as_str()).filter(|_| namespace == Namespace::Type);
         match primitive {
-            Some(primitive) => first.or_else(|| {
-                Outcome::Found(Binding { meaning: Meaning::Primitive(primitive), visibility: Visibility::Public })
-            }),
+            Some(primitive) => {
+                first.or_else(|| Outcome::Found(Binding::new(Meaning::Primitive(primitive), Visibility::Public)))
+            }
             None => first.or_else(|| self.in_std_prelude(name, namespace)),
         }
     }
@@ -504,6 +548,17 @@ impl<'a> Resolver<'a> {
                 break;
             }
             prefix = Some(outcome);
+        }
+        outcomes
+    }
+
+    /// Like [`Resolver::path`], for an import of several segments whose first is known.
+    pub fn path_after(&mut self, from: DefId, path: &SimplePath, first: Outcome, namespace: Namespace) -> Outcomes {
+        let mut outcomes = Outcomes::from_elem(first, 1);
+        while let (Some(&prefix @ Outcome::Found(_)), Some(name)) = (outcomes.last(), path.segments.get(outcomes.len()))
+        {
+            let namespace = if outcomes.len() + 1 == path.segments.len() { namespace } else { Namespace::Type };
+            outcomes.push(self.step(from, path, Some(prefix), *name, namespace, true));
         }
         outcomes
     }

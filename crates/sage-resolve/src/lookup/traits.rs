@@ -188,7 +188,7 @@ fn find_named_traits(db: &dyn Db, module: DefId) -> Known<(Symbol, DefId, Visibi
     {
         let outcome = match declared {
             Declared::Def(Namespace::Type, def, visibility) => {
-                Outcome::Found(Binding { meaning: crate::Meaning::Def(*def), visibility: *visibility })
+                Outcome::Found(Binding::new(crate::Meaning::Def(*def), *visibility))
             }
             Declared::Import(import) => Resolver::finished(db, module.krate).import(module, import, Namespace::Type),
             Declared::Doubtful(reason) => Outcome::Blocked(Doubt::new(reason.as_str())),

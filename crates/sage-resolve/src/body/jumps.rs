@@ -1,0 +1,66 @@
+//! Finds the loop or block that each `break` and `continue` leaves.
+
+use sage_ir::code::{ExprId, ExprKind, Name};
+use sage_ir::diagnostic::{BodyError, Diagnostic, DiagnosticKind, NameError, ScopeError};
+
+use super::names::Names;
+use super::ribs::Rib;
+use crate::Tick;
+
+impl Names<'_> {
+    pub(super) fn jump(&mut self, id: ExprId, label: Option<&Name>) {
+        let target = match label {
+            Some(label) => self.labelled_target(id, label),
+            None => self.innermost_loop().map_err(|error| self.report(Diagnostic::new(error, self.code[id].span))).ok(),
+        };
+        self.resolved.jumps.extend(target.map(|target| (id, target)));
+    }
+
+    fn innermost_target(&self) -> Option<Rib<'_>> {
+        let is_target =
+            |rib: &Rib<'_>| matches!(rib, Rib::Target { .. } | Rib::Barrier | Rib::Constant | Rib::Condition);
+        self.ribs.without_locals().find(is_target)
+    }
+
+    fn innermost_loop(&self) -> Result<ExprId, DiagnosticKind> {
+        match self.innermost_target() {
+            Some(Rib::Target { expr, is_loop: true, .. }) => Ok(expr),
+            Some(Rib::Target { .. }) => Err(ScopeError::UnlabelledInBlock.into()),
+            Some(Rib::Condition) => Err(ScopeError::UnlabelledInCondition.into()),
+            Some(Rib::Barrier) => Err(BodyError::JumpOutOfClosure.into()),
+            _ => Err(BodyError::JumpOutsideLoop.into()),
+        }
+    }
+
+    fn labelled_target(&mut self, id: ExprId, wanted: &Name) -> Option<ExprId> {
+        let (name, jump, mut is_cut_off) = (wanted.symbol, &self.code[id], false);
+        let found = self.find_rib(wanted, |rib, marks| {
+            is_cut_off |= matches!(rib, Rib::Barrier | Rib::Constant);
+            match rib {
+                Rib::Target { label: Some(label), expr, is_loop }
+                    if label.symbol == name && marks.contains(&label.mark) =>
+                {
+                    Some((label.span, expr, is_loop))
+                }
+                _ => None,
+            }
+        });
+        let Some((declaration, target, is_loop)) = found else {
+            self.report(Diagnostic::new(NameError::UndeclaredLabel { name }, wanted.span));
+            return None;
+        };
+        self.resolved.ticks.push((*wanted, Tick::Here(declaration)));
+        if is_cut_off {
+            self.report(Diagnostic::new(ScopeError::UnreachableLabel { name }, wanted.span));
+            if let Some(Rib::Barrier) = self.innermost_target() {
+                self.report(Diagnostic::new(BodyError::JumpOutOfClosure, jump.span));
+            }
+            return None;
+        }
+        if !is_loop && matches!(jump.kind, ExprKind::Continue { .. }) {
+            self.report(Diagnostic::new(ScopeError::ContinueToBlock, jump.span));
+            return None;
+        }
+        Some(target)
+    }
+}

@@ -1,0 +1,119 @@
+//! Names that two globs bring in, or a glob and an outer scope.
+//!
+//! Where rustc's answer depends on the order in which it resolves imports, it only warns, and no rival is noted here.
+
+use sage_ir::diagnostic::Rival;
+use sage_ir::id::DefId;
+use sage_syntax::Symbol;
+
+use super::{Resolver, Tables, Visited};
+use crate::def::{DefFlags, Namespace, Visibility};
+use crate::lookup::{Binding, Outcome};
+use crate::map::{Scope, ScopeImport};
+
+impl<'a> Resolver<'a> {
+    /// Only a crate that is checked needs them, and only once its scopes are complete.
+    pub(super) fn looks_for_rivals(&self) -> bool {
+        matches!(self.tables, Tables::Finished { finds_globs: false }) && self.db.graph()[self.krate].is_editable()
+    }
+
+    /// Chooses between two different meanings, each after the module from which a glob takes it.
+    pub(super) fn between_globs(
+        &mut self,
+        candidates: [(DefId, Binding); 2],
+        name: Symbol,
+        namespace: Namespace,
+    ) -> Binding {
+        let [(first_source, first), (second_source, second)] = candidates;
+        if !self.looks_for_rivals() || first.rival.is_some() || second.rival.is_some() {
+            return first;
+        }
+        if self.comes_late(first_source, first, name, namespace) {
+            return second;
+        }
+        if self.comes_late(second_source, second, name, namespace) {
+            return first;
+        }
+        Binding { rival: Some(Rival::Glob), ..first }
+    }
+
+    /// Whether a module's name takes the place of one from its own globs, which rustc may have handed on already.
+    fn comes_late(&mut self, module: DefId, binding: Binding, name: Symbol, namespace: Namespace) -> bool {
+        let Some(scope) = self.own_scope(module).filter(|scope| scope.names.contains_key(&name)) else { return false };
+        let mut visited = Visited::default();
+        let hidden = self.through_globs(module, scope, name, namespace, &mut visited);
+        matches!(hidden, Outcome::Found(hidden) if hidden.meaning != binding.meaning && hidden.rival.is_none())
+    }
+
+    /// What the globs of a scope give, or else what is outside it.
+    pub(super) fn glob_or_outer(
+        &mut self,
+        globbed: Outcome,
+        name: Symbol,
+        namespace: Namespace,
+        outside: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let Outcome::Found(inner) = globbed else { return globbed.or_else(|| outside(self)) };
+        // Between core's `panic!` and std's it is a lint.
+        if namespace == Namespace::Value
+            || inner.rival.is_some()
+            || name.as_str() == "panic"
+            || !self.looks_for_rivals()
+        {
+            return globbed;
+        }
+        let is_rival = globbed.def().zip(outside(self).def()).is_some_and(|(inner, outer)| {
+            inner != outer && (namespace == Namespace::Type || self.info(inner).kind == self.info(outer).kind)
+        });
+        Outcome::Found(Binding { rival: is_rival.then_some(Rival::OuterScope), ..inner })
+    }
+
+    /// An item that a macro declares in `module` does not hide a crate from imports.
+    pub(super) fn generated_or_crate(
+        &self,
+        declared: Outcome,
+        module: DefId,
+        name: Symbol,
+        namespace: Namespace,
+    ) -> Outcome {
+        let (Outcome::Found(binding), Some(def)) = (declared, declared.def()) else { return declared };
+        if namespace != Namespace::Type || def.krate != self.krate || !self.looks_for_rivals() {
+            return declared;
+        }
+        let info = self.info(def);
+        let is_rival = info.parent == Some(module)
+            && info.name == name
+            && info.flags.contains(DefFlags::GENERATED)
+            && self.extern_crate(name).def().is_some();
+        if is_rival { Outcome::Found(Binding { rival: Some(Rival::OuterScope), ..binding }) } else { declared }
+    }
+
+    /// Until a macro has given its import, a glob answers for the name. If both mean one item, the wider visibility counts.
+    pub(super) fn widened_by_globs(
+        &mut self,
+        module: DefId,
+        scope: &'a Scope,
+        name: Symbol,
+        namespace: Namespace,
+        import: &ScopeImport,
+        imported: Outcome,
+    ) -> Outcome {
+        let Outcome::Found(binding) = imported else { return imported };
+        if !import.is_generated
+            || !self.looks_for_rivals()
+            || binding.visibility == Visibility::Public
+            || scope.globs.iter().all(|glob| glob.visibility != Visibility::Public)
+            || self.glob_depth > 0
+        {
+            return imported;
+        }
+        match self.through_globs(module, scope, name, namespace, &mut Visited::default()) {
+            Outcome::Found(globbed)
+                if globbed.meaning == binding.meaning && globbed.visibility == Visibility::Public =>
+            {
+                Outcome::Found(Binding { visibility: Visibility::Public, ..binding })
+            }
+            _ => imported,
+        }
+    }
+}
