@@ -3,21 +3,23 @@
 
 use sage_ir::attribute::split_attributes;
 use sage_ir::code::{Code, Field, NodeSpan, Path, Shape};
-use sage_ir::diagnostic::{Diagnostic, ItemError, TraitError};
+use sage_ir::diagnostic::{Diagnostic, Faults, ItemError, TraitError};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, derived_impl, derived_impls, header_of};
 use sage_syntax::{Symbol, sym};
 use sage_types::{
-    Head, Ty, declared_type, display, generics, holds, implemented_trait, impls_of_type, unmet_supertrait,
+    Head, Ty, declared_type, display, generics, holds, impl_count, lang, unmet_supertrait,
 };
 
-use crate::impls::unmet_bound;
-use crate::{Errors, Subject};
+use crate::impls::{copy_fault, overlap, unmet_bound};
+use crate::Subject;
 
-pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
+pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
     let Subject { db, def, code, .. } = subject;
     let fields: Vec<&Field> = match &code.shape {
-        Shape::Struct(fields) if def_info(db, def).kind != DefKind::Union => fields.list.iter().collect(),
+        // A union's derives copy it whole.
+        Shape::Struct(_) if def_info(db, def).kind == DefKind::Union => Vec::new(),
+        Shape::Struct(fields) => fields.list.iter().collect(),
         Shape::Enum(variants) => variants.iter().flat_map(|variant| &variant.fields.list).collect(),
         _ => return,
     };
@@ -26,10 +28,21 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         // Without parameters there are no bounds, and the derive need not be run to learn them.
         let context = if generics(db, def).has_predicates { derived } else { def };
         let predicate = |ty: Ty| Ty::new(Head::Implements(trait_), &vec![ty; generics(db, trait_).count()]);
+        let before = faults.diagnostics.len();
+        if impl_count(db, trait_, def) > 1 {
+            overlap(db, derived, derive_span(code, def_info(db, trait_).name).unwrap_or(code.head), faults);
+        }
+        let is_copy = trait_ == lang(db, def.krate).copy;
+        if is_copy && let Some((error, name)) = copy_fault(db, context, *declared_type(db, def)).zip(code.name) {
+            faults.error(error, name.span);
+        }
+        let errors = &mut faults.diagnostics;
+        if errors.len() > before {
+            continue;
+        }
         if let Some((unmet, name)) = unmet_supertrait(db, context, predicate(*declared_type(db, def))).zip(code.name) {
             errors.push(unmet_bound(subject, unmet, name.span));
         }
-        errors.extend(also_written(subject, predicate(*declared_type(db, def))));
         // An enum's default is a variant without fields.
         if matches!(code.shape, Shape::Enum(_)) && def_info(db, trait_).name.as_str() == "Default" {
             if !code.attributes.iter().any(|(path, _)| path.lone_name() == Some(sym::DEFAULT)) {
@@ -38,21 +51,13 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             }
             continue;
         }
-        for field in &fields {
+        for field in fields.iter().filter(|_| !is_copy) {
             let needed = predicate(subject.typed.written_type(field.ty));
             if holds(db, context, needed) == Some(false) {
                 errors.push(field_lacks(subject, field, trait_, needed));
             }
         }
     }
-}
-
-/// The error if somebody also wrote the impl that a derive gives a type without parameters.
-fn also_written(Subject { db, def, code, .. }: Subject<'_>, header: Ty) -> Option<Diagnostic> {
-    let (trait_, ty) = (def_info(db, header.definition()?).name, def_info(db, def).name);
-    let mut others = impls_of_type(db, def.krate, def).list.iter().filter(|_| header.first().arguments().is_empty());
-    others.find(|it| derived_impl(db, **it).is_none() && *implemented_trait(db, **it) == Some(header))?;
-    Some(Diagnostic::new(ItemError::ConflictingImpls { trait_, ty }, derive_span(code, trait_)?))
 }
 
 fn derive_span(code: &Code, trait_: Symbol) -> Option<NodeSpan> {
@@ -64,10 +69,6 @@ fn field_lacks(subject: Subject<'_>, field: &Field, trait_: DefId, needed: Ty) -
     let (span, ty) =
         (without_attributes(subject.db, subject.def, field.span), display(subject.db, subject.def, needed.first()));
     match def_info(subject.db, trait_).name.as_str() {
-        "Copy" => {
-            let name = subject.code.name.map_or(span, |name| name.span);
-            Diagnostic::new(ItemError::FieldNotCopy { ty }, name)
-        }
         "PartialEq" => Diagnostic::new(TraitError::BinaryOperator { operator: "==".into(), ty }, span),
         _ => unmet_bound(subject, needed, span),
     }

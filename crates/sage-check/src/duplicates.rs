@@ -11,6 +11,7 @@ use sage_resolve::{
 use sage_syntax::{Symbol, sym};
 
 use crate::Errors;
+use crate::impls::clashing_member;
 
 pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
     let info = def_info(db, def);
@@ -35,7 +36,8 @@ fn among_members(db: &dyn Db, owner: DefId) -> Vec<(DefId, Diagnostic)> {
     let (mut seen, info) = (FxHashMap::default(), def_info(db, owner));
     let members = members(db, owner).list.iter().filter(|member| !matches!(member.name, sym::EMPTY | sym::UNDERSCORE));
     let mut errors = Vec::new();
-    for &Member { name, kind, def } in members {
+    let is_inherent = info.kind == DefKind::Impl && !info.flags.contains(DefFlags::TRAIT_IMPL);
+    for member @ &Member { name, kind, def } in members {
         let first = *seen.entry((name, kind == DefKind::TypeAlias)).or_insert(def);
         if first != def {
             let error = match info.kind {
@@ -44,6 +46,8 @@ fn among_members(db: &dyn Db, owner: DefId) -> Vec<(DefId, Diagnostic)> {
             };
             let error = Diagnostic::new(error, resolved_signature(db, def).code.head);
             errors.push((def, error.with_label(Role::EarlierDefinition, Site::NameOf(first))));
+        } else if is_inherent && let Some(error) = clashing_member(db, owner, member) {
+            errors.push((def, error));
         }
     }
     errors

@@ -1,13 +1,13 @@
 //! The functions that the runtime calls: a program's `main`, and tests.
 
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{NodeSpan, Shape};
+use sage_ir::code::{Function, NodeSpan, Shape};
 use sage_ir::diagnostic::{Diagnostic, ItemError};
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_ir::tokens::span_of;
 use sage_resolve::{Db, DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, item_of, lang_item, lookup_in};
-use sage_types::{Head, Ty, holds};
+use sage_types::{FunctionHeader, Head, Ty, holds, signature_with_lifetimes};
 
 use crate::impls::unmet_bound;
 use crate::{Errors, Subject};
@@ -40,15 +40,32 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     }
     if function.is_async {
         errors.push(Diagnostic::new(if is_main { ItemError::AsyncMain } else { ItemError::AsyncTest }, code.head));
+    } else if is_main && let Some(error) = main_fault(subject, function) {
+        errors.push(error);
     } else if !function.parameters.is_empty() {
-        let error = if is_main { ItemError::MainWithParameters } else { ItemError::TestWithParameters };
-        errors.push(Diagnostic::new(error, code.head));
+        errors.push(Diagnostic::new(ItemError::TestWithParameters, code.head));
     } else if let Some((output, termination)) = function.output.zip(lang_item(db, def.krate, "termination")) {
         let needed = Ty::new(Head::Implements(termination), &[typed.written_type(output)]);
         if holds(db, def, needed) == Some(false) {
             errors.push(unmet_bound(subject, needed, code[output].span));
         }
     }
+}
+
+fn main_fault(Subject { db, def, code, .. }: Subject<'_>, function: &Function) -> Option<Diagnostic> {
+    let signature = signature_with_lifetimes(db, def);
+    let mut has_lifetime = false;
+    signature.output.for_each_lifetime(&mut |_| has_lifetime = signature.opaques.is_empty());
+    let (error, span) = if has_lifetime {
+        (ItemError::GenericMain, code[function.output?].span)
+    } else if !function.parameters.is_empty() || signature.header != FunctionHeader::default() {
+        (ItemError::MainType, code.head)
+    } else if !code.generics.parameters.is_empty() {
+        (ItemError::GenericMain, code.generics.brackets?)
+    } else {
+        (ItemError::MainWithWhereClause, code.generics.where_clause.filter(|_| !code.generics.predicates.is_empty())?)
+    };
+    Some(Diagnostic::new(error, span))
 }
 
 fn needs_main(db: &dyn Db, module: DefId) -> bool {

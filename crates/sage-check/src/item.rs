@@ -114,15 +114,15 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     if faults.unchecked.is_empty() {
         faults.unchecked.extend(unknown::in_types(subject.typed));
     }
-    let errors = &mut faults.diagnostics;
-    if errors.iter().any(names_wrong_kind) {
+    if faults.diagnostics.iter().any(names_wrong_kind) {
         return;
     }
+    impls::check(subject, faults);
+    derives::check(subject, faults);
+    let errors = &mut faults.diagnostics;
     bindings::check(subject, errors);
     shapes::check(subject, errors);
     elision::check(subject, errors);
-    impls::check(subject, errors);
-    derives::check(subject, errors);
     awaits::check(subject, errors);
     constants::check(subject, errors);
     entry::check(subject, errors);

@@ -24,6 +24,8 @@ pub(crate) struct Context<'db> {
     pub typed: &'db TypedBody,
     pub lang: &'db Lang,
     oracle: RefCell<Oracle<'db>>,
+    /// Set where these stand in for the item's own where-clauses.
+    pub granted: Option<Box<[Ty]>>,
     /// Those whose graphs have been built.
     closures: RefCell<FxHashMap<ClosureId, ClosureShape>>,
     copies: RefCell<FxHashMap<Ty, bool>>,
@@ -53,6 +55,7 @@ impl<'db> Context<'db> {
             typed: infer(db, def),
             lang: lang(db, def.krate),
             oracle: RefCell::new(Oracle::new(db, def)),
+            granted: None,
             closures: RefCell::default(),
             copies: RefCell::default(),
             drops: RefCell::default(),
@@ -60,6 +63,11 @@ impl<'db> Context<'db> {
             cyclic_closure: Cell::new(None),
             steps: Cell::new(0),
         }
+    }
+
+    pub fn under_contract(db: &'db dyn Db, def: DefId, contract: &sage_types::Contract) -> Context<'db> {
+        let granted = Some(sage_types::elaborate_with_lifetimes(db, &contract.granted).into());
+        Context { oracle: RefCell::new(Oracle::under_contract(db, def)), granted, ..Context::new(db, def) }
     }
 
     /// Notes that an error may go unseen here.

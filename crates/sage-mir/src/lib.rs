@@ -24,6 +24,7 @@ use sage_resolve::{Db, query};
 pub use closures::{Captured, Closure, closures};
 pub use facts::{AfterEmptyCall, FlowFact, Store};
 pub use graph::CaptureMode;
+pub use regions::{Breach, lifetime_breaches};
 
 use crate::context::Context;
 use crate::facts::Facts;

@@ -3,6 +3,7 @@
 //! This crate knows nothing of absolute positions.
 
 mod body;
+mod contract;
 mod display;
 mod infer;
 mod instance;
@@ -18,6 +19,7 @@ mod words;
 pub use body::{
     Adjustment, AdjustmentKind, ClosureKind, FieldTarget, LintNotes, Postponed, Target, TypedBody, TypedClosure,
 };
+pub use contract::{Contract, contract, declared_member, own_late_bound};
 pub use display::{display, display_signature, display_trait, lifetime_names};
 pub use infer::{hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
@@ -33,6 +35,9 @@ pub use item::{
 pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use lower::{Annotations, OpaqueType, PathAnnotation};
+pub use lower::predicate_span;
+pub use item::{impl_count, impl_trait_arguments};
 pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
 pub use solve::{Oracle, Reveal, Selection};
+pub use solve::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub use ty::{ClosureId, ConstantId, Flags, FunctionHeader, Head, Ty, VariableKind};

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use sage_ir::attribute::Attributes;
 use sage_ir::code::PathRoot;
-use sage_ir::diagnostic::{DiagnosticKind, Fault, ItemError, MacroError, NameError, SyntaxError, TypeError, Usage};
+use sage_ir::diagnostic::{DiagnosticKind, Fault, MacroError, MemberError, NameError, SyntaxError, TypeError, Usage};
 use sage_ir::graph::Crate;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
@@ -56,7 +56,7 @@ impl<'db> Trust<'db> {
         }
         let rests_on_types = matches!(
             error,
-            DiagnosticKind::Type(_) | DiagnosticKind::Trait(_) | DiagnosticKind::Body(_) | DiagnosticKind::Item(_)
+            DiagnosticKind::Type(_) | DiagnosticKind::Trait(_) | DiagnosticKind::Body(_) | DiagnosticKind::Item(_) | DiagnosticKind::Coherence(_) | DiagnosticKind::Member(_)
         );
         if let Some(name) = owner.item.filter(|_| rests_on_types).and_then(|item| self.name_in_doubt(item)) {
             return Some(format!(
@@ -165,7 +165,7 @@ fn outlasts_features(error: &DiagnosticKind) -> bool {
             | NameError::NotBoundInAllPatterns { .. },
         ) => false,
         DiagnosticKind::Name(_)
-        | DiagnosticKind::Item(ItemError::ParameterCount { .. })
+        | DiagnosticKind::Member(MemberError::ParameterCount { .. })
         | DiagnosticKind::Syntax(
             SyntaxError::Lexical(_) | SyntaxError::MissingModuleFile { .. } | SyntaxError::UnreadableFile { .. },
         )

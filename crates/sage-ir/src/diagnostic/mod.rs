@@ -7,7 +7,9 @@ mod codes;
 
 mod bodies;
 mod borrows;
+mod coherence;
 mod fix;
+mod members;
 mod items;
 mod macros;
 mod names;
@@ -26,7 +28,9 @@ use serde::{Deserialize, Serialize};
 pub use self::bodies::*;
 pub use self::borrows::*;
 pub use self::codes::{ErrorCode, Family};
+pub use self::coherence::*;
 pub use self::fix::*;
+pub use self::members::*;
 pub use self::items::*;
 pub use self::macros::*;
 pub use self::names::*;
@@ -89,6 +93,8 @@ families!(
     Path(PathError),
     Scope(ScopeError),
     Item(ItemError),
+    Coherence(CoherenceError),
+    Member(MemberError),
     Type(TypeError),
     Trait(TraitError),
     Body(BodyError),
@@ -119,6 +125,7 @@ pub enum Role {
     EarlierDefinition,
     EarlierUse,
     TraitMember,
+    OtherImpl,
     Variable,
     OtherAlternative,
     Moved,
@@ -162,6 +169,7 @@ impl fmt::Display for Role {
             Role::EarlierDefinition => "first defined here",
             Role::EarlierUse => "first used here",
             Role::TraitMember => "declared in the trait here",
+            Role::OtherImpl => "the other implementation is here",
             Role::Variable => "the variable is declared here",
             Role::OtherAlternative => "another alternative binds it here",
             Role::Moved => "value moved here",

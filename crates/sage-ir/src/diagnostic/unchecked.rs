@@ -31,6 +31,8 @@ pub enum Reason {
     Unread,
     UnknownType,
     UndecidedBound,
+    /// Whether another impl applies to one of the same types.
+    Overlap,
     /// A type holds a constant whose value was not worked out, and that may or may not equal another.
     UnevaluatedConstant,
     /// A function calls itself, and uses the type behind its own `impl Trait`.
@@ -114,6 +116,7 @@ impl fmt::Display for Reason {
                 write!(formatter, "the type of this rests on a constant that Sage could not evaluate")
             }
             Reason::HiddenType => write!(formatter, "this rests on the type behind the function's own `impl Trait`"),
+            Reason::Overlap => write!(formatter, "Sage could not tell whether this impl overlaps another"),
             Reason::UndecidedBound => write!(formatter, "Sage could not tell whether a trait bound holds here"),
         }
     }

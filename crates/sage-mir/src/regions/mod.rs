@@ -4,6 +4,7 @@
 mod annotation;
 mod callable;
 mod constraint;
+mod contract;
 mod declaration;
 mod liveness;
 mod opaque;
@@ -24,6 +25,7 @@ use sage_types::{ClosureId, Ty};
 
 pub(crate) use self::constraint::{Category, Cause, Graph, RegionId};
 pub(crate) use self::declaration::check_declaration;
+pub use self::contract::{Breach, lifetime_breaches};
 pub(crate) use self::liveness::Liveness;
 use self::prove::Prover;
 pub(crate) use self::universal::Universals;

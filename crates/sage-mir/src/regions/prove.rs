@@ -186,7 +186,8 @@ impl<'a, 'db> Prover<'a, 'db> {
         let key = |predicate: Ty| if predicate.head() == Head::Equals { predicate.first() } else { predicate };
         let is_wanted = |predicate: Ty| key(predicate).head() == goal.head();
         let mut candidates = Types::new();
-        for &clause in assumptions(self.context.db, self.context.def).iter().filter(|&&clause| is_wanted(clause)) {
+        let (context, db) = (self.context, self.context.db);
+        for &clause in context.granted.as_ref().unwrap_or_else(|| assumptions(db, context.def)).iter().filter(|&&clause| is_wanted(clause)) {
             // Normalising a clause that cannot fit might lead back to this goal.
             if may_fit(key(clause), goal.erased) {
                 candidates.push(self.own(clause));

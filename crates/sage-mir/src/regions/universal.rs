@@ -65,6 +65,13 @@ impl Universals {
         universals
     }
 
+    /// Takes only these predicates for granted, and that these types are well formed.
+    pub(super) fn granting(prover: &mut Prover<'_, '_>, granted: Vec<Ty>) -> Universals {
+        let mut universals = Universals::new(prover.region_count, 1);
+        universals.assume_all(prover, granted);
+        universals
+    }
+
     pub(super) fn of_body<'a>(prover: &mut Prover<'a, '_>, body: &Body) -> (Universals, Header<'a>) {
         let (db, def, mut header) = (prover.context.db, prover.context.def, Header::default());
         let mut universals = match body.kind {
@@ -145,7 +152,7 @@ impl Universals {
 
     /// Takes the item's where-clauses for granted, and that the types in its header are well formed.
     fn assume_declared(&mut self, prover: &mut Prover<'_, '_>) {
-        let (db, def, mut bounds) = (prover.context.db, prover.context.def, Bounds::new());
+        let (db, def) = (prover.context.db, prover.context.def);
         let mut declared: Vec<Ty> =
             assumptions(db, def).iter().copied().filter(|it| it.head() == Head::Outlives).collect();
         for owner in generics(db, def).parent.into_iter().chain([def]) {
@@ -163,6 +170,11 @@ impl Universals {
                 _ => {}
             }
         }
+        self.assume_all(prover, declared);
+    }
+
+    fn assume_all(&mut self, prover: &mut Prover<'_, '_>, declared: Vec<Ty>) {
+        let mut bounds = Bounds::new();
         for ty in declared {
             let ty = prover.with_implied(ty, Substitution { types: None, regions: prover.lifetimes }, &mut bounds);
             if ty.head() == Head::Outlives {

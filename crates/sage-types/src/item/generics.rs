@@ -153,7 +153,7 @@ fn declared_outlives(code: &Code, name: Symbol, beside: &[Bound]) -> Option<Regi
 }
 
 /// Each `impl Trait` in a function's inputs, in an order that is the same with and without its body.
-pub(crate) fn impl_trait_arguments(code: &Code) -> Vec<TypeId> {
+pub fn impl_trait_arguments(code: &Code) -> Vec<TypeId> {
     let mut search = ImplTraitSearch { code, found: Vec::new() };
     if let Shape::Function(function) = &code.shape {
         function.parameters.iter().for_each(|parameter| search.ty(parameter.ty));

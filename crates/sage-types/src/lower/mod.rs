@@ -4,10 +4,12 @@ mod annotation;
 mod bounds;
 mod function;
 mod lifetimes;
+mod origin;
 mod path;
 
 pub use annotation::{Annotations, PathAnnotation};
 pub use function::OpaqueType;
+pub use origin::predicate_span;
 pub(crate) use path::{Omitted, named_trait, whole_meaning};
 use rustc_hash::FxHashMap;
 use sage_ir::code::{Code, ExprId, ExprKind, NodeSpan, PathId, Shape, TypeId, TypeKind};

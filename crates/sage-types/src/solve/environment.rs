@@ -4,10 +4,12 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefKind, body_impls, def_info};
 
 use super::Solver;
+use crate::contract::contract;
 use crate::item::{
     Bucket, PredicateSet, TraitImpl, declared_type, elaborate, generics, implemented_trait, inherent_impls,
     is_unresolved_bound, predicates, query, trait_impl, trait_impls,
 };
+use crate::region::erased_predicates;
 use crate::ty::{Flags, Ty};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,7 +29,21 @@ pub(crate) struct Environment {
 
 query! {
     pub(crate) fn environment(db, def) -> Environment {
-        let predicates = elaborate(db, assumptions(db, def).into_iter().map(Ty::without_escaping));
+        Environment::new(db, def, assumptions(db, def))
+    }
+}
+
+query! {
+    /// What the item's own where-clauses must follow from: see [`Contract`](crate::Contract).
+    pub(super) fn granted_environment(db, def) -> Environment {
+        let granted = contract(db, def).map(|contract| erased_predicates(&contract.granted));
+        Environment::new(db, def, granted.unwrap_or_default().into())
+    }
+}
+
+impl Environment {
+    fn new(db: &dyn Db, def: DefId, assumptions: Vec<Ty>) -> Environment {
+        let predicates = elaborate(db, assumptions.into_iter().map(Ty::without_escaping));
         let predicates = predicates.into_iter().map(Ty::without_escaping).collect();
         let mut environment = Environment { predicates, ..Environment::default() };
         for owner in enclosing_bodies(db, def) {
@@ -44,9 +60,7 @@ query! {
         environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
         environment
     }
-}
 
-impl Environment {
     fn add_impl(&mut self, db: &dyn Db, def: DefId) {
         let bucket = Bucket::of(*declared_type(db, def));
         match implemented_trait(db, def).map(Ty::definition) {

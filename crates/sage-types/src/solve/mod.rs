@@ -6,6 +6,7 @@
 mod auto;
 mod builtin;
 mod candidates;
+mod coherence;
 mod environment;
 mod matching;
 mod oracle;
@@ -14,6 +15,7 @@ mod select;
 mod sieve;
 mod table;
 
+pub use coherence::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
 pub use oracle::{Oracle, Reveal, Selection};
@@ -70,6 +72,8 @@ pub(crate) struct Solver<'db> {
     pub closure_kinds: FxHashMap<ClosureId, ClosureKind>,
     /// How often it has taken a goal to hold that depends on what a closure or a future captures.
     pub presumptions: u32,
+    /// Whether a goal counts as met wherever another crate could meet it.
+    is_for_coherence: bool,
     /// After inference, when nothing need be presumed.
     revealer: Option<&'db dyn Reveal>,
     memory: Memory,
@@ -124,6 +128,7 @@ impl<'db> Solver<'db> {
             limit: None,
             closure_kinds: FxHashMap::default(),
             presumptions: 0,
+            is_for_coherence: false,
             revealer: None,
             memory: Memory::default(),
         }
@@ -300,7 +305,8 @@ impl<'db> Solver<'db> {
             return answer;
         }
         if self.memory.stack.contains(&goal) {
-            return if goal.is_alias() || self.is_auto_trait(goal) { Ok(goal) } else { Err(Outcome::Unknown) };
+            let is_met = goal.is_alias() || self.is_auto_trait(goal) || self.is_for_coherence;
+            return if is_met { Ok(goal) } else { Err(Outcome::Unknown) };
         }
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;

@@ -41,6 +41,12 @@ impl<'db> Oracle<'db> {
         Oracle { solver: solver_in(db, context), selections: FxHashMap::default() }
     }
 
+    /// Assumes what the item's [`Contract`](crate::Contract) grants, in place of its own where-clauses.
+    pub fn under_contract(db: &'db dyn Db, def: DefId) -> Oracle<'db> {
+        let environment = super::environment::granted_environment(db, def);
+        Oracle { solver: Solver::new(db, def.krate, environment), selections: FxHashMap::default() }
+    }
+
     pub fn revealing(db: &'db dyn Db, context: DefId, revealer: &'db dyn Reveal) -> Oracle<'db> {
         let mut oracle = Oracle::new(db, context);
         oracle.solver.revealer = Some(revealer);

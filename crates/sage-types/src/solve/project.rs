@@ -72,7 +72,7 @@ impl Solver<'_> {
         if !alias.is_alias() || alias.first().is_unknown() {
             return Err(Outcome::Unknown);
         }
-        if alias.first().is_open() {
+        if alias.first().is_open() || self.is_for_coherence && self.is_unknowable(self.trait_of(alias)) {
             return Err(Outcome::Stuck);
         }
         if !alias.has(Flags::VARIABLE) {

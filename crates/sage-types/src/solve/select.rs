@@ -31,6 +31,9 @@ impl<'db> Solver<'db> {
         if trait_.is_root() || subject.is_unknown() {
             return Err(Outcome::Unknown);
         }
+        if self.is_unknowable(goal) {
+            return Ok(Source::Bound);
+        }
         let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
         // A clause without parameters alone gives way to impls.
         let is_assumed =
@@ -169,7 +172,7 @@ impl<'db> Solver<'db> {
     }
 
     /// The impls whose headers might fit, whether those are all, and whether only some crates were searched.
-    fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Candidates<'db>, bool, bool) {
+    pub(super) fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Candidates<'db>, bool, bool) {
         let (db, environment) = (self.db, self.environment);
         let mut holders =
             Holders { crates: [trait_.krate][..].into(), is_open: false, is_complete: !environment.lacks_impls };
