@@ -126,6 +126,8 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     awaits::check(subject, errors);
     constants::check(subject, errors);
     entry::check(subject, errors);
+    crate::casts::check(subject, errors);
+    crate::calls::check(subject, errors);
     errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
     if errors.is_empty()
         && let Some(coverage) = patterns::coverage(subject)

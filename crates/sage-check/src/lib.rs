@@ -6,6 +6,8 @@ mod attributes;
 mod awaits;
 mod bindings;
 mod blame;
+mod calls;
+mod casts;
 mod constants;
 mod derives;
 mod duplicates;

@@ -36,6 +36,8 @@ pub struct TypedBody {
     /// What each opaque type in the function's output stands for.
     pub hidden: Vec<Ty>,
     pub postponed: Vec<Postponed>,
+    /// The casts that are no coercions. Whether they are allowed is not asked here.
+    pub conversions: Vec<ExprId>,
     /// What overloaded operators, derefs and indexing, `?`, `for`, `.await` and format placeholders call.
     pub implicit_calls: Vec<(ExprId, Instance)>,
     /// The members that were found only because their trait is in scope, each after the module or block that asked.

@@ -8,7 +8,7 @@ use sage_resolve::{DefFlags, def_info, members};
 use sage_syntax::sym;
 use sage_types::{
     Contract, FunctionHeader, Head, Oracle, Parameter, Ty, contract, declared_member, declared_type, display, generics,
-    holds, impl_trait_arguments, own_late_bound, signature,
+    holds, impl_trait_arguments, overlapping_impls, own_late_bound, signature,
 };
 
 use super::contract::unkept;
@@ -27,8 +27,14 @@ pub(super) fn check(subject: Subject<'_>, header: Header, faults: &mut Faults) {
         Shape::Function(_) => signature(db, declared).is_certain,
         _ => !def_info(db, declared).flags.contains(DefFlags::UNEXPANDED_ATTRIBUTE),
     };
-    if is_certain {
-        let errors = compare(subject, declared, faults).into_iter();
+    if !is_certain {
+        return;
+    }
+    let errors = compare(subject, declared, faults);
+    // Where impls overlap, the associated types in a signature may be another's.
+    let is_coherent = || def_info(db, def).parent.is_none_or(|owner| overlapping_impls(db, owner).certain.is_empty());
+    if !errors.is_empty() && is_coherent() {
+        let errors = errors.into_iter();
         faults.diagnostics.extend(errors.map(|error| error.with_label(Role::TraitMember, Site::NameOf(declared))));
     }
 }
@@ -133,7 +139,7 @@ fn signature_fault(subject: Subject<'_>, function: &Function, contract: &Contrac
     let Subject { db, def, code, .. } = subject;
     let (own, wanted, method) = (signature(db, def), signature(db, contract.declared), def_info(db, def).name);
     let error = |mismatch, span| Diagnostic::new(MemberError::MethodType { method, mismatch }, span);
-    if own.header.abi != wanted.header.abi || own.header.is_unsafe && !wanted.header.is_unsafe {
+    if own.header.abi != wanted.header.abi || own.header.is_unsafe != wanted.header.is_unsafe {
         let pointer = |header: FunctionHeader| display(db, def, Ty::new(Head::FunctionPointer(header), &[Ty::UNIT]));
         return Some(error(Mismatch { expected: pointer(wanted.header), found: pointer(own.header) }, code.head));
     }
@@ -155,7 +161,7 @@ fn mismatch(Subject { db, def, .. }: Subject<'_>, found: Ty, declared: Ty, contr
     let expected = Some(declared.substitute(&contract.types).erased()).filter(|expected| *expected != found)?;
     let mut oracle = Oracle::under_contract(db, def);
     let [found, expected] = [found, expected].map(|ty| oracle.normalise(ty));
-    let part = difference(found, expected)?;
+    let part = difference(found, expected).filter(|_| !expected.has_unknown() && !found.has_unknown())?;
     Some((Mismatch { expected: display(db, def, expected), found: display(db, def, found) }, part))
 }
 

@@ -122,7 +122,10 @@ pub enum ExprKind {
     },
     FormatArgs(Box<FormatArgs>),
     /// `offset_of!`: a `usize`.
-    OffsetOf(TypeId),
+    OffsetOf {
+        ty: TypeId,
+        fields: Box<[Name]>,
+    },
     /// `asm!` or `naked_asm!`, with the expressions among its operands.
     Assembly {
         operands: Box<[ExprId]>,
@@ -295,7 +298,7 @@ impl ExprKind {
     pub fn for_each_child(&self, mut visit: impl FnMut(ExprId)) {
         use ExprKind::*;
         match self {
-            Error | Literal(_) | Path(_) | Underscore | Continue { .. } | OffsetOf(_) => {}
+            Error | Literal(_) | Path(_) | Underscore | Continue { .. } | OffsetOf { .. } => {}
             Paren(only) | Try(only) | Await(only) | Field { base: only, .. } | Let { value: only, .. } => visit(*only),
             Unary { operand, .. } | Reference { operand, .. } | Cast { operand, .. } => visit(*operand),
             Loop { body, .. } => visit(*body),

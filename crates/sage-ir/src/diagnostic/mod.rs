@@ -7,6 +7,7 @@ mod codes;
 
 mod bodies;
 mod borrows;
+mod casts;
 mod coherence;
 mod fix;
 mod members;
@@ -28,6 +29,7 @@ use serde::{Deserialize, Serialize};
 pub use self::bodies::*;
 pub use self::borrows::*;
 pub use self::codes::{ErrorCode, Family};
+pub use self::casts::*;
 pub use self::coherence::*;
 pub use self::fix::*;
 pub use self::members::*;
@@ -97,6 +99,7 @@ families!(
     Member(MemberError),
     Type(TypeError),
     Trait(TraitError),
+    Operation(OperationError),
     Body(BodyError),
     Borrow(BorrowError),
 );

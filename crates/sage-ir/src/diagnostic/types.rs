@@ -19,11 +19,6 @@ pub enum TypeError {
         expected: TypeText,
     },
     ReturnWithoutValue,
-    Cast {
-        fault: CastFault,
-        source: TypeText,
-        target: TypeText,
-    },
     ExpectedSlice {
         found: TypeText,
     },
@@ -122,14 +117,6 @@ pub struct Mismatch {
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CastFault {
-    NonPrimitive,
-    FromReference,
-    ToBool,
-    ToChar,
-}
-
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CallForm {
     Function,
     Variadic,
@@ -157,10 +144,6 @@ codes! {
     TypeError::Mismatch(_) | TypeError::Arguments { .. } | TypeError::CyclicClosure => E0308,
     TypeError::MissingElse { .. } => E0317,
     TypeError::ReturnWithoutValue => E0069,
-    TypeError::Cast { fault: CastFault::NonPrimitive, .. } => E0605,
-    TypeError::Cast { fault: CastFault::FromReference, .. } => E0606,
-    TypeError::Cast { fault: CastFault::ToBool, .. } => E0054,
-    TypeError::Cast { fault: CastFault::ToChar, .. } => E0604,
     TypeError::ExpectedSlice { .. } => E0529,
     TypeError::ArgumentCount { form: CallForm::Function, .. } => E0061,
     TypeError::ArgumentCount { form: CallForm::Variadic, .. } => E0060,
@@ -199,7 +182,6 @@ impl TypeError {
             }
             TypeError::CyclicClosure => said("mismatched types").labelled("a closure cannot capture itself"),
             TypeError::ReturnWithoutValue => said("`return;` in a function whose return type is not `()`"),
-            TypeError::Cast { fault, source, target } => said(format!("{fault}: `{source}` as `{target}`")),
             TypeError::ExpectedSlice { found } => said(format!("expected an array or slice, found `{found}`")),
             TypeError::ArgumentCount { callee, form, expected, found } => {
                 let least = if *form == CallForm::Variadic { "at least " } else { "" };
@@ -283,16 +265,6 @@ fn generic_count(noun: Noun, name: Symbol, allowed: std::ops::RangeInclusive<usi
 impl fmt::Display for Mismatch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "expected `{}`, found `{}`", self.expected, self.found)
-    }
-}
-
-impl fmt::Display for CastFault {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            CastFault::NonPrimitive => "non-primitive cast",
-            CastFault::FromReference | CastFault::ToBool => "invalid cast",
-            CastFault::ToChar => "only `u8` can be cast as `char`",
-        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use sage_syntax::{Edition, Node, SyntaxKind, TokenKind, sym};
+use sage_syntax::{Delimiter, Edition, LiteralKind, Node, Symbol, SyntaxKind, TokenKind, sym};
 
 use super::pat::is_pat;
 use super::{Lowering, children_of};
@@ -155,7 +155,7 @@ impl Lowering<'_> {
             SyntaxKind::BLOCK_EXPR => self.block(node),
             SyntaxKind::CLOSURE_EXPR => self.closure(node),
             SyntaxKind::MACRO_EXPR => self.macro_expr(node),
-            SyntaxKind::OFFSET_OF_EXPR => ExprKind::OffsetOf(self.required_type(node)),
+            SyntaxKind::OFFSET_OF_EXPR => self.offset_of(node),
             _ => self.control_flow(node),
         }
     }
@@ -239,6 +239,26 @@ impl Lowering<'_> {
             }
             None => ExprKind::Opaque(Box::new([base])),
         }
+    }
+
+    fn offset_of(&mut self, node: Node<'_>) -> ExprKind {
+        let (ty, mut fields) = (self.required_type(node), Vec::new());
+        let comma = node.token(SyntaxKind::COMMA).map_or(u32::MAX, |comma| comma.start);
+        for token in node.tokens().iter().filter(|token| token.start > comma) {
+            match token.kind {
+                TokenKind::Ident | TokenKind::RawIdent | TokenKind::Literal(LiteralKind::Int | LiteralKind::Float) => {
+                    let (text, mut start) = (token.symbol().as_str(), token.start);
+                    for part in text.split('.').filter(|part| !part.is_empty()) {
+                        let end = if part == text { token.end() } else { start + part.len() as u32 };
+                        fields.push(Name { symbol: Symbol::new(part), ..self.implied_name("", self.at(start..end)) });
+                        start = end + 1;
+                    }
+                }
+                TokenKind::Punct(b'.') | TokenKind::Open(Delimiter::Invisible(_)) | TokenKind::Close(_) => {}
+                _ => return ExprKind::Error,
+            }
+        }
+        ExprKind::OffsetOf { ty, fields: fields.into() }
     }
 
     fn record(&mut self, node: Node<'_>) -> ExprKind {

@@ -34,7 +34,7 @@ impl Builder<'_, '_> {
             all
         };
         match &code[id].kind {
-            ExprKind::Literal(_) | ExprKind::OffsetOf(_) => true,
+            ExprKind::Literal(_) | ExprKind::OffsetOf { .. } => true,
             ExprKind::Path(path) => match self.typed.path(*path).map(|def| def_info(self.context.db, def).kind) {
                 Some(DefKind::Const) => self.may_be_plain(ty),
                 Some(DefKind::Static) => false,

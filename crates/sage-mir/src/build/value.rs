@@ -65,7 +65,7 @@ impl Builder<'_, '_> {
     fn evaluate_written(&mut self, target: PlaceId, id: ExprId) {
         let (code, ty, span) = (self.code, self.typed.expr(id), self.code[id].span);
         let value = match &code[id].kind {
-            ExprKind::Literal(_) | ExprKind::OffsetOf(_) => Rvalue::Use(Operand::Literal),
+            ExprKind::Literal(_) | ExprKind::OffsetOf { .. } => Rvalue::Use(Operand::Literal),
             ExprKind::Path(path) => Rvalue::Use(self.item(*path, ty, span)),
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => {
                 return self.evaluate(target, *inner);

@@ -109,7 +109,10 @@ fn fault_in(context: &Context<'_>, contract: &Contract, demand: impl FnOnce(&mut
 fn granted(context: &Context<'_>, contract: &Contract) -> Vec<Ty> {
     let (db, def) = (context.db, context.def);
     let mut all: Vec<Ty> = context.granted.iter().flatten().copied().filter(|it| it.head() == Head::Outlives).collect();
-    all.extend(*trait_with_lifetimes(db, generics(db, def).parent.unwrap_or(def)));
+    // What the impl's header implies counts only where it shows in the trait's signature.
+    if def_info(db, def).kind != DefKind::Function {
+        all.extend(*trait_with_lifetimes(db, generics(db, def).parent.unwrap_or(def)));
+    }
     if def_info(db, def).kind == DefKind::Function {
         let declared = signature_with_lifetimes(db, contract.declared);
         let output = Some(&declared.output).filter(|_| declared.opaques.is_empty());

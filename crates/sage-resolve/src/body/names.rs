@@ -128,7 +128,7 @@ impl<'a> Names<'a> {
                 self.expr(*operand);
                 self.ty(*ty);
             }
-            ExprKind::OffsetOf(ty) => self.ty(*ty),
+            ExprKind::OffsetOf { ty, .. } => self.ty(*ty),
             ExprKind::Block(block) => self.block(id, block),
             ExprKind::Closure(closure) => self.closure(closure),
             kind => self.control_flow(id, kind),

@@ -48,7 +48,7 @@ struct Feeder<'tokens> {
     unterminated: Vec<usize>,
     /// Where the parameters start that need a `_:` of ours, the next one last.
     anonymous: Vec<usize>,
-    /// Where the arguments of the last `builtin # offset_of` end. Its fields may start with `0.1`.
+    /// Where the arguments of the last `builtin # offset_of` end.
     offset_of_end: usize,
 }
 
@@ -73,6 +73,12 @@ impl Feeder<'_> {
             TokenKind::Ident | TokenKind::RawIdent => self.push(IDENT, index),
             TokenKind::DollarCrate => self.push(CRATE_KW, index),
             TokenKind::Lifetime => self.push(LIFETIME_IDENT, index),
+            // The fields are read from the tokens, since the lexer takes `0.1` for one number.
+            TokenKind::Punct(b',') if index + 2 < self.offset_of_end => {
+                self.push(COMMA, index);
+                self.push(INT_NUMBER, index);
+                return self.offset_of_end - 1;
+            }
             TokenKind::Punct(character) => self.punct(character, index),
             TokenKind::Literal(kind) => self.literal(kind, index),
             TokenKind::Open(Delimiter::Invisible(fragment)) => return self.fragment(fragment, index),
@@ -104,7 +110,7 @@ impl Feeder<'_> {
 
     fn literal(&mut self, kind: LiteralKind, index: usize) {
         let kind = match kind {
-            LiteralKind::Float if self.is_after_field_dot() || index < self.offset_of_end => {
+            LiteralKind::Float if self.is_after_field_dot() => {
                 return self.tuple_indices(index);
             }
             LiteralKind::Float => FLOAT_NUMBER,

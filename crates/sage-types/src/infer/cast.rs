@@ -1,8 +1,6 @@
 //! `as`.
 
 use sage_ir::code::{ExprId, ExprKind, TypeId};
-use sage_ir::diagnostic::{CastFault, Diagnostic, TypeError};
-use sage_resolve::{DefKind, Primitive, def_info};
 
 use super::{Expected, Inferer};
 use crate::ty::{Flags, Head, Ty};
@@ -35,25 +33,10 @@ impl Inferer<'_> {
             {
                 self.unify(source.first().first(), target.first());
             }
-            let fault = match (source.head(), target.head()) {
-                _ if self.is_aggregate(source, false) || self.is_aggregate(target, true) => CastFault::NonPrimitive,
-                (Head::Reference { .. }, Head::Primitive(_)) => CastFault::FromReference,
-                (Head::Primitive(_), Head::Primitive(Primitive::Bool)) if source.is_number() => CastFault::ToBool,
-                (Head::Primitive(from), Head::Primitive(Primitive::Char)) if from != Primitive::U8 => CastFault::ToChar,
-                _ => continue,
-            };
-            let error = TypeError::Cast { fault, source: self.show(source), target: self.show(target) };
-            self.report_about(&[source, target], Diagnostic::new(error, self.code[id].span));
-        }
-    }
-
-    /// Whether no cast but a coercion starts, or ends, at this type.
-    fn is_aggregate(&self, ty: Ty, is_target: bool) -> bool {
-        match ty.head() {
-            Head::Adt(def) => is_target || def_info(self.db, def).kind != DefKind::Enum,
-            Head::Reference { .. } => is_target,
-            Head::Tuple | Head::Array | Head::Parameter { .. } => true,
-            _ => false,
+            if let (Head::Dyn, Head::Dyn) = (source.first().head(), target.first().head()) {
+                self.unify(source.first().first(), target.first().first());
+            }
+            self.body.conversions.push(id);
         }
     }
 }

@@ -108,10 +108,7 @@ impl Inferer<'_> {
             ExprKind::Return(value) => self.return_with(id, *value),
             ExprKind::Closure(closure) => self.closure(id, closure, expected),
             ExprKind::FormatArgs(format) => self.format_arguments(id, format),
-            ExprKind::OffsetOf(ty) => {
-                self.written_type(*ty);
-                Ty::usize()
-            }
+            ExprKind::OffsetOf { ty, fields } => self.offset_of(*ty, fields),
             ExprKind::Assembly { operands, diverges } => self.assembly(operands, *diverges),
             ExprKind::Opaque(operands) => {
                 self.unchecked(operands);

@@ -1,6 +1,6 @@
 //! Fields, indexing and `*`.
 
-use sage_ir::code::{ExprId, ExprKind, Name, NodeSpan, UnaryOperator};
+use sage_ir::code::{ExprId, ExprKind, Name, NodeSpan, TypeId, UnaryOperator};
 use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, Noun, TraitError, TypeError};
 use sage_resolve::is_visible;
 
@@ -47,15 +47,42 @@ impl Inferer<'_> {
             _ if !steps.is_complete => {}
             Some((target, ty, owner)) => {
                 self.note_target(name.span, target);
-                let noun = owner.definition().map_or(Noun::Type, |def| noun_of(self.db, def));
-                let error =
-                    TypeError::PrivateField { name: name.symbol, noun, owner: self.show(owner), in_record: false };
-                self.report_private(name, Diagnostic::new(error, name.span));
+                self.report_private_field(owner, name);
                 return ty;
             }
             None => self.report_no_field(ty, name, steps),
         }
         Ty::UNKNOWN
+    }
+
+    /// Unlike a field expression, it looks through no pointer.
+    pub(super) fn offset_of(&mut self, container: TypeId, names: &[Name]) -> Ty {
+        let mut ty = self.written_type(container);
+        for &name in names {
+            let owner = self.known(ty);
+            match self.own_field(owner, name) {
+                Ok(Some((target, field, is_visible))) => {
+                    self.note_target(name.span, target);
+                    if !is_visible {
+                        self.report_private_field(owner, name);
+                    }
+                    ty = field;
+                }
+                Ok(None) if !owner.is_unknown() && owner.definition().is_none_or(|def| noun_of(self.db, def) != Noun::Enum) => {
+                    let error = TypeError::NoField { name: name.symbol, ty: self.show(owner) };
+                    self.report_about(&[owner], Diagnostic::new(error, name.span));
+                    break;
+                }
+                _ => return Ty::UNKNOWN,
+            }
+        }
+        Ty::usize()
+    }
+
+    fn report_private_field(&mut self, owner: Ty, name: Name) {
+        let noun = owner.definition().map_or(Noun::Type, |def| noun_of(self.db, def));
+        let error = TypeError::PrivateField { name: name.symbol, noun, owner: self.show(owner), in_record: false };
+        self.report_private(name, Diagnostic::new(error, name.span));
     }
 
     /// A field of this very type, its type, and whether it can be named here. The error is that it could not be told.

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::code::*;
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefFlags, DefKind, Meaning, def_info, item_of};
+use sage_resolve::{Db, DefFlags, DefKind, Meaning, def_info};
 use sage_syntax::Symbol;
 use sage_types::{
     Head, Target, Ty, declared_type, fields, implemented_trait, predicates_with_lifetimes, signature_with_lifetimes,
@@ -142,7 +142,6 @@ pub(super) fn add_uses(subject: Subject<'_>, edges: &mut Edges<'_>) -> Vec<Symbo
     if code.types.iter().any(|(_, ty)| ty.kind == TypeKind::ImplicitSelf) {
         def_info(db, def).parent.into_iter().for_each(|parent| edges.add(Relation::Uses, parent));
     }
-    let mut has_offsets = false;
     let guarded = std::cell::LazyCell::new(|| arms_by_variant(subject));
     for (id, expr) in code.exprs.iter() {
         let mut add_member = |name: Name| match typed.target(name.span) {
@@ -172,13 +171,8 @@ pub(super) fn add_uses(subject: Subject<'_>, edges: &mut Edges<'_>) -> Vec<Symbo
                 add_member(*name);
                 continue;
             }
-            // Its fields are not lowered, so every name after a comma or a dot in the item may be one.
-            ExprKind::OffsetOf(_) if !std::mem::replace(&mut has_offsets, true) => {
-                let pairs = item_of(db, def).into_iter().flat_map(|item| item.body(db).windows(2));
-                for pair in pairs.filter(|pair| pair[0].is_punct(b',') || pair[0].is_punct(b'.')) {
-                    let names = pair[1].symbol().as_str().split('.');
-                    names.for_each(|name| edges.add_key(Relation::UsesName, NameHash::of(name.into()).key()));
-                }
+            ExprKind::OffsetOf { fields, .. } => {
+                fields.iter().copied().for_each(&mut add_member);
                 continue;
             }
             _ => continue,

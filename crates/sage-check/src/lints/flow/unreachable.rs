@@ -123,6 +123,10 @@ impl Walk<'_, '_> {
             ExprKind::Let { value: inner, .. } | ExprKind::Await(inner) | ExprKind::Cast { operand: inner, .. } => {
                 self.expr(*inner)
             }
+            // rustc makes a `let` of it.
+            ExprKind::Assign { operator: None, target, value, .. } if code[*target].kind == ExprKind::Underscore => {
+                self.expr(*value);
+            }
             ExprKind::FormatArgs(format) => {
                 for &argument in &format.arguments {
                     self.expr(argument);

@@ -96,7 +96,7 @@ fn may_have_effect(body: &Body<'_>, id: ExprId) -> bool {
     while let Some(id) = pending.pop() {
         match body.kind(id) {
             Call { callee, arguments } if body.named(*callee).is_some_and(is_constructor) => pending.extend(arguments),
-            Path(_) | Literal(_) | OffsetOf(_) => {}
+            Path(_) | Literal(_) | OffsetOf { .. } => {}
             Index { base, .. } => pending.push(*base),
             kind @ (Unary { .. } | Field { .. } | Reference { .. } | Cast { .. } | Record(_) | Array(_) | Tuple(_)) => {
                 kind.for_each_child(|child| pending.push(child));

@@ -205,8 +205,8 @@ fn operation(body: &Body<'_>, expr: ExprId) -> Option<&'static str> {
         },
         ExprKind::Reference { .. } => "borrow",
         ExprKind::Unary { .. } => "unary operation",
-        ExprKind::OffsetOf(_) => "`offset_of` call",
-        ExprKind::Block(block) if matches!(body.kind(block.tail?), ExprKind::OffsetOf(_)) => "`offset_of` call",
+        ExprKind::OffsetOf { .. } => "`offset_of` call",
+        ExprKind::Block(block) if matches!(body.kind(block.tail?), ExprKind::OffsetOf { .. }) => "`offset_of` call",
         _ => return None,
     })
 }
