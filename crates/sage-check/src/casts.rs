@@ -45,7 +45,8 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         }
         if let Some(fault) = fault(subject, source, target) {
             let span = if fault == CastFault::IntegerToWide { code[ty].span } else { code[id].span };
-            let error = OperationError::Cast { fault, source: display(db, def, source), target: display(db, def, target) };
+            let error =
+                OperationError::Cast { fault, source: display(db, def, source), target: display(db, def, target) };
             errors.push(Diagnostic::new(error, span));
         }
     }
@@ -67,7 +68,9 @@ fn fault(subject: Subject<'_>, source: Ty, target: Ty) -> Option<CastFault> {
     let Some(from) = scalar(subject, source) else { return Some(CastFault::NonPrimitive) };
     let may_gain_fields = |variant: &Member| def_info(db, variant.def).flags.contains(DefFlags::NON_EXHAUSTIVE);
     match (from, to) {
-        (Scalar::Enum(adt), _) if adt.krate != def.krate && members(db, adt).list.iter().any(may_gain_fields) => Some(CastFault::Invalid),
+        (Scalar::Enum(adt), _) if adt.krate != def.krate && members(db, adt).list.iter().any(may_gain_fields) => {
+            Some(CastFault::Invalid)
+        }
         (Scalar::Integer | Scalar::Float | Scalar::Char | Scalar::Enum(_), Scalar::Bool) => Some(CastFault::ToBool),
         (_, Scalar::Char) => unless(source.head() == Head::Primitive(Primitive::U8), CastFault::ToChar),
         (Scalar::Pointer(from), Scalar::Pointer(to)) => pointer_fault(subject, from, to),
@@ -131,7 +134,9 @@ fn pointer_fault(subject: Subject<'_>, from: Ty, to: Ty) -> Option<CastFault> {
     match (metadata(subject, from)?, metadata(subject, to)?) {
         (_, Metadata::Thin) => None,
         (Metadata::Thin, _) => Some(CastFault::ThinToWide),
-        (Metadata::Of(from), Metadata::Of(to)) if (from.head(), to.head()) == (Head::Dyn, Head::Dyn) => vtable_fault(subject, from, to),
+        (Metadata::Of(from), Metadata::Of(to)) if (from.head(), to.head()) == (Head::Dyn, Head::Dyn) => {
+            vtable_fault(subject, from, to)
+        }
         (from, to) => (from != to).then_some(CastFault::Invalid),
     }
 }
@@ -139,7 +144,8 @@ fn pointer_fault(subject: Subject<'_>, from: Ty, to: Ty) -> Option<CastFault> {
 /// The vtable stays as it is, so the principal trait must too. Auto traits may only be dropped.
 fn vtable_fault(Subject { db, .. }: Subject<'_>, from: Ty, to: Ty) -> Option<CastFault> {
     let is_auto = |bound: &Ty| bound.definition().is_some_and(|it| def_info(db, it).flags.contains(DefFlags::AUTO));
-    let principal = |ty: Ty| ty.arguments().iter().filter(|bound| !is_auto(bound)).map(|bound| bound.without_escaping());
+    let principal =
+        |ty: Ty| ty.arguments().iter().filter(|bound| !is_auto(bound)).map(|bound| bound.without_escaping());
     if !principal(from).eq(principal(to)) {
         return Some(CastFault::Invalid);
     }

@@ -7,12 +7,10 @@ use sage_ir::diagnostic::{Diagnostic, Faults, ItemError, TraitError};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, derived_impl, derived_impls, header_of};
 use sage_syntax::{Symbol, sym};
-use sage_types::{
-    Head, Ty, declared_type, display, generics, holds, impl_count, lang, unmet_supertrait,
-};
+use sage_types::{Head, Ty, declared_type, display, generics, holds, impl_count, lang, unmet_supertrait};
 
-use crate::impls::{copy_fault, overlap, unmet_bound};
 use crate::Subject;
+use crate::impls::{copy_fault, overlap, unmet_bound};
 
 pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
     let Subject { db, def, code, .. } = subject;

@@ -32,11 +32,11 @@ pub use item::{
     structure_of_constant, trait_with_lifetimes, type_with_lifetimes, value_of_constant, write_impl_summary,
     write_index,
 };
+pub use item::{impl_count, impl_trait_arguments};
 pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
-pub use lower::{Annotations, OpaqueType, PathAnnotation};
 pub use lower::predicate_span;
-pub use item::{impl_count, impl_trait_arguments};
+pub use lower::{Annotations, OpaqueType, PathAnnotation};
 pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
 pub use solve::{Oracle, Reveal, Selection};
 pub use solve::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};

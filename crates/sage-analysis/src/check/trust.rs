@@ -56,7 +56,13 @@ impl<'db> Trust<'db> {
         }
         let rests_on_types = matches!(
             error,
-            DiagnosticKind::Type(_) | DiagnosticKind::Trait(_) | DiagnosticKind::Body(_) | DiagnosticKind::Item(_) | DiagnosticKind::Coherence(_) | DiagnosticKind::Member(_) | DiagnosticKind::Operation(_)
+            DiagnosticKind::Type(_)
+                | DiagnosticKind::Trait(_)
+                | DiagnosticKind::Body(_)
+                | DiagnosticKind::Item(_)
+                | DiagnosticKind::Coherence(_)
+                | DiagnosticKind::Member(_)
+                | DiagnosticKind::Operation(_)
         );
         if let Some(name) = owner.item.filter(|_| rests_on_types).and_then(|item| self.name_in_doubt(item)) {
             return Some(format!(

@@ -38,7 +38,9 @@ pub(super) fn inherent_fault(Subject { db, def, code, .. }: Subject<'_>) -> Opti
     }
     let error = match (ty.head(), ty.definition()) {
         (Head::Unknown, _) => return None,
-        (Head::Dyn, Some(trait_)) if def_info(db, trait_).flags.contains(DefFlags::AUTO) => CoherenceError::InherentForAutoTrait,
+        (Head::Dyn, Some(trait_)) if def_info(db, trait_).flags.contains(DefFlags::AUTO) => {
+            CoherenceError::InherentForAutoTrait
+        }
         (_, Some(owner)) if owner.krate == def.krate => return None,
         (_, Some(_)) => CoherenceError::InherentForForeign,
         (Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. }, _) => CoherenceError::InherentForParameter,
@@ -51,7 +53,8 @@ fn orphan_fault(Subject { db, def, code, .. }: Subject<'_>, header: Header) -> O
     if header.trait_.krate == def.krate {
         return None;
     }
-    let predicate = if header.predicate.has(Flags::ALIAS) { normalised(db, def, header.predicate) } else { header.predicate };
+    let predicate =
+        if header.predicate.has(Flags::ALIAS) { normalised(db, def, header.predicate) } else { header.predicate };
     let parameters = generics(db, header.trait_).parameters.iter().zip(predicate.arguments());
     let types: Vec<Ty> = parameters.filter(|(parameter, _)| parameter.constant.is_none()).map(|(_, ty)| *ty).collect();
     match ownership(db, def.krate, &types) {
@@ -86,7 +89,8 @@ fn automatic_fault(Subject { db, def, code, .. }: Subject<'_>, header: Header) -
     Some(Diagnostic::new(error, code.head))
 }
 
-const RESERVED: [&str; 6] = ["meta_sized", "pointee_sized", "destruct", "discriminant_kind", "pointee_trait", "tuple_trait"];
+const RESERVED: [&str; 6] =
+    ["meta_sized", "pointee_sized", "destruct", "discriminant_kind", "pointee_trait", "tuple_trait"];
 
 /// Reports at `span` if an impl that comes before `def` overlaps it.
 pub(crate) fn overlap(db: &dyn Db, def: DefId, span: NodeSpan, faults: &mut Faults) {

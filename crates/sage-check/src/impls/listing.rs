@@ -29,7 +29,8 @@ pub(super) fn missing_members(subject: Subject<'_>, header: Header) -> Option<Di
 fn is_unusable(Subject { db, def, .. }: Subject<'_>, member: DefId, ty: Ty) -> bool {
     let sized = lang(db, def.krate).sized;
     let needs_size = |predicate: &Ty| {
-        predicate.head() == Head::Implements(sized) && matches!(predicate.first().head(), Head::Parameter { index: 0, .. })
+        predicate.head() == Head::Implements(sized)
+            && matches!(predicate.first().head(), Head::Parameter { index: 0, .. })
     };
     !matches!(ty.head(), Head::Parameter { .. })
         && implements(db, def, ty, sized) != Some(true)
@@ -37,8 +38,7 @@ fn is_unusable(Subject { db, def, .. }: Subject<'_>, member: DefId, ty: Ty) -> b
 }
 
 fn lacks_members(Subject { db, def, code, .. }: Subject<'_>, missing: &[Member]) -> Diagnostic {
-    let error =
-        Diagnostic::new(MemberError::Missing { names: missing.iter().map(|it| it.name).collect() }, code.head);
+    let error = Diagnostic::new(MemberError::Missing { names: missing.iter().map(|it| it.name).collect() }, code.head);
     let Some(open) = item_of(db, def).and_then(|item| item.body(db).first()) else { return error };
     let stubs: String = missing.iter().filter_map(|member| stub(db, member)).map(|it| format!("\n    {it}")).collect();
     error.with_fix(FixKind::AddMembers, Edit::insert(code.head, open.end(), stubs + "\n"))
@@ -63,7 +63,10 @@ pub(super) fn stray_member(Subject { db, def, code, .. }: Subject<'_>, trait_: D
         _ => return None,
     };
     if members(db, trait_).list.iter().any(|member| member.name == info.name) {
-        return Some(Diagnostic::new(MemberError::OtherKind { noun, name: name.symbol, trait_: trait_name }, code.head));
+        return Some(Diagnostic::new(
+            MemberError::OtherKind { noun, name: name.symbol, trait_: trait_name },
+            code.head,
+        ));
     }
     let error = Diagnostic::new(MemberError::Stray { noun, name: name.symbol, trait_: trait_name }, code.head);
     let alike = members(db, trait_).list.iter().filter(|member| member.kind == info.kind).map(|member| member.name);
@@ -72,4 +75,3 @@ pub(super) fn stray_member(Subject { db, def, code, .. }: Subject<'_>, trait_: D
         None => error,
     })
 }
-

@@ -63,7 +63,10 @@ fn compare(subject: Subject<'_>, declared: DefId, faults: &mut Faults) -> Vec<Di
         return vec![error];
     }
     let unkept = unkept(subject, &contract, faults);
-    let stricter = unkept.predicates.into_iter().map(|(predicate, span)| Diagnostic::new(MemberError::Stricter { predicate }, span));
+    let stricter = unkept
+        .predicates
+        .into_iter()
+        .map(|(predicate, span)| Diagnostic::new(MemberError::Stricter { predicate }, span));
     let less_general = unkept.in_type.map(|breach| match (breach, function) {
         (Breach::Choice, Some(_)) => MemberError::UnfitLifetime,
         (_, Some(_)) => MemberError::LessGeneral { noun: Noun::Method },
@@ -98,14 +101,16 @@ fn brackets(Subject { code, .. }: Subject<'_>) -> NodeSpan {
 /// About the parameters that are types or constants.
 fn generics_fault(subject: Subject<'_>, declared: DefId) -> Option<Diagnostic> {
     let Subject { db, def, code, .. } = subject;
-    let (own, wanted, name) = (&generics(db, def).parameters, &generics(db, declared).parameters, def_info(db, def).name);
+    let (own, wanted, name) =
+        (&generics(db, def).parameters, &generics(db, declared).parameters, def_info(db, def).name);
     let span_of = |position: usize| {
         let written = code.generics.parameters.iter().filter(|it| it.kind != GenericParameterKind::Lifetime);
         let unnamed = impl_trait_arguments(code).into_iter().map(|ty| code[ty].span);
         written.map(|it| it.span).chain(unnamed).nth(position).unwrap_or_else(|| brackets(subject))
     };
     if own.len() != wanted.len() {
-        let count = |all: &[Parameter], constants: bool| all.iter().filter(|it| it.constant.is_some() == constants).count();
+        let count =
+            |all: &[Parameter], constants: bool| all.iter().filter(|it| it.constant.is_some() == constants).count();
         let are_constants = count(own, false) == count(wanted, false);
         let (found, expected) = (count(own, are_constants), count(wanted, are_constants));
         let span = code.generics.parameters.first().map_or_else(|| span_of(0), |first| first.name.span);
@@ -129,10 +134,11 @@ fn lifetimes_fault(subject: Subject<'_>, declared: DefId) -> Option<Diagnostic> 
     if early(&own) == early(&wanted) {
         return None;
     }
-    let differing = own.iter().zip(&wanted).position(|(own, wanted)| own != wanted).filter(|_| own.len() == wanted.len());
+    let differing =
+        own.iter().zip(&wanted).position(|(own, wanted)| own != wanted).filter(|_| own.len() == wanted.len());
     let written = differing.and_then(|position| code.generics.parameters.get(position));
     let error = MemberError::Lifetimes { name: def_info(db, def).name };
-    Some(Diagnostic::new(error, written.map(|it| it.name.span).or(code.generics.brackets).or(code.name.map(|name| name.span))?))
+    Some(Diagnostic::new(error, written.map_or_else(|| brackets(subject), |parameter| parameter.name.span)))
 }
 
 fn signature_fault(subject: Subject<'_>, function: &Function, contract: &Contract) -> Option<Diagnostic> {
@@ -157,7 +163,12 @@ fn output_span(Subject { code, .. }: Subject<'_>, function: &Function) -> NodeSp
 }
 
 /// How a type of the impl's member certainly differs from the one that the trait declares in its place.
-fn mismatch(Subject { db, def, .. }: Subject<'_>, found: Ty, declared: Ty, contract: &Contract) -> Option<(Mismatch, Part)> {
+fn mismatch(
+    Subject { db, def, .. }: Subject<'_>,
+    found: Ty,
+    declared: Ty,
+    contract: &Contract,
+) -> Option<(Mismatch, Part)> {
     let expected = Some(declared.substitute(&contract.types).erased()).filter(|expected| *expected != found)?;
     let mut oracle = Oracle::under_contract(db, def);
     let [found, expected] = [found, expected].map(|ty| oracle.normalise(ty));
@@ -192,7 +203,9 @@ fn difference(found: Ty, expected: Ty) -> Option<Part> {
             pairs.find_map(|(found, expected)| difference(*found, *expected))
         }
         (Head::Tuple, Head::Tuple) if found != Ty::UNIT && expected != Ty::UNIT => Some(Part::Detail),
-        (Head::Implements(_) | Head::Integer(_), _) | (Head::FunctionPointer(_), Head::FunctionPointer(_)) => Some(Part::Detail),
+        (Head::Implements(_) | Head::Integer(_), _) | (Head::FunctionPointer(_), Head::FunctionPointer(_)) => {
+            Some(Part::Detail)
+        }
         _ => Some(Part::Head),
     }
 }

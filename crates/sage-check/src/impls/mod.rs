@@ -50,7 +50,8 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
 
 impl Header {
     fn of(db: &dyn Db, def: DefId) -> Option<Header> {
-        let predicate = def_info(db, def).flags.contains(DefFlags::TRAIT_IMPL).then(|| *implemented_trait(db, def))??;
+        let predicate =
+            def_info(db, def).flags.contains(DefFlags::TRAIT_IMPL).then(|| *implemented_trait(db, def))??;
         let trait_ = predicate.definition().filter(|trait_| def_info(db, *trait_).kind == DefKind::Trait)?;
         Some(Header { trait_, predicate })
     }
@@ -65,4 +66,3 @@ pub(crate) fn unmet_bound(Subject { db, def, .. }: Subject<'_>, predicate: Ty, s
     let need = Need::Bound { bound: format!("{ty}: {trait_}") };
     Diagnostic::new(TraitError::Unmet { bound: Some(UnmetBound { ty, trait_: trait_.to_string() }), need }, span)
 }
-

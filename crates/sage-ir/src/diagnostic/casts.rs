@@ -6,9 +6,15 @@ use super::words::{TypeText, Wording, said};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OperationError {
-    Cast { fault: CastFault, source: TypeText, target: TypeText },
+    Cast {
+        fault: CastFault,
+        source: TypeText,
+        target: TypeText,
+    },
     /// C would widen it, or it has no size.
-    VariadicArgument { ty: TypeText },
+    VariadicArgument {
+        ty: TypeText,
+    },
     DestructorCall,
 }
 

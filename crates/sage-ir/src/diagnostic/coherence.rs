@@ -12,22 +12,45 @@ pub enum CoherenceError {
     InherentForParameter,
     InherentForAutoTrait,
     Orphan,
-    UncoveredParameter { name: Symbol },
-    Overlap { trait_: TypeText, ty: TypeText },
+    UncoveredParameter {
+        name: Symbol,
+    },
+    Overlap {
+        trait_: TypeText,
+        ty: TypeText,
+    },
     /// Another crate promises that there will never be such an impl.
-    AgainstNegative { trait_: TypeText, ty: TypeText },
-    NeedsUnsafe { trait_: Symbol },
-    NeedlessUnsafe { trait_: Symbol },
+    AgainstNegative {
+        trait_: TypeText,
+        ty: TypeText,
+    },
+    NeedsUnsafe {
+        trait_: Symbol,
+    },
+    NeedlessUnsafe {
+        trait_: Symbol,
+    },
     /// Only the language implements this trait.
-    Reserved { trait_: Symbol },
-    AutoTraitForOther { trait_: Symbol },
-    ImpliedByDyn { trait_: Symbol, ty: TypeText },
-    FieldNotCopy { ty: TypeText },
+    Reserved {
+        trait_: Symbol,
+    },
+    AutoTraitForOther {
+        trait_: Symbol,
+    },
+    ImpliedByDyn {
+        trait_: Symbol,
+        ty: TypeText,
+    },
+    FieldNotCopy {
+        ty: TypeText,
+    },
     CopyWithDestructor,
     CopyForOther,
     DropForOther,
     SpecialisedDrop,
-    StricterDrop { predicate: TypeText },
+    StricterDrop {
+        predicate: TypeText,
+    },
 }
 
 codes! {
@@ -79,7 +102,9 @@ impl CoherenceError {
             CoherenceError::NeedsUnsafe { trait_ } => {
                 said(format!("the trait `{trait_}` requires an `unsafe impl` declaration"))
             }
-            CoherenceError::NeedlessUnsafe { trait_ } => said(format!("implementing the trait `{trait_}` is not unsafe")),
+            CoherenceError::NeedlessUnsafe { trait_ } => {
+                said(format!("implementing the trait `{trait_}` is not unsafe"))
+            }
             CoherenceError::Reserved { trait_ } => {
                 said(format!("explicit impls for the `{trait_}` trait are not permitted"))
             }

@@ -9,25 +9,64 @@ use super::words::{Noun, TypeText, Wording, counted, listed, said};
 /// Each noun is `Method`, `Type` or `Constant`, and tells what the impl's member is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MemberError {
-    Missing { names: Vec<Symbol> },
-    Stray { noun: Noun, name: Symbol, trait_: Symbol },
-    OtherKind { noun: Noun, name: Symbol, trait_: Symbol },
-    SelfOnlyInImpl { method: Symbol },
-    SelfOnlyInTrait { method: Symbol },
-    ParameterCount { method: Symbol, expected: usize, found: usize },
-    GenericCount { name: Symbol, are_constants: bool, expected: usize, found: usize },
+    Missing {
+        names: Vec<Symbol>,
+    },
+    Stray {
+        noun: Noun,
+        name: Symbol,
+        trait_: Symbol,
+    },
+    OtherKind {
+        noun: Noun,
+        name: Symbol,
+        trait_: Symbol,
+    },
+    SelfOnlyInImpl {
+        method: Symbol,
+    },
+    SelfOnlyInTrait {
+        method: Symbol,
+    },
+    ParameterCount {
+        method: Symbol,
+        expected: usize,
+        found: usize,
+    },
+    GenericCount {
+        name: Symbol,
+        are_constants: bool,
+        expected: usize,
+        found: usize,
+    },
     /// A type where the trait has a constant, or a constant of another type.
-    GenericKind { name: Symbol },
+    GenericKind {
+        name: Symbol,
+    },
     /// An `impl Trait` where the trait names a parameter, or the reverse.
-    ImplTraitArgument { method: Symbol },
-    Lifetimes { name: Symbol },
-    MethodType { method: Symbol, mismatch: Mismatch },
-    ConstantType { name: Symbol, mismatch: Mismatch },
+    ImplTraitArgument {
+        method: Symbol,
+    },
+    Lifetimes {
+        name: Symbol,
+    },
+    MethodType {
+        method: Symbol,
+        mismatch: Mismatch,
+    },
+    ConstantType {
+        name: Symbol,
+        mismatch: Mismatch,
+    },
     /// Its lifetimes do not allow all that the trait's do.
-    LessGeneral { noun: Noun },
+    LessGeneral {
+        noun: Noun,
+    },
     /// The same, where no choice for one of the method's own lifetimes would do.
     UnfitLifetime,
-    Stricter { predicate: TypeText },
+    Stricter {
+        predicate: TypeText,
+    },
 }
 
 codes! {
@@ -65,9 +104,10 @@ impl MemberError {
                 said(format!("{} `{name}` is not a member of trait `{trait_}`", short(noun)))
                     .labelled(format!("not a member of trait `{trait_}`"))
             }
-            MemberError::OtherKind { noun, name, trait_ } => {
-                said(format!("item `{name}` is an associated {}, which doesn't match its trait `{trait_}`", short(noun)))
-            }
+            MemberError::OtherKind { noun, name, trait_ } => said(format!(
+                "item `{name}` is an associated {}, which doesn't match its trait `{trait_}`",
+                short(noun)
+            )),
             MemberError::SelfOnlyInImpl { method } => {
                 said(format!("method `{method}` has a `self` declaration in the impl, but not in the trait"))
             }
@@ -83,7 +123,9 @@ impl MemberError {
                 let parameters = counted(*found, if *are_constants { "const parameter" } else { "type parameter" });
                 said(format!("`{name}` has {parameters} but its trait declaration has {expected}"))
             }
-            MemberError::GenericKind { name } => said(format!("`{name}` has an incompatible generic parameter for trait")),
+            MemberError::GenericKind { name } => {
+                said(format!("`{name}` has an incompatible generic parameter for trait"))
+            }
             MemberError::ImplTraitArgument { method } => {
                 said(format!("method `{method}` has incompatible signature for trait"))
                     .labelled("one of the two has `impl Trait` where the other has a generic parameter")
@@ -104,9 +146,8 @@ impl MemberError {
             MemberError::UnfitLifetime => {
                 said("`impl` item signature doesn't match `trait` item signature").labelled("its lifetimes differ")
             }
-            MemberError::Stricter { predicate } => {
-                said("impl has stricter requirements than trait").labelled(format!("impl has extra requirement `{predicate}`"))
-            }
+            MemberError::Stricter { predicate } => said("impl has stricter requirements than trait")
+                .labelled(format!("impl has extra requirement `{predicate}`")),
         }
     }
 }

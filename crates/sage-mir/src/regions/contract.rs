@@ -50,8 +50,12 @@ pub fn lifetime_breaches(db: &dyn Db, def: DefId, contract: &Contract) -> Vec<Br
 fn of_signature(context: &Context<'_>, contract: &Contract) -> Option<Breach> {
     let (db, def) = (context.db, context.def);
     let (own, declared) = (signature_with_lifetimes(db, def), signature_with_lifetimes(db, contract.declared));
-    let mut pairs: Vec<(Ty, Ty, Variance)> =
-        own.inputs.iter().zip(&declared.inputs).map(|(&own, &declared)| (own, declared, Variance::Contravariant)).collect();
+    let mut pairs: Vec<(Ty, Ty, Variance)> = own
+        .inputs
+        .iter()
+        .zip(&declared.inputs)
+        .map(|(&own, &declared)| (own, declared, Variance::Contravariant))
+        .collect();
     if declared.opaques.is_empty() {
         pairs.push((own.output, declared.output, Variance::Covariant));
     } else if own.is_async && declared.is_async && declared.opaques.len() == 1 {
@@ -59,11 +63,11 @@ fn of_signature(context: &Context<'_>, contract: &Contract) -> Option<Breach> {
         pairs.extend(awaited(own).zip(awaited(declared)).map(|(own, declared)| (own, declared, Variance::Covariant)));
     }
     // Most signatures have only lifetimes that the input's own reference chooses, and no lifetime in their output.
-    let is_plain = |ty: Ty| !(if ty.is_reference() { ty.first() } else { ty }).has(Flags::FREE_REGION | Flags::BOUND_REGION | Flags::ALIAS);
-    let has_written_lifetime = generics(db, def).lifetimes > 0 || generics(db, contract.declared).lifetimes > 0;
-    let is_late = |ty: Ty| {
-        matches!(ty.regions(), [sage_types::Region::Parameter(index)] if late_bound(db, def).get(usize::from(*index)) == Some(&true))
+    let is_plain = |ty: Ty| {
+        !(if ty.is_reference() { ty.first() } else { ty }).has(Flags::FREE_REGION | Flags::BOUND_REGION | Flags::ALIAS)
     };
+    let has_written_lifetime = generics(db, def).lifetimes > 0 || generics(db, contract.declared).lifetimes > 0;
+    let is_late = |ty: Ty| matches!(ty.regions(), [sage_types::Region::Parameter(index)] if late_bound(db, def).get(usize::from(*index)) == Some(&true));
     let is_trivial = |&(own, _, variance): &(Ty, Ty, Variance)| {
         is_plain(own) && (!own.is_reference() || variance == Variance::Contravariant && is_late(own))
     };
@@ -72,7 +76,8 @@ fn of_signature(context: &Context<'_>, contract: &Contract) -> Option<Breach> {
     }
     fault_in(context, contract, |prover| {
         let lifetimes = prover.lifetimes.iter().zip(late_bound(db, def));
-        let chosen: Slots = lifetimes.map(|(&slot, &is_late)| if is_late { Slot::Free(prover.new_region()) } else { slot }).collect();
+        let chosen: Slots =
+            lifetimes.map(|(&slot, &is_late)| if is_late { Slot::Free(prover.new_region()) } else { slot }).collect();
         for (own, declared, variance) in pairs {
             let own = prover.instantiate(own, Substitution { types: None, regions: &chosen });
             let declared = prover.own(contract.translate(declared));
@@ -85,7 +90,8 @@ fn of_signature(context: &Context<'_>, contract: &Contract) -> Option<Breach> {
 fn fault_in(context: &Context<'_>, contract: &Contract, demand: impl FnOnce(&mut Prover<'_, '_>)) -> Option<Breach> {
     let arena = Bump::new();
     let mut prover = Prover::new(context, &arena);
-    prover.lifetimes = arena.alloc_slice_fill_with(contract.lifetime_count, |index| Slot::Free(RegionId::new(index + 1)));
+    prover.lifetimes =
+        arena.alloc_slice_fill_with(contract.lifetime_count, |index| Slot::Free(RegionId::new(index + 1)));
     prover.region_count = contract.lifetime_count + 1;
     let universals = Universals::granting(&mut prover, granted(context, contract));
     demand(&mut prover);

@@ -24,8 +24,8 @@ use sage_ir::diagnostic::Diagnostic;
 use sage_types::{ClosureId, Ty};
 
 pub(crate) use self::constraint::{Category, Cause, Graph, RegionId};
-pub(crate) use self::declaration::check_declaration;
 pub use self::contract::{Breach, lifetime_breaches};
+pub(crate) use self::declaration::check_declaration;
 pub(crate) use self::liveness::Liveness;
 use self::prove::Prover;
 pub(crate) use self::universal::Universals;

@@ -187,7 +187,13 @@ impl<'a, 'db> Prover<'a, 'db> {
         let is_wanted = |predicate: Ty| key(predicate).head() == goal.head();
         let mut candidates = Types::new();
         let (context, db) = (self.context, self.context.db);
-        for &clause in context.granted.as_ref().unwrap_or_else(|| assumptions(db, context.def)).iter().filter(|&&clause| is_wanted(clause)) {
+        for &clause in context
+            .granted
+            .as_ref()
+            .unwrap_or_else(|| assumptions(db, context.def))
+            .iter()
+            .filter(|&&clause| is_wanted(clause))
+        {
             // Normalising a clause that cannot fit might lead back to this goal.
             if may_fit(key(clause), goal.erased) {
                 candidates.push(self.own(clause));

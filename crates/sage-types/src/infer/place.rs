@@ -68,7 +68,10 @@ impl Inferer<'_> {
                     }
                     ty = field;
                 }
-                Ok(None) if !owner.is_unknown() && owner.definition().is_none_or(|def| noun_of(self.db, def) != Noun::Enum) => {
+                Ok(None)
+                    if !owner.is_unknown()
+                        && owner.definition().is_none_or(|def| noun_of(self.db, def) != Noun::Enum) =>
+                {
                     let error = TypeError::NoField { name: name.symbol, ty: self.show(owner) };
                     self.report_about(&[owner], Diagnostic::new(error, name.span));
                     break;

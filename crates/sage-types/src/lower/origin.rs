@@ -4,8 +4,8 @@ use sage_ir::code::{Bound, GenericArg, GenericParameterKind, Name, NodeSpan, Typ
 use sage_ir::id::DefId;
 use sage_resolve::Db;
 
-use super::lifetimes::Elision;
 use super::Lowerer;
+use super::lifetimes::Elision;
 use crate::item::{impl_trait_arguments, lang};
 use crate::region::Region;
 use crate::ty::{Head, Ty};
@@ -23,7 +23,8 @@ impl Lowerer<'_, '_> {
         let sized = lang(self.db, self.def.krate).sized;
         let mut arguments = impl_trait_arguments(code).into_iter();
         for (position, parameter) in generics.parameters.iter().enumerate() {
-            let (span, bounds) = match parameter.written.and_then(|index| code.generics.parameters.get(index as usize)) {
+            let (span, bounds) = match parameter.written.and_then(|index| code.generics.parameters.get(index as usize))
+            {
                 Some(written) => (written.name.span, &written.bounds),
                 None => match arguments.next().map(|id| (code[id].span, &code[id].kind)) {
                     Some((span, TypeKind::Impl(bounds))) => (span, bounds),

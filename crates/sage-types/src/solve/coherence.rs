@@ -8,7 +8,8 @@ use sage_resolve::{Db, DefFlags, def_info};
 
 use super::{Environment, Outcome, Solver, may_match};
 use crate::item::{
-    Bucket, declared_type, generics, implemented_trait, impls_of_trait, inherent_impls, inherent_members_named, predicates,
+    Bucket, declared_type, generics, implemented_trait, impls_of_trait, inherent_impls, inherent_members_named,
+    predicates,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
 
@@ -45,7 +46,9 @@ pub fn ownership(db: &dyn Db, krate: CrateId, types: &[Ty]) -> Ownership {
         Head::Parameter { .. } | Head::Variable(..) => Ownership::Uncovered(ty),
         Head::Reference { .. } => ownership(db, krate, ty.arguments()),
         Head::Adt(_) | Head::Dyn if ty.definition().is_some_and(|def| def.krate == krate) => Ownership::Local,
-        Head::Adt(def) if def_info(db, def).flags.contains(DefFlags::FUNDAMENTAL) => ownership(db, krate, ty.arguments()),
+        Head::Adt(def) if def_info(db, def).flags.contains(DefFlags::FUNDAMENTAL) => {
+            ownership(db, krate, ty.arguments())
+        }
         _ => Ownership::Foreign,
     };
     types.iter().map(|&ty| of_one(ty)).find(|found| *found != Ownership::Foreign).unwrap_or(Ownership::Foreign)
@@ -70,7 +73,14 @@ pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
     let (candidates, ..) = solver.impls_for(goal, trait_);
     for other in candidates.iter().filter(|other| other.def != def) {
         let known = overlaps.certain.len();
-        solver.note_overlap_with(goal, other.def, other.header, other.declared.parameter_count, &other.predicates, &mut overlaps);
+        solver.note_overlap_with(
+            goal,
+            other.def,
+            other.header,
+            other.declared.parameter_count,
+            &other.predicates,
+            &mut overlaps,
+        );
         overlaps.certain[known..].iter_mut().for_each(|found| found.is_negative = other.declared.is_negative);
     }
     overlaps
@@ -136,7 +146,15 @@ impl<'db> Solver<'db> {
         self.note_overlap_with(goal, other, header, generics.count() as u32, bounds, overlaps);
     }
 
-    fn note_overlap_with(&mut self, goal: Ty, other: DefId, header: Ty, count: u32, bounds: &[Ty], overlaps: &mut Overlaps) {
+    fn note_overlap_with(
+        &mut self,
+        goal: Ty,
+        other: DefId,
+        header: Ty,
+        count: u32,
+        bounds: &[Ty],
+        overlaps: &mut Overlaps,
+    ) {
         if header.has_unknown() || goal.has(Flags::BINDER) && !binds_the_same(header, goal) {
             return;
         }
@@ -150,14 +168,19 @@ impl<'db> Solver<'db> {
             solver.require(bounds, &arguments);
             let outcome = solver.settle(start);
             // The solver looks into no auto trait while its type has variables, and a field might refute it.
-            let waits_for_auto = |&waiting: &Ty| solver.is_auto_trait(waiting) && !solver.table.shallow(waiting.first()).is_open();
+            let waits_for_auto =
+                |&waiting: &Ty| solver.is_auto_trait(waiting) && !solver.table.shallow(waiting.first()).is_open();
             match outcome {
                 Outcome::Fails => {}
                 Outcome::Unknown => overlaps.is_undecided = true,
                 _ if solver.table.has_assumed_since(mark) || solver.queue[start..].iter().any(waits_for_auto) => {
                     overlaps.is_undecided = true;
                 }
-                _ => overlaps.certain.push(Overlap { other, common: with_blanks(solver.table.resolve(goal)), is_negative: false }),
+                _ => overlaps.certain.push(Overlap {
+                    other,
+                    common: with_blanks(solver.table.resolve(goal)),
+                    is_negative: false,
+                }),
             }
         });
     }
