@@ -15,8 +15,8 @@ use sage_resolve::{
 use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, elision, entry, impls,
-    lints, patterns, safety, shapes, unknown, visibilities,
+    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls,
+    lints, patterns, safety, shapes, unknown, visibilities, written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.
@@ -114,6 +114,7 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     if faults.unchecked.is_empty() {
         faults.unchecked.extend(unknown::in_types(subject.typed));
     }
+    written::check(subject, &mut faults.diagnostics);
     if faults.diagnostics.iter().any(names_wrong_kind) {
         return;
     }
@@ -122,7 +123,6 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     let errors = &mut faults.diagnostics;
     bindings::check(subject, errors);
     shapes::check(subject, errors);
-    elision::check(subject, errors);
     awaits::check(subject, errors);
     constants::check(subject, errors);
     entry::check(subject, errors);

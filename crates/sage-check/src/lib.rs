@@ -11,7 +11,6 @@ mod casts;
 mod constants;
 mod derives;
 mod duplicates;
-mod elision;
 mod entry;
 mod help;
 mod impls;
@@ -22,6 +21,7 @@ mod safety;
 mod shapes;
 mod unknown;
 mod visibilities;
+mod written;
 
 use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;

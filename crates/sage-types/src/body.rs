@@ -193,6 +193,10 @@ impl TypedBody {
         entries(&self.adjustments, id)
     }
 
+    pub fn all_adjustments(&self) -> &[(ExprId, Adjustment)] {
+        &self.adjustments
+    }
+
     /// The reference types that are looked through before the pattern is matched, outermost first.
     pub fn peeled_references(&self, id: PatId) -> impl DoubleEndedIterator<Item = Ty> {
         entries(&self.peeled, id)

@@ -387,6 +387,18 @@ impl Ty {
         }
     }
 
+    /// Whether the two are alike but for their lifetimes and for what could not be told of them.
+    pub(crate) fn may_equal(self, other: Ty) -> bool {
+        let is_open = |ty: Ty| matches!(ty.head(), Head::Unknown | Head::Unevaluated(_) | Head::Variable(..));
+        let (left, right) = (self.arguments(), other.arguments());
+        self == other
+            || is_open(self)
+            || is_open(other)
+            || self.head() == other.head()
+                && left.len() == right.len()
+                && left.iter().zip(right).all(|(&left, &right)| left.may_equal(right))
+    }
+
     /// Whether `test` holds of it or of a part. Parts without `flags` are passed over.
     pub fn any(self, flags: Flags, test: &mut impl FnMut(Ty) -> bool) -> bool {
         self.has(flags) && (test(self) || self.arguments().iter().any(|argument| argument.any(flags, test)))

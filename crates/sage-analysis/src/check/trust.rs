@@ -62,6 +62,8 @@ impl<'db> Trust<'db> {
                 | DiagnosticKind::Item(_)
                 | DiagnosticKind::Coherence(_)
                 | DiagnosticKind::Member(_)
+                | DiagnosticKind::Written(_)
+                | DiagnosticKind::Object(_)
                 | DiagnosticKind::Operation(_)
         );
         if let Some(name) = owner.item.filter(|_| rests_on_types).and_then(|item| self.name_in_doubt(item)) {

@@ -10,7 +10,7 @@ mod levels;
 mod reporter;
 mod table;
 mod typed;
-mod written;
+pub(crate) mod written;
 
 use sage_ir::code::NodeSpan;
 use sage_ir::id::DefId;

@@ -118,6 +118,14 @@ impl Code {
         id
     }
 
+    pub fn span_of_argument(&self, argument: &GenericArg) -> NodeSpan {
+        match *argument {
+            GenericArg::Lifetime(name) => name.span,
+            GenericArg::Type(ty) => self[ty].span,
+            GenericArg::Const(value) => self[value].span,
+        }
+    }
+
     /// The head up to the end of the name. Whoever wrote this declared the item.
     pub fn start(&self) -> NodeSpan {
         let end = self.name.map_or(self.head.range.end, |name| name.span.range.end);

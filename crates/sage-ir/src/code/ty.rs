@@ -118,8 +118,16 @@ pub enum Bound {
         relaxed: bool,
     },
     Lifetime(Name),
-    /// The lifetimes of a `use<…>`.
-    Captures(Box<[Name]>),
+    Captures(Box<Captures>),
+}
+
+/// A `use<…>`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Captures {
+    pub lifetimes: Box<[Name]>,
+    /// Types and constants. They are not resolved.
+    pub parameters: Box<[Name]>,
+    pub span: NodeSpan,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -23,7 +23,6 @@ pub enum ItemError {
     InfiniteSize {
         name: Symbol,
     },
-    MissingLifetime,
     ConflictingReprHints,
     MalformedLintAttribute,
     UnknownLintTool {
@@ -47,7 +46,6 @@ codes! {
     ItemError::NoDefaultVariant => E0665,
     ItemError::MissingMain { .. } => E0601,
     ItemError::InfiniteSize { .. } => E0072,
-    ItemError::MissingLifetime => E0106,
     ItemError::ConflictingReprHints => E0566,
     ItemError::MalformedLintAttribute => E0452,
     ItemError::UnknownLintTool { .. } => E0710,
@@ -68,9 +66,6 @@ impl ItemError {
             ItemError::NoDefaultVariant => said("`#[derive(Default)]` on enum with no `#[default]`"),
             ItemError::InfiniteSize { name } => said(format!("recursive type `{name}` has infinite size"))
                 .labelled("it needs indirection, such as a `Box`"),
-            ItemError::MissingLifetime => {
-                said("missing lifetime specifier").labelled("expected named lifetime parameter")
-            }
             ItemError::ConflictingReprHints => said("conflicting representation hints"),
             ItemError::MalformedLintAttribute => said("malformed lint attribute input")
                 .labelled("it takes names of lints, and last perhaps `reason = \"…\"`"),

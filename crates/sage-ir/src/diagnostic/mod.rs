@@ -16,11 +16,14 @@ mod members;
 mod names;
 mod paths;
 mod scopes;
+mod objects;
+mod opaque;
 mod syntax;
 mod traits;
 mod types;
 mod unchecked;
 mod words;
+mod written;
 
 use std::fmt;
 
@@ -38,11 +41,14 @@ pub use self::members::*;
 pub use self::names::*;
 pub use self::paths::*;
 pub use self::scopes::*;
+pub use self::objects::*;
+pub use self::opaque::*;
 pub use self::syntax::*;
 pub use self::traits::*;
 pub use self::types::*;
 pub use self::unchecked::*;
 pub use self::words::{Noun, TypeText, Wording, counted, listed, plural};
+pub use self::written::*;
 use crate::code::NodeSpan;
 use crate::id::DefId;
 
@@ -97,6 +103,9 @@ families!(
     Item(ItemError),
     Coherence(CoherenceError),
     Member(MemberError),
+    Written(WrittenError),
+    Object(ObjectError),
+    Opaque(OpaqueError),
     Type(TypeError),
     Trait(TraitError),
     Operation(OperationError),

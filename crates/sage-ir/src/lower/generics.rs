@@ -69,8 +69,10 @@ impl Lowering<'_> {
         let bound = |bound: Node<'_>| match self.child_name(bound, SyntaxKind::LIFETIME) {
             Some(lifetime) => Some(Bound::Lifetime(lifetime)),
             None if let Some(list) = bound.child(SyntaxKind::USE_BOUND_GENERIC_ARGS) => {
-                let lifetimes = children_of(Some(list), SyntaxKind::LIFETIME).filter_map(first_token);
-                Some(Bound::Captures(lifetimes.map(|token| self.token_name(token)).collect()))
+                let [lifetimes, parameters] = [SyntaxKind::LIFETIME, SyntaxKind::NAME_REF].map(|kind| {
+                    children_of(Some(list), kind).filter_map(first_token).map(|token| self.token_name(token)).collect()
+                });
+                Some(Bound::Captures(Box::new(Captures { lifetimes, parameters, span: self.span(bound) })))
             }
             None => {
                 let lowered = self.trait_bound(bound, bound.has(SyntaxKind::QUESTION))?;

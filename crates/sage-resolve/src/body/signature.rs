@@ -93,7 +93,7 @@ impl<'a> Names<'a> {
             match bound {
                 Bound::Trait { binder, path, .. } => self.under_binder(binder, |this| this.path(*path, Usage::Trait)),
                 Bound::Lifetime(name) => self.lifetime(name),
-                Bound::Captures(names) => names.iter().for_each(|name| self.lifetime(name)),
+                Bound::Captures(list) => list.lifetimes.iter().for_each(|name| self.lifetime(name)),
             }
         }
     }

@@ -1,13 +1,14 @@
 //! The end of a body: fallback for what nothing settled, and types without variables.
 
 use sage_ir::code::{Code, ExprId, NodeSpan};
-use sage_ir::diagnostic::{Reason, Unchecked};
+use sage_ir::diagnostic::{Diagnostic, OpaqueError, Reason, Unchecked};
 use sage_resolve::{DefKind, Primitive, def_info, std_item};
 use sage_syntax::Edition;
 
 use super::Inferer;
 use super::mutation::choose_mutable_callees;
 use crate::body::{Adjustment, AdjustmentKind, Target, TypedBody, span_order};
+use crate::display::display;
 use crate::limit::Limit;
 use crate::ty::{Flags, Head, Ty, VariableKind};
 
@@ -51,8 +52,19 @@ impl Inferer<'_> {
         if is_never { Ty::NEVER } else { Ty::UNIT }
     }
 
+    /// A recursive call tells what the function hides only if its arguments are parameters.
+    fn check_defining_use(&mut self) {
+        let Some((opaque, span)) = self.deferred.defining_use else { return };
+        let mut arguments = self.solver.table.finish(opaque).arguments().iter();
+        if let Some(&found) = arguments.find(|it| !it.has_unknown() && !matches!(it.head(), Head::Parameter { .. })) {
+            let found = display(self.db, self.def, found);
+            self.report(Diagnostic::new(OpaqueError::NonDefiningUse { found }, span));
+        }
+    }
+
     pub(super) fn finish(mut self) -> TypedBody {
         self.note_assumption(self.code.head);
+        self.check_defining_use();
         self.postpone_presumed();
         let mut body = self.body;
         body.types = vec![None; self.code.types.len()];

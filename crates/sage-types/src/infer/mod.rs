@@ -8,6 +8,7 @@ mod coerce;
 mod control;
 mod expr;
 mod finish;
+mod futures;
 mod item;
 mod lint_notes;
 mod method;
@@ -29,6 +30,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, Resolved, query, resolved_body};
 
 use self::control::Flow;
+pub use self::futures::awaits_itself;
 use self::obligations::{Cause, Obligations, Reason};
 use crate::body::{Target, TypedBody};
 use crate::instance::Instance;
@@ -84,6 +86,8 @@ struct Deferred {
     casts: Vec<(ExprId, Ty, Ty)>,
     /// Types that `!` was coerced to. One that is still a variable at the end gets its fallback.
     diverging: Vec<Ty>,
+    /// The first of the function's own `impl Trait` types that was taken for another type, and where.
+    defining_use: Option<(Ty, NodeSpan)>,
 }
 
 /// What the surroundings of an expression say of its type.
@@ -237,7 +241,10 @@ impl<'db> Inferer<'db> {
         match self.solver.table.first_assumption() {
             None => {}
             Some(Assumption::UnevaluatedConstant) => self.skip(diagnostic::Reason::UnevaluatedConstant, span),
-            Some(Assumption::HiddenType) => self.skip(diagnostic::Reason::HiddenType, span),
+            Some(Assumption::HiddenType(opaque)) => {
+                self.deferred.defining_use.get_or_insert((opaque, span));
+                self.skip(diagnostic::Reason::HiddenType, span);
+            }
             Some(Assumption::UnknownType | Assumption::TypeSize) => self.skip(diagnostic::Reason::UnknownType, span),
         }
     }

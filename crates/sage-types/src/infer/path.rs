@@ -174,8 +174,8 @@ impl Inferer<'_> {
                     });
                 }
                 // In older editions the trait may stand for its `dyn` type.
-                let bound = Ty::implements(trait_, &arguments).with_subject(Ty::new(Head::Erased, &[]));
-                return self.type_member(Ty::new(Head::Dyn, &[bound]), last, expr);
+                let object = self.lower(|lowerer| lowerer.bare_object(Ty::implements(trait_, &arguments), segment));
+                return self.type_member(object, last, expr);
             }
             _ => {}
         }

@@ -3,6 +3,7 @@
 mod bounds;
 mod constant;
 mod deprecated;
+mod dyn_compatibility;
 mod generics;
 mod impl_table;
 mod impls;
@@ -19,6 +20,7 @@ pub use bounds::*;
 pub(crate) use constant::{Constants, discriminant_type};
 pub use constant::{IntegerType, Structure, discriminants, structure_of_constant, value_of_constant};
 pub use deprecated::field_deprecation;
+pub use dyn_compatibility::*;
 pub use generics::*;
 pub(crate) use impl_table::Bucket;
 pub use impl_table::{PlacedImpls, placed_impls, write_impl_summary};

@@ -198,7 +198,7 @@ query! {
 }
 
 /// An argument does not tell the lifetimes that occur only inside an associated type.
-fn without_aliases(ty: Ty) -> Ty {
+pub(crate) fn without_aliases(ty: Ty) -> Ty {
     match ty {
         _ if ty.is_alias() => Ty::UNIT,
         _ if ty.has(Flags::ALIAS) => ty.map(without_aliases),

@@ -1,13 +1,15 @@
-//! Bounds, where-clauses and `dyn` types, to predicates.
+//! Bounds and where-clauses, to predicates.
 
 use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Name, PathId, Shape, TypeKind};
-use sage_ir::diagnostic::{Diagnostic, TypeError};
-use sage_resolve::{DefFlags, Meaning, def_info};
+use sage_ir::diagnostic::{TypeError, WrittenError};
+use sage_resolve::{Meaning, def_info};
+use sage_syntax::sym;
 
-use super::lifetimes::Elision;
+use super::lifetimes::{Elision, is_unconstrained};
 use super::{Lowerer, Omitted, named_trait, whole_meaning};
-use crate::item::{associated_type_named, is_unresolved_bound, lang, lang_name, unresolved_bound};
-use crate::region::{Region, Regions};
+use crate::display::display_trait;
+use crate::item::{associated_type_named, lang, lang_name, unresolved_bound};
+use crate::region::{BoundSet, Region};
 use crate::ty::{Head, Ty};
 
 impl<'db> Lowerer<'_, 'db> {
@@ -101,6 +103,8 @@ impl<'db> Lowerer<'_, 'db> {
                 Bound::Trait { binder, path, relaxed: false } => {
                     self.under_binder(binder, |this| this.trait_bound(subject, *path, all));
                 }
+                // It says nothing, but its arguments may be wrong.
+                Bound::Trait { path, .. } if self.is_reporting() => self.trait_bound(subject, *path, &mut Vec::new()),
                 Bound::Lifetime(name) if self.lifetimes.keeps_free => {
                     all.push(Ty::with_regions(Head::Outlives, &[subject], &[self.lifetime(Some(*name))]));
                 }
@@ -147,7 +151,7 @@ impl<'db> Lowerer<'_, 'db> {
     }
 
     /// The same, each with the `for<…>` of its clause.
-    fn quantified_bounds_on(&self, parameter: Ty) -> Vec<(&'db [Name], &'db Bound)> {
+    pub(super) fn quantified_bounds_on(&self, parameter: Ty) -> Vec<(&'db [Name], &'db Bound)> {
         let (code, mut bounds) = (self.code, Vec::new());
         if let Head::Parameter { index, .. } = parameter.head()
             && let Some(position) = index.checked_sub(self.generics.parent_count)
@@ -190,46 +194,45 @@ impl<'db> Lowerer<'_, 'db> {
         }
     }
 
-    pub(super) fn dyn_type(&mut self, bounds: &[Bound], object_default: Option<Region>) -> Ty {
-        let (db, erased, mut all) = (self.db, Ty::new(Head::Erased, &[]), Vec::new());
-        let mut written = None;
-        for bound in bounds {
-            match bound {
-                Bound::Lifetime(name) => written = Some(self.lifetime(Some(*name))),
-                _ => self.bounds(erased, std::slice::from_ref(bound), &mut all),
-            }
-        }
-        if all.is_empty() || all.iter().any(|&predicate| is_unresolved_bound(predicate)) {
-            return Ty::UNKNOWN;
-        }
-        all.retain(|predicate| predicate.subject() == erased && predicate.head() != Head::Outlives);
-        all.sort_by_key(|predicate| match (predicate.head(), predicate.first().head()) {
-            (Head::Implements(trait_), _) if def_info(db, trait_).flags.contains(DefFlags::AUTO) => (2, Some(trait_)),
-            (_, Head::Projection(associated)) => (1, Some(associated)),
-            _ => (0, None),
-        });
-        all.dedup();
-        let declared = Ty::tuple(&all).escaping().without(self.lifetimes.in_scope()).iter().map(Region::Bound);
-        let outlived = written.unwrap_or_else(|| self.object_lifetime(&all, object_default));
-        Ty::with_regions(Head::Dyn, &all, &[outlived].into_iter().chain(declared).collect::<Regions>())
-    }
-
     /// `Item = T` or `Item: Bound`.
     fn constraint(&mut self, reference: Ty, constraint: &Constraint, all: &mut Vec<Ty>) {
         let (db, name) = (self.db, constraint.name);
         let trait_ = reference.definition().filter(|trait_| !trait_.is_root());
         let found = trait_.ok_or(false).and_then(|trait_| associated_type_named(db, trait_, name.symbol));
+        if found.is_ok_and(|(owner, _)| Some(owner) != trait_) && self.is_ambiguous(&[reference], name.symbol) {
+            let (owner, is_binding) = (display_trait(db, self.def, reference), constraint.equals.is_some());
+            self.error(WrittenError::AmbiguousAssociatedType { name: name.symbol, owner, is_binding }, name.span);
+        }
         let owned = found.ok().and_then(|(owner, associated)| Some((self.upcast(reference, owner)?, associated)));
         let value = constraint.equals.map(|value| self.ty(value));
         let Some((reference, associated)) = owned else {
             if let (Err(true), Some(trait_)) = (found, trait_) {
                 let error = TypeError::NoAssociatedType { name: name.symbol, owner: def_info(db, trait_).name };
-                self.report(|| Diagnostic::new(error, name.span));
+                self.error(error, name.span);
             }
             return all.push(unresolved_bound(self.def, reference.first()));
         };
         let projection = self.projection(associated, reference, name, constraint.args.as_ref(), Omitted::Default);
+        // A `dyn` type is a binder of its own. Any other bound shares one with its where-clause.
+        let declared = match reference.first().head() {
+            Head::Erased | Head::Opaque { .. } | Head::Variable(..) | Head::Parameter { name: sym::IMPL, .. } => {
+                self.lifetimes.innermost_declared()
+            }
+            _ => self.lifetimes.in_scope(),
+        };
+        if let (Some(value), Some(written)) = (value, constraint.equals)
+            && is_unconstrained(value, projection.arguments(), declared.without(own_regions(projection)))
+        {
+            // The `Output` of `Fn() -> T` is not written.
+            let span = if name.span.range.width() == 0 { self.code[written].span } else { name.span };
+            self.error(WrittenError::UnconstrainedInBinding { name: name.symbol }, span);
+        }
         all.extend(value.map(|value| projection.equals(value)));
         self.bounds(projection, &constraint.bounds, all);
     }
+}
+
+/// The bound regions among the lifetime arguments of a projection.
+fn own_regions(projection: Ty) -> BoundSet {
+    BoundSet::escaping(projection.head(), std::iter::empty(), projection.regions())
 }

@@ -1,10 +1,11 @@
 //! Inputs and outputs: of a function, a function pointer and a closure, with the opaque types in an output.
 
 use sage_ir::code::{Bound, Closure, Function, FunctionType, GenericArg, Parameter, PathRoot, TypeId, TypeKind};
+use sage_ir::diagnostic::WrittenError;
 use sage_resolve::{DefFlags, Meaning, def_info};
 use sage_syntax::Edition;
 
-use super::lifetimes::Elision;
+use super::lifetimes::{Elision, is_unconstrained};
 use super::{Lowerer, abi_of, whole_meaning};
 use crate::item::{impl_trait_arguments, lang};
 use crate::region::{Region, Regions};
@@ -121,7 +122,13 @@ impl Lowerer<'_, '_> {
         let parts = self.under_binder(&function.binder, |this| {
             let lower = |this: &mut Self| function.parameters.iter().map(|&it| this.ty(it)).collect::<Arguments>();
             let (mut parts, elision) = this.inputs(this.lifetimes.innermost_binder(), lower);
-            parts.push(this.eliding(elision, |this| function.output.map_or(Ty::UNIT, |output| this.ty(output))));
+            let output = this.eliding(elision, |this| function.output.map_or(Ty::UNIT, |output| this.ty(output)));
+            if let Some(written) = function.output
+                && is_unconstrained(output, &parts, this.lifetimes.innermost_declared())
+            {
+                this.error(WrittenError::UnconstrainedInOutput, this.code[written].span);
+            }
+            parts.push(output);
             parts
         });
         let header = FunctionHeader {
@@ -172,7 +179,7 @@ impl Lowerer<'_, '_> {
             || self.generics.in_trait
             || self.generics.parent.is_some_and(is_of_trait);
         let mut named = Regions::new();
-        match bounds.iter().find_map(|bound| if let Bound::Captures(names) = bound { Some(names) } else { None }) {
+        match bounds.iter().find_map(|bound| if let Bound::Captures(list) = bound { Some(&list.lifetimes) } else { None }) {
             Some(names) => named.extend(names.iter().map(|&name| self.lifetime(Some(name)))),
             None if takes_all => return all,
             None => {}

@@ -6,7 +6,7 @@ use sage_resolve::{DefKind, def_info, generic_names};
 use sage_syntax::{Symbol, sym};
 
 use super::Lowerer;
-use crate::item::{generics, is_static_trait, lifetime_count};
+use crate::item::{generics, is_static_trait, lifetime_count, without_aliases};
 use crate::region::{BoundSet, Region, Regions, identity_regions};
 use crate::ty::Ty;
 
@@ -56,6 +56,10 @@ impl Lifetimes {
     /// What the open binders declare.
     pub fn in_scope(&self) -> BoundSet {
         self.binders.iter().fold(BoundSet::EMPTY, |all, binder| all.union(binder.declared))
+    }
+
+    pub fn innermost_declared(&self) -> BoundSet {
+        self.binders.last().map_or(BoundSet::EMPTY, |binder| binder.declared)
     }
 
     pub fn innermost_binder(&self) -> Elision {
@@ -215,4 +219,13 @@ pub(super) fn written_lifetimes(written: Option<&GenericArgs>) -> impl Iterator<
         GenericArg::Lifetime(name) => Some(*name),
         _ => None,
     })
+}
+
+/// Whether `output` mentions one of the `declared` lifetimes that `inputs` do not determine.
+pub(super) fn is_unconstrained(output: Ty, inputs: &[Ty], declared: BoundSet) -> bool {
+    let mentioned = output.escaping().without(output.escaping().without(declared));
+    if mentioned.is_empty() || inputs.iter().any(|input| input.has_unknown()) {
+        return false;
+    }
+    !inputs.iter().fold(mentioned, |rest, &input| rest.without(without_aliases(input).escaping())).is_empty()
 }

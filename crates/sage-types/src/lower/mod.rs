@@ -1,11 +1,14 @@
 //! Types as written, to terms. Nothing is normalised here.
 
 mod annotation;
+mod arguments;
 mod bounds;
 mod function;
 mod lifetimes;
 mod origin;
+mod object;
 mod path;
+mod shorthand;
 
 pub use annotation::{Annotations, PathAnnotation};
 pub use function::OpaqueType;
@@ -13,7 +16,7 @@ pub use origin::predicate_span;
 pub(crate) use path::{Omitted, named_trait, whole_meaning};
 use rustc_hash::FxHashMap;
 use sage_ir::code::{Code, ExprId, ExprKind, NodeSpan, PathId, Shape, TypeId, TypeKind};
-use sage_ir::diagnostic::Diagnostic;
+use sage_ir::diagnostic::{Diagnostic, DiagnosticKind};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, GenericId, Meaning, Resolved, def_info, resolved_signature};
 use sage_syntax::{Symbol, sym};
@@ -98,7 +101,7 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             TypeKind::Infer => self.inferred(),
             TypeKind::Never => Ty::NEVER,
             TypeKind::Path(path) => match self.bare_trait(*path) {
-                Some(bound) => self.dyn_type(&[bound], object_default),
+                Some(bound) => self.dyn_type(&[bound], object_default, self.code[id].span),
                 None => self.path_type(*path, self.code[*path].segments.len(), Omitted::Default),
             },
             TypeKind::ImplicitSelf => self.generics.parent.map_or(Ty::UNKNOWN, |owner| self.self_type(owner)),
@@ -114,10 +117,10 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             TypeKind::Pointer { mutable, inner } => Ty::new(Head::Pointer { mutable: *mutable }, &[self.ty(*inner)]),
             TypeKind::Slice(element) => Ty::new(Head::Slice, &[self.ty(*element)]),
             TypeKind::Array { element, length } => {
-                Ty::new(Head::Array, &[self.ty(*element), self.constant(*length, Ty::usize())])
+                Ty::new(Head::Array, &[self.ty(*element), self.constant_in(*length, Ty::usize(), Some(self.code[id].span))])
             }
             TypeKind::Function(function) => self.function_pointer(function),
-            TypeKind::Dyn(bounds) => self.dyn_type(bounds, object_default),
+            TypeKind::Dyn(bounds) => self.dyn_type(bounds, object_default, self.code[id].span),
             TypeKind::Impl(bounds) => self.impl_trait(id, bounds),
             TypeKind::Macro { output: Some(output), .. } => self.ty_within(*output, object_default),
         };
@@ -135,19 +138,30 @@ impl<'a, 'db> Lowerer<'a, 'db> {
 
     /// An array's length or a const argument.
     pub fn constant(&mut self, id: ExprId, ty: Ty) -> Ty {
+        self.constant_in(id, ty, Some(self.code[id].span))
+    }
+
+    /// The same. A parameter of another type is reported at `user`, the type or the name that it is given to.
+    fn constant_in(&mut self, id: ExprId, ty: Ty, user: Option<NodeSpan>) -> Ty {
         let inner = self.constants().unwrapped(id);
         if self.code[inner].kind == ExprKind::Underscore {
             return self.inferred();
         }
-        if let Some(notes) = &mut self.notes {
-            notes.constants.push((id, ty));
-        }
-        if let ExprKind::Path(path) = self.code[inner].kind
+        let parameter = if let ExprKind::Path(path) = self.code[inner].kind
             && let Some(Meaning::Generic(generic)) = whole_meaning(self.resolved, path)
         {
-            return self.parameter(generic);
+            Some(self.parameter(generic))
+        } else {
+            None
+        };
+        let own_type = parameter.and_then(|parameter| self.type_of_parameter(parameter));
+        if let Some(notes) = &mut self.notes {
+            notes.constants.push((id, own_type.unwrap_or(ty)));
         }
-        self.constants().of_expression(inner, ty)
+        match parameter {
+            Some(parameter) => user.map_or(parameter, |user| self.constant_of_type(parameter, ty, user)),
+            None => self.constants().of_expression(inner, ty),
+        }
     }
 
     /// A const argument that was parsed as a type, as a lone name is.
@@ -194,9 +208,18 @@ impl<'a, 'db> Lowerer<'a, 'db> {
         }
     }
 
-    fn report(&mut self, diagnostic: impl FnOnce() -> Diagnostic) {
+    /// Only an item's own inference looks for faults. Nothing that a signature needs waits for it, so it may ask anything.
+    fn is_reporting(&self) -> bool {
+        self.notes.is_some()
+    }
+
+    fn error_count(&self) -> usize {
+        self.notes.as_ref().map_or(0, |notes| notes.diagnostics.len())
+    }
+
+    fn error(&mut self, kind: impl Into<DiagnosticKind>, span: NodeSpan) {
         if let Some(notes) = &mut self.notes {
-            notes.diagnostics.push(diagnostic());
+            notes.diagnostics.push(Diagnostic::new(kind, span));
         }
     }
 }

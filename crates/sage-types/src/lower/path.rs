@@ -1,19 +1,16 @@
 //! Paths in types: generic arguments, aliases, and the segments that only types can resolve.
 
-use sage_ir::code::{Bound, GenericArg, GenericArgs, Name, PathId, PathRoot, Segment, Shape, TypeId, TypeKind};
-use sage_ir::diagnostic::{Diagnostic, TypeError};
+use sage_ir::code::{Bound, GenericArg, GenericArgs, Name, PathId, PathRoot, Segment, TypeId, TypeKind};
+use sage_ir::diagnostic::TypeError;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, members};
 
 use super::Lowerer;
 use crate::item::{
-    associated_type_named, declared_type, defaults, defaults_with_lifetimes, generics, implemented_trait,
-    implied_bounds, implied_bounds_with_lifetimes, is_as_written, predicates, predicates_with_lifetimes,
-    trait_with_lifetimes, type_with_lifetimes, unresolved_bound,
+    declared_type, generics, implied_bounds, implied_bounds_with_lifetimes, predicates, predicates_with_lifetimes,
+    type_with_lifetimes, unresolved_bound,
 };
-use crate::region::Region;
 use crate::ty::{Arguments, Head, Ty};
-use crate::words::noun_of;
 
 /// What a segment without arguments means.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -51,12 +48,17 @@ impl<'db> Lowerer<'_, 'db> {
             _ => {
                 let count = meanings.len().min(end);
                 let Some(last) = count.checked_sub(1) else { return Ty::UNKNOWN };
+                if let (Meaning::Def(def), Some(next)) = (meanings[last], segments.get(count))
+                    && def_info(self.db, def).kind == DefKind::Trait
+                {
+                    return self.type_after_trait(id, def, next);
+                }
                 let owner = if let Meaning::SelfType(owner) = meanings[last] { Some(owner) } else { None };
                 (self.meant_type(id, meanings[last], &segments[last], omitted), owner, &segments[count..])
             }
         };
         for segment in rest {
-            ty = self.associated_type(ty, impl_of_self.take(), segment, omitted);
+            ty = self.associated_type(ty, impl_of_self.take(), id, segment, omitted);
         }
         ty
     }
@@ -83,78 +85,6 @@ impl<'db> Lowerer<'_, 'db> {
         let written = segment.args.as_deref();
         let regions = self.lifetime_arguments(def, written, &[]);
         Ty::with_regions(head, &self.arguments_beside(&regions, def, segment.name, written, given, omitted), &regions)
-    }
-
-    /// All the generics of `def`: those `given` for its parent or its `Self`, then those written or left out.
-    pub fn arguments(
-        &mut self,
-        def: DefId,
-        name: Name,
-        written: Option<&GenericArgs>,
-        given: &[Ty],
-        omitted: Omitted,
-    ) -> Arguments {
-        self.arguments_beside(&[], def, name, written, given, omitted)
-    }
-
-    /// The same, where the lifetime arguments are `regions`.
-    fn arguments_beside(
-        &mut self,
-        regions: &[Region],
-        def: DefId,
-        name: Name,
-        written: Option<&GenericArgs>,
-        given: &[Ty],
-        omitted: Omitted,
-    ) -> Arguments {
-        let generics = generics(self.db, def);
-        let mut all = Arguments::from_slice(given);
-        let is_not_lifetime = |argument: &&GenericArg| !matches!(argument, GenericArg::Lifetime(_));
-        let mut supplied = written.map_or(&[][..], |written| &written.args).iter().filter(is_not_lifetime);
-        let supplied_count = supplied.clone().count();
-        let is_inferred = omitted == Omitted::Inferred && supplied_count == 0;
-        let nameable = generics.parameters.iter().filter(|parameter| parameter.written.is_some());
-        let (most, least) = (nameable.clone().count(), nameable.filter(|it| !it.has_default).count());
-        let is_wrong = !is_inferred && !(least..=most).contains(&supplied_count);
-        if is_wrong && is_as_written(self.db, def) {
-            let db = self.db;
-            let error = || TypeError::GenericCount {
-                noun: noun_of(db, def),
-                name: name.symbol,
-                least,
-                most,
-                found: supplied_count,
-            };
-            self.report(|| Diagnostic::new(error(), name.span));
-        }
-        let skipped = given.len().saturating_sub(generics.parent_count as usize);
-        for (position, parameter) in generics.parameters.iter().enumerate().skip(skipped) {
-            let argument = match (parameter.written.and_then(|_| supplied.next()), parameter.constant) {
-                (Some(GenericArg::Type(ty)), None) => {
-                    let object_default = match parameter.outlives {
-                        Some(Region::Parameter(index)) => regions.get(usize::from(index)).copied(),
-                        other => other.filter(|_| self.lifetimes.keeps_free),
-                    };
-                    self.ty_within(*ty, object_default)
-                }
-                (Some(GenericArg::Type(ty)), Some(_)) => self.constant_written_as_type(*ty),
-                (Some(GenericArg::Const(value)), Some(ty)) => self.constant(*value, ty),
-                (Some(_), _) => Ty::UNKNOWN,
-                (None, _) if is_inferred || parameter.written.is_none() => self.inferred(),
-                (None, _) if parameter.has_default => {
-                    self.default_argument(def, position).substitute_all(&all, regions)
-                }
-                (None, _) => Ty::UNKNOWN,
-            };
-            all.push(if is_wrong { Ty::UNKNOWN } else { argument });
-        }
-        all
-    }
-
-    fn default_argument(&mut self, def: DefId, position: usize) -> Ty {
-        let all =
-            if self.lifetimes.keeps_free { defaults_with_lifetimes(self.db, def) } else { defaults(self.db, def) };
-        all.get(position).copied().unwrap_or_default()
     }
 
     /// Before the 2021 edition `dyn` may be left out.
@@ -205,12 +135,6 @@ impl<'db> Lowerer<'_, 'db> {
         }
     }
 
-    /// The predicate that a trait's `Self` implements it.
-    fn own_trait(&self, trait_: DefId) -> Ty {
-        let arguments = generics(self.db, trait_).identity(self.db);
-        Ty::with_regions(Head::Implements(trait_), &arguments, &self.lifetimes_of(trait_))
-    }
-
     /// Lowers arguments that belong to nothing known, for the names inside them.
     pub fn visit_arguments(&mut self, written: Option<&GenericArgs>) {
         for argument in written.iter().flat_map(|written| &written.args) {
@@ -230,7 +154,7 @@ impl<'db> Lowerer<'_, 'db> {
                     self.applied(Head::Adt(def), def, segment, &[], omitted)
                 }
                 DefKind::TypeAlias => self.alias(def, segment, omitted),
-                DefKind::Trait => self.bare_trait(path).map_or(Ty::UNKNOWN, |bound| self.dyn_type(&[bound], None)),
+                DefKind::Trait => self.bare_trait(path).map_or(Ty::UNKNOWN, |bound| self.dyn_type(&[bound], None, self.code[path].span)),
                 _ => Ty::UNKNOWN,
             },
             Meaning::Local(_) | Meaning::Missing | Meaning::Unknown(_) => {
@@ -242,7 +166,11 @@ impl<'db> Lowerer<'_, 'db> {
 
     /// The owner of `Self`, if that is all that the type says.
     fn impl_of_self(&self, ty: TypeId) -> Option<DefId> {
-        let TypeKind::Path(path) = self.code[ty].kind else { return None };
+        let path = match self.code[ty].kind {
+            TypeKind::Path(path) => path,
+            TypeKind::Macro { output, .. } => return self.impl_of_self(output?),
+            _ => return None,
+        };
         if let Meaning::SelfType(owner) = whole_meaning(self.resolved, path)? { Some(owner) } else { None }
     }
 
@@ -256,7 +184,7 @@ impl<'db> Lowerer<'_, 'db> {
             None => {
                 if members.complete && members.list.iter().all(|member| member.name != name.symbol) {
                     let trait_ = def_info(db, trait_).name;
-                    self.report(|| Diagnostic::new(TypeError::NoTypeInTrait { name: name.symbol, trait_ }, name.span));
+                    self.error(TypeError::NoTypeInTrait { name: name.symbol, trait_ }, name.span);
                 }
                 Ty::UNKNOWN
             }
@@ -277,97 +205,4 @@ impl<'db> Lowerer<'_, 'db> {
         Ty::with_regions(Head::Projection(associated), &arguments, &regions)
     }
 
-    /// `T::Name` and `Self::Name`, which are found among the bounds as they are written.
-    fn associated_type(&mut self, base: Ty, self_of: Option<DefId>, segment: &Segment, omitted: Omitted) -> Ty {
-        let (db, name) = (self.db, segment.name);
-        if self.shorthands.contains(&(base, name.symbol)) {
-            return Ty::UNKNOWN;
-        }
-        let implemented = self_of.filter(|&owner| def_info(db, owner).kind == DefKind::Impl);
-        let header = if self.lifetimes.keeps_free { trait_with_lifetimes } else { implemented_trait };
-        let implemented = implemented.and_then(|owner| *header(db, owner));
-        let is_parameter = matches!(base.head(), Head::Parameter { .. });
-        let mut is_certain = implemented.is_some() || is_parameter;
-        let mut declaring = |trait_: Option<DefId>| {
-            let found = trait_.filter(|it| !it.is_root()).ok_or(false);
-            let found = found.and_then(|trait_| associated_type_named(db, trait_, name.symbol));
-            is_certain &= found != Err(false);
-            found.ok()
-        };
-        let mut lowered: Vec<Ty> = implemented.into_iter().collect();
-        if is_parameter {
-            lowered.extend(self.inherited_bounds(base));
-        }
-        let mut found = lowered.into_iter().find_map(|bound| Some((bound, declaring(bound.definition())?)));
-        // Within a trait's header its supertraits are still being lowered, so only its own members are asked for.
-        if let (None, Shape::Trait { .. }, Some(_)) = (found, &self.code.shape, self_of) {
-            let own =
-                members(db, self.def).list.iter().find(|it| it.name == name.symbol && it.kind == DefKind::TypeAlias);
-            found = own.map(|own| (self.own_trait(self.def), (self.def, own.def)));
-        }
-        if found.is_none() && is_parameter {
-            let mut paths = self.written_bounds(base).into_iter();
-            if let Some((path, member)) =
-                paths.find_map(|it| Some((it, declaring(named_trait(db, self.resolved, it))?)))
-            {
-                found = Some((self.shorthand_bound(path, base, name), member));
-            }
-        }
-        let Some((bound, (owner, associated))) = found else {
-            if is_certain && !base.has_unknown() {
-                let owner = match (self_of, base.head()) {
-                    (None, Head::Parameter { name, .. }) => name,
-                    _ => sage_syntax::sym::SELF_TYPE,
-                };
-                self.report(|| Diagnostic::new(TypeError::NoAssociatedType { name: name.symbol, owner }, name.span));
-            }
-            return Ty::UNKNOWN;
-        };
-        let Some(reference) = self.upcast(bound, owner) else { return Ty::UNKNOWN };
-        // In a body, what the bound binds is inferred.
-        let reference = reference.without_escaping();
-        self.projection(associated, reference, name, segment.args.as_deref(), omitted)
-    }
-
-    fn shorthand_bound(&mut self, path: PathId, base: Ty, name: Name) -> Ty {
-        if let Some(bound) = self.shorthand_bounds.get(&(path, base)) {
-            return *bound;
-        }
-        self.shorthands.push((base, name.symbol));
-        let notes = self.notes.take();
-        let bound = self.under_binder(&[], |this| {
-            this.eliding(this.lifetimes.innermost_binder(), |this| {
-                crate::limit::with_room(|| this.trait_reference(path, base))
-            })
-        });
-        self.notes = notes;
-        self.shorthands.pop();
-        self.shorthand_bounds.insert((path, base), bound);
-        bound
-    }
-
-    /// What the enclosing trait or impl says of a parameter. Those bounds cannot depend on the item being lowered.
-    fn inherited_bounds(&self, parameter: Ty) -> Vec<Ty> {
-        let mut bounds = Vec::new();
-        if let Some(parent) = self.generics.parent {
-            if self.generics.in_trait {
-                bounds.push(self.own_trait(parent));
-            }
-            bounds.extend(self.predicates_of(parent));
-        }
-        bounds.retain(|bound| bound.is_unknown() || bound.definition().is_some() && bound.first() == parameter);
-        bounds
-    }
-
-    /// The paths of the traits that this item's own generics put on a parameter.
-    fn written_bounds(&mut self, parameter: Ty) -> Vec<PathId> {
-        let mut bounds: Vec<&Bound> = Vec::new();
-        if let (Shape::Trait { supertraits }, Head::Parameter { index: 0, .. }) = (&self.code.shape, parameter.head()) {
-            bounds.extend(supertraits);
-        }
-        bounds.extend(self.bounds_on(parameter));
-        let path =
-            |bound: &Bound| if let Bound::Trait { path, relaxed: false, .. } = bound { Some(*path) } else { None };
-        bounds.into_iter().filter_map(path).collect()
-    }
 }

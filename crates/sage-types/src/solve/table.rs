@@ -21,7 +21,7 @@ pub(crate) enum Assumption {
     UnknownType,
     UnevaluatedConstant,
     /// One is an `impl Trait` of the function being inferred.
-    HiddenType,
+    HiddenType(Ty),
     TypeSize,
 }
 
@@ -254,7 +254,7 @@ impl Table {
         walk.may_define
             && function == defining.function
             && usize::from(index) < defining.opaque_count
-            && self.assume(Assumption::HiddenType)
+            && self.assume(Assumption::HiddenType(ty))
     }
 
     fn assume(&mut self, assumption: Assumption) -> bool {

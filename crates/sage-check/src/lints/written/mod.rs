@@ -13,7 +13,7 @@ mod labels;
 mod lifetimes;
 mod metavariables;
 mod names;
-mod nodes;
+pub(crate) mod nodes;
 mod spellings;
 
 use sage_ir::id::DefId;

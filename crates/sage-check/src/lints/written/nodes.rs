@@ -9,7 +9,7 @@ use crate::Subject;
 
 /// What an item is a member of.
 #[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum Container {
+pub(crate) enum Container {
     /// A module or a block.
     Scope,
     ExternBlock,
@@ -18,7 +18,7 @@ pub(super) enum Container {
     TraitImpl,
 }
 
-pub(super) fn container(Subject { db, def, .. }: Subject<'_>) -> Container {
+pub(crate) fn container(Subject { db, def, .. }: Subject<'_>) -> Container {
     let info = def_info(db, def);
     match info.parent.map(|parent| def_info(db, parent)) {
         _ if info.flags.contains(DefFlags::FOREIGN) => Container::ExternBlock,
@@ -30,31 +30,31 @@ pub(super) fn container(Subject { db, def, .. }: Subject<'_>) -> Container {
 }
 
 /// Other bytes of the text that holds `node`.
-pub(super) fn beside(node: NodeSpan, range: Range<u32>) -> NodeSpan {
+pub(crate) fn beside(node: NodeSpan, range: Range<u32>) -> NodeSpan {
     NodeSpan { range: (range.start..range.end.max(range.start)).into(), ..node }
 }
 
 /// Bytes of the item's own text, or of a file.
-pub(super) fn at(range: Range<u32>) -> NodeSpan {
+pub(crate) fn at(range: Range<u32>) -> NodeSpan {
     beside(NodeSpan::default(), range)
 }
 
-pub(super) fn first_byte(node: NodeSpan) -> NodeSpan {
+pub(crate) fn first_byte(node: NodeSpan) -> NodeSpan {
     beside(node, node.range.start..node.range.start + 1)
 }
 
-pub(super) fn last_byte(node: NodeSpan) -> NodeSpan {
+pub(crate) fn last_byte(node: NodeSpan) -> NodeSpan {
     beside(node, node.range.end.saturating_sub(1)..node.range.end)
 }
 
-pub(super) fn expanded_pattern(code: &Code, mut id: PatId) -> PatId {
+pub(crate) fn expanded_pattern(code: &Code, mut id: PatId) -> PatId {
     while let PatKind::Macro { output: Some(output), .. } = code[id].kind {
         id = output;
     }
     id
 }
 
-pub(super) fn expanded_type(code: &Code, mut id: TypeId) -> TypeId {
+pub(crate) fn expanded_type(code: &Code, mut id: TypeId) -> TypeId {
     while let TypeKind::Macro { output: Some(output), .. } = code[id].kind {
         id = output;
     }
@@ -62,7 +62,7 @@ pub(super) fn expanded_type(code: &Code, mut id: TypeId) -> TypeId {
 }
 
 /// With its `?`, its `for<…>` and its parentheses. None for a `use<…>`.
-pub(super) fn bound_span(code: &Code, bound: &Bound) -> Option<NodeSpan> {
+pub(crate) fn bound_span(code: &Code, bound: &Bound) -> Option<NodeSpan> {
     let (binder, path, relaxed) = match bound {
         Bound::Trait { binder, path, relaxed } => (binder, *path, *relaxed),
         Bound::Lifetime(name) => return Some(name.span),

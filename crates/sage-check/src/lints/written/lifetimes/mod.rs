@@ -1,7 +1,6 @@
 //! How lifetimes are declared and written.
 
 mod hidden;
-mod mentions;
 mod outlives;
 mod syntaxes;
 mod uses;

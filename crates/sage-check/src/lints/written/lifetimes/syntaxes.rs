@@ -4,7 +4,7 @@ use sage_ir::code::{Function, Shape};
 use sage_ir::diagnostic::{Edit, Site};
 use sage_syntax::Symbol;
 
-use super::mentions::{Form, Mention, Role, mentions};
+use crate::written::mentions::{Form, Mention, Role, mentions};
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
 

@@ -10,7 +10,7 @@ use crate::Subject;
 use crate::lints::written::nodes::first_byte;
 
 #[derive(Copy, Clone)]
-pub(super) struct Mention<'a> {
+pub(crate) struct Mention<'a> {
     pub form: Form<'a>,
     /// The lifetime if it is written, and else the type that has it.
     pub span: NodeSpan,
@@ -18,10 +18,12 @@ pub(super) struct Mention<'a> {
     /// In a function pointer or in `Fn(…)`, where a lifetime that is left out is one of their own.
     pub is_in_signature: bool,
     pub is_in_impl_trait: bool,
+    /// Whether a `for<…>` inside what is searched declares it.
+    pub is_bound_inside: bool,
 }
 
 #[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Reference,
     /// The `'a` of `dyn Trait + 'a`.
     ObjectBound,
@@ -30,7 +32,7 @@ pub(super) enum Role {
 }
 
 #[derive(Copy, Clone)]
-pub(super) enum Form<'a> {
+pub(crate) enum Form<'a> {
     /// `'a` or `'static`.
     Named(&'a Name),
     /// `'_`
@@ -42,24 +44,31 @@ pub(super) enum Form<'a> {
 
 /// A path that leaves out the lifetime arguments of its type or trait.
 #[derive(Copy, Clone)]
-pub(super) struct Hidden<'a> {
+pub(crate) struct Hidden<'a> {
     pub segment: &'a Segment,
     pub count: usize,
+    pub path: NodeSpan,
 }
 
-pub(super) fn mentions(subject: Subject<'_>, ty: TypeId) -> Vec<Mention<'_>> {
+pub(crate) fn mentions(subject: Subject<'_>, ty: TypeId) -> Vec<Mention<'_>> {
     let mut walk = Walk::new(subject);
     walk.ty(ty);
     walk.found
 }
 
-pub(super) fn mentions_in_path(subject: Subject<'_>, path: PathId) -> Vec<Mention<'_>> {
+pub(crate) fn mentions_in_path(subject: Subject<'_>, path: PathId) -> Vec<Mention<'_>> {
     let mut walk = Walk::new(subject);
     walk.path(path, subject.code[path].span);
     walk.found
 }
 
-pub(super) fn hidden(Subject { db, code, resolved, .. }: Subject<'_>, path: PathId) -> Option<Hidden<'_>> {
+pub(crate) fn mentions_in_bounds<'a>(subject: Subject<'a>, bounds: &'a [Bound]) -> Vec<Mention<'a>> {
+    let mut walk = Walk::new(subject);
+    walk.bounds(bounds, subject.code.head, Role::Other);
+    walk.found
+}
+
+pub(crate) fn hidden(Subject { db, code, resolved, .. }: Subject<'_>, path: PathId) -> Option<Hidden<'_>> {
     use DefKind::*;
     let meanings = &resolved.path(path).segments;
     let Meaning::Def(def) = *meanings.last()? else { return None };
@@ -71,7 +80,7 @@ pub(super) fn hidden(Subject { db, code, resolved, .. }: Subject<'_>, path: Path
         return None;
     }
     let count = generics(db, def).lifetimes as usize;
-    (count > 0).then_some(Hidden { segment, count })
+    (count > 0).then_some(Hidden { segment, count, path: code[path].span })
 }
 
 impl Hidden<'_> {
@@ -108,12 +117,13 @@ struct Walk<'a> {
     subject: Subject<'a>,
     is_in_signature: bool,
     is_in_impl_trait: bool,
+    binders: Vec<&'a [Name]>,
     found: Vec<Mention<'a>>,
 }
 
 impl<'a> Walk<'a> {
     fn new(subject: Subject<'a>) -> Walk<'a> {
-        Walk { subject, is_in_signature: false, is_in_impl_trait: false, found: Vec::new() }
+        Walk { subject, is_in_signature: false, is_in_impl_trait: false, binders: Vec::new(), found: Vec::new() }
     }
 
     fn ty(&mut self, id: TypeId) {
@@ -134,7 +144,9 @@ impl<'a> Walk<'a> {
             TypeKind::Path(path) => self.path(*path, ty.span),
             TypeKind::Function(function) => {
                 let outer = std::mem::replace(&mut self.is_in_signature, true);
+                self.binders.push(&function.binder);
                 function.parameters.iter().chain(&function.output).for_each(|inner| self.ty(*inner));
+                self.binders.pop();
                 self.is_in_signature = outer;
             }
             TypeKind::Dyn(bounds) => self.bounds(bounds, ty.span, Role::ObjectBound),
@@ -151,9 +163,13 @@ impl<'a> Walk<'a> {
     fn bounds(&mut self, bounds: &'a [Bound], owner: NodeSpan, role: Role) {
         for bound in bounds {
             match bound {
-                Bound::Trait { path, .. } => self.path(*path, owner),
+                Bound::Trait { binder, path, .. } => {
+                    self.binders.push(binder);
+                    self.path(*path, owner);
+                    self.binders.pop();
+                }
                 Bound::Lifetime(name) => self.written(name, role),
-                Bound::Captures(names) => names.iter().for_each(|name| self.written(name, Role::Other)),
+                Bound::Captures(list) => list.lifetimes.iter().for_each(|name| self.written(name, Role::Other)),
             }
         }
     }
@@ -195,6 +211,8 @@ impl<'a> Walk<'a> {
 
     fn add(&mut self, form: Form<'a>, span: NodeSpan, role: Role) {
         let Walk { is_in_signature, is_in_impl_trait, .. } = *self;
-        self.found.push(Mention { form, span, role, is_in_signature, is_in_impl_trait });
+        let mut declared = self.binders.iter().copied().flatten();
+        let is_bound_inside = matches!(form, Form::Named(name) if declared.any(|it| it.symbol == name.symbol));
+        self.found.push(Mention { form, span, role, is_in_signature, is_in_impl_trait, is_bound_inside });
     }
 }
