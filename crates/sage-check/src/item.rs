@@ -15,8 +15,8 @@ use sage_resolve::{
 use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls,
-    lints, patterns, safety, shapes, unknown, visibilities, written,
+    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls, lints,
+    patterns, safety, shapes, unknown, visibilities, written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.

@@ -108,8 +108,7 @@ impl<'db> Checker<'_, 'db> {
         let Checker { subject, .. } = *self;
         let meanings = &subject.resolved.path(id).segments;
         let Some(before) = index.checked_sub(1) else { return true };
-        index < meanings.len()
-            && subject.code[id].segments[before].args.is_none()
+        index < meanings.len() && subject.code[id].segments[before].args.is_none()
     }
 
     fn is_variant(&self, meaning: Meaning) -> bool {

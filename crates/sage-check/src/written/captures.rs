@@ -51,7 +51,8 @@ impl<'db> Checker<'_, 'db> {
         let of_trait = own.parent.filter(|_| own.in_trait).map_or(&[][..], |parent| {
             generic_names(db, parent).get(..generics(db, parent).lifetimes as usize).unwrap_or_default()
         });
-        let is_missing = |(name, _): &(Symbol, NodeSpan)| *name != sym::STATIC_LIFETIME && !lists(&list.lifetimes, *name);
+        let is_missing =
+            |(name, _): &(Symbol, NodeSpan)| *name != sym::STATIC_LIFETIME && !lists(&list.lifetimes, *name);
         let implied = || of_trait.iter().map(|lifetime| (lifetime.name, list.span)).find(is_missing);
         if let Some((name, span)) = named.find(is_missing).or_else(implied) {
             self.report(OpaqueError::LifetimeNotCaptured { name }, span);

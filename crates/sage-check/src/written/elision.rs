@@ -34,7 +34,9 @@ impl<'db> Checker<'_, 'db> {
         match &code.shape {
             Shape::Function(function) => self.elision_in_function(function),
             Shape::Struct(fields) => self.elision_in_type(fields.list.iter().map(|field| field.ty)),
-            Shape::Enum(variants) => self.elision_in_type(variants.iter().flat_map(|it| &it.fields.list).map(|it| it.ty)),
+            Shape::Enum(variants) => {
+                self.elision_in_type(variants.iter().flat_map(|it| &it.fields.list).map(|it| it.ty))
+            }
             Shape::TypeAlias { ty, .. } if container == Container::Scope => self.elision_in_type(ty.iter().copied()),
             Shape::TypeAlias { bounds, ty } => {
                 let rule = if container == Container::Trait { Rule::Named } else { Rule::Associated };
@@ -73,7 +75,9 @@ impl<'db> Checker<'_, 'db> {
         let Checker { subject, .. } = *self;
         for parameter in &subject.code.generics.parameters {
             self.apply(Rule::Named, mentions_in_bounds(subject, &parameter.bounds));
-            if let GenericParameterKind::Type { default: Some(ty) } | GenericParameterKind::Const { ty, .. } = parameter.kind {
+            if let GenericParameterKind::Type { default: Some(ty) } | GenericParameterKind::Const { ty, .. } =
+                parameter.kind
+            {
                 self.apply(Rule::Named, mentions(subject, ty));
             }
         }
@@ -153,7 +157,9 @@ impl<'db> Checker<'_, 'db> {
                 }
                 leads_to_self
             }
-            TypeKind::Macro { output: Some(inner), .. } | TypeKind::Pointer { inner, .. } => self.borrows_of_self(*inner, found),
+            TypeKind::Macro { output: Some(inner), .. } | TypeKind::Pointer { inner, .. } => {
+                self.borrows_of_self(*inner, found)
+            }
             TypeKind::Path(path) => {
                 let own = || def_info(db, def).parent.and_then(|owner| declared_type(db, owner).definition());
                 let is_self = match resolved.path(*path).segments.last() {
@@ -177,7 +183,9 @@ impl<'db> Checker<'_, 'db> {
         let mut lists = lists.filter(|list| !list.is_empty());
         match (lists.next().as_deref(), lists.next()) {
             (Some([Mention { form: Form::Hidden(hidden), .. }]), None) => hidden.count == 1,
-            (Some([first, others @ ..]), None) => others.iter().all(|it| it.name().is_some() && it.name() == first.name()),
+            (Some([first, others @ ..]), None) => {
+                others.iter().all(|it| it.name().is_some() && it.name() == first.name())
+            }
             _ => false,
         }
     }

@@ -17,11 +17,14 @@ use crate::Subject;
 impl<'db> Checker<'_, 'db> {
     pub(super) fn object(&mut self, id: TypeId, bounds: &[Bound], position: Position<'db>) {
         let Subject { code, typed, .. } = self.subject;
-        let mut lifetimes = bounds.iter().filter_map(|it| if let Bound::Lifetime(name) = it { Some(name) } else { None });
+        let mut lifetimes =
+            bounds.iter().filter_map(|it| if let Bound::Lifetime(name) = it { Some(name) } else { None });
         match (lifetimes.next(), lifetimes.next()) {
             (_, Some(second)) => self.report(ObjectError::SeveralLifetimes, second.span),
             // The lifetimes of a function do not count if they are late bound.
-            (None, _) if !matches!(code.shape, Shape::Function(_)) && self.has_ambiguous_lifetime(bounds) => self.report(ObjectError::AmbiguousLifetime, code[id].span),
+            (None, _) if !matches!(code.shape, Shape::Function(_)) && self.has_ambiguous_lifetime(bounds) => {
+                self.report(ObjectError::AmbiguousLifetime, code[id].span)
+            }
             _ => {}
         }
         let segments = trait_paths(bounds).filter_map(|path| code[path].segments.last());
@@ -43,7 +46,9 @@ impl<'db> Checker<'_, 'db> {
         let Some(def) = named.filter(|_| position.is_well_formed && ty.has(Flags::BINDER)) else { return };
         match def_info(db, def).kind {
             DefKind::Trait => _ = self.report_incompatible(ty, span),
-            DefKind::TypeAlias => _ = declared_type(db, def).any(Flags::BINDER, &mut |it| self.report_incompatible(it, span)),
+            DefKind::TypeAlias => {
+                _ = declared_type(db, def).any(Flags::BINDER, &mut |it| self.report_incompatible(it, span))
+            }
             _ => {}
         }
     }

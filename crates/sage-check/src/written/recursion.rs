@@ -18,7 +18,8 @@ impl Checker<'_, '_> {
         let written = &typed.hidden[..typed.hidden.len().saturating_sub(function.is_async.into())];
         // To return a recursive call as it is says nothing of the hidden type.
         let is_passed_on = |hidden: Ty| signature(db, def).opaques.iter().any(|opaque| opaque.ty == hidden);
-        let mut defined = written.iter().enumerate().filter(|(_, hidden)| typed.unchecked.is_empty() && !is_passed_on(**hidden));
+        let mut defined =
+            written.iter().enumerate().filter(|(_, hidden)| typed.unchecked.is_empty() && !is_passed_on(**hidden));
         if let Some((_, &hidden)) = defined.find(|&(index, &hidden)| self.leads_back(hidden, index)) {
             let mut types = code.types.iter().filter(|(_, ty)| matches!(ty.kind, TypeKind::Impl(_)));
             let own = types.find(|&(id, _)| typed.written_type(id) == hidden);

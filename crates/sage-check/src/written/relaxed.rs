@@ -31,7 +31,10 @@ impl<'db> Checker<'_, 'db> {
                 Bound::Trait { relaxed: true, .. } if let Some(span) = bound_span(subject.code, bound) => {
                     if matches!(owner, BoundsOf::Object | BoundsOf::Other) {
                         self.report(WrittenError::MisplacedRelaxedBound, span);
-                    } else if self.relaxation(bound).is_some_and(|(it, _)| it != lang(subject.db, subject.def.krate).sized) {
+                    } else if self
+                        .relaxation(bound)
+                        .is_some_and(|(it, _)| it != lang(subject.db, subject.def.krate).sized)
+                    {
                         self.report(WrittenError::RelaxedOtherTrait, span);
                     }
                 }

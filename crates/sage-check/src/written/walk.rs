@@ -108,12 +108,14 @@ impl<'db> Checker<'_, 'db> {
         }
         for predicate in &generics.predicates {
             self.declared_lifetimes(&predicate.binder);
-            let is_well_formed = position.is_well_formed && (predicate.binder.is_empty() || predicate.bounds.is_empty());
+            let is_well_formed =
+                position.is_well_formed && (predicate.binder.is_empty() || predicate.bounds.is_empty());
             let position = Position { is_well_formed, ..position };
             if let GenericArg::Type(subject) = predicate.subject {
                 self.ty(subject, position);
             }
-            let owner = if self.own_parameter(&predicate.subject).is_some() { BoundsOf::Declared } else { BoundsOf::Other };
+            let owner =
+                if self.own_parameter(&predicate.subject).is_some() { BoundsOf::Declared } else { BoundsOf::Other };
             self.bounds(&predicate.bounds, owner, position);
         }
         self.repeated_relaxations();
@@ -152,7 +154,9 @@ impl<'db> Checker<'_, 'db> {
                     self.method_arguments(call.name, written);
                     self.arguments(written, in_path);
                 }
-                ExprKind::Cast { ty, .. } | ExprKind::OffsetOf { ty, .. } => self.ty(*ty, Position::in_body(TypePlace::Cast)),
+                ExprKind::Cast { ty, .. } | ExprKind::OffsetOf { ty, .. } => {
+                    self.ty(*ty, Position::in_body(TypePlace::Cast))
+                }
                 ExprKind::Repeat { length, .. } => self.repeat_count(id, *length),
                 ExprKind::Closure(closure) => {
                     let types = closure.parameters.iter().filter_map(|parameter| parameter.ty).chain(closure.output);
@@ -169,7 +173,8 @@ impl<'db> Checker<'_, 'db> {
             }
         }
         for (_, pattern) in code.pats.iter() {
-            if let PatKind::Path(path) | PatKind::TupleStruct { path, .. } | PatKind::Record { path, .. } = pattern.kind {
+            if let PatKind::Path(path) | PatKind::TupleStruct { path, .. } | PatKind::Record { path, .. } = pattern.kind
+            {
                 self.path(path, PathUse::Value, in_path);
             }
         }
@@ -182,7 +187,8 @@ impl<'db> Checker<'_, 'db> {
             TypeKind::Infer if position.is_signature => self.report(WrittenError::PlaceholderInSignature, ty.span),
             TypeKind::Error | TypeKind::Infer | TypeKind::Never | TypeKind::ImplicitSelf => {}
             TypeKind::Path(path) => {
-                if position.is_self_type && matches!(subject.resolved.path(*path).segments[..], [Meaning::SelfType(_)]) {
+                if position.is_self_type && matches!(subject.resolved.path(*path).segments[..], [Meaning::SelfType(_)])
+                {
                     self.report(WrittenError::SelfInSelfType, ty.span);
                 }
                 self.path(*path, PathUse::Type, position);

@@ -16,11 +16,21 @@ pub enum ObjectError {
     AmbiguousLifetime,
     /// The type around it gives no default.
     NoDefaultLifetime,
-    MissingAssociatedTypes { names: Vec<Symbol>, trait_: Symbol },
-    ConflictingBindings { name: Symbol },
+    MissingAssociatedTypes {
+        names: Vec<Symbol>,
+        trait_: Symbol,
+    },
+    ConflictingBindings {
+        name: Symbol,
+    },
     BoundOnAssociatedType,
-    DefaultMentionsSelf { parameter: Symbol },
-    Incompatible { trait_: Symbol, cause: Incompatibility },
+    DefaultMentionsSelf {
+        parameter: Symbol,
+    },
+    Incompatible {
+        trait_: Symbol,
+        cause: Incompatibility,
+    },
 }
 
 /// Why a trait cannot be made into an object. A name is that of the member at fault.

@@ -18,16 +18,30 @@ pub enum OpaqueError {
     Recursive,
     RecursiveFuture,
     /// A recursive call whose result is taken for the hidden type has this argument in place of a parameter.
-    NonDefiningUse { found: TypeText },
+    NonDefiningUse {
+        found: TypeText,
+    },
     MisplacedCaptures,
     SeveralCaptureLists,
-    CapturedTwice { name: Symbol },
-    LifetimeAfterParameter { name: Symbol },
+    CapturedTwice {
+        name: Symbol,
+    },
+    LifetimeAfterParameter {
+        name: Symbol,
+    },
     CapturesStatic,
-    CapturesUnknown { name: Symbol },
-    CapturesNoParameter { name: Symbol },
-    ParameterNotCaptured { name: Symbol },
-    LifetimeNotCaptured { name: Symbol },
+    CapturesUnknown {
+        name: Symbol,
+    },
+    CapturesNoParameter {
+        name: Symbol,
+    },
+    ParameterNotCaptured {
+        name: Symbol,
+    },
+    LifetimeNotCaptured {
+        name: Symbol,
+    },
     CapturesMoreThanTrait,
 }
 

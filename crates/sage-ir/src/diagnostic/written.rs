@@ -13,33 +13,66 @@ pub enum WrittenError {
     SelfInSelfType,
     MissingLifetime,
     /// A `&` or a `'_` where a lifetime must have a name.
-    UnnamedLifetime { is_underscore: bool },
+    UnnamedLifetime {
+        is_underscore: bool,
+    },
     UnnamedLifetimeInAssociatedType,
     UnnamedLifetimeInImplTrait,
     /// A path that does not show its lifetimes, in an impl's header or among the inputs of an `async fn`.
     HiddenLifetime,
     /// A lifetime of a `for<…>` that only the output of a function pointer mentions.
     UnconstrainedInOutput,
-    UnconstrainedInBinding { name: Symbol },
-    LifetimeCount { noun: Noun, name: Symbol, expected: usize, found: usize },
+    UnconstrainedInBinding {
+        name: Symbol,
+    },
+    LifetimeCount {
+        noun: Noun,
+        name: Symbol,
+        expected: usize,
+        found: usize,
+    },
     LateBoundArguments,
-    ArgumentsNotAllowed { kind: ArgumentKind, name: Symbol },
-    WrongArgumentKind { expected: ArgumentKind, found: ArgumentKind },
+    ArgumentsNotAllowed {
+        kind: ArgumentKind,
+        name: Symbol,
+    },
+    WrongArgumentKind {
+        expected: ArgumentKind,
+        found: ArgumentKind,
+    },
     ConstraintNotAllowed,
     ParenthesesOnType,
     ParenthesesOnOtherTrait,
     AngleBracketsOnFn,
-    ConstantOfWrongType { name: Symbol, expected: TypeText },
+    ConstantOfWrongType {
+        name: Symbol,
+        expected: TypeText,
+    },
     GenericRepeatCount,
     /// `Type::Name`, which does not say what trait is meant.
-    AssociatedTypeWithoutTrait { name: Symbol, ty: TypeText },
+    AssociatedTypeWithoutTrait {
+        name: Symbol,
+        ty: TypeText,
+    },
     /// Several bounds have one of that name. A binding is `Name = T`.
-    AmbiguousAssociatedType { name: Symbol, owner: TypeText, is_binding: bool },
+    AmbiguousAssociatedType {
+        name: Symbol,
+        owner: TypeText,
+        is_binding: bool,
+    },
     AssociatedTypeOfHigherRanked,
-    NoVariantOrType { name: Symbol, ty: TypeText },
-    NotAType { noun: Noun, name: Symbol },
+    NoVariantOrType {
+        name: Symbol,
+        ty: TypeText,
+    },
+    NotAType {
+        noun: Noun,
+        name: Symbol,
+    },
     RelaxedOtherTrait,
-    RelaxedTwice { name: Symbol },
+    RelaxedTwice {
+        name: Symbol,
+    },
     MisplacedRelaxedBound,
 }
 

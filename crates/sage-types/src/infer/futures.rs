@@ -29,7 +29,8 @@ fn awaited_functions(db: &dyn Db, def: DefId) -> Vec<DefId> {
     let producer = |operand: ExprId| {
         let ty = typed.expr(operand);
         let Head::Opaque { function, index, in_trait } = ty.head() else { return None };
-        let function = if in_trait { Instance::new(function, ty.arguments()).implementation(db, def)? } else { function };
+        let function =
+            if in_trait { Instance::new(function, ty.arguments()).implementation(db, def)? } else { function };
         let signature = (function.krate == def.krate).then(|| signature(db, function))?;
         (signature.is_async && usize::from(index) + 1 == signature.opaques.len()).then_some(function)
     };

@@ -140,8 +140,9 @@ impl<'db> Hierarchy<'db> {
 
     fn declares(&self, associated: DefId, arguments: &[Ty]) -> bool {
         let trait_ = def_info(self.db, associated).parent;
-        self.references.iter().filter(|reference| reference.definition() == trait_).any(|reference| {
-            reference.arguments().iter().zip(arguments).all(|(&left, &right)| left.may_equal(right))
-        })
+        self.references
+            .iter()
+            .filter(|reference| reference.definition() == trait_)
+            .any(|reference| reference.arguments().iter().zip(arguments).all(|(&left, &right)| left.may_equal(right)))
     }
 }

@@ -51,7 +51,10 @@ impl Lowerer<'_, '_> {
         let nameable = generics.parameters.iter().filter(|parameter| parameter.written.is_some());
         let (most, least) = (nameable.clone().count(), nameable.filter(|it| !it.has_default).count());
         let mut is_wrong = !is_inferred && !(least..=most).contains(&found);
-        if self.is_reporting() && (is_wrong || written.is_some() || generics.lifetimes > 0) && is_as_written(self.db, def) {
+        if self.is_reporting()
+            && (is_wrong || written.is_some() || generics.lifetimes > 0)
+            && is_as_written(self.db, def)
+        {
             if is_wrong {
                 let noun = noun_of(self.db, def);
                 self.error(TypeError::GenericCount { noun, name: name.symbol, least, most, found }, name.span);
@@ -96,7 +99,8 @@ impl Lowerer<'_, '_> {
     /// The type of `value`, if that is a const parameter.
     pub(super) fn type_of_parameter(&self, value: Ty) -> Option<Ty> {
         let Head::Parameter { index, .. } = value.head() else { return None };
-        let owner = if index < self.generics.parent_count { generics(self.db, self.generics.parent?) } else { self.generics };
+        let owner =
+            if index < self.generics.parent_count { generics(self.db, self.generics.parent?) } else { self.generics };
         owner.parameters.get((index - owner.parent_count) as usize)?.constant
     }
 
@@ -104,7 +108,9 @@ impl Lowerer<'_, '_> {
     pub(super) fn constant_of_type(&mut self, value: Ty, expected: Ty, span: NodeSpan) -> Ty {
         let is_other = |found: Ty| !found.may_equal(expected);
         match value.head() {
-            Head::Parameter { name, .. } if self.is_reporting() && self.type_of_parameter(value).is_some_and(is_other) => {
+            Head::Parameter { name, .. }
+                if self.is_reporting() && self.type_of_parameter(value).is_some_and(is_other) =>
+            {
                 if !self.is_free_alias() {
                     let expected = display(self.db, self.def, expected);
                     self.error(WrittenError::ConstantOfWrongType { name, expected }, span);

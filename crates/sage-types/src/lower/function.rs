@@ -179,7 +179,10 @@ impl Lowerer<'_, '_> {
             || self.generics.in_trait
             || self.generics.parent.is_some_and(is_of_trait);
         let mut named = Regions::new();
-        match bounds.iter().find_map(|bound| if let Bound::Captures(list) = bound { Some(&list.lifetimes) } else { None }) {
+        match bounds
+            .iter()
+            .find_map(|bound| if let Bound::Captures(list) = bound { Some(&list.lifetimes) } else { None })
+        {
             Some(names) => named.extend(names.iter().map(|&name| self.lifetime(Some(name)))),
             None if takes_all => return all,
             None => {}

@@ -5,8 +5,8 @@ mod arguments;
 mod bounds;
 mod function;
 mod lifetimes;
-mod origin;
 mod object;
+mod origin;
 mod path;
 mod shorthand;
 
@@ -116,9 +116,10 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             }
             TypeKind::Pointer { mutable, inner } => Ty::new(Head::Pointer { mutable: *mutable }, &[self.ty(*inner)]),
             TypeKind::Slice(element) => Ty::new(Head::Slice, &[self.ty(*element)]),
-            TypeKind::Array { element, length } => {
-                Ty::new(Head::Array, &[self.ty(*element), self.constant_in(*length, Ty::usize(), Some(self.code[id].span))])
-            }
+            TypeKind::Array { element, length } => Ty::new(
+                Head::Array,
+                &[self.ty(*element), self.constant_in(*length, Ty::usize(), Some(self.code[id].span))],
+            ),
             TypeKind::Function(function) => self.function_pointer(function),
             TypeKind::Dyn(bounds) => self.dyn_type(bounds, object_default, self.code[id].span),
             TypeKind::Impl(bounds) => self.impl_trait(id, bounds),

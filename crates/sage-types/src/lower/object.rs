@@ -27,7 +27,10 @@ impl Lowerer<'_, '_> {
         if !bounds.iter().any(|bound| matches!(bound, Bound::Trait { .. })) {
             self.error(ObjectError::NoTrait, span);
         }
-        if all.is_empty() || self.error_count() > earlier_errors || all.iter().any(|&predicate| is_unresolved_bound(predicate)) {
+        if all.is_empty()
+            || self.error_count() > earlier_errors
+            || all.iter().any(|&predicate| is_unresolved_bound(predicate))
+        {
             return Ty::UNKNOWN;
         }
         all.retain(|predicate| predicate.subject() == erased && predicate.head() != Head::Outlives);
@@ -106,17 +109,23 @@ impl Lowerer<'_, '_> {
             return None;
         }
         // A supertrait's binding counts unless its value mentions `Self`.
-        let inherited = implied.iter().filter(|bound| bound.head() != Head::Equals || !mentions_self(bound.argument(1)));
+        let inherited =
+            implied.iter().filter(|bound| bound.head() != Head::Equals || !mentions_self(bound.argument(1)));
         let inherited = inherited.map(|bound| bound.substitute(principal.arguments()));
-        let all: Vec<Ty> = predicates.iter().copied().chain(inherited).filter(|it| it.subject() == principal.first()).collect();
+        let all: Vec<Ty> =
+            predicates.iter().copied().chain(inherited).filter(|it| it.subject() == principal.first()).collect();
         let is_bound = |associated: DefId, reference: Ty| {
             let mut bound = all.iter().map(|it| it.first()).filter(|it| it.head() == Head::Projection(associated));
-            bound.any(|it| it.arguments().iter().zip(reference.arguments()).all(|(&left, &right)| left.may_equal(right)))
+            bound
+                .any(|it| it.arguments().iter().zip(reference.arguments()).all(|(&left, &right)| left.may_equal(right)))
         };
         let mut names = Vec::new();
         for (reference, owner) in all.iter().filter_map(|&it| Some((it, it.definition()?))) {
             for member in members(db, owner).list.iter().filter(|member| member.kind == DefKind::TypeAlias) {
-                if is_bound(member.def, reference) || !is_as_written(db, member.def) || is_only_for_sized(db, member.def) {
+                if is_bound(member.def, reference)
+                    || !is_as_written(db, member.def)
+                    || is_only_for_sized(db, member.def)
+                {
                     continue;
                 }
                 let own = generics(db, member.def);
@@ -135,8 +144,8 @@ impl Lowerer<'_, '_> {
         let given = 1 + supplied_arguments(segment.args.as_deref()).count();
         let parameters = generics(self.db, trait_).parameters.iter().enumerate().skip(given);
         let mut defaulted = parameters.filter(|(_, parameter)| parameter.has_default);
-        let (_, parameter) =
-            defaulted.find(|(position, _)| defaults(self.db, trait_).get(*position).is_some_and(|&it| mentions_self(it)))?;
+        let (_, parameter) = defaulted
+            .find(|(position, _)| defaults(self.db, trait_).get(*position).is_some_and(|&it| mentions_self(it)))?;
         Some(match *dyn_incompatibility(self.db, trait_) {
             Some(cause) => self.incompatible(trait_, cause),
             None => ObjectError::DefaultMentionsSelf { parameter: parameter.name },

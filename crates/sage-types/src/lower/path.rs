@@ -154,7 +154,9 @@ impl<'db> Lowerer<'_, 'db> {
                     self.applied(Head::Adt(def), def, segment, &[], omitted)
                 }
                 DefKind::TypeAlias => self.alias(def, segment, omitted),
-                DefKind::Trait => self.bare_trait(path).map_or(Ty::UNKNOWN, |bound| self.dyn_type(&[bound], None, self.code[path].span)),
+                DefKind::Trait => self
+                    .bare_trait(path)
+                    .map_or(Ty::UNKNOWN, |bound| self.dyn_type(&[bound], None, self.code[path].span)),
                 _ => Ty::UNKNOWN,
             },
             Meaning::Local(_) | Meaning::Missing | Meaning::Unknown(_) => {
@@ -204,5 +206,4 @@ impl<'db> Lowerer<'_, 'db> {
         self.note_item(name.span, associated, &arguments);
         Ty::with_regions(Head::Projection(associated), &arguments, &regions)
     }
-
 }

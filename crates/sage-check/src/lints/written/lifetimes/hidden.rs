@@ -4,10 +4,10 @@ use sage_ir::code::{Bound, GenericParameterKind, PathId, Shape, TypeKind};
 use sage_resolve::{def_info, fact, resolved_signature};
 use sage_types::TypedBody;
 
-use crate::written::mentions::{Form, hidden, mentions, mentions_in_path};
 use crate::Subject;
 use crate::lints::written::nodes::{Container, container, first_byte};
 use crate::lints::{Finding, Lint, Reporter, family};
+use crate::written::mentions::{Form, hidden, mentions, mentions_in_path};
 
 family! {
     enum HiddenLifetimes {

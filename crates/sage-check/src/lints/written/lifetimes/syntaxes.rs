@@ -4,9 +4,9 @@ use sage_ir::code::{Function, Shape};
 use sage_ir::diagnostic::{Edit, Site};
 use sage_syntax::Symbol;
 
-use crate::written::mentions::{Form, Mention, Role, mentions};
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
+use crate::written::mentions::{Form, Mention, Role, mentions};
 
 family! {
     enum LifetimeSyntaxes {

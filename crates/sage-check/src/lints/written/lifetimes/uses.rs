@@ -6,10 +6,10 @@ use sage_ir::diagnostic::{Edit, Site};
 use sage_resolve::{GenericId, Tick, fact, item_of};
 use sage_syntax::{Symbol, TokenKind};
 
-use crate::written::mentions::{Mention, Role, mentions, mentions_in_path};
 use crate::Subject;
 use crate::lints::written::nodes::beside;
 use crate::lints::{Finding, Lint, Reporter, family};
+use crate::written::mentions::{Mention, Role, mentions, mentions_in_path};
 
 family! {
     enum LifetimeUses {
