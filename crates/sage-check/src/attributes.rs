@@ -1,18 +1,18 @@
 //! What can fail in attributes that no macro stands for, and in a file as a whole.
 
-use sage_ir::attribute::{Attributes, attribute_len, cfg_fault};
-use sage_ir::code::NodeSpan;
-use sage_ir::diagnostic::{Fault, MacroError, Reason};
+use sage_ir::attribute::{Attributes, Meta, attribute_len, cfg_fault};
+use sage_ir::code::{Annotated, NodeSpan};
+use sage_ir::diagnostic::{AttributeError, Fault, MacroError, PathError, Reason};
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::source::SourceFile;
-use sage_ir::tokens::{SimplePath, inside, span_of};
+use sage_ir::tokens::{Anchor, SimplePath, inside, span_of};
 use sage_resolve::{
     Db, DefKind, Lookup, Namespace, Resolved, attribute_values, crate_cfg, def_info, enclosing_scope, is_helper_of,
     item_of, lookup_lexical,
 };
-use sage_syntax::Token;
+use sage_syntax::{SyntaxKind, Token, sym};
 
 use crate::entry::missing_main;
 use crate::item::is_under_unknown_attribute;
@@ -24,13 +24,15 @@ pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
     let preamble = file.parsed(db, krate.edition).preamble(db);
     let attributes = Attributes::of(preamble, cfg);
     let mut found = Findings { faults: attribute_values(db, module, &attributes.0, true), ..Findings::default() };
-    if let Some((meta, fault)) = cfg_fault(preamble, cfg) {
-        found.faults.add(fault, NodeSpan { expansion: None, range: span_of(meta.tokens) });
+    if let Some((blamed, fault)) = cfg_fault(preamble, cfg) {
+        found.faults.add(fault, NodeSpan { expansion: None, range: span_of(blamed) });
     }
     found.faults.diagnostics.extend(missing_main(db, module, file));
-    for call in attributes.calls() {
+    // The check of built-in attributes reports std's macros here.
+    let is_built_in = |meta: Meta<'_>| matches!(meta.name().as_str(), "test" | "global_allocator");
+    for call in attributes.calls().iter().filter(|call| call.kind == MacroKind::Attribute && !is_built_in(call.meta)) {
         let span = NodeSpan { expansion: None, range: span_of(call.meta.path) };
-        found.faults.add(misplaced(db, module, &SimplePath::of(call.meta.path)), span);
+        found.faults.add(misplaced(db, module, &SimplePath::of(call.meta.path), false), span);
     }
     lints::check_file(db, module, file, &mut found);
     found
@@ -68,13 +70,23 @@ fn check_parts(db: &dyn Db, def: DefId, resolved: &Resolved, found: &mut Finding
     let Some(derives) = derives.filter(|_| !is_under_unknown_attribute(db, def)) else { return };
     for (path, span) in &code.attributes {
         if !path.lone_name().is_some_and(|name| derives.iter().any(|derive| is_helper_of(db, *derive, name))) {
-            found.faults.add(misplaced(db, enclosing_scope(db, def), path), *span);
+            let is_on = |part: &&Annotated| part.node.expansion == span.expansion && span_of(&part.attributes).contains(span.range.start);
+            let takes_no_macro = code.annotated.iter().find(is_on).is_some_and(|part| takes_no_macro(part.kind));
+            if takes_no_macro || path.lone_name() != Some(sym::DERIVE) {
+                found.faults.add(misplaced(db, enclosing_scope(db, def), path, takes_no_macro), *span);
+            }
         }
     }
 }
 
+/// Unlike statements and expressions, these take none even on a nightly toolchain.
+fn takes_no_macro(part: SyntaxKind) -> bool {
+    use SyntaxKind::*;
+    matches!(part, RECORD_FIELD | TUPLE_FIELD | VARIANT | TYPE_PARAM | CONST_PARAM | LIFETIME_PARAM | PARAM | SELF_PARAM | MATCH_ARM | RECORD_EXPR_FIELD | RECORD_PAT_FIELD)
+}
+
 /// For an attribute that is not built in, at a place where stable Rust runs no macro.
-fn misplaced(db: &dyn Db, scope: DefId, path: &SimplePath) -> Fault {
+fn misplaced(db: &dyn Db, scope: DefId, path: &SimplePath, takes_no_macro: bool) -> Fault {
     let is_no_attribute = |name| match lookup_lexical(db, scope, name, Namespace::Macro) {
         Lookup::Found(binding) => {
             binding.meaning.def().is_some_and(|def| def_info(db, def).kind != DefKind::Macro(MacroKind::Attribute))
@@ -84,6 +96,17 @@ fn misplaced(db: &dyn Db, scope: DefId, path: &SimplePath) -> Fault {
     };
     if path.lone_name().is_some_and(is_no_attribute) {
         return Fault::error(MacroError::NotFound { kind: MacroKind::Attribute, path: path.to_string() });
+    }
+    if let [name, _, ..] = path.segments[..]
+        && path.anchor == Anchor::Plain
+        && !matches!(name, sym::CRATE | sym::SELF | sym::SUPER)
+        && lookup_lexical(db, scope, name, Namespace::Type) == Lookup::Missing
+    {
+        return Fault::error(PathError::MacroPath { name, segment: 0 });
+    }
+    let is_macro = |name| matches!(lookup_lexical(db, scope, name, Namespace::Macro), Lookup::Found(_));
+    if takes_no_macro && path.lone_name().is_some_and(is_macro) {
+        return Fault::error(AttributeError::MacroOnPart { path: path.to_string() });
     }
     Fault::Unchecked(Reason::Macro(format!("Sage runs no attribute macro at this place, and `{path}` may be one")))
 }

@@ -68,7 +68,7 @@ fn main_fault(Subject { db, def, code, .. }: Subject<'_>, function: &Function) -
     Some(Diagnostic::new(error, span))
 }
 
-fn needs_main(db: &dyn Db, module: DefId) -> bool {
+pub(crate) fn needs_main(db: &dyn Db, module: DefId) -> bool {
     let krate = &db.graph()[module.krate];
     let preamble = || db.file(&krate.root_file).parsed(db, krate.edition).preamble(db);
     module.is_root() && krate.is_program && !Attributes::of(preamble(), crate_cfg(db, krate.id)).has("no_main")

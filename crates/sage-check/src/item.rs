@@ -16,7 +16,7 @@ use sage_types::{TypedBody, infer};
 
 use crate::{
     Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls, lints,
-    patterns, safety, shapes, unknown, visibilities, written,
+    patterns, privacy, safety, stability, shapes, unknown, visibilities, written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.
@@ -101,7 +101,9 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
     if !matches!(info.kind, DefKind::Use | DefKind::ExternCrate | DefKind::Module | DefKind::ExternBlock) {
         subject.typed = infer(db, def);
         check_typed(subject, &mut found.faults);
+        privacy::check(subject, &mut found.faults.diagnostics);
     }
+    stability::check(subject, &mut found.faults.diagnostics);
     duplicates::check(db, def, &mut found.faults.diagnostics);
     lints::check_item(subject, &mut found);
     if found.has_body && !found.faults.diagnostics.is_empty() && found.faults.unchecked.is_empty() {
@@ -166,7 +168,7 @@ fn report_problems(db: &dyn Db, def: DefId, faults: &mut Faults) {
             }
             Problem::Unread(fault) => {
                 let header = item_of(db, def).map(|item| item.header(db)).unwrap_or_default();
-                let condition = cfg_fault(header, crate_cfg(db, def.krate)).map(|(meta, _)| span_of(meta.tokens));
+                let condition = cfg_fault(header, crate_cfg(db, def.krate)).map(|(blamed, _)| span_of(blamed));
                 faults.add(fault.clone(), condition.map_or(code.head, |range| NodeSpan { expansion: None, range }));
             }
             Problem::Inactive(_) => {}

@@ -19,6 +19,8 @@ mod lints;
 mod patterns;
 mod safety;
 mod shapes;
+mod privacy;
+mod stability;
 mod unknown;
 mod visibilities;
 mod written;

@@ -3,7 +3,7 @@
 use sage_syntax::{Delimiter, Symbol, Token, TokenKind, string_value, stringify, sym};
 use smallvec::SmallVec;
 
-use crate::cfg::{CfgSet, predicate_fault, too_deep};
+use crate::cfg::{CfgSet, condition_fault, too_deep};
 use crate::diagnostic::Fault;
 use crate::host::MacroKind;
 use crate::id::{CallKey, Counter, mix};
@@ -163,21 +163,21 @@ pub fn meta_of(attribute: &[Token]) -> Option<Meta<'_>> {
 
 /// The first `cfg` or `cfg_attr` that rustc would evaluate, of the attributes that start the slice, and that is malformed
 /// or past a limit. Taking it to be false would leave out code unseen.
-pub fn cfg_fault<'t>(tokens: &'t [Token], cfg: &CfgSet) -> Option<(Meta<'t>, Fault)> {
+/// It comes with the tokens to mark.
+pub fn cfg_fault<'t>(tokens: &'t [Token], cfg: &CfgSet) -> Option<(&'t [Token], Fault)> {
     let is_condition = |meta: &Meta<'_>| matches!(meta.name(), sym::CFG | sym::CFG_ATTR);
-    let mut pending: Vec<_> =
-        each_attribute(tokens).filter_map(meta_of).filter(is_condition).map(|it| (it, 0)).collect();
+    let written = each_attribute(tokens).filter_map(|whole| Some((meta_of(whole).filter(is_condition)?, whole, 0)));
+    let mut pending: Vec<_> = written.collect();
     pending.reverse();
-    while let Some((meta, depth)) = pending.pop() {
+    while let Some((meta, whole, depth)) = pending.pop() {
         let mut parts = split_commas(meta.arguments());
         let is_cfg = meta.name() == sym::CFG;
         let predicate = if is_cfg { meta.arguments() } else { parts.next().unwrap_or_default() };
-        let fault =
-            if !is_cfg && depth >= DEPTH_LIMIT { Some(too_deep(DEPTH_LIMIT)) } else { predicate_fault(predicate) };
+        let fault = if !is_cfg && depth >= DEPTH_LIMIT { Some((whole, too_deep(DEPTH_LIMIT))) } else { condition_fault(meta, whole) };
         match (fault, is_cfg, cfg.holds(predicate)) {
-            (Some(fault), ..) => return Some((meta, fault)),
+            (Some(fault), ..) => return Some(fault),
             (None, true, false) => return None,
-            (None, false, true) => pending.extend(parts.map(Meta::of).filter(is_condition).map(|it| (it, depth + 1))),
+            (None, false, true) => pending.extend(parts.map(Meta::of).filter(is_condition).map(|it| (it, it.tokens, depth + 1))),
             _ => {}
         }
     }
@@ -236,7 +236,8 @@ impl<'t> Attributes<'t> {
         };
         for meta in &self.0 {
             if meta.is_derive() {
-                split_commas(meta.arguments()).for_each(|entry| add(MacroKind::Derive, Meta::of(entry)));
+                let entries = split_commas(meta.arguments()).map(Meta::of).filter(|entry| !entry.path.is_empty());
+                entries.for_each(|entry| add(MacroKind::Derive, entry));
             } else if !meta.is_inert() {
                 add(MacroKind::Attribute, *meta);
             }

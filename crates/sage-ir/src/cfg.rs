@@ -1,11 +1,12 @@
 //! The options that `cfg` tests, and its predicates.
 
 use rustc_hash::FxHashSet;
-use sage_syntax::{Delimiter, Symbol, Token, TokenKind, string_value, stringify, sym};
+use sage_syntax::{Delimiter, Fragment, Symbol, Token, TokenKind, string_value, stringify, sym};
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Fault, Reason, SyntaxError};
-use crate::tokens::{inside, split_commas, visible};
+use crate::attribute::Meta;
+use crate::diagnostic::{AttributeError, Fault, Flaw, Reason, SyntaxError};
+use crate::tokens::{inside, path_len, split_commas, unwrapped, visible};
 
 /// Predicates nested deeper than this are not evaluated.
 const DEPTH_LIMIT: u32 = 256;
@@ -42,29 +43,74 @@ impl CfgSet {
 
 /// Why the tokens are not one predicate that [`CfgSet::holds`] can be trusted with.
 pub fn predicate_fault(tokens: &[Token]) -> Option<Fault> {
-    let tokens = visible(tokens);
-    match split_commas(&tokens).collect::<Vec<_>>()[..] {
-        [predicate] => fault_in(predicate, 0),
+    match split_commas(tokens).collect::<Vec<_>>()[..] {
+        [predicate] => Some(Condition { name: sym::CFG, whole: tokens }.fault_in(predicate, 0)?.1),
         _ => Some(Fault::error(SyntaxError::MalformedCfg)),
     }
 }
 
-fn fault_in(predicate: &[Token], depth: u32) -> Option<Fault> {
-    let error = |error: SyntaxError| Some(Fault::error(error));
-    let Some(name) = predicate.first().and_then(Token::ident) else { return error(SyntaxError::MalformedCfg) };
-    match &predicate[1..] {
-        _ if depth >= DEPTH_LIMIT => Some(too_deep(DEPTH_LIMIT)),
-        [] => None,
-        [equals, value] if equals.is_punct(b'=') && string_value(value).is_some() => None,
-        group @ [open, ..] if open.kind == TokenKind::Open(Delimiter::Paren) && open.tree_len() == group.len() => {
-            let operands = || split_commas(inside(group));
-            match name {
-                sym::NOT if operands().count() != 1 => error(SyntaxError::MalformedCfg),
-                sym::ALL_OF | sym::ANY_OF | sym::NOT => operands().find_map(|operand| fault_in(operand, depth + 1)),
-                _ => error(SyntaxError::UnknownCfgPredicate { name, predicate: stringify(predicate) }),
-            }
+/// The same for a `cfg` or a `cfg_attr`, with the part to mark. `whole` is the attribute with its brackets.
+pub(crate) fn condition_fault<'t>(meta: Meta<'t>, whole: &'t [Token]) -> Option<(&'t [Token], Fault)> {
+    let condition = Condition { name: meta.name(), whole };
+    let mut parts = split_commas(meta.arguments());
+    match (meta.rest.first().map(|open| open.kind), parts.next(), condition.name == sym::CFG) {
+        (Some(TokenKind::Open(Delimiter::Brace | Delimiter::Bracket)), ..) => {
+            Some((meta.rest, Fault::error(AttributeError::WrongDelimiters)))
         }
-        _ => error(SyntaxError::MalformedCfg),
+        (Some(TokenKind::Open(_)), first, true) if first.is_none() || parts.next().is_some() => condition.malformed(Flaw::NotOneArgument),
+        (_, Some(predicate), is_cfg) => condition.fault_in(predicate, 0).or_else(|| {
+            let lacks_comma = !is_cfg && predicate.len() == meta.arguments().len();
+            lacks_comma.then(|| (&predicate[predicate.len() - 1..], Fault::error(SyntaxError::MalformedCfg)))
+        }),
+        _ => condition.malformed(Flaw::Form),
+    }
+}
+
+/// An attribute or a macro call that holds a predicate.
+#[derive(Copy, Clone)]
+struct Condition<'t> {
+    name: Symbol,
+    whole: &'t [Token],
+}
+
+impl<'t> Condition<'t> {
+    fn malformed(self, flaw: Flaw) -> Option<(&'t [Token], Fault)> {
+        Some((self.whole, Fault::error(AttributeError::Malformed { name: self.name, flaw })))
+    }
+
+    fn fault_in(self, written: &'t [Token], depth: u32) -> Option<(&'t [Token], Fault)> {
+        let predicate = unwrapped(written);
+        let is_boolean = matches!(predicate, [only] if matches!(only.ident().map(Symbol::as_str), Some("true" | "false")));
+        if written.first()?.kind == TokenKind::Open(Delimiter::Invisible(Fragment::Expr)) && !is_boolean {
+            return Some((&written[..1], Fault::error(AttributeError::FragmentInCfg)));
+        }
+        let (path, rest) = predicate.split_at(path_len(predicate));
+        let name = match unwrapped(path) {
+            [only] => only.ident().filter(|name| !matches!(*name, sym::CRATE | sym::SELF | sym::SUPER | sym::SELF_TYPE)),
+            _ => None,
+        };
+        let Some(name) = name else { return self.malformed(Flaw::Form) };
+        match rest {
+            _ if depth >= DEPTH_LIMIT => Some((self.whole, too_deep(DEPTH_LIMIT))),
+            [] => None,
+            [equals, value @ ..] if equals.is_punct(b'=') => match unwrapped(value) {
+                [text] if string_value(text).is_some() => None,
+                [Token { kind: TokenKind::Literal(_), .. }] => self.malformed(Flaw::Form),
+                _ => Some((if value.is_empty() { rest } else { value }, Fault::error(AttributeError::ExpectedLiteral))),
+            },
+            [open, ..] if open.kind == TokenKind::Open(Delimiter::Paren) && open.tree_len() == rest.len() => {
+                let operands = || split_commas(inside(rest));
+                match name {
+                    sym::NOT if operands().count() != 1 => self.malformed(Flaw::NotOneArgument),
+                    sym::ALL_OF | sym::ANY_OF | sym::NOT => operands().find_map(|operand| self.fault_in(operand, depth + 1)),
+                    _ => {
+                        let error = SyntaxError::UnknownCfgPredicate { name, predicate: stringify(predicate) };
+                        Some((predicate, Fault::error(error)))
+                    }
+                }
+            }
+            _ => Some((rest, Fault::error(SyntaxError::MalformedCfg))),
+        }
     }
 }
 

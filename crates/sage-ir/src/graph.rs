@@ -63,6 +63,8 @@ pub struct Crate {
     /// Why the list of dependencies may lack some, as when cargo could not resolve them.
     pub incomplete: Option<String>,
     pub has_build_script: bool,
+    /// Whether it may have a `#![feature]`: the toolchain is a nightly, or `RUSTC_BOOTSTRAP` makes it act as one.
+    pub allows_features: bool,
     pub lints: LintFlags,
 }
 

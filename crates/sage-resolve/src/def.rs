@@ -9,7 +9,7 @@ use sage_syntax::Symbol;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::marks::write_marks;
-pub use self::marks::{Deprecation, deprecation, diagnostic_name, must_use_note};
+pub use self::marks::{Deprecation, deprecation, diagnostic_name, must_use_note, unstable_feature};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DefInfo {

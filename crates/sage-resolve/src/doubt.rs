@@ -19,6 +19,8 @@ pub(crate) enum Cause {
     Unimported,
     /// The name is that of this unresolved import, which alone is reported.
     Import(ImportId),
+    /// A macro that does not exist would have brought in names. This excuses no other macro.
+    MissingMacro,
     /// Something that Sage could not see, or an error that is no import's.
     Other,
 }
@@ -41,7 +43,7 @@ impl Doubt {
 impl Cause {
     /// For the names that a glob or a macro call would have given, had its path been resolved.
     pub fn of_dependents(self) -> Cause {
-        if self == Cause::Other { Cause::Other } else { Cause::Unimported }
+        if self >= Cause::MissingMacro { self } else { Cause::Unimported }
     }
 }
 

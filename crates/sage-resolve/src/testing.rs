@@ -85,6 +85,7 @@ fn library(name: &str, before: &CrateGraph) -> Crate {
         env: BTreeMap::new().into(),
         dependencies: before.crates.values().map(dependency).collect(),
         incomplete: None,
+        allows_features: true,
         has_build_script: false,
         lints: Default::default(),
     }

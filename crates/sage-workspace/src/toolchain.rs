@@ -14,6 +14,9 @@ use crate::process::{self, Limits};
 /// The minor versions of Rust whose grammar Sage is known to have.
 const TESTED: std::ops::RangeInclusive<u32> = 85..=96;
 
+/// The variable that lets a stable toolchain take unstable features.
+pub(crate) const BOOTSTRAP: &str = "RUSTC_BOOTSTRAP";
+
 /// Rustup may first install the toolchain that a workspace names.
 const LIMITS: Limits = Limits::seconds(300);
 
@@ -58,6 +61,15 @@ impl Toolchain {
     /// Whether Sage knows this version's syntax and built-ins.
     pub fn is_tested(&self) -> bool {
         self.minor().is_some_and(|minor| TESTED.contains(&minor))
+    }
+
+    /// Whether a crate may have a `#![feature]`, given the value of [`BOOTSTRAP`].
+    pub(crate) fn allows_features(&self, bootstrap: Option<&str>, krate: &str) -> bool {
+        match bootstrap {
+            Some("-1") => false,
+            Some(names) if names == "1" || names.split(',').any(|name| name == krate) => true,
+            _ => self.release.is_empty() || self.release.ends_with("-nightly") || self.release.ends_with("-dev"),
+        }
     }
 
     /// Whether it is Rust 1.`minor` or later.

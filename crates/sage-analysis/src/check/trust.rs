@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use sage_ir::attribute::Attributes;
 use sage_ir::code::PathRoot;
-use sage_ir::diagnostic::{DiagnosticKind, Fault, MacroError, MemberError, NameError, SyntaxError, TypeError, Usage};
+use sage_ir::diagnostic::{AttributeError, StabilityError, DiagnosticKind, Fault, MacroError, MemberError, NameError, SyntaxError, TypeError, Usage};
 use sage_ir::graph::Crate;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};
@@ -142,6 +142,9 @@ fn witnesses(error: &DiagnosticKind, file: Option<&str>) -> Vec<String> {
         DiagnosticKind::Syntax(SyntaxError::UnknownCfgPredicate { predicate, .. }) => {
             vec![format!("#[cfg({predicate})] fn f() {{}}")]
         }
+        DiagnosticKind::Attribute(AttributeError::FragmentInCfg) => {
+            vec!["macro_rules! m { ($e:expr) => { #[cfg($e)] fn f() {} } } m!(unix);".to_owned()]
+        }
         // A built-in attribute can be imported.
         DiagnosticKind::Macro(MacroError::NotFound { kind: MacroKind::Attribute, path }) if !path.contains("::") => {
             vec![format!("use r#{path} as _;")]
@@ -174,6 +177,7 @@ fn outlasts_features(error: &DiagnosticKind) -> bool {
         ) => false,
         DiagnosticKind::Name(_)
         | DiagnosticKind::Member(MemberError::ParameterCount { .. })
+        | DiagnosticKind::Stability(StabilityError::FeatureOnStable)
         | DiagnosticKind::Syntax(
             SyntaxError::Lexical(_) | SyntaxError::MissingModuleFile { .. } | SyntaxError::UnreadableFile { .. },
         )

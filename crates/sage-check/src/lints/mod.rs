@@ -17,6 +17,7 @@ use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{Db, DefKind, def_info};
 
+pub(crate) use self::attributes::unstable_features;
 pub use self::crate_wide::{CrateWarning, Member, Role, Standing, Unreached, Usage, crate_warnings, noun, unreached};
 pub use self::finding::{Finding, LintWording};
 pub(crate) use self::finding::{families, family};
@@ -51,7 +52,7 @@ pub(crate) fn check_item(subject: Subject<'_>, found: &mut Findings) {
 /// For an item that a cfg turned off, a macro call, or an item that an attribute macro replaced.
 pub(crate) fn check_unread_item(db: &dyn Db, def: DefId, found: &mut Findings) {
     let reporter = Reporter::of_item(db, def, None);
-    attributes::check_unread_item(db, def, &reporter);
+    attributes::check_unread_item(db, def, &reporter, &mut found.faults);
     written::check_unread_item(db, def, &reporter);
     let usage = crate_wide::check_unread_item(db, def, &reporter);
     keep(reporter, usage, found);

@@ -33,7 +33,6 @@ pub enum MacroError {
     WrongArguments {
         path: String,
     },
-    DeriveOnOtherItem,
     NoCfgArm,
     ExpectedLiteral,
     /// `text` is what the call gives as its second argument.
@@ -88,7 +87,6 @@ impl MacroError {
                 said(format!("{} ended the process that ran it ({status})", program(*kind)))
             }
             MacroError::WrongArguments { path } => said(format!("`{path}!` does not take these arguments")),
-            MacroError::DeriveOnOtherItem => said("`derive` may only be applied to a struct, an enum or a union"),
             MacroError::NoCfgArm => said("none of the predicates in this `cfg_select` holds"),
             MacroError::ExpectedLiteral => said("expected a literal"),
             MacroError::UnsetVariable { name, text: None } => {

@@ -13,6 +13,9 @@ mod fix;
 mod items;
 mod macros;
 mod members;
+mod stability;
+mod representation;
+mod attributes;
 mod names;
 mod objects;
 mod opaque;
@@ -38,6 +41,9 @@ pub use self::fix::*;
 pub use self::items::*;
 pub use self::macros::*;
 pub use self::members::*;
+pub use self::stability::*;
+pub use self::representation::*;
+pub use self::attributes::*;
 pub use self::names::*;
 pub use self::objects::*;
 pub use self::opaque::*;
@@ -98,6 +104,9 @@ families!(
     Syntax(SyntaxError),
     Macro(MacroError),
     Name(NameError),
+    Stability(StabilityError),
+    Representation(RepresentationError),
+    Attribute(AttributeError),
     Path(PathError),
     Scope(ScopeError),
     Item(ItemError),

@@ -226,8 +226,8 @@ impl Lowering<'_> {
 
     /// Whether the node's own `cfg` attributes hold. If not, that is recorded, and otherwise its other attributes are.
     fn is_active(&mut self, node: Node<'_>) -> bool {
-        if let Some((meta, fault)) = cfg_fault(node.tokens(), self.cfg) {
-            self.give_up(fault, self.at(span_of(meta.tokens)));
+        if let Some((blamed, fault)) = cfg_fault(node.tokens(), self.cfg) {
+            self.give_up(fault, self.at(span_of(blamed)));
         }
         self.annotate(node, split_attributes(node.tokens(), false).0);
         let written = node.children().take_while(|child| child.kind() == SyntaxKind::ATTR);

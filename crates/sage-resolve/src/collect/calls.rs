@@ -1,7 +1,7 @@
 //! Macro calls in item position, attribute macros and derives.
 
 use sage_ir::attribute::{AttributeCall, Attributes, is_tool};
-use sage_ir::diagnostic::{Fault, MacroError, PathError, Reason};
+use sage_ir::diagnostic::{DiagnosticKind, Fault, MacroError, PathError, Reason};
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CallKey, DefId};
 use sage_ir::item::{Detail, Item, ItemKind};
@@ -11,6 +11,7 @@ use sage_syntax::{Symbol, sym};
 
 use super::{Collector, Link, Place, Waiting};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
+use crate::doubt::{Cause, Doubt};
 use crate::lookup::{Extent, Outcome, Outcomes, Resolver};
 use crate::macros::{
     Definition, Failure, GeneratedItems, Macro, derivable_trait_module, expansion_items, macro_of_callee,
@@ -175,7 +176,8 @@ impl<'db> Collector<'db> {
     fn derive(&mut self, waiting: &Waiting<'db>, key: CallKey, callee: DefId) -> Result<(), Failure> {
         let output = Output { key, kind: MacroKind::Derive, callee };
         if !matches!(waiting.item.outline(self.db).kind, ItemKind::Struct | ItemKind::Enum | ItemKind::Union) {
-            return Err(Failure::error(MacroError::DeriveOnOtherItem));
+            // The check of its attributes reports that.
+            return Ok(());
         }
         let definition = self.definition(callee);
         if !matches!(definition.definition, Definition::Builtin(_)) {
@@ -253,7 +255,13 @@ impl<'db> Collector<'db> {
 }
 
 pub(crate) fn macro_or_failure(outcomes: &Outcomes, path: &SimplePath, kind: MacroKind) -> Result<DefId, Failure> {
-    match outcomes.last().copied().unwrap_or(Outcome::Missing) {
+    let missing = |error: DiagnosticKind| Failure { cause: Cause::MissingMacro, ..Failure::error(error) };
+    let not_found = || missing(MacroError::NotFound { kind, path: path.to_string() }.into());
+    let last = match outcomes.last().copied() {
+        Some(Outcome::Perhaps(Doubt { cause: Cause::MissingMacro, .. })) | None => Outcome::Missing,
+        Some(last) => last,
+    };
+    match last {
         Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => {
             let reason = Reason::Name { name: Symbol::new(&path.to_string()), why: doubt.reason };
             Err(Failure { cause: doubt.cause.of_dependents(), ..Failure::of(Fault::Unchecked(reason)) })
@@ -261,13 +269,11 @@ pub(crate) fn macro_or_failure(outcomes: &Outcomes, path: &SimplePath, kind: Mac
         Outcome::Missing if path.segments.len() > 1 || path.anchor != Anchor::Plain && !outcomes.is_empty() => {
             let segment = outcomes.len().saturating_sub(1);
             Err(match path.segments[segment] {
-                tool if segment == 0 && is_tool(tool.as_str()) => {
-                    Failure::error(MacroError::NotFound { kind, path: path.to_string() })
-                }
-                name => Failure::error(PathError::MacroPath { name, segment }),
+                tool if segment == 0 && is_tool(tool.as_str()) => not_found(),
+                name => missing(PathError::MacroPath { name, segment }.into()),
             })
         }
-        outcome => outcome.def().ok_or_else(|| Failure::error(MacroError::NotFound { kind, path: path.to_string() })),
+        outcome => outcome.def().ok_or_else(not_found),
     }
 }
 

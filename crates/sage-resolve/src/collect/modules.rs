@@ -132,6 +132,9 @@ impl<'db> Collector<'db> {
                 return link;
             }
             self.note_prelude(def, &attributes);
+            if self.krate.is_std() && attributes.has("unstable") {
+                self.update(def, |info| info.flags |= DefFlags::UNSTABLE);
+            }
             keeps_macros |= attributes.has("macro_use");
             items = file.items(self.db);
             if let Some(notes) = self.notes.as_mut().filter(|_| keeps_macros) {

@@ -97,6 +97,16 @@ fact! {
     }
 }
 
+fact! {
+    about("the feature of {}", def);
+    /// The one that its `#[unstable]` names. It is read from the source, so ask only if the flag is set.
+    pub fn unstable_feature(db, def) -> Option<Symbol> {
+        let mark = |tokens| Attributes::of(tokens, crate_cfg(db, def.krate)).get("unstable");
+        let meta = mark(attributes_of(db, def)).or_else(|| mark(loaded_file(db, def)?.attributes(db)))?;
+        text_of(split_commas(meta.arguments()).map(Meta::of).find(|entry| entry.name().as_str() == "feature")?)
+    }
+}
+
 pub(crate) fn write_marks(db: &dyn Db, def: DefId, info: &DefInfo, writer: &mut IndexWriter) {
     if (info.flags.contains(DefFlags::DEPRECATED) || info.kind == DefKind::Module)
         && let Some(deprecation) = own_deprecation(db, def)

@@ -132,6 +132,7 @@ impl<'a, 'planner> Run<'a, 'planner> {
             declared_features: Vec::from_iter(package.features.keys().cloned()).into(),
             env: self.planner.variables(package, target).into(),
             dependencies,
+            allows_features: false,
             incomplete: self.gap(user, target, &missing),
             has_build_script: script.is_some(),
             lints: self.lints(user.0, target, side),

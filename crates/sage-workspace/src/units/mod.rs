@@ -27,7 +27,7 @@ use crate::load::Context;
 use crate::options::{Options, Settings};
 use crate::snapshot::{Invocation, MemberGroup, PackageFacts, Units};
 use crate::std_sources::StdSources;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{BOOTSTRAP, Toolchain};
 use profile::{Profile, Profiles};
 
 pub(crate) struct Planner<'a> {
@@ -218,6 +218,10 @@ impl<'a> Planner<'a> {
 
     /// Gives the crate its id and key, or finds its equal. `extra` is whatever else decides what its code means.
     fn intern(&mut self, mut krate: Crate, extra: impl serde::Serialize) -> CrateId {
+        krate.allows_features |= krate.is_editable() && {
+            let bootstrap = self.context.environment.get(BOOTSTRAP).or_else(|| krate.env.get(BOOTSTRAP).cloned());
+            self.toolchain.allows_features(bootstrap.as_deref(), krate.name.as_str())
+        };
         let identity =
             format!("{} {} {} {:?} {}", krate.package, krate.version, krate.target, krate.kind, krate.is_test);
         let identity = mix(hash_text(&identity), krate.is_editable().into());
@@ -227,7 +231,7 @@ impl<'a> Planner<'a> {
         let content =
             (identity, &krate.origin, krate.is_program, krate.edition, place, &krate.cfg, variables, dependencies);
         let checks_cfg = krate.is_editable() && !self.units.graph.compiler.well_known_cfg.is_empty();
-        let content = hash(&(content, &krate.lints, checks_cfg, &krate.incomplete, &self.toolchain.version, extra));
+        let content = hash(&(content, &krate.lints, checks_cfg, krate.allows_features, &krate.incomplete, &self.toolchain.version, extra));
         if let Some(&equal) = self.by_content.get(&content) {
             return equal;
         }

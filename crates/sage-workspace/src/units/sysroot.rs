@@ -105,6 +105,7 @@ impl Sysroot<'_> {
             declared_features: Vec::from_iter(package.features.keys().cloned()).into(),
             env: env.into(),
             dependencies,
+            allows_features: true,
             incomplete: (!missing.is_empty()).then(|| format!("std's sources come without {}", missing.join(", "))),
             has_build_script: false,
             lints: LintFlags::silenced(),

@@ -3,6 +3,7 @@
 mod bearer;
 mod cfgs;
 mod docs;
+mod errors;
 mod expected_cfgs;
 mod inputs;
 mod leading_docs;
@@ -22,6 +23,7 @@ use sage_resolve::{Db, DefFlags, DefKind, def_info, header_of, item_of, preamble
 
 use self::bearer::Bearer;
 use self::leading_docs::{documented, leading_docs};
+pub(crate) use self::root::unstable_features;
 pub(super) use self::targets::PartTargets;
 use self::targets::Target;
 use super::levels::{inner_attributes, top_of_braces};
@@ -55,11 +57,13 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
         let item = Bearer::new(db, def, reporter, Target::of_item(db, def), None, &[outer, inner]);
         check_bearer(&item, faults);
         symbols::check_item(&item, code);
+        errors::check_item(&item, code, faults);
         inputs::check_item(&item, subject, faults);
         if info.flags.contains(DefFlags::TEST) {
             inputs::check_test(&item);
         }
     }
+    errors::check_foreign_main(subject, faults);
     let targets = PartTargets::new(code);
     let mut leading = leading_docs(db, def, code);
     for part in code.annotated.iter().filter(|part| !is_body(part.node)) {
@@ -75,7 +79,7 @@ pub(super) fn check_item(subject: Subject<'_>, reporter: &Reporter<'_>, faults: 
     lint_names::check_rules(db, def, reporter, false, faults);
 }
 
-pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>) {
+pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>, faults: &mut Faults) {
     let Some(item) = item_of(db, def) else { return };
     let (kind, outer) = (item.outline(db).kind, split_attributes(item.header(db), false).0);
     let target = if kind == ItemKind::MacroCall { Target::MacroCall } else { Target::Other };
@@ -87,9 +91,11 @@ pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>
     // No cfg turned it off, so it is a test in a crate that is compiled without them.
     if def_info(db, def).kind == DefKind::Inactive {
         inputs::check_test(&bearer);
+        errors::check_unused_test(&bearer, kind, faults);
     } else if target == Target::MacroCall && bearer.metas().all(|(meta, _)| meta.is_inert()) {
         docs::check(&bearer);
         placement::check(&bearer);
+        errors::check(&bearer, faults);
         cfgs::check_item_call(&bearer, item.header(db), item.body(db));
     }
 }
@@ -113,6 +119,7 @@ fn check_bearer(bearer: &Bearer<'_>, faults: &mut Faults) {
     }
     docs::check(bearer);
     placement::check(bearer);
+    errors::check(bearer, faults);
     if bearer.target != Target::MacroCall {
         repeats::check(bearer);
         inputs::check(bearer);

@@ -38,7 +38,7 @@ family! {
 
 pub(super) fn check(bearer: &Bearer<'_>) {
     let target = bearer.target;
-    if target == Other {
+    if matches!(target, Other | Parameter) {
         return;
     }
     for (index, attribute) in bearer.attributes.iter().enumerate() {
@@ -95,7 +95,7 @@ fn is_for_crates(name: &str) -> bool {
     )
 }
 
-fn is_ignored(name: &str, target: Target) -> bool {
+pub(super) fn is_ignored(name: &str, target: Target) -> bool {
     let has_code = matches!(target, Function | InherentMethod | ProvidedMethod | ImplMethod);
     // Attributes on these once went unchecked, so rustc only warns there of what is an error elsewhere.
     let was_unchecked = matches!(target, Macro | Field | Arm | MacroCall);

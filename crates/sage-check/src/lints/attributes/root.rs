@@ -70,7 +70,7 @@ pub(super) fn has_feature(db: &dyn Db, def: DefId, name: &str) -> bool {
 
 fact! {
     about("the unstable features of {}", def);
-    pub(super) fn unstable_features(db, def) -> Vec<Symbol> {
+    pub(crate) fn unstable_features(db, def) -> Vec<Symbol> {
         let attributes = Attributes::of(preamble_of(db, def), crate_cfg(db, def.krate)).0;
         let lists = attributes.iter().filter(|meta| meta.name().as_str() == "feature");
         lists.flat_map(|meta| meta.arguments()).filter_map(Token::ident).collect()

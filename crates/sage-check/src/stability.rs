@@ -1,0 +1,53 @@
+//! Uses of the unstable items of std, in a crate that has not turned their feature on.
+
+use sage_ir::code::NodeSpan;
+use sage_ir::diagnostic::{Diagnostic, StabilityError};
+use sage_ir::id::DefId;
+use sage_resolve::{Author, Authors, DefFlags, DefKind, def_info, unstable_feature};
+use sage_types::Target;
+
+use crate::lints::unstable_features;
+use crate::{Errors, Subject};
+
+pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
+    let Subject { db, def, code, resolved, typed } = subject;
+    let is_unstable = |used: &DefId| {
+        used.krate != def.krate && def_info(db, *used).flags.contains(DefFlags::UNSTABLE) && db.graph()[used.krate].is_std()
+    };
+    for (id, path) in code.paths.iter() {
+        let resolution = resolved.path(id);
+        // An import of a name that is stable in another namespace is left alone.
+        let named = || resolution.segments.iter().rev().filter_map(|segment| segment.def());
+        if let Some(used) = named().find(is_unstable)
+            && resolution.also.iter().all(is_unstable)
+            && !named().any(|it| def_info(db, it).flags.contains(DefFlags::HAS_OLD_PATH))
+        {
+            let span = if def_info(db, def).kind == DefKind::ExternCrate { code.head } else { path.span };
+            report(subject, used, span, errors);
+        }
+    }
+    for (name, target) in typed.targets() {
+        if let Target::Item(member) = target
+            && is_unstable(&member.def)
+        {
+            let path = code.paths.iter().find(|(_, path)| path.segments.last().is_some_and(|last| last.name.span == *name));
+            report(subject, member.def, path.map_or(*name, |(_, path)| path.span), errors);
+        }
+    }
+}
+
+fn report(Subject { db, def, .. }: Subject<'_>, used: DefId, span: NodeSpan, errors: &mut Errors) {
+    // std's macros may use what is unstable.
+    if Authors::new(db, def).of(span) == Author::ForeignMacro {
+        return;
+    }
+    if let Some(feature) = *unstable_feature(db, used)
+        && !unstable_features(db, DefId::root(def.krate)).contains(&feature)
+    {
+        let error = Diagnostic::new(StabilityError::LibraryFeature { feature }, span);
+        let is_same = |earlier: &Diagnostic| earlier.kind == error.kind && earlier.span.range.start == span.range.start;
+        if !errors.last().is_some_and(is_same) {
+            errors.push(error);
+        }
+    }
+}
