@@ -70,7 +70,9 @@ fn check_parts(db: &dyn Db, def: DefId, resolved: &Resolved, found: &mut Finding
     let Some(derives) = derives.filter(|_| !is_under_unknown_attribute(db, def)) else { return };
     for (path, span) in &code.attributes {
         if !path.lone_name().is_some_and(|name| derives.iter().any(|derive| is_helper_of(db, *derive, name))) {
-            let is_on = |part: &&Annotated| part.node.expansion == span.expansion && span_of(&part.attributes).contains(span.range.start);
+            let is_on = |part: &&Annotated| {
+                part.node.expansion == span.expansion && span_of(&part.attributes).contains(span.range.start)
+            };
             let takes_no_macro = code.annotated.iter().find(is_on).is_some_and(|part| takes_no_macro(part.kind));
             if takes_no_macro || path.lone_name() != Some(sym::DERIVE) {
                 found.faults.add(misplaced(db, enclosing_scope(db, def), path, takes_no_macro), *span);
@@ -82,7 +84,20 @@ fn check_parts(db: &dyn Db, def: DefId, resolved: &Resolved, found: &mut Finding
 /// Unlike statements and expressions, these take none even on a nightly toolchain.
 fn takes_no_macro(part: SyntaxKind) -> bool {
     use SyntaxKind::*;
-    matches!(part, RECORD_FIELD | TUPLE_FIELD | VARIANT | TYPE_PARAM | CONST_PARAM | LIFETIME_PARAM | PARAM | SELF_PARAM | MATCH_ARM | RECORD_EXPR_FIELD | RECORD_PAT_FIELD)
+    matches!(
+        part,
+        RECORD_FIELD
+            | TUPLE_FIELD
+            | VARIANT
+            | TYPE_PARAM
+            | CONST_PARAM
+            | LIFETIME_PARAM
+            | PARAM
+            | SELF_PARAM
+            | MATCH_ARM
+            | RECORD_EXPR_FIELD
+            | RECORD_PAT_FIELD
+    )
 }
 
 /// For an attribute that is not built in, at a place where stable Rust runs no macro.

@@ -34,7 +34,9 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let Subject { db, def, code, typed, .. } = subject;
     let Shape::Function(function) = &code.shape else { return };
     let info = def_info(db, def);
-    let is_main = info.name.as_str() == "main" && info.parent.is_some_and(|module| needs_main(db, module));
+    let is_main = info.name.as_str() == "main"
+        && !info.flags.contains(DefFlags::FOREIGN)
+        && info.parent.is_some_and(|module| needs_main(db, module));
     if !is_main && !is_test(db, def) {
         return;
     }

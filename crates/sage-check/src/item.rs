@@ -16,7 +16,7 @@ use sage_types::{TypedBody, infer};
 
 use crate::{
     Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls, lints,
-    patterns, privacy, safety, stability, shapes, unknown, visibilities, written,
+    patterns, privacy, safety, shapes, stability, unknown, visibilities, written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.

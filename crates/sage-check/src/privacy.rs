@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{ExprKind, FieldStyle, NodeSpan, PatKind, Shape};
 use sage_ir::diagnostic::{Diagnostic, NameError, PathError, Role, Site};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefInfo, DefKind, Lookup, Meaning, Namespace, Visibility, def_info, enclosing_scope, is_visible, lookup_in};
+use sage_resolve::{
+    Db, DefInfo, DefKind, Lookup, Meaning, Namespace, Visibility, def_info, enclosing_scope, is_visible, lookup_in,
+};
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 
 use crate::{Errors, Subject};
@@ -33,7 +35,10 @@ fn check_types(Subject { db, def, code, typed, .. }: Subject<'_>, errors: &mut E
     }
     for &(span, hidden) in &found {
         let is_around = |outer: NodeSpan| {
-            outer != span && outer.expansion == span.expansion && outer.range.start <= span.range.start && span.range.end <= outer.range.end
+            outer != span
+                && outer.expansion == span.expansion
+                && outer.range.start <= span.range.start
+                && span.range.end <= outer.range.end
         };
         if !found.iter().any(|(outer, _)| is_around(*outer)) {
             let error = Diagnostic::new(PathError::PrivateType { name: def_info(db, hidden).name }, span);
@@ -52,9 +57,12 @@ fn check_associated_type(Subject { db, def, code, .. }: Subject<'_>, errors: &mu
     let is_leaked = |visibility| {
         let Visibility::Within(module) = visibility else { return false };
         let is_as_narrow = |part| matches!(part, Visibility::Within(inner) if is_visible(db, visibility, inner));
-        module.krate == def.krate && Search { with_projections: true, ..Search::new(db, is_as_narrow) }.find(header).is_none()
+        module.krate == def.krate
+            && Search { with_projections: true, ..Search::new(db, is_as_narrow) }.find(header).is_none()
     };
-    if let Some(hidden) = (Search { with_projections: true, ..Search::new(db, is_leaked) }).find(*declared_type(db, def)) {
+    if let Some(hidden) =
+        (Search { with_projections: true, ..Search::new(db, is_leaked) }).find(*declared_type(db, def))
+    {
         let error = Diagnostic::new(PathError::PrivateInInterface { name: def_info(db, hidden).name }, code.head);
         errors.push(error.with_label(Role::Definition, Site::NameOf(hidden)));
     }
@@ -65,7 +73,10 @@ fn check_constructors(Subject { db, def, code, resolved, typed }: Subject<'_>, e
     for (id, path) in code.paths.iter().filter(|(_, path)| path.segments.len() == 1) {
         let is_record = || {
             code.exprs.iter().any(|(_, expr)| matches!(&expr.kind, ExprKind::Record(record) if record.path == id))
-                || code.pats.iter().any(|(_, pattern)| matches!(pattern.kind, PatKind::Record { path, .. } if path == id))
+                || code
+                    .pats
+                    .iter()
+                    .any(|(_, pattern)| matches!(pattern.kind, PatKind::Record { path, .. } if path == id))
         };
         if let [Meaning::SelfType(_)] = resolved.path(id).segments[..]
             && let Some(structure) = typed.path(id)
@@ -105,7 +116,8 @@ impl<'db, Test: Fn(Visibility) -> bool> Search<'db, Test> {
         if let Some(known) = self.known.get(&ty) {
             return *known;
         }
-        let own = named.filter(|def| !self.db.graph()[def.krate].is_std() && (self.is_wanted)(def_info(self.db, *def).visibility));
+        let own = named
+            .filter(|def| !self.db.graph()[def.krate].is_std() && (self.is_wanted)(def_info(self.db, *def).visibility));
         let found = own.or_else(|| ty.arguments().iter().find_map(|part| self.find(*part)));
         self.known.insert(ty, found);
         found

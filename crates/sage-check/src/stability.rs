@@ -12,7 +12,9 @@ use crate::{Errors, Subject};
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let Subject { db, def, code, resolved, typed } = subject;
     let is_unstable = |used: &DefId| {
-        used.krate != def.krate && def_info(db, *used).flags.contains(DefFlags::UNSTABLE) && db.graph()[used.krate].is_std()
+        used.krate != def.krate
+            && def_info(db, *used).flags.contains(DefFlags::UNSTABLE)
+            && db.graph()[used.krate].is_std()
     };
     for (id, path) in code.paths.iter() {
         let resolution = resolved.path(id);
@@ -30,7 +32,8 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         if let Target::Item(member) = target
             && is_unstable(&member.def)
         {
-            let path = code.paths.iter().find(|(_, path)| path.segments.last().is_some_and(|last| last.name.span == *name));
+            let path =
+                code.paths.iter().find(|(_, path)| path.segments.last().is_some_and(|last| last.name.span == *name));
             report(subject, member.def, path.map_or(*name, |(_, path)| path.span), errors);
         }
     }

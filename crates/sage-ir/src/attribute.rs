@@ -173,11 +173,17 @@ pub fn cfg_fault<'t>(tokens: &'t [Token], cfg: &CfgSet) -> Option<(&'t [Token], 
         let mut parts = split_commas(meta.arguments());
         let is_cfg = meta.name() == sym::CFG;
         let predicate = if is_cfg { meta.arguments() } else { parts.next().unwrap_or_default() };
-        let fault = if !is_cfg && depth >= DEPTH_LIMIT { Some((whole, too_deep(DEPTH_LIMIT))) } else { condition_fault(meta, whole) };
+        let fault = if !is_cfg && depth >= DEPTH_LIMIT {
+            Some((whole, too_deep(DEPTH_LIMIT)))
+        } else {
+            condition_fault(meta, whole)
+        };
         match (fault, is_cfg, cfg.holds(predicate)) {
             (Some(fault), ..) => return Some(fault),
             (None, true, false) => return None,
-            (None, false, true) => pending.extend(parts.map(Meta::of).filter(is_condition).map(|it| (it, it.tokens, depth + 1))),
+            (None, false, true) => {
+                pending.extend(parts.map(Meta::of).filter(is_condition).map(|it| (it, it.tokens, depth + 1)))
+            }
             _ => {}
         }
     }

@@ -57,7 +57,9 @@ pub(crate) fn condition_fault<'t>(meta: Meta<'t>, whole: &'t [Token]) -> Option<
         (Some(TokenKind::Open(Delimiter::Brace | Delimiter::Bracket)), ..) => {
             Some((meta.rest, Fault::error(AttributeError::WrongDelimiters)))
         }
-        (Some(TokenKind::Open(_)), first, true) if first.is_none() || parts.next().is_some() => condition.malformed(Flaw::NotOneArgument),
+        (Some(TokenKind::Open(_)), first, true) if first.is_none() || parts.next().is_some() => {
+            condition.malformed(Flaw::NotOneArgument)
+        }
         (_, Some(predicate), is_cfg) => condition.fault_in(predicate, 0).or_else(|| {
             let lacks_comma = !is_cfg && predicate.len() == meta.arguments().len();
             lacks_comma.then(|| (&predicate[predicate.len() - 1..], Fault::error(SyntaxError::MalformedCfg)))
@@ -80,13 +82,16 @@ impl<'t> Condition<'t> {
 
     fn fault_in(self, written: &'t [Token], depth: u32) -> Option<(&'t [Token], Fault)> {
         let predicate = unwrapped(written);
-        let is_boolean = matches!(predicate, [only] if matches!(only.ident().map(Symbol::as_str), Some("true" | "false")));
+        let is_boolean =
+            matches!(predicate, [only] if matches!(only.ident().map(Symbol::as_str), Some("true" | "false")));
         if written.first()?.kind == TokenKind::Open(Delimiter::Invisible(Fragment::Expr)) && !is_boolean {
             return Some((&written[..1], Fault::error(AttributeError::FragmentInCfg)));
         }
         let (path, rest) = predicate.split_at(path_len(predicate));
         let name = match unwrapped(path) {
-            [only] => only.ident().filter(|name| !matches!(*name, sym::CRATE | sym::SELF | sym::SUPER | sym::SELF_TYPE)),
+            [only] => {
+                only.ident().filter(|name| !matches!(*name, sym::CRATE | sym::SELF | sym::SUPER | sym::SELF_TYPE))
+            }
             _ => None,
         };
         let Some(name) = name else { return self.malformed(Flaw::Form) };
@@ -102,7 +107,9 @@ impl<'t> Condition<'t> {
                 let operands = || split_commas(inside(rest));
                 match name {
                     sym::NOT if operands().count() != 1 => self.malformed(Flaw::NotOneArgument),
-                    sym::ALL_OF | sym::ANY_OF | sym::NOT => operands().find_map(|operand| self.fault_in(operand, depth + 1)),
+                    sym::ALL_OF | sym::ANY_OF | sym::NOT => {
+                        operands().find_map(|operand| self.fault_in(operand, depth + 1))
+                    }
                     _ => {
                         let error = SyntaxError::UnknownCfgPredicate { name, predicate: stringify(predicate) };
                         Some((predicate, Fault::error(error)))

@@ -7,7 +7,10 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 use sage_ir::attribute::Attributes;
 use sage_ir::code::PathRoot;
-use sage_ir::diagnostic::{AttributeError, StabilityError, DiagnosticKind, Fault, MacroError, MemberError, NameError, SyntaxError, TypeError, Usage};
+use sage_ir::diagnostic::{
+    AttributeError, DiagnosticKind, Fault, MacroError, MemberError, NameError, StabilityError, SyntaxError, TypeError,
+    Usage,
+};
 use sage_ir::graph::Crate;
 use sage_ir::host::MacroKind;
 use sage_ir::id::{CrateId, DefId};

@@ -7,25 +7,43 @@ use super::words::{Wording, said};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AttributeError {
-    Malformed { name: Symbol, flaw: Flaw },
+    Malformed {
+        name: Symbol,
+        flaw: Flaw,
+    },
     WrongDelimiters,
     ExpectedLiteral,
     /// A macro's `expr` fragment as a predicate.
     FragmentInCfg,
     /// `targets` is a plural noun.
-    Misplaced { name: Symbol, targets: String },
+    Misplaced {
+        name: Symbol,
+        targets: String,
+    },
     InlinedMacro,
-    MacroOnPart { path: String },
-    Repeated { name: Symbol },
-    NeedlessUnsafe { name: Symbol },
-    MissingUnsafe { name: Symbol },
+    MacroOnPart {
+        path: String,
+    },
+    Repeated {
+        name: Symbol,
+    },
+    NeedlessUnsafe {
+        name: Symbol,
+    },
+    MissingUnsafe {
+        name: Symbol,
+    },
     DeriveOnOtherItem,
     DerivedLiteral,
     DeriveWithArguments,
     AllocatorNotStatic,
-    OutsideMacroCrate { name: Symbol },
+    OutsideMacroCrate {
+        name: Symbol,
+    },
     MacroUseBelowRoot,
-    ImportedMacroNotFound { name: Symbol },
+    ImportedMacroNotFound {
+        name: Symbol,
+    },
     TrackedMain,
     TrackedForeignAbi,
     FeatureOnSafeMethod,
@@ -33,10 +51,14 @@ pub enum AttributeError {
     InvalidLimit,
     NullInExportName,
     ConflictingInlining,
-    InvalidAlias { alias: String },
+    InvalidAlias {
+        alias: String,
+    },
     LinkWithoutName,
     EmptyLinkName,
-    InvalidModifier { modifier: String },
+    InvalidModifier {
+        modifier: String,
+    },
     OrdinalWithName,
     OrdinalOutsideRawDylib,
     OrdinalTooLarge,
@@ -90,7 +112,9 @@ impl AttributeError {
             MacroOnPart { path } => said(format!("expected non-macro attribute, found attribute macro `{path}`")),
             Repeated { name } => said(format!("multiple `{name}` attributes")),
             NeedlessUnsafe { name } => said(format!("`{name}` is not an unsafe attribute")),
-            MissingUnsafe { name } => said("unsafe attribute used without unsafe").labelled(format!("write `unsafe({name} …)`")),
+            MissingUnsafe { name } => {
+                said("unsafe attribute used without unsafe").labelled(format!("write `unsafe({name} …)`"))
+            }
             DeriveOnOtherItem => said("`derive` may only be applied to a struct, an enum or a union"),
             DerivedLiteral => said("expected path to a trait, found literal"),
             DeriveWithArguments => said("traits in `#[derive(…)]` take no arguments and no values"),
@@ -108,7 +132,9 @@ impl AttributeError {
             InvalidAlias { alias } => said(format!("{alias:?} is not allowed as a `doc` alias here")),
             LinkWithoutName => said("`#[link]` attribute requires a `name = \"string\"` argument"),
             EmptyLinkName => said("link name must not be empty"),
-            InvalidModifier { modifier } => said(format!("the linking modifier `{modifier}` is repeated, or not valid here")),
+            InvalidModifier { modifier } => {
+                said(format!("the linking modifier `{modifier}` is repeated, or not valid here"))
+            }
             OrdinalWithName => said("cannot use `#[link_name]` with `#[link_ordinal]`"),
             OrdinalOutsideRawDylib => said("`#[link_ordinal]` is only supported if link kind is `raw-dylib`"),
             OrdinalTooLarge => said("ordinal value in `link_ordinal` is too large").labelled("at most 65535"),

@@ -5,6 +5,7 @@
 #[macro_use]
 mod codes;
 
+mod attributes;
 mod bodies;
 mod borrows;
 mod casts;
@@ -13,14 +14,13 @@ mod fix;
 mod items;
 mod macros;
 mod members;
-mod stability;
-mod representation;
-mod attributes;
 mod names;
 mod objects;
 mod opaque;
 mod paths;
+mod representation;
 mod scopes;
+mod stability;
 mod syntax;
 mod traits;
 mod types;
@@ -32,6 +32,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::attributes::*;
 pub use self::bodies::*;
 pub use self::borrows::*;
 pub use self::casts::*;
@@ -41,14 +42,13 @@ pub use self::fix::*;
 pub use self::items::*;
 pub use self::macros::*;
 pub use self::members::*;
-pub use self::stability::*;
-pub use self::representation::*;
-pub use self::attributes::*;
 pub use self::names::*;
 pub use self::objects::*;
 pub use self::opaque::*;
 pub use self::paths::*;
+pub use self::representation::*;
 pub use self::scopes::*;
+pub use self::stability::*;
 pub use self::syntax::*;
 pub use self::traits::*;
 pub use self::types::*;

@@ -231,7 +231,15 @@ impl<'a> Planner<'a> {
         let content =
             (identity, &krate.origin, krate.is_program, krate.edition, place, &krate.cfg, variables, dependencies);
         let checks_cfg = krate.is_editable() && !self.units.graph.compiler.well_known_cfg.is_empty();
-        let content = hash(&(content, &krate.lints, checks_cfg, krate.allows_features, &krate.incomplete, &self.toolchain.version, extra));
+        let content = hash(&(
+            content,
+            &krate.lints,
+            checks_cfg,
+            krate.allows_features,
+            &krate.incomplete,
+            &self.toolchain.version,
+            extra,
+        ));
         if let Some(&equal) = self.by_content.get(&content) {
             return equal;
         }

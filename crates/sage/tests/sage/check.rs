@@ -64,7 +64,10 @@ fn sage_finds_no_error_in_itself() {
 fn under_an_unknown_feature_only_errors_that_no_feature_explains_are_reported() {
     let code = "fn new_syntax() { become_one 1 }\nfn new_rule() -> u8 { true }\nfn slip() { missing }";
     let check = |feature: &str| {
-        run(&Fixture::new(&format!("#![feature({feature})]\n{code}")).root, &["check", "--message-format=short"])
+        let fixture = Fixture::new(&format!("#![feature({feature})]\n{code}"));
+        let mut command = sage(&fixture.root, &["check", "--message-format=short"]);
+        command.env("RUSTC_BOOTSTRAP", "1");
+        finish(command, "")
     };
     let (known, unknown) = (check("doc_cfg"), check("doc_cfg, next_years_idea"));
     assert!(known.stdout.lines().count() == 3 && !known.stderr.contains("note"), "{known:?}");
@@ -73,6 +76,19 @@ fn under_an_unknown_feature_only_errors_that_no_feature_explains_are_reported() 
         unknown.stdout.contains("3:23: not checked: Sage does not know `#![feature(next_years_idea)]`"),
         "{unknown:?}"
     );
+}
+
+#[test]
+fn unstable_items_need_their_feature_and_features_a_toolchain_that_allows_them() {
+    let check = |feature: &str, bootstrap: &str| {
+        let fixture = Fixture::new(&format!("#![feature({feature})]\npub use std::ops::Try;"));
+        let mut command = sage(&fixture.root, &["check", "--message-format=short", "--no-warnings"]);
+        command.env("RUSTC_BOOTSTRAP", bootstrap);
+        finish(command, "").stdout
+    };
+    assert_eq!(check("try_trait_v2", "1"), "");
+    assert!(check("doc_cfg", "1").starts_with("src/lib.rs:2:9: error[E0658]"));
+    assert!(check("try_trait_v2", "-1").starts_with("src/lib.rs:1:1: error[E0554]"));
 }
 
 #[test]

@@ -129,7 +129,11 @@ pub fn noted(_: proc_macro::TokenStream) -> proc_macro::TokenStream { Default::d
 #[test]
 fn a_crate_can_deny_unstable_features_and_built_in_cfgs_in_flags() {
     let fixture = Fixture::new("#![deny(unstable_features)]\n#![cfg_attr(doc, feature(never_type))]");
-    let found = |flags| findings(sage(&fixture.root, &["check", "--json"]), Some(flags)).0;
+    let found = |flags| {
+        let mut command = sage(&fixture.root, &["check", "--json"]);
+        command.env("RUSTC_BOOTSTRAP", "1");
+        findings(command, Some(flags)).0
+    };
     assert_eq!(found("--cfg other"), [""; 0]);
     assert_eq!(found("--cfg doc"), ["src/lib.rs:2 error unstable_features"]);
     assert_eq!(found("--cfg debug_assertions"), ["src/lib.rs:1 error explicit_builtin_cfgs_in_flags"]);

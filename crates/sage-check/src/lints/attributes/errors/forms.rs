@@ -44,7 +44,8 @@ pub(super) fn check(attributed: &mut Attributed<'_>, written: Written<'_>) {
 
 fn check_safety(attributed: &mut Attributed<'_>, Written { meta, whole }: Written<'_>) {
     let (name, first) = (meta.name(), meta.path[0]);
-    let keyword = whole.iter().take_while(|token| !std::ptr::eq(*token, &meta.path[0])).find(|it| it.is_word(sym::UNSAFE));
+    let keyword =
+        whole.iter().take_while(|token| !std::ptr::eq(*token, &meta.path[0])).find(|it| it.is_word(sym::UNSAFE));
     let is_unsafe = match name.as_str() {
         "no_mangle" | "export_name" | "link_section" | "naked" => true,
         "ffi_pure" | "ffi_const" => return,
@@ -69,11 +70,15 @@ fn syntax_error<'t>(written: Written<'t>, input: Input<'t>) -> Option<(Attribute
             let is_early = matches!(name, "recursion_limit" | "crate_name" | "crate_type");
             (!is_call || is_early).then_some((AttributeError::ExpectedLiteral, value))
         }
-        Input::List(_) if matches!(written.meta.rest[0].kind, TokenKind::Open(Delimiter::Brace | Delimiter::Bracket)) => {
+        Input::List(_)
+            if matches!(written.meta.rest[0].kind, TokenKind::Open(Delimiter::Brace | Delimiter::Bracket)) =>
+        {
             Some((AttributeError::WrongDelimiters, written.meta.rest))
         }
         Input::List(list) if !name.starts_with("rustc_") => entries(list).find_map(|entry| match entry {
-            Entry::Named(_, Input::Value(value)) if literal(value).is_none() => Some((AttributeError::ExpectedLiteral, value)),
+            Entry::Named(_, Input::Value(value)) if literal(value).is_none() => {
+                Some((AttributeError::ExpectedLiteral, value))
+            }
             _ => None,
         }),
         _ => None,
@@ -86,14 +91,44 @@ fn flaw(name: &str, input: Input<'_>) -> Option<Flaw> {
     let form_unless = |is_right: bool| (!is_right).then_some(Flaw::Form);
     match (name, input) {
         (_, Other) => None,
-        ("automatically_derived" | "cold" | "naked" | "no_builtins" | "no_implicit_prelude" | "no_link" | "no_main" | "no_mangle" | "no_std" | "non_exhaustive" | "proc_macro" | "proc_macro_attribute" | "track_caller", Value(_) | List(_)) => Some(Flaw::Surplus),
-        ("crate_name" | "crate_type" | "export_name" | "link_name" | "link_section" | "path" | "recursion_limit" | "type_length_limit", _) => form_unless(input.is_text()),
+        (
+            "automatically_derived"
+            | "cold"
+            | "naked"
+            | "no_builtins"
+            | "no_implicit_prelude"
+            | "no_link"
+            | "no_main"
+            | "no_mangle"
+            | "no_std"
+            | "non_exhaustive"
+            | "proc_macro"
+            | "proc_macro_attribute"
+            | "track_caller",
+            Value(_) | List(_),
+        ) => Some(Flaw::Surplus),
+        (
+            "crate_name" | "crate_type" | "export_name" | "link_name" | "link_section" | "path" | "recursion_limit"
+            | "type_length_limit",
+            _,
+        ) => form_unless(input.is_text()),
         ("windows_subsystem", _) => {
             form_unless(input.is_text() && input.text().is_none_or(|text| matches!(&*text, "console" | "windows")))
         }
         ("must_use", Value(_) | List(_)) | ("deprecated" | "should_panic", Value(_)) => form_unless(input.is_text()),
         ("macro_export" | "macro_use", Value(_)) => Some(Flaw::Form),
-        ("collapse_debuginfo" | "debugger_visualizer" | "feature" | "instruction_set" | "link" | "link_ordinal" | "proc_macro_derive" | "repr" | "target_feature", Word | Value(_)) => Some(Flaw::Form),
+        (
+            "collapse_debuginfo"
+            | "debugger_visualizer"
+            | "feature"
+            | "instruction_set"
+            | "link"
+            | "link_ordinal"
+            | "proc_macro_derive"
+            | "repr"
+            | "target_feature",
+            Word | Value(_),
+        ) => Some(Flaw::Form),
         ("allow" | "deny" | "derive" | "expect" | "forbid" | "warn", Word | Value(_)) => Some(Flaw::Syntax),
         (_, List(list)) => flaw_in_list(name, list),
         _ => None,
@@ -111,9 +146,15 @@ fn flaw_in_list(name: &str, list: &[Token]) -> Option<Flaw> {
         "used" => only(|entry| matches!(entry, Named("compiler" | "linker", Input::Word))),
         "collapse_debuginfo" => only(|entry| matches!(entry, Named("yes" | "no" | "external", Input::Word))),
         "should_panic" => only(|entry| matches!(entry, Named("expected", value) if value.is_text())),
-        "debugger_visualizer" => only(|entry| matches!(entry, Named("natvis_file" | "gdb_script_file", it) if it.is_text())),
-        "link_ordinal" => only(|entry| matches!(entry, Literal(Token { kind: TokenKind::Literal(LiteralKind::Int), .. }))),
-        "target_feature" => entries(list).any(|it| !matches!(it, Named("enable", value) if value.is_text())).then_some(Flaw::Form),
+        "debugger_visualizer" => {
+            only(|entry| matches!(entry, Named("natvis_file" | "gdb_script_file", it) if it.is_text()))
+        }
+        "link_ordinal" => {
+            only(|entry| matches!(entry, Literal(Token { kind: TokenKind::Literal(LiteralKind::Int), .. })))
+        }
+        "target_feature" => {
+            entries(list).any(|it| !matches!(it, Named("enable", value) if value.is_text())).then_some(Flaw::Form)
+        }
         "deprecated" => flaw_in_keys(list, &["since", "note", "suggestion"]),
         "feature" | "macro_use" => entries(list).find_map(|entry| match entry {
             Literal(_) | Named("", _) => Some(Flaw::Form),

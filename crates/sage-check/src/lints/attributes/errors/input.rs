@@ -52,7 +52,9 @@ impl<'t> Entry<'t> {
 
     /// The value of an integer without a suffix.
     pub fn integer(self) -> Option<u128> {
-        let Entry::Literal(token @ Token { kind: TokenKind::Literal(LiteralKind::Int), .. }) = self else { return None };
+        let Entry::Literal(token @ Token { kind: TokenKind::Literal(LiteralKind::Int), .. }) = self else {
+            return None;
+        };
         integer_value(token.symbol().as_str()).filter(|_| split_suffix(token.symbol().as_str()).1.is_empty())
     }
 }

@@ -29,10 +29,15 @@ pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
                     attributed.error(AttributeError::TrackedMain, whole);
                 }
             }
-            ("target_feature", _) if matches!(target, Target::ImplMethod | Target::ProvidedMethod) && !info.flags.contains(DefFlags::UNSAFE) => {
+            ("target_feature", _)
+                if matches!(target, Target::ImplMethod | Target::ProvidedMethod)
+                    && !info.flags.contains(DefFlags::UNSAFE) =>
+            {
                 attributed.error(AttributeError::FeatureOnSafeMethod, whole);
             }
-            ("proc_macro" | "proc_macro_attribute" | "proc_macro_derive", _) if target == Target::Function && !may_export_macros(attributed.bearer) => {
+            ("proc_macro" | "proc_macro_attribute" | "proc_macro_derive", _)
+                if target == Target::Function && !may_export_macros(attributed.bearer) =>
+            {
                 attributed.error(AttributeError::OutsideMacroCrate { name }, whole);
             }
             ("global_allocator", _) if target != Target::Static => {
@@ -57,7 +62,9 @@ fn check_macro_use(attributed: &mut Attributed<'_>, meta: Meta<'_>, code: &Code)
     }
     let Shape::Imports(imports) = &code.shape else { return };
     let resolved = resolved_signature(db, def);
-    let Some(root) = imports.first().and_then(|import| resolved.path(import.path).segments.last()?.def()) else { return };
+    let Some(root) = imports.first().and_then(|import| resolved.path(import.path).segments.last()?.def()) else {
+        return;
+    };
     for entry in split_commas(meta.arguments()) {
         if let [token] = entry
             && let Some(name) = token.ident()
@@ -79,7 +86,10 @@ pub(in crate::lints::attributes) fn check_unused_test(bearer: &Bearer<'_>, kind:
     }
 }
 
-pub(in crate::lints::attributes) fn check_foreign_main(Subject { db, def, code, .. }: Subject<'_>, faults: &mut Faults) {
+pub(in crate::lints::attributes) fn check_foreign_main(
+    Subject { db, def, code, .. }: Subject<'_>,
+    faults: &mut Faults,
+) {
     let info = def_info(db, def);
     if info.kind == DefKind::Function
         && info.flags.contains(DefFlags::FOREIGN)

@@ -33,7 +33,9 @@ pub(super) fn check_link(attributed: &mut Attributed<'_>, written: Written<'_>, 
     }
     match value_of(list, "name") {
         Some((name, tokens)) if name.is_empty() => attributed.error(AttributeError::EmptyLinkName, tokens),
-        None if !seen.contains(&"wasm_import_module") => attributed.error(AttributeError::LinkWithoutName, written.whole),
+        None if !seen.contains(&"wasm_import_module") => {
+            attributed.error(AttributeError::LinkWithoutName, written.whole)
+        }
         _ => {}
     }
     check_modifiers(attributed, list);

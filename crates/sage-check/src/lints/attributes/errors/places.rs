@@ -18,12 +18,22 @@ pub(super) fn check(attributed: &mut Attributed<'_>, Written { meta, whole }: Wr
         ("", _) | (_, Other) => false,
         ("allow" | "cfg" | "cfg_attr" | "deny" | "expect" | "forbid" | "warn", _) => false,
         (_, Parameter) => meta.is_inert(),
-        ("automatically_derived" | "derive" | "global_allocator" | "macro_export" | "path" | "repr" | "test", Crate) => true,
+        (
+            "automatically_derived" | "derive" | "global_allocator" | "macro_export" | "path" | "repr" | "test",
+            Crate,
+        ) => true,
         ("inline", Macro) => return attributed.error(AttributeError::InlinedMacro, whole),
         // On the parts that take no macro it is reported as any attribute macro is.
-        ("derive", Struct | Enum | Union | Field | Variant | GenericParameter | Arm | ExpressionField | PatternField) => false,
+        (
+            "derive",
+            Struct | Enum | Union | Field | Variant | GenericParameter | Arm | ExpressionField | PatternField,
+        ) => false,
         ("derive", _) => return attributed.error(AttributeError::DeriveOnOtherItem, whole),
-        ("test", _) => bearer.part.is_none() && target != Function && def_info(bearer.db, bearer.def).flags.contains(DefFlags::TEST),
+        ("test", _) => {
+            bearer.part.is_none()
+                && target != Function
+                && def_info(bearer.db, bearer.def).flags.contains(DefFlags::TEST)
+        }
         ("doc", _) => return check_aliases(attributed, meta),
         (name, _) => !is_allowed(name, target) && !is_ignored(name, target),
     };

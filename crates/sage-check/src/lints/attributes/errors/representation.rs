@@ -27,7 +27,8 @@ pub(super) fn check_hints(attributed: &mut Attributed<'_>, written: Written<'_>,
     let target = attributed.bearer.target;
     for tokens in split_commas(list) {
         if let Entry::Literal(_) = Entry::of(tokens) {
-            attributed.error(AttributeError::Malformed { name: written.meta.name(), flaw: Flaw::Surplus }, written.whole);
+            attributed
+                .error(AttributeError::Malformed { name: written.meta.name(), flaw: Flaw::Surplus }, written.whole);
             continue;
         }
         match read_hint(tokens) {

@@ -24,7 +24,9 @@ pub(super) fn check(attributed: &mut Attributed<'_>, Written { meta, whole }: Wr
         "stable" | "unstable" => StabilityError::MarkOutsideStd,
         "track_caller" if target == Target::Closure => StabilityError::Attribute { name },
         "repr" if meta.has_argument("simd") => StabilityError::Attribute { name },
-        "doc" if ["cfg", "auto_cfg", "masked", "notable_trait"].iter().any(|key| starts_entry(meta.arguments(), key)) => {
+        "doc"
+            if ["cfg", "auto_cfg", "masked", "notable_trait"].iter().any(|key| starts_entry(meta.arguments(), key)) =>
+        {
             StabilityError::Attribute { name }
         }
         text if is_unstable(text) => StabilityError::Attribute { name },
@@ -46,8 +48,29 @@ fn starts_entry(list: &[Token], key: &str) -> bool {
 fn is_unstable(name: &str) -> bool {
     matches!(
         name,
-        "allow_internal_unsafe" | "allow_internal_unstable" | "cfi_encoding" | "compiler_builtins" | "coverage" | "default_lib_allocator"
-            | "ffi_const" | "ffi_pure" | "fundamental" | "lang" | "linkage" | "marker" | "may_dangle" | "must_not_suspend" | "needs_allocator"
-            | "needs_panic_runtime" | "no_core" | "optimize" | "panic_runtime" | "prelude_import" | "register_tool" | "sanitize" | "test_runner" | "thread_local"
+        "allow_internal_unsafe"
+            | "allow_internal_unstable"
+            | "cfi_encoding"
+            | "compiler_builtins"
+            | "coverage"
+            | "default_lib_allocator"
+            | "ffi_const"
+            | "ffi_pure"
+            | "fundamental"
+            | "lang"
+            | "linkage"
+            | "marker"
+            | "may_dangle"
+            | "must_not_suspend"
+            | "needs_allocator"
+            | "needs_panic_runtime"
+            | "no_core"
+            | "optimize"
+            | "panic_runtime"
+            | "prelude_import"
+            | "register_tool"
+            | "sanitize"
+            | "test_runner"
+            | "thread_local"
     )
 }
