@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use crate::fixture::Fixture;
-use crate::process::{run, sage};
+use crate::process::{finish, run, sage};
 
 const SLIP: &str = "\u{feff}fn f(été: u8) -> u8 {\r\n    'é'; étx\r\n}\r\n";
 
