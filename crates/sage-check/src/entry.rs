@@ -31,7 +31,7 @@ pub(crate) fn missing_main(db: &dyn Db, root: DefId, file: SourceFile) -> Option
 }
 
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
-    let Subject { db, def, code, typed, .. } = subject;
+    let Subject { db, def, code, .. } = subject;
     let Shape::Function(function) = &code.shape else { return };
     let info = def_info(db, def);
     let is_main = info.name.as_str() == "main"
@@ -47,7 +47,7 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     } else if !function.parameters.is_empty() {
         errors.push(Diagnostic::new(ItemError::TestWithParameters, code.head));
     } else if let Some((output, termination)) = function.output.zip(lang_item(db, def.krate, "termination")) {
-        let needed = Ty::new(Head::Implements(termination), &[typed.written_type(output)]);
+        let needed = Ty::new(Head::Implements(termination), &[sage_types::signature(db, def).output]);
         if holds(db, def, needed) == Some(false) {
             errors.push(unmet_bound(subject, needed, code[output].span));
         }

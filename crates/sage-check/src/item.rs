@@ -131,7 +131,8 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     crate::casts::check(subject, errors);
     crate::calls::check(subject, errors);
     errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
-    if errors.is_empty()
+    crate::well_formed::check(subject, faults);
+    if faults.diagnostics.is_empty()
         && let Some(coverage) = patterns::coverage(subject)
     {
         faults.append(coverage.faults.clone());

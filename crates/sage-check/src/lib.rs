@@ -24,6 +24,7 @@ mod stability;
 mod unknown;
 mod visibilities;
 mod written;
+mod well_formed;
 
 use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;

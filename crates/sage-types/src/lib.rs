@@ -14,6 +14,7 @@ mod lower;
 mod region;
 mod solve;
 mod ty;
+mod well_formed;
 mod words;
 
 pub use body::{
@@ -37,7 +38,10 @@ pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use lower::predicate_span;
 pub use lower::{Annotations, OpaqueType, PathAnnotation};
+pub use item::cycle_through;
+pub use lower::{Declared, DeclaredKind, declaration};
 pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
 pub use solve::{Oracle, Reveal, Selection};
 pub use solve::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub use ty::{ClosureId, ConstantId, Flags, FunctionHeader, Head, Ty, VariableKind};
+pub use well_formed::{Obligation, Requirement, global_consequences, impl_obligations, projected_trait, required_bounds, requirements};

@@ -7,6 +7,8 @@ pub(crate) const TYPE_SIZE: u32 = 50_000;
 pub(crate) const TYPE_DEPTH: u8 = 200;
 /// rustc's default recursion limit.
 pub(crate) const SOLVER_DEPTH: usize = 128;
+/// Of goals with variables, each of which leads to the next. It is more than any type is deep.
+pub(crate) const GOAL_CHAIN: u16 = 256;
 /// For one body. The largest real bodies take some tens of thousands.
 pub(crate) const SOLVER_STEPS: u32 = 1_000_000;
 /// Real chains have five or six steps; a cyclic `Deref` has no end.

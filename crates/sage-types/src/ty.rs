@@ -283,6 +283,10 @@ impl Ty {
         self.0.regions
     }
 
+    pub(crate) fn depth(self) -> u8 {
+        self.0.depth
+    }
+
     pub fn escaping(self) -> BoundSet {
         self.0.escaping
     }

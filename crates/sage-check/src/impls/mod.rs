@@ -11,9 +11,10 @@ use sage_ir::code::{NodeSpan, Shape};
 use sage_ir::diagnostic::{Diagnostic, Faults, Need, TraitError, UnmetBound};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
-use sage_types::{Head, Ty, display, implemented_trait, unmet_supertrait};
+use sage_types::{Head, Ty, display, implemented_trait};
 
 pub(crate) use self::builtin::copy_fault;
+pub(crate) use self::order::comes_before;
 pub(crate) use self::coherence::{clashing_member, overlap};
 use crate::Subject;
 
@@ -41,9 +42,6 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
     builtin::check(subject, header, code[self_type].span, faults);
     // Like rustc, ask nothing more of an impl that may not exist.
     if faults.diagnostics.len() == before {
-        if let Some(unmet) = unmet_supertrait(db, def, header.predicate) {
-            faults.diagnostics.push(unmet_bound(subject, unmet, code[self_type].span));
-        }
         faults.diagnostics.extend(listing::missing_members(subject, header));
     }
 }

@@ -11,6 +11,7 @@ mod borrows;
 mod casts;
 mod coherence;
 mod fix;
+mod ill_formed;
 mod items;
 mod macros;
 mod members;
@@ -39,6 +40,7 @@ pub use self::casts::*;
 pub use self::codes::{ErrorCode, Family};
 pub use self::coherence::*;
 pub use self::fix::*;
+pub use self::ill_formed::*;
 pub use self::items::*;
 pub use self::macros::*;
 pub use self::members::*;
@@ -118,6 +120,7 @@ families!(
     Type(TypeError),
     Trait(TraitError),
     Operation(OperationError),
+    IllFormed(IllFormed),
     Body(BodyError),
     Borrow(BorrowError),
 );

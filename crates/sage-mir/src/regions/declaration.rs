@@ -1,51 +1,127 @@
-//! The types in an item's declaration must be well formed too: `&'static T` in a field needs `T: 'static`.
+//! The lifetimes in an item's declaration must be well formed too: `&'static T` in a field needs `T: 'static`.
 
 use bumpalo::Bump;
-use sage_ir::code::{Shape, TypeId};
-use sage_ir::diagnostic::Diagnostic;
-use sage_resolve::{DefKind, def_info};
-use sage_types::{Annotations, Flags, generics, trait_with_lifetimes};
+use sage_ir::code::{NodeSpan, Shape};
+use sage_ir::diagnostic::{Diagnostic, IllFormed};
+use sage_resolve::def_info;
+use sage_syntax::sym;
+use sage_types::{
+    DeclaredKind, Flags, Head, Requirement, Selection, Ty, declaration, impl_obligations, required_bounds, requirements,
+};
 
-use super::report::{Outcome, check_types};
-use super::{Category, Cause, Graph, Prover, Universals};
+use super::report::{Outcome, check_types, too_specific};
+use super::{Category, Cause, Graph, Prover, RegionId, Universals};
 use crate::context::Context;
 
 pub(crate) fn check_declaration(context: &Context<'_>, errors: &mut Vec<Diagnostic>) {
     let (db, def, code) = (context.db, context.def, context.code);
-    let is_in_impl = || def_info(db, def).parent.is_some_and(|parent| def_info(db, parent).kind == DefKind::Impl);
-    let written: Vec<TypeId> = match &code.shape {
-        _ if generics(db, def).count() == 0 => return,
-        Shape::Struct(fields) => fields.list.iter().map(|field| field.ty).collect(),
-        Shape::Enum(variants) => {
-            variants.iter().flat_map(|variant| &variant.fields.list).map(|field| field.ty).collect()
-        }
-        Shape::TypeAlias { ty: Some(ty), .. } if is_in_impl() => vec![*ty],
-        Shape::Impl { trait_path: Some(_), .. } => Vec::new(),
-        _ => return,
-    };
-    let (arena, mut annotations) = (Bump::new(), Annotations::of(db, def));
+    let goals = goals(context);
+    let required = if let Shape::TypeAlias { .. } = code.shape { required_bounds(db, def) } else { Vec::new() };
+    if goals.is_empty() && required.is_empty() {
+        return;
+    }
+    let arena = Bump::new();
     let mut prover = Prover::new(context, &arena);
     let universals = Universals::of_item(&mut prover);
-    for id in written {
-        if let Some(ty) = annotations.ty(id).filter(|ty| ty.has(Flags::PARAMETER) && !ty.has_unknown()) {
-            prover.cause = Cause::new(code[id].span, Category::Plain);
-            prover.checked_own(ty);
+    prover.tests.clear();
+    let before = errors.len();
+    for (requirement, span) in goals {
+        if errors[before..].iter().all(|earlier| earlier.span != span) {
+            errors.extend(fault(&mut prover, &universals, requirement, span));
         }
     }
-    if let (Shape::Impl { self_type, .. }, Some(header)) = (&code.shape, trait_with_lifetimes(db, def))
-        && let Some(trait_) = header.definition().filter(|trait_| !trait_.is_root() && !header.has_unknown())
-    {
-        prover.cause = Cause::new(code[*self_type].span, Category::Predicate);
-        let header = prover.own(*header);
-        let declared = sage_types::implied_bounds_with_lifetimes(db, trait_)
-            .iter()
-            .chain(sage_types::predicates_with_lifetimes(db, trait_));
-        let outlives: Vec<_> = declared.copied().filter(|it| it.head() == sage_types::Head::Outlives).collect();
-        prover.require(&outlives, header.substitution());
+    let is_missing = |&predicate: &Ty| {
+        fault(&mut prover, &universals, Requirement { predicate, origin: predicate }, code.head).is_some()
+    };
+    let bounds: Vec<String> = required.into_iter().filter(is_missing).map(|bound| context.show(bound)).collect();
+    if !bounds.is_empty() {
+        errors.push(Diagnostic::new(IllFormed::MissingRequiredBounds { name: def_info(db, def).name, bounds }, code.head));
     }
-    let mut graph = Graph::new(prover.region_count, std::mem::take(&mut prover.constraints), universals.count);
+}
+
+/// All that the declaration needs and that lifetimes may decide.
+fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
+    let (db, def, code) = (context.db, context.def, context.code);
+    let mut all = Vec::new();
+    for part in declaration(db, def).into_iter().filter(|part| may_need_lifetimes(part.term)) {
+        let is_assumed = match part.kind {
+            DeclaredKind::Default(_) | DeclaredKind::Header => continue,
+            DeclaredKind::Input | DeclaredKind::Output | DeclaredKind::SelfType => true,
+            DeclaredKind::Type | DeclaredKind::Clause { .. } | DeclaredKind::Bound => false,
+        };
+        let found = requirements(db, def, part.term).into_iter();
+        let is_value = part.kind == DeclaredKind::Type && matches!(code.shape, Shape::TypeAlias { .. });
+        let span = if is_value { code.head } else { part.span };
+        all.extend(found.filter(|it| !is_assumed || it.predicate.head() != Head::Outlives).map(|it| (it, span)));
+    }
+    let (subject, other) = match code.shape {
+        Shape::Impl { trait_path: Some(path), self_type, is_negative: false } => (code[self_type].span, code[path].span),
+        Shape::TypeAlias { ty: Some(ty), .. } => (code[ty].span, code[ty].span),
+        _ => (code.head, code.head),
+    };
+    if matches!(code.shape, Shape::Impl { is_negative: false, .. } | Shape::TypeAlias { .. }) {
+        for obligation in impl_obligations(db, def).into_iter().filter(|obligation| obligation.is_direct) {
+            let predicate = obligation.predicate;
+            let is_of_self = predicate.head() != Head::Outlives
+                && predicate.subject() == *sage_types::type_with_lifetimes(db, def);
+            all.push((Requirement { predicate, origin: predicate }, if is_of_self { subject } else { other }));
+        }
+    }
+    all.retain(|(it, _)| may_need_lifetimes(it.predicate) && it.predicate.head() != Head::Implements(context.lang.sized));
+    all
+}
+
+fn may_need_lifetimes(term: Ty) -> bool {
+    term.has(Flags::PARAMETER | Flags::FREE_REGION | Flags::BOUND_REGION) && !term.has_unknown()
+}
+
+/// Each requirement is checked alone, since what it is decides the error.
+fn fault(prover: &mut Prover<'_, '_>, universals: &Universals, requirement: Requirement, span: NodeSpan) -> Option<Diagnostic> {
+    let assumed = prover.constraints.len();
+    prover.cause = Cause::new(span, Category::Predicate);
+    let goal = prover.own(requirement.predicate);
+    prover.prove(goal);
+    if prover.constraints.len() == assumed && prover.tests.is_empty() {
+        return None;
+    }
+    let mut graph = Graph::new(prover.region_count, prover.constraints.clone(), universals.count);
+    prover.context.spend(prover.region_count);
+    prover.constraints.truncate(assumed);
+    let unspecific = too_specific(prover, &mut graph);
+    prover.placeholders.clear();
     graph.find_unbounded();
     let mut outcome = Outcome::default();
-    check_types(&mut prover, &universals, &graph, &mut outcome);
-    errors.append(&mut outcome.errors);
+    check_types(prover, universals, &graph, &mut outcome);
+    let of_regions = || {
+        let regions = (1..universals.count).map(RegionId::new).find_map(|longer| {
+            let mut outlived = graph.outlived_by(longer).into_iter();
+            Some([longer, outlived.find(|&it| graph.is_universal(it) && !universals.outlives(longer, it))?])
+        })?;
+        Some(Diagnostic::new(describe(prover.context, universals, requirement, regions), span))
+    };
+    unspecific.or_else(of_regions).or(outcome.errors.into_iter().next())
+}
+
+fn describe(
+    context: &Context<'_>,
+    universals: &Universals,
+    Requirement { predicate, origin }: Requirement,
+    regions: [RegionId; 2],
+) -> IllFormed {
+    let [longer, shorter] = regions.map(|region| universals.name(context, region).unwrap_or(sym::ELIDED_LIFETIME));
+    let too_short = || IllFormed::TypeDoesNotOutlive { ty: context.show(predicate.first()), lifetime: shorter };
+    let is_of_header = origin == predicate && matches!(context.code.shape, Shape::Impl { .. });
+    match predicate.head() {
+        Head::Outlives if origin.is_reference() => IllFormed::ReferenceOutlivesReferent { ty: context.show(origin) },
+        Head::Outlives if predicate.arguments().is_empty() || is_of_header => IllFormed::LifetimeDoesNotOutlive { longer, shorter },
+        Head::Outlives => too_short(),
+        Head::Implements(_) if let Selection::Impl(found, _) = context.select(context.normalise(predicate.erased())) => {
+            match found.lifetime_count {
+                0 if !found.header.has(Flags::FREE_REGION) => too_short(),
+                0 => IllFormed::LifetimeMismatch { expected: context.show(predicate) },
+                _ => IllFormed::ConflictingLifetimes { bound: context.show(predicate) },
+            }
+        }
+        _ => IllFormed::LifetimeMismatch { expected: context.show(predicate) },
+    }
 }

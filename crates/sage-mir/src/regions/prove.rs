@@ -273,10 +273,12 @@ impl<'a, 'db> Prover<'a, 'db> {
             }
         }
         let arguments = self.complete(&matching, erased);
+        let earlier = self.placeholders.len();
         for (template, ty) in matching.later {
             let expected = self.instantiate(template, arguments.substitution());
             self.equate(expected, ty);
         }
+        self.placeholders[earlier..].iter_mut().for_each(|it| it.trait_ = it.trait_.or(found.header.definition()));
         arguments
     }
 
@@ -286,7 +288,7 @@ impl<'a, 'db> Prover<'a, 'db> {
                 .types
                 .iter()
                 .zip(erased)
-                .map(|(found, &ty)| found.unwrap_or_else(|| self.fresh(ty)))
+                .map(|(found, &ty)| found.unwrap_or_else(|| self.fresh(ty.without_escaping())))
                 .collect(),
             regions: matching
                 .regions

@@ -213,8 +213,11 @@ fn seen_from_outside(context: &Context<'_>, ty: Type<'_>, universals: &Universal
 impl<'a> Prover<'a, '_> {
     /// For a parameter, an associated type or an opaque type, and a universal region.
     fn is_known_to_outlive(&mut self, ty: Type<'a>, shorter: RegionId, universals: &Universals, graph: &Graph) -> bool {
-        let outlives =
-            |longer: RegionId| graph.universals_under(longer).into_iter().any(|it| universals.outlives(it, shorter));
+        // What a universal region is only required to outlive counts too: if it does not, that is the error.
+        let outlives = |longer: RegionId| {
+            let under = if graph.is_universal(longer) { graph.outlived_by(longer) } else { graph.universals_under(longer) };
+            under.into_iter().any(|it| graph.is_universal(it) && universals.outlives(it, shorter))
+        };
         if self.type_bounds.iter().any(|&(known, longer)| may_be_same(known, ty, graph) && outlives(longer)) {
             return true;
         }

@@ -198,7 +198,9 @@ impl Inferer<'_> {
         let length = self.lower(|lowerer| lowerer.constant(length, Ty::usize()));
         let ty = self.expected_element(expected).unwrap_or_else(|| self.fresh());
         self.coerced(element, ty);
-        Ty::new(Head::Array, &[ty, length])
+        let array = Ty::new(Head::Array, &[ty, length]);
+        self.deferred.repeats.push((element, array));
+        array
     }
 
     fn reference(&mut self, operand: ExprId, mutable: bool, raw: bool, expected: Expected) -> Ty {

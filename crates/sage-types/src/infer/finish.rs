@@ -15,6 +15,7 @@ use crate::ty::{Flags, Head, Ty, VariableKind};
 impl Inferer<'_> {
     pub(super) fn fall_back(&mut self) {
         self.select_obligations();
+        self.require_copies();
         for goal in self.obligations.stuck() {
             if self.solver.table.resolve(goal).has_unknown() {
                 self.solver.table.poison(goal);

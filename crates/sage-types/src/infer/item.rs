@@ -1,6 +1,7 @@
 //! Where inference starts, for each kind of item.
 
 use sage_ir::code::{Function, GenericParameterKind, Shape};
+use sage_resolve::Primitive;
 
 use super::{Inferer, Reason};
 use crate::item::{declared_type, discriminant_type, lang_type};
@@ -15,6 +16,7 @@ impl Inferer<'_> {
             Shape::Function(function) => self.function(function),
             Shape::Constant { ty, value } => {
                 let ty = ty.map_or(Ty::UNKNOWN, |ty| self.written_type(ty));
+                let ty = self.unless_unsized(ty);
                 self.body.output = ty;
                 value.iter().for_each(|&value| self.coerced(value, ty));
             }
@@ -84,9 +86,15 @@ impl Inferer<'_> {
             let goal = self.solver.normalise(predicate);
             self.require(goal, output_span.unwrap_or_default(), Reason::Other);
         }
+        let output = self.unless_unsized(output);
         (self.flow.output, self.body.output) = (Some(output), output);
         self.flow.written_output = output_span.map(|span| (body, span));
         self.coerced(body, output);
+    }
+
+    /// No value can have a type without a size. That is reported at the type, so nothing is expected of the value.
+    fn unless_unsized(&self, ty: Ty) -> Ty {
+        if matches!(ty.head(), Head::Dyn | Head::Slice | Head::Primitive(Primitive::Str)) { Ty::UNKNOWN } else { ty }
     }
 
     fn constants_in_types(&mut self) {

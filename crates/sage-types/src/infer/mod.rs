@@ -19,6 +19,7 @@ mod path;
 mod pattern;
 mod place;
 mod record;
+mod repeat;
 mod report;
 mod sugar;
 mod unmet;
@@ -88,6 +89,8 @@ struct Deferred {
     diverging: Vec<Ty>,
     /// The first of the function's own `impl Trait` types that was taken for another type, and where.
     defining_use: Option<(Ty, NodeSpan)>,
+    /// The element and the type of each `[element; length]`.
+    repeats: Vec<(ExprId, Ty)>,
 }
 
 /// What the surroundings of an expression say of its type.
@@ -222,6 +225,9 @@ impl<'db> Inferer<'db> {
     fn select_obligations(&mut self) {
         for failure in self.obligations.select(&mut self.solver) {
             self.report_unmet(failure);
+        }
+        if let Some((goal, cause)) = self.obligations.overflow.take() {
+            self.report_overflow(goal, cause);
         }
     }
 

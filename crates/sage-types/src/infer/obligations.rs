@@ -6,6 +6,7 @@ use sage_ir::code::{BinaryOperator, ExprId, NodeSpan};
 use sage_ir::id::DefId;
 use smallvec::SmallVec;
 
+use crate::limit::GOAL_CHAIN;
 use crate::solve::{Outcome, Solver};
 use crate::ty::{Flags, Head, Ty};
 
@@ -23,6 +24,8 @@ pub(super) struct Obligations {
     pub undecided: Option<NodeSpan>,
     /// The roots that hold only by a presumption, perhaps with repeats.
     presumed: Vec<u32>,
+    /// The first root whose proof has no end.
+    pub overflow: Option<(Ty, Cause)>,
 }
 
 #[derive(Copy, Clone)]
@@ -60,6 +63,8 @@ pub(super) struct Failure {
 struct Obligation {
     goal: Ty,
     root: u32,
+    /// How many goals lie between it and its root.
+    depth: u16,
     is_asleep: bool,
 }
 
@@ -72,7 +77,7 @@ impl Cause {
 impl Obligations {
     pub fn add(&mut self, goal: Ty, cause: Cause) {
         self.roots.push((goal, cause));
-        self.push(goal, self.roots.len() as u32 - 1);
+        self.push(goal, self.roots.len() as u32 - 1, 0);
     }
 
     /// Takes over what the solver has queued.
@@ -98,15 +103,15 @@ impl Obligations {
 
     fn advance(&mut self, solver: &mut Solver<'_>, failures: &mut Vec<Failure>) {
         while let Some(index) = self.next(solver) {
-            let Obligation { goal, root, .. } = self.all[index as usize];
+            let Obligation { goal, root, depth, .. } = self.all[index as usize];
             let goal = solver.table.resolve(goal);
             let presumptions = solver.presumptions;
-            let outcome = solver.step(goal);
+            let outcome = if depth > GOAL_CHAIN { Outcome::Unknown } else { solver.step(goal) };
             if outcome == Outcome::Presumed || outcome == Outcome::Holds && solver.presumptions != presumptions {
                 self.presumed.push(root);
             }
             match outcome {
-                Outcome::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root)),
+                Outcome::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root, depth + 1)),
                 Outcome::Presumed => {}
                 Outcome::Stuck => self.put_to_sleep(index, goal),
                 Outcome::Fails => {
@@ -114,6 +119,9 @@ impl Obligations {
                     failures.push(Failure { goal, root: solver.table.resolve(root), cause });
                 }
                 Outcome::Unknown => {
+                    if self.undecided.is_none() && (depth > GOAL_CHAIN || solver.overflows(goal)) {
+                        self.overflow = Some(self.roots[root as usize]);
+                    }
                     self.undecided.get_or_insert(self.roots[root as usize].1.span);
                     solver.table.poison(goal);
                 }
@@ -145,9 +153,9 @@ impl Obligations {
         self.all.iter().filter(|obligation| obligation.is_asleep).map(|obligation| obligation.goal)
     }
 
-    fn push(&mut self, goal: Ty, root: u32) {
+    fn push(&mut self, goal: Ty, root: u32, depth: u16) {
         self.ready.push_back(self.all.len() as u32);
-        self.all.push(Obligation { goal, root, is_asleep: false });
+        self.all.push(Obligation { goal, root, depth, is_asleep: false });
     }
 
     fn next(&mut self, solver: &Solver<'_>) -> Option<u32> {

@@ -1,13 +1,14 @@
 //! Reporting a trait bound that does not hold, where rustc would.
 
 use rustc_hash::FxHashMap;
+use sage_ir::attribute::Attributes;
 use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
 use sage_ir::diagnostic::{self, Diagnostic, Need, Noun, TraitError, UnmetBound};
 use sage_ir::id::DefId;
-use sage_resolve::def_info;
+use sage_resolve::{crate_cfg, def_info, preamble_of};
 use sage_syntax::sym;
 
-use super::obligations::Failure;
+use super::obligations::{Cause, Failure};
 use super::operator::unmet_operator;
 use super::{Inferer, Reason};
 use crate::body::Postponed;
@@ -42,6 +43,25 @@ impl Inferer<'_> {
             None => (self.describe(culprit, root, cause.reason), span),
         };
         self.report(Diagnostic::new(error, span));
+    }
+
+    pub(super) fn report_overflow(&mut self, goal: Ty, cause: Cause) {
+        let root = DefId::root(self.def.krate);
+        let is_raised = Attributes::of(preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
+        // Without variables it was seen to have no end. With them it was only followed past the default limit.
+        if !matches!(cause.reason, Reason::Derived) && !(is_raised && goal.has(Flags::VARIABLE)) {
+            let requirement = display(self.db, self.def, goal);
+            let span = match cause.reason {
+                Reason::Bound { expr, .. } => self.whole_call(expr).unwrap_or(cause.span),
+                _ => cause.span,
+            };
+            self.report(Diagnostic::new(diagnostic::IllFormed::Overflow { requirement }, span));
+        }
+    }
+
+    fn whole_call(&self, callee: ExprId) -> Option<NodeSpan> {
+        let mut all = self.code.exprs.iter().map(|(_, expr)| expr);
+        all.find(|expr| matches!(expr.kind, ExprKind::Call { callee: it, .. } if it == callee)).map(|expr| expr.span)
     }
 
     /// For a closure that an earlier bound has made less than this one asks for.

@@ -39,7 +39,7 @@ query! {
 
 query! {
     about("the bounds of {}");
-    pub(super) fn bounds_with_lifetimes(db, def) -> Box<[Ty]> {
+    pub(crate) fn bounds_with_lifetimes(db, def) -> Box<[Ty]> {
         stored(db, BOUNDS, def).unwrap_or_else(|| Lowerer::of_signature(db, def).own_bounds().into())
     }
 }

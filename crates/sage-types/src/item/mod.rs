@@ -2,6 +2,7 @@
 
 mod bounds;
 mod constant;
+mod cycles;
 mod deprecated;
 mod dyn_compatibility;
 mod generics;
@@ -19,6 +20,7 @@ mod signature;
 pub use bounds::*;
 pub(crate) use constant::{Constants, discriminant_type};
 pub use constant::{IntegerType, Structure, discriminants, structure_of_constant, value_of_constant};
+pub use cycles::cycle_through;
 pub use deprecated::field_deprecation;
 pub use dyn_compatibility::*;
 pub use generics::*;

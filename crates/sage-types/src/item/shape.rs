@@ -77,6 +77,25 @@ pub fn all_fields(db: &dyn Db, def: DefId) -> impl Iterator<Item = &Field> {
     owners.flat_map(move |owner| &fields_with_lifetimes(db, owner).list)
 }
 
+/// What holds of parameters and associated types wherever these types are well formed.
+pub(crate) fn outlives_implied_by(db: &dyn Db, krate: sage_ir::id::CrateId, types: &[Ty]) -> Vec<Ty> {
+    let mut solution = Solution { db, krate, order: Vec::new(), known: FxHashMap::default() };
+    loop {
+        let mut all = PredicateSet::default();
+        solution.visit(Ty::tuple(types), Variance::Covariant, &mut ParameterUse::default(), &mut all);
+        if !solution.improve() {
+            return all.into_vec();
+        }
+    }
+}
+
+/// What an outlives predicate says of parameters and associated types.
+pub(crate) fn outlives_components(predicate: Ty) -> Vec<Ty> {
+    let mut all = PredicateSet::default();
+    add_outlives(predicate, &mut all);
+    all.into_vec()
+}
+
 struct Solution<'db> {
     db: &'db dyn Db,
     /// The types of other crates cannot hold this one's, so they have answers of their own.
@@ -139,6 +158,13 @@ impl Solution<'_> {
         found.outlives = outlives.into_vec();
     }
 
+    /// The outlives clauses of a trait that `applied` gives arguments.
+    fn add_written(&self, trait_: DefId, applied: Ty, outlives: &mut PredicateSet) {
+        for clause in predicates_with_lifetimes(self.db, trait_).iter().filter(|it| it.head() == Head::Outlives) {
+            add_outlives(clause.substitute_all(applied.arguments(), applied.regions()), outlives);
+        }
+    }
+
     fn visit(&mut self, ty: Ty, variance: Variance, found: &mut ParameterUse, outlives: &mut PredicateSet) {
         if !ty.has(Flags::PARAMETER | Flags::FREE_REGION) {
             return;
@@ -155,6 +181,10 @@ impl Solution<'_> {
                     add_outlives(predicate.substitute_all(arguments, regions), outlives);
                 }
             }
+            Head::Projection(associated) if !associated.is_root() => {
+                generics(self.db, associated).parent.into_iter().for_each(|it| self.add_written(it, ty, outlives));
+            }
+            Head::Implements(trait_) if !trait_.is_root() => self.add_written(trait_, ty, outlives),
             Head::Reference { .. } => add_outlives(Ty::with_regions(Head::Outlives, arguments, regions), outlives),
             _ => {}
         }

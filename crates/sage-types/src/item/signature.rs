@@ -227,7 +227,7 @@ query! {
 
 query! {
     /// Searching the variants for each of them would take quadratic time.
-    fn variant_positions(db, def) -> FxHashMap<DefId, usize> {
+    pub(super) fn variant_positions(db, def) -> FxHashMap<DefId, usize> {
         let Shape::Enum(variants) = &resolved_signature(db, def).code.shape else { return FxHashMap::default() };
         variants.iter().map(|variant| def.child(variant.key)).zip(0..).collect()
     }

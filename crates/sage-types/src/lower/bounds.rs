@@ -74,7 +74,7 @@ impl<'db> Lowerer<'_, 'db> {
                 all.extend(
                     of_trait
                         .iter()
-                        .filter(|predicate| predicate.subject().without_escaping().erased() == subject.erased()),
+                        .filter(|predicate| is_about(predicate.subject(), subject)),
                 );
             }
             _ => {}
@@ -106,7 +106,9 @@ impl<'db> Lowerer<'_, 'db> {
                 // It says nothing, but its arguments may be wrong.
                 Bound::Trait { path, .. } if self.is_reporting() => self.trait_bound(subject, *path, &mut Vec::new()),
                 Bound::Lifetime(name) if self.lifetimes.keeps_free => {
-                    all.push(Ty::with_regions(Head::Outlives, &[subject], &[self.lifetime(Some(*name))]));
+                    let outlives = Ty::with_regions(Head::Outlives, &[subject], &[self.lifetime(Some(*name))]);
+self.note_bound(outlives, name.span);
+all.push(outlives);
                 }
                 _ => {}
             }
@@ -127,6 +129,7 @@ impl<'db> Lowerer<'_, 'db> {
         if !trait_.is_root() && matches!(lang_name(self.db, trait_), "meta_sized" | "pointee_sized" | "destruct") {
             return;
         }
+        self.note_bound(reference, self.code[path].span);
         all.push(reference);
         for constraint in written.iter().flat_map(|written| &written.constraints) {
             match output_elision {
@@ -227,7 +230,10 @@ impl<'db> Lowerer<'_, 'db> {
             let span = if name.span.range.width() == 0 { self.code[written].span } else { name.span };
             self.error(WrittenError::UnconstrainedInBinding { name: name.symbol }, span);
         }
-        all.extend(value.map(|value| projection.equals(value)));
+        if let Some(value) = value {
+            self.note_bound(projection.equals(value), name.span);
+            all.push(projection.equals(value));
+        }
         self.bounds(projection, &constraint.bounds, all);
     }
 }
@@ -235,4 +241,9 @@ impl<'db> Lowerer<'_, 'db> {
 /// The bound regions among the lifetime arguments of a projection.
 fn own_regions(projection: Ty) -> BoundSet {
     BoundSet::escaping(projection.head(), std::iter::empty(), projection.regions())
+}
+
+/// Whether `ty` is the associated type `own`, or an associated type of that.
+fn is_about(ty: Ty, own: Ty) -> bool {
+    ty.without_escaping().erased() == own.erased() || matches!(ty.head(), Head::Projection(_)) && is_about(ty.first(), own)
 }

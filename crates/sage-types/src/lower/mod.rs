@@ -3,6 +3,7 @@
 mod annotation;
 mod arguments;
 mod bounds;
+mod declaration;
 mod function;
 mod lifetimes;
 mod object;
@@ -11,6 +12,7 @@ mod path;
 mod shorthand;
 
 pub use annotation::{Annotations, PathAnnotation};
+pub use declaration::{Declared, DeclaredKind, declaration};
 pub use function::OpaqueType;
 pub use origin::predicate_span;
 pub(crate) use path::{Omitted, named_trait, whole_meaning};
@@ -54,6 +56,8 @@ pub(crate) struct Notes {
     pub types: Vec<(TypeId, Ty)>,
     /// Expressions inside types, each with the type that it must have.
     pub constants: Vec<(ExprId, Ty)>,
+    /// Only for a [`declaration`].
+    bounds: Vec<Declared>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -63,7 +67,11 @@ pub(crate) fn abi_of(written: Option<Symbol>) -> Symbol {
 
 impl<'a, 'db> Lowerer<'a, 'db> {
     pub fn of_signature(db: &'db dyn Db, def: DefId) -> Lowerer<'a, 'db> {
-        let mut lowerer = Lowerer::new(db, def, resolved_signature(db, def), generics(db, def));
+        Lowerer::of_item(db, def, resolved_signature(db, def))
+    }
+
+    fn of_item(db: &'db dyn Db, def: DefId, resolved: &'db Resolved) -> Lowerer<'a, 'db> {
+        let mut lowerer = Lowerer::new(db, def, resolved, generics(db, def));
         match lowerer.code.shape {
             Shape::Constant { .. } => lowerer.lifetimes.elision = Elision::Fixed(Region::Static),
             Shape::Impl { .. } => lowerer.lifetimes.elision = Elision::NewParameter,

@@ -13,7 +13,7 @@ use crate::region::{BoundSet, Region, Regions};
 use crate::ty::{Arguments, ClosureId, Flags, FunctionHeader, Head, Ty, VariableKind};
 
 /// Whether a type's head alone makes it `Sized`. What is unknown gets the benefit of the doubt.
-pub(super) fn is_plainly_sized(ty: Ty) -> bool {
+pub(crate) fn is_plainly_sized(ty: Ty) -> bool {
     match ty.head() {
         Head::Tuple => ty.arguments().last().is_none_or(|&last| is_plainly_sized(last)),
         Head::Primitive(Primitive::Str) | Head::Slice | Head::Dyn | Head::Adt(_) | Head::Parameter { .. } => false,

@@ -51,14 +51,19 @@ impl Environment {
             environment.lacks_impls |= !impls.complete;
             impls.list.iter().for_each(|&local| environment.add_impl(db, local));
         }
-        environment.is_peculiar = environment.lacks_impls
-            || !environment.trait_impls.is_empty()
-            || environment.predicates.iter().any(|predicate| !predicate.has(Flags::PARAMETER));
+        environment.note_peculiarity();
         if environment.predicates.iter().any(|predicate| predicate.has(Flags::ALIAS)) {
             environment.normalise(db, def.krate);
+            environment.note_peculiarity();
         }
         environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
         environment
+    }
+
+    fn note_peculiarity(&mut self) {
+        self.is_peculiar = self.lacks_impls
+            || !self.trait_impls.is_empty()
+            || self.predicates.iter().any(|predicate| !predicate.has(Flags::PARAMETER));
     }
 
     fn add_impl(&mut self, db: &dyn Db, def: DefId) {
@@ -81,7 +86,11 @@ impl Environment {
         let mut solver = Solver::new(db, krate, self);
         let mut normalised = PredicateSet::default();
         for &predicate in &self.predicates {
-            normalised.insert(solver.normalise_fully(predicate));
+            // One whose associated type has no impl is an error of its own, and tells nothing.
+            let normal = solver.normalise_fully(predicate);
+            if !normal.has_unknown() || predicate.has_unknown() || !solver.fails_to_normalise(predicate) {
+                normalised.insert(normal);
+            }
         }
         self.predicates = normalised.into_vec();
         self.is_being_normalised = false;
@@ -102,4 +111,11 @@ fn assumptions(db: &dyn Db, def: DefId) -> Vec<Ty> {
 fn enclosing_bodies(db: &dyn Db, def: DefId) -> impl Iterator<Item = DefId> {
     let ancestors = std::iter::successors(Some(def), move |&def| def_info(db, def).parent);
     ancestors.filter(move |&def| matches!(def_info(db, def).kind, DefKind::Function | DefKind::Const | DefKind::Static))
+}
+
+query! {
+    /// The impls that an item sees, without its where-clauses.
+    pub(super) fn bare_environment(db, def) -> Environment {
+        Environment { predicates: Vec::new(), lacks_bounds: false, ..environment(db, def).clone() }
+    }
 }

@@ -10,12 +10,14 @@ mod coherence;
 mod environment;
 mod matching;
 mod oracle;
+mod overflow;
 mod project;
 mod select;
 mod sieve;
 mod table;
 
 pub use coherence::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
+pub(crate) use builtin::is_plainly_sized;
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
 pub use oracle::{Oracle, Reveal, Selection};
@@ -178,11 +180,20 @@ impl<'db> Solver<'db> {
 
     /// Works through the queue from `start` on, and leaves there only what is stuck.
     pub fn settle(&mut self, start: usize) -> Outcome {
-        let mut outcome = Outcome::Holds;
+        let (mut outcome, mut depth) = (Outcome::Holds, 0);
         loop {
             let bound = self.table.trail().len();
-            let (mut next, mut kept) = (start, start);
+            let (mut next, mut kept, mut level_end) = (start, start, self.queue.len());
             while let Some(&goal) = self.queue.get(next) {
+                if next == level_end {
+                    (level_end, depth) = (self.queue.len(), depth + 1);
+                }
+                // Whoever requires the goal comes as far, and reports it.
+                if depth > limit::GOAL_CHAIN {
+                    self.limit = Some(Limit::SolverDepth);
+                    self.queue.drain(kept..next);
+                    return if outcome == Outcome::Holds { Outcome::Stuck } else { outcome };
+                }
                 next += 1;
                 let goal = self.table.resolve(goal);
                 match self.step(goal) {
@@ -305,7 +316,7 @@ impl<'db> Solver<'db> {
             return answer;
         }
         if self.memory.stack.contains(&goal) {
-            let is_met = goal.is_alias() || self.is_auto_trait(goal) || self.is_for_coherence;
+            let is_met = goal.is_alias() || self.is_coinductive(goal) || self.is_for_coherence;
             return if is_met { Ok(goal) } else { Err(Outcome::Unknown) };
         }
         let is_shared =

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use sage_ir::id::DefId;
 use sage_resolve::Db;
 
+use super::environment::bare_environment;
 use super::{Outcome, Solver, Source};
 use crate::body::ClosureKind;
 use crate::instance::solver_in;
@@ -53,6 +54,11 @@ impl<'db> Oracle<'db> {
         oracle
     }
 
+    /// One that takes no where-clause for granted.
+    pub fn without_assumptions(db: &'db dyn Db, context: DefId) -> Oracle<'db> {
+        Oracle { solver: Solver::new(db, context.krate, bare_environment(db, context)), selections: FxHashMap::default() }
+    }
+
     /// What cannot be normalised is unknown.
     pub fn normalise(&mut self, ty: Ty) -> Ty {
         if ty.has(Flags::ALIAS) { self.solver.normalise_fully(ty) } else { ty }
@@ -66,6 +72,11 @@ impl<'db> Oracle<'db> {
             Outcome::Fails => Some(false),
             Outcome::Presumed | Outcome::Stuck | Outcome::Unknown => None,
         }
+    }
+
+    /// For a goal that could not be decided: whether its proof has no end.
+    pub fn overflows(&mut self, goal: Ty) -> bool {
+        self.solver.overflows(goal)
     }
 
     /// For a goal that fails: itself, and each goal inside the last that makes it fail.

@@ -29,6 +29,15 @@ impl Solver<'_> {
         })
     }
 
+    /// Whether the trait of an associated type in it is certainly not implemented.
+    pub(super) fn fails_to_normalise(&mut self, ty: Ty) -> bool {
+        let outcome = self.evaluate_after(|solver| {
+            solver.normalise(ty);
+            Some(())
+        });
+        outcome == Some(Outcome::Fails)
+    }
+
     /// The associated type `associated` for arguments that are normal.
     pub fn associated(&mut self, associated: DefId, arguments: &[Ty]) -> Ty {
         self.replace_alias(Ty::new(Head::Projection(associated), arguments))
