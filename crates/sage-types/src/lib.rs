@@ -24,6 +24,7 @@ pub use contract::{Contract, contract, declared_member, own_late_bound};
 pub use display::{display, display_signature, display_trait, lifetime_names};
 pub use infer::{awaits_itself, hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
+pub use item::cycle_through;
 pub use item::{
     DeclaredImpl, Field, Fields, Generics, IntegerType, Lang, Parameter, ParameterUse, PlacedImpls, Signature,
     Structure, Variance, all_fields, argument_variance, declared_type, discriminants, dyn_incompatibility,
@@ -38,10 +39,11 @@ pub use limit::Limit;
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use lower::predicate_span;
 pub use lower::{Annotations, OpaqueType, PathAnnotation};
-pub use item::cycle_through;
 pub use lower::{Declared, DeclaredKind, declaration};
 pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
 pub use solve::{Oracle, Reveal, Selection};
 pub use solve::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub use ty::{ClosureId, ConstantId, Flags, FunctionHeader, Head, Ty, VariableKind};
-pub use well_formed::{Obligation, Requirement, global_consequences, impl_obligations, projected_trait, required_bounds, requirements};
+pub use well_formed::{
+    Obligation, Requirement, global_consequences, impl_obligations, projected_trait, required_bounds, requirements,
+};

@@ -68,8 +68,8 @@ impl<'db> Trust<'db> {
                 | DiagnosticKind::Written(_)
                 | DiagnosticKind::Object(_)
                 | DiagnosticKind::Operation(_)
-| DiagnosticKind::IllFormed(_)
-);
+                | DiagnosticKind::IllFormed(_)
+        );
         if let Some(name) = owner.item.filter(|_| rests_on_types).and_then(|item| self.name_in_doubt(item)) {
             return Some(format!(
                 "a macro that was not expanded may declare `{name}`; if not, this is an error: {}",

@@ -15,7 +15,9 @@ fn route(db: &dyn Db, mut def: DefId) -> Vec<Option<usize>> {
     while let Some(parent) = def_info(db, def).parent {
         route.push(match def_info(db, parent).kind {
             DefKind::Module | DefKind::Block => scope_defs(db, parent).iter().position(|it| *it == def),
-            DefKind::Impl | DefKind::Trait | DefKind::Enum => members(db, parent).list.iter().position(|it| it.def == def),
+            DefKind::Impl | DefKind::Trait | DefKind::Enum => {
+                members(db, parent).list.iter().position(|it| it.def == def)
+            }
             _ => None,
         });
         def = parent;

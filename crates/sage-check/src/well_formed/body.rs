@@ -1,6 +1,8 @@
 //! The types that a body writes, and the values in it that need a size.
 
-use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PatKind, PathId, PathRoot, StatementKind, TypeId};
+use sage_ir::code::{
+    ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PatKind, PathId, PathRoot, StatementKind, TypeId,
+};
 use sage_ir::diagnostic::IllFormed;
 use sage_resolve::{Meaning, Primitive};
 use sage_types::{Flags, Head, Ty, display};
@@ -16,9 +18,11 @@ impl Checker<'_, '_> {
         }
         code.exprs.iter().for_each(|(id, _)| self.written_in(id));
         for (id, pattern) in code.pats.iter() {
-            if matches!(pattern.kind, PatKind::Ident { .. }) && !matches!(resolved.bindings.get(&id), Some(Meaning::Def(_))) {
+            if matches!(pattern.kind, PatKind::Ident { .. })
+                && !matches!(resolved.bindings.get(&id), Some(Meaning::Def(_)))
+            {
                 self.sized_value(typed.pat(id), pattern.span);
- self.droppable(typed.pat(id), pattern.span);
+                self.droppable(typed.pat(id), pattern.span);
             }
         }
         // A value without a size is often bound to a variable, and one error is enough.
@@ -38,7 +42,7 @@ impl Checker<'_, '_> {
                     }
                 }
             }
-            ExprKind::Cast { ty, .. } | ExprKind::OffsetOf(ty) => self.written(*ty),
+            ExprKind::Cast { ty, .. } | ExprKind::OffsetOf { ty, .. } => self.written(*ty),
             ExprKind::Closure(closure) => {
                 closure.parameters.iter().filter_map(|it| it.ty).chain(closure.output).for_each(|ty| self.written(ty));
             }
@@ -76,16 +80,16 @@ impl Checker<'_, '_> {
         match &code[id].kind {
             ExprKind::Call { arguments, .. } => arguments.iter().chain([&id]).copied().for_each(sized),
             ExprKind::MethodCall(call) => {
-call.arguments.iter().copied().for_each(sized);
-self.moved(call.receiver);
-}
-ExprKind::Block(block) => {
-    for statement in &block.statements {
-        if let StatementKind::Expr { expr, .. } = statement.kind {
-            self.moved(expr);
-        }
-    }
-}
+                call.arguments.iter().copied().for_each(sized);
+                self.moved(call.receiver);
+            }
+            ExprKind::Block(block) => {
+                for statement in &block.statements {
+                    if let StatementKind::Expr { expr, .. } = statement.kind {
+                        self.moved(expr);
+                    }
+                }
+            }
             ExprKind::Tuple(_) | ExprKind::Record(_) => sized(id),
             ExprKind::Array(elements) => elements.iter().take(1).copied().for_each(sized),
             ExprKind::Assign { operator: None, target, .. } => sized(*target),

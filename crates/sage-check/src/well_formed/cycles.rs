@@ -44,7 +44,8 @@ fn cycle_led_by(db: &dyn Db, def: DefId) -> Option<Vec<DefId>> {
         _ if generics(db, it).parent.is_none() => 1,
         _ => 2,
     };
-    let is_earlier = |&other: &DefId| rank(other) < rank(def) || rank(other) == rank(def) && comes_before(db, other, def);
+    let is_earlier =
+        |&other: &DefId| rank(other) < rank(def) || rank(other) == rank(def) && comes_before(db, other, def);
     (rank(def) < 2 && !cycle[1..].iter().any(is_earlier)).then_some(cycle)
 }
 

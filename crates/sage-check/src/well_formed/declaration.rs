@@ -4,8 +4,8 @@ use sage_ir::code::{Field, Function, GenericParameterKind, NodeSpan, Shape, Type
 use sage_ir::diagnostic::{DiagnosticKind, IllFormed};
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info};
 use sage_types::{
-    Declared, DeclaredKind, Flags, Head, Oracle, Selection, Ty, display, generics, global_consequences, impl_obligations,
-    implemented_trait, predicates_with_lifetimes, projected_trait, 
+    Declared, DeclaredKind, Flags, Head, Oracle, Selection, Ty, display, generics, global_consequences,
+    impl_obligations, implemented_trait, predicates_with_lifetimes, projected_trait,
 };
 
 use super::{Checker, contains, unmet};
@@ -25,20 +25,23 @@ impl Checker<'_, '_> {
         match &code.shape {
             Shape::Struct(fields) if def_info(db, def).kind == DefKind::Union => {
                 self.sized_fields(&fields.list);
-if let Some(field) = fields.list.iter().find(|field| self.may_need_drop(field)) {
-self.report(IllFormed::UnionField, without_attributes(db, def, field.span));
-}
+                if let Some(field) = fields.list.iter().find(|field| self.may_need_drop(field)) {
+                    self.report(IllFormed::UnionField, without_attributes(db, def, field.span));
+                }
             }
             Shape::Struct(fields) if let Some((last, others)) = fields.list.split_last() => {
-    // To be dropped, the field of a packed struct is moved.
-    let is_moved = def_info(db, def).flags.contains(DefFlags::PACKED)
-        && matches!(self.subject.typed.written_type(last.ty).head(), Head::Parameter { .. } | Head::Dyn);
-    self.sized_fields(if is_moved { &fields.list } else { others });
-}
+                // To be dropped, the field of a packed struct is moved.
+                let is_moved = def_info(db, def).flags.contains(DefFlags::PACKED)
+                    && matches!(self.subject.typed.written_type(last.ty).head(), Head::Parameter { .. } | Head::Dyn);
+                self.sized_fields(if is_moved { &fields.list } else { others });
+            }
             Shape::Enum(variants) => variants.iter().for_each(|variant| self.sized_fields(&variant.fields.list)),
             Shape::Function(function) => self.function(function, declared),
             Shape::Constant { ty: Some(ty), value } if value.is_some() || def_info(db, def).kind == DefKind::Static => {
-                self.require_size(self.subject.typed.written_type(*ty), if value.is_some() { code[*ty].span } else { code.head });
+                self.require_size(
+                    self.subject.typed.written_type(*ty),
+                    if value.is_some() { code[*ty].span } else { code.head },
+                );
             }
             Shape::TypeAlias { ty: Some(ty), .. } if generics(db, def).parent.is_some() => {
                 self.associated_value(self.subject.typed.written_type(*ty), code[*ty].span);
@@ -51,9 +54,11 @@ self.report(IllFormed::UnionField, without_attributes(db, def, field.span));
     fn projection_of_own_header(&mut self, declared: &[Declared]) -> Option<Ty> {
         let header = declared.iter().find(|part| part.kind == DeclaredKind::Header)?.term.erased();
         let clauses = declared.iter().filter(|part| matches!(part.kind, DeclaredKind::Clause { .. }));
-        let mut parts = clauses.flat_map(|clause| &clause.term.arguments()[usize::from(clause.term.head() == Head::Equals)..]);
+        let mut parts =
+            clauses.flat_map(|clause| &clause.term.arguments()[usize::from(clause.term.head() == Head::Equals)..]);
         let found = parts.find_map(|&part| self.projection_of(header, part, |_| true))?;
-        matches!(self.oracle.select(header), Selection::Impl(chosen, _) if chosen.def == self.subject.def).then_some(found)
+        matches!(self.oracle.select(header), Selection::Impl(chosen, _) if chosen.def == self.subject.def)
+            .then_some(found)
     }
 
     /// An associated type in `term` whose trait is `header`.
@@ -191,7 +196,9 @@ self.report(IllFormed::UnionField, without_attributes(db, def, field.span));
         let returns_dyn = function.output.is_some_and(|id| matches!(code[id].kind, TypeKind::Dyn(_)));
         for part in declared {
             match part.kind {
-                DeclaredKind::Output if returns_dyn && !function.is_async => self.report(IllFormed::ReturnsDyn, part.span),
+                DeclaredKind::Output if returns_dyn && !function.is_async => {
+                    self.report(IllFormed::ReturnsDyn, part.span)
+                }
                 DeclaredKind::Input | DeclaredKind::Output => _ = self.require_size(part.term, part.span),
                 _ => {}
             }

@@ -39,7 +39,8 @@ impl Checker<'_, '_> {
                 _ if part.arguments().is_empty() || !seen.insert(part) => {}
                 Head::Adt(adt) if adt == self.lang.manually_drop => {}
                 Head::Adt(adt) if adt != self.lang.phantom_data => {
-                    pending.extend(all_fields(self.subject.db, adt).map(|it| it.ty.erased().substitute(part.arguments())));
+                    pending
+                        .extend(all_fields(self.subject.db, adt).map(|it| it.ty.erased().substitute(part.arguments())));
                 }
                 Head::Adt(_) | Head::Tuple | Head::Array | Head::Slice => pending.extend(part.arguments()),
                 _ => {}
@@ -58,5 +59,6 @@ fact! {
 }
 
 fn is_larger_self(ty: Ty, def: DefId) -> bool {
-    ty.head() == Head::Adt(def) && ty.arguments().iter().any(|it| it.has(Flags::PARAMETER) && !it.arguments().is_empty())
+    ty.head() == Head::Adt(def)
+        && ty.arguments().iter().any(|it| it.has(Flags::PARAMETER) && !it.arguments().is_empty())
 }

@@ -15,7 +15,9 @@ use rustc_hash::FxHashSet;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, IllFormed, Need, Reason, TraitError, UnmetBound};
 use sage_resolve::diagnostic_name;
-use sage_types::{Flags, Head, Lang, Oracle, Ty, declaration, display, display_trait, lang, projected_trait, requirements};
+use sage_types::{
+    Flags, Head, Lang, Oracle, Ty, declaration, display, display_trait, lang, projected_trait, requirements,
+};
 
 use crate::Subject;
 
@@ -144,7 +146,7 @@ impl Checker<'_, '_> {
     fn report_unmet(&mut self, goal: Ty, span: NodeSpan) {
         let goal = self.normal(goal);
         let culprits = self.oracle.culprits(goal);
-self.report(unmet(self.subject, &culprits), span);
+        self.report(unmet(self.subject, &culprits), span);
     }
 
     fn report_overflow(&mut self, requirement: Ty, span: NodeSpan) {
@@ -154,7 +156,8 @@ self.report(unmet(self.subject, &culprits), span);
 
     fn report(&mut self, error: impl Into<DiagnosticKind>, span: NodeSpan) {
         let error = Diagnostic::new(error, span);
-        let is_alike = |earlier: &Diagnostic| earlier.span == span && discriminant(&earlier.kind) == discriminant(&error.kind);
+        let is_alike =
+            |earlier: &Diagnostic| earlier.span == span && discriminant(&earlier.kind) == discriminant(&error.kind);
         if !self.faults.diagnostics.iter().any(is_alike) {
             self.faults.diagnostics.push(error);
         }

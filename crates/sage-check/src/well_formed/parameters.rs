@@ -56,13 +56,12 @@ fn unused_in_type(subject: Subject<'_>, declared: &[Declared], errors: &mut Erro
         let is_it = |ty: Ty| matches!(ty.head(), Head::Parameter { index, .. } if parameter == Parameter::Other(index));
         let in_fields = |part: &Declared| part.kind == DeclaredKind::Type;
         let mention = code.types.iter().find(|(id, ty)| {
-            is_it(typed.written_type(*id)) && declared.iter().any(|part| in_fields(part) && contains(part.span, ty.span))
+            is_it(typed.written_type(*id))
+                && declared.iter().any(|part| in_fields(part) && contains(part.span, ty.span))
         });
         let name = written.name.symbol;
         errors.push(match mention {
-            Some((_, ty)) if is_recursive(db, def) => {
-                Diagnostic::new(IllFormed::OnlyUsedRecursively { name }, ty.span)
-            }
+            Some((_, ty)) if is_recursive(db, def) => Diagnostic::new(IllFormed::OnlyUsedRecursively { name }, ty.span),
             _ => Diagnostic::new(IllFormed::UnusedParameter { name }, written.name.span),
         });
     }
@@ -111,7 +110,11 @@ fn unconstrained(subject: Subject<'_>, declared: &[Declared], errors: &mut Error
             _ => false,
         };
         if matches!(parameter, Parameter::Other(_)) || members(db, def).list.iter().any(is_exposed) {
-            let span = if matches!(written.kind, GenericParameterKind::Const { .. }) { written.span } else { written.name.span };
+            let span = if matches!(written.kind, GenericParameterKind::Const { .. }) {
+                written.span
+            } else {
+                written.name.span
+            };
             errors.push(Diagnostic::new(IllFormed::UnconstrainedParameter { name: written.name.symbol }, span));
         }
     }

@@ -8,30 +8,69 @@ use super::words::{Noun, TypeText, Wording, listed, plural, said};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum IllFormed {
     /// A parameter of a struct, an enum or a union that no field needs.
-    UnusedParameter { name: Symbol },
-    OnlyUsedRecursively { name: Symbol },
-    UnusedInAlias { name: Symbol },
-    UnconstrainedParameter { name: Symbol },
-    ConstParameterType { ty: TypeText },
-    Receiver { ty: TypeText },
-    GenericReceiver { ty: TypeText },
+    UnusedParameter {
+        name: Symbol,
+    },
+    OnlyUsedRecursively {
+        name: Symbol,
+    },
+    UnusedInAlias {
+        name: Symbol,
+    },
+    UnconstrainedParameter {
+        name: Symbol,
+    },
+    ConstParameterType {
+        ty: TypeText,
+    },
+    Receiver {
+        ty: TypeText,
+    },
+    GenericReceiver {
+        ty: TypeText,
+    },
     UnionField,
     ReturnsDyn,
-    UnsizedMove { ty: TypeText },
+    UnsizedMove {
+        ty: TypeText,
+    },
     /// An item whose definition needs itself, through the others.
-    Cycle { noun: Noun, name: Symbol, others: Vec<Symbol> },
+    Cycle {
+        noun: Noun,
+        name: Symbol,
+        others: Vec<Symbol>,
+    },
     /// Proving the requirement, or normalising it, has no end.
-    Overflow { requirement: TypeText },
-    DropOverflow { ty: TypeText },
-    ReferenceOutlivesReferent { ty: TypeText },
-    TypeDoesNotOutlive { ty: TypeText, lifetime: Symbol },
-    LifetimeDoesNotOutlive { longer: Symbol, shorter: Symbol },
+    Overflow {
+        requirement: TypeText,
+    },
+    DropOverflow {
+        ty: TypeText,
+    },
+    ReferenceOutlivesReferent {
+        ty: TypeText,
+    },
+    TypeDoesNotOutlive {
+        ty: TypeText,
+        lifetime: Symbol,
+    },
+    LifetimeDoesNotOutlive {
+        longer: Symbol,
+        shorter: Symbol,
+    },
     /// No choice of lifetimes makes an impl fit the bound.
-    ConflictingLifetimes { bound: TypeText },
+    ConflictingLifetimes {
+        bound: TypeText,
+    },
     /// The bound is assumed with other lifetimes, or the type of `self` has others than `Self`.
-    LifetimeMismatch { expected: TypeText },
+    LifetimeMismatch {
+        expected: TypeText,
+    },
     /// Where-clauses that every use of a generic associated type could meet, and that it must therefore have.
-    MissingRequiredBounds { name: Symbol, bounds: Vec<TypeText> },
+    MissingRequiredBounds {
+        name: Symbol,
+        bounds: Vec<TypeText>,
+    },
 }
 
 codes! {
@@ -78,7 +117,9 @@ impl IllFormed {
             }
             IllFormed::ReturnsDyn => said("return type cannot be a trait object without pointer indirection")
                 .labelled("return `impl Trait` or `Box<dyn Trait>`"),
-            IllFormed::UnsizedMove { ty } => said(format!("cannot move a value of type `{ty}`")).labelled("its size is not known"),
+            IllFormed::UnsizedMove { ty } => {
+                said(format!("cannot move a value of type `{ty}`")).labelled("its size is not known")
+            }
             IllFormed::Cycle { noun, name, others } => {
                 let through = if others.is_empty() { String::new() } else { format!(", through {}", listed(others)) };
                 said(format!("cycle detected: the {noun} `{name}` depends on itself{through}"))

@@ -35,7 +35,10 @@ pub(crate) fn check_declaration(context: &Context<'_>, errors: &mut Vec<Diagnost
     };
     let bounds: Vec<String> = required.into_iter().filter(is_missing).map(|bound| context.show(bound)).collect();
     if !bounds.is_empty() {
-        errors.push(Diagnostic::new(IllFormed::MissingRequiredBounds { name: def_info(db, def).name, bounds }, code.head));
+        errors.push(Diagnostic::new(
+            IllFormed::MissingRequiredBounds { name: def_info(db, def).name, bounds },
+            code.head,
+        ));
     }
 }
 
@@ -55,19 +58,23 @@ fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
         all.extend(found.filter(|it| !is_assumed || it.predicate.head() != Head::Outlives).map(|it| (it, span)));
     }
     let (subject, other) = match code.shape {
-        Shape::Impl { trait_path: Some(path), self_type, is_negative: false } => (code[self_type].span, code[path].span),
+        Shape::Impl { trait_path: Some(path), self_type, is_negative: false } => {
+            (code[self_type].span, code[path].span)
+        }
         Shape::TypeAlias { ty: Some(ty), .. } => (code[ty].span, code[ty].span),
         _ => (code.head, code.head),
     };
     if matches!(code.shape, Shape::Impl { is_negative: false, .. } | Shape::TypeAlias { .. }) {
         for obligation in impl_obligations(db, def).into_iter().filter(|obligation| obligation.is_direct) {
             let predicate = obligation.predicate;
-            let is_of_self = predicate.head() != Head::Outlives
-                && predicate.subject() == *sage_types::type_with_lifetimes(db, def);
+            let is_of_self =
+                predicate.head() != Head::Outlives && predicate.subject() == *sage_types::type_with_lifetimes(db, def);
             all.push((Requirement { predicate, origin: predicate }, if is_of_self { subject } else { other }));
         }
     }
-    all.retain(|(it, _)| may_need_lifetimes(it.predicate) && it.predicate.head() != Head::Implements(context.lang.sized));
+    all.retain(|(it, _)| {
+        may_need_lifetimes(it.predicate) && it.predicate.head() != Head::Implements(context.lang.sized)
+    });
     all
 }
 
@@ -76,7 +83,12 @@ fn may_need_lifetimes(term: Ty) -> bool {
 }
 
 /// Each requirement is checked alone, since what it is decides the error.
-fn fault(prover: &mut Prover<'_, '_>, universals: &Universals, requirement: Requirement, span: NodeSpan) -> Option<Diagnostic> {
+fn fault(
+    prover: &mut Prover<'_, '_>,
+    universals: &Universals,
+    requirement: Requirement,
+    span: NodeSpan,
+) -> Option<Diagnostic> {
     let assumed = prover.constraints.len();
     prover.cause = Cause::new(span, Category::Predicate);
     let goal = prover.own(requirement.predicate);
@@ -113,9 +125,13 @@ fn describe(
     let is_of_header = origin == predicate && matches!(context.code.shape, Shape::Impl { .. });
     match predicate.head() {
         Head::Outlives if origin.is_reference() => IllFormed::ReferenceOutlivesReferent { ty: context.show(origin) },
-        Head::Outlives if predicate.arguments().is_empty() || is_of_header => IllFormed::LifetimeDoesNotOutlive { longer, shorter },
+        Head::Outlives if predicate.arguments().is_empty() || is_of_header => {
+            IllFormed::LifetimeDoesNotOutlive { longer, shorter }
+        }
         Head::Outlives => too_short(),
-        Head::Implements(_) if let Selection::Impl(found, _) = context.select(context.normalise(predicate.erased())) => {
+        Head::Implements(_)
+            if let Selection::Impl(found, _) = context.select(context.normalise(predicate.erased())) =>
+        {
             match found.lifetime_count {
                 0 if !found.header.has(Flags::FREE_REGION) => too_short(),
                 0 => IllFormed::LifetimeMismatch { expected: context.show(predicate) },

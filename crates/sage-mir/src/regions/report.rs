@@ -215,7 +215,8 @@ impl<'a> Prover<'a, '_> {
     fn is_known_to_outlive(&mut self, ty: Type<'a>, shorter: RegionId, universals: &Universals, graph: &Graph) -> bool {
         // What a universal region is only required to outlive counts too: if it does not, that is the error.
         let outlives = |longer: RegionId| {
-            let under = if graph.is_universal(longer) { graph.outlived_by(longer) } else { graph.universals_under(longer) };
+            let under =
+                if graph.is_universal(longer) { graph.outlived_by(longer) } else { graph.universals_under(longer) };
             under.into_iter().any(|it| graph.is_universal(it) && universals.outlives(it, shorter))
         };
         if self.type_bounds.iter().any(|&(known, longer)| may_be_same(known, ty, graph) && outlives(longer)) {

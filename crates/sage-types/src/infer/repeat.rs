@@ -13,11 +13,19 @@ impl Inferer<'_> {
         for (element, array) in std::mem::take(&mut self.deferred.repeats) {
             let is_constant = match &code[code.unwrapped(element)].kind {
                 ExprKind::Block(block) => block.kind == BlockKind::Const,
-                ExprKind::Path(path) => self.body.path(*path).is_some_and(|def| def_info(db, def).kind == DefKind::Const),
+                ExprKind::Path(path) => {
+                    self.body.path(*path).is_some_and(|def| def_info(db, def).kind == DefKind::Const)
+                }
                 _ => false,
             };
-            if !is_constant && matches!(self.shallow(array.argument(1)).head(), Head::Integer(2..) | Head::Parameter { .. }) {
-                self.require(Ty::implements(self.solver.lang.copy, &[array.first()]), code[element].span, Reason::Other);
+            if !is_constant
+                && matches!(self.shallow(array.argument(1)).head(), Head::Integer(2..) | Head::Parameter { .. })
+            {
+                self.require(
+                    Ty::implements(self.solver.lang.copy, &[array.first()]),
+                    code[element].span,
+                    Reason::Other,
+                );
             }
         }
         self.select_obligations();

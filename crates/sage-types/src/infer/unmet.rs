@@ -47,7 +47,8 @@ impl Inferer<'_> {
 
     pub(super) fn report_overflow(&mut self, goal: Ty, cause: Cause) {
         let root = DefId::root(self.def.krate);
-        let is_raised = Attributes::of(preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
+        let is_raised =
+            Attributes::of(preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
         // Without variables it was seen to have no end. With them it was only followed past the default limit.
         if !matches!(cause.reason, Reason::Derived) && !(is_raised && goal.has(Flags::VARIABLE)) {
             let requirement = display(self.db, self.def, goal);

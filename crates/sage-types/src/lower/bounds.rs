@@ -71,11 +71,7 @@ impl<'db> Lowerer<'_, 'db> {
                 self.sized_unless_relaxed(subject, bounds.iter(), &mut all);
                 self.bounds(subject, bounds, &mut all);
                 let of_trait = self.predicates_of(trait_);
-                all.extend(
-                    of_trait
-                        .iter()
-                        .filter(|predicate| is_about(predicate.subject(), subject)),
-                );
+                all.extend(of_trait.iter().filter(|predicate| is_about(predicate.subject(), subject)));
             }
             _ => {}
         }
@@ -107,8 +103,8 @@ impl<'db> Lowerer<'_, 'db> {
                 Bound::Trait { path, .. } if self.is_reporting() => self.trait_bound(subject, *path, &mut Vec::new()),
                 Bound::Lifetime(name) if self.lifetimes.keeps_free => {
                     let outlives = Ty::with_regions(Head::Outlives, &[subject], &[self.lifetime(Some(*name))]);
-self.note_bound(outlives, name.span);
-all.push(outlives);
+                    self.note_bound(outlives, name.span);
+                    all.push(outlives);
                 }
                 _ => {}
             }
@@ -245,5 +241,6 @@ fn own_regions(projection: Ty) -> BoundSet {
 
 /// Whether `ty` is the associated type `own`, or an associated type of that.
 fn is_about(ty: Ty, own: Ty) -> bool {
-    ty.without_escaping().erased() == own.erased() || matches!(ty.head(), Head::Projection(_)) && is_about(ty.first(), own)
+    ty.without_escaping().erased() == own.erased()
+        || matches!(ty.head(), Head::Projection(_)) && is_about(ty.first(), own)
 }

@@ -29,7 +29,9 @@ pub enum DeclaredKind {
     /// The default of the type parameter with this index.
     Default(u32),
     /// A bound of a parameter or a where-clause. It is quantified if it stands under a `for<…>`.
-    Clause { is_quantified: bool },
+    Clause {
+        is_quantified: bool,
+    },
     /// A supertrait, or a bound of an associated type or of an `impl Trait` that a trait's function returns.
     Bound,
 }

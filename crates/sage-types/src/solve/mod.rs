@@ -16,8 +16,8 @@ mod select;
 mod sieve;
 mod table;
 
-pub use coherence::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub(crate) use builtin::is_plainly_sized;
+pub use coherence::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
 pub use oracle::{Oracle, Reveal, Selection};

@@ -56,7 +56,10 @@ impl<'db> Oracle<'db> {
 
     /// One that takes no where-clause for granted.
     pub fn without_assumptions(db: &'db dyn Db, context: DefId) -> Oracle<'db> {
-        Oracle { solver: Solver::new(db, context.krate, bare_environment(db, context)), selections: FxHashMap::default() }
+        Oracle {
+            solver: Solver::new(db, context.krate, bare_environment(db, context)),
+            selections: FxHashMap::default(),
+        }
     }
 
     /// What cannot be normalised is unknown.

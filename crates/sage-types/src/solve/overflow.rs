@@ -16,7 +16,9 @@ impl Solver<'_> {
     /// For a goal that could not be decided: whether the one impl that fits leads back to it, or to ever larger goals.
     pub fn overflows(&mut self, root: Ty) -> bool {
         let mut chain = vec![root];
-        while let Some(&goal) = chain.last().filter(|goal| !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED)) {
+        while let Some(&goal) =
+            chain.last().filter(|goal| !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED))
+        {
             let next = self.probe(|solver| {
                 let start = solver.queue.len();
                 solver.expand(goal).ok()?;

@@ -5,8 +5,8 @@ use sage_resolve::{Db, DefFlags, DefKind, def_info, members};
 
 use super::{projected_trait, trait_clauses};
 use crate::item::{
-    elaborate_with_lifetimes, generics, implied_bounds_with_lifetimes, lifetime_count, member_named, predicates_with_lifetimes,
-    trait_with_lifetimes, type_with_lifetimes,
+    elaborate_with_lifetimes, generics, implied_bounds_with_lifetimes, lifetime_count, member_named,
+    predicates_with_lifetimes, trait_with_lifetimes, type_with_lifetimes,
 };
 use crate::region::{Region, Regions};
 use crate::ty::{Arguments, Flags, Head, Ty};
@@ -32,7 +32,9 @@ pub fn impl_obligations(db: &dyn Db, def: DefId) -> Vec<Obligation> {
     if def != owner {
         all.extend(bounds_of_type(db, def, header, trait_));
     }
-    all.into_iter().map(|predicate| Obligation { predicate, is_direct: def != owner || direct.contains(&predicate) }).collect()
+    all.into_iter()
+        .map(|predicate| Obligation { predicate, is_direct: def != owner || direct.contains(&predicate) })
+        .collect()
 }
 
 /// The associated type of the impl `owner` that a predicate is about, or else the impl.
@@ -61,7 +63,8 @@ fn bounds_of_type(db: &dyn Db, def: DefId, header: Ty, trait_: DefId) -> Vec<Ty>
     let (mut regions, count) = (Regions::from_slice(header.regions()), *lifetime_count(db, def) as u16);
     regions.resize(*lifetime_count(db, trait_), Region::Erased);
     regions.extend((count - own.lifetimes as u16..count).map(Region::Parameter));
-    let (itself, value) = (Ty::with_regions(Head::Projection(declared), &arguments, &regions), *type_with_lifetimes(db, def));
+    let (itself, value) =
+        (Ty::with_regions(Head::Projection(declared), &arguments, &regions), *type_with_lifetimes(db, def));
     // Its bounds can be read only where the trait's where-clauses on it hold.
     let bounds = implied_bounds_with_lifetimes(db, declared);
     let clauses = if bounds.is_empty() { &[] } else { predicates_with_lifetimes(db, declared) };

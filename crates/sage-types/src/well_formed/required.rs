@@ -62,7 +62,8 @@ fn met_by(db: &dyn Db, def: DefId, uses: &[Ty], known: &[Ty]) -> Vec<Ty> {
         let regions = regions.filter(|(region, _)| matches!(region, Region::Parameter(_)));
         for (shorter, declared) in regions.clone() {
             let of_types = types.iter().filter(|(index, _)| is_known(outlives(&[used.argument(*index)], &[shorter])));
-            let of_regions = regions.clone().filter(|&(it, _)| it != shorter && is_known(outlives(&[], &[it, shorter])));
+            let of_regions =
+                regions.clone().filter(|&(it, _)| it != shorter && is_known(outlives(&[], &[it, shorter])));
             let of_types = of_types.map(|&(_, ty)| outlives(&[ty], &[declared]));
             for bound in of_types.chain(of_regions.map(|(_, longer)| outlives(&[], &[longer, declared]))) {
                 if !met.contains(&bound) {
