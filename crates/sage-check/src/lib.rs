@@ -23,8 +23,8 @@ mod shapes;
 mod stability;
 mod unknown;
 mod visibilities;
-mod written;
 mod well_formed;
+mod written;
 
 use sage_ir::code::Code;
 use sage_ir::diagnostic::Diagnostic;
