@@ -3,7 +3,7 @@
 use sage_ir::code::{ExprId, NodeSpan, Shape};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, fact, query};
-use sage_types::{ClosureKind, Head, Ty};
+use sage_types::{ClosureId, ClosureKind, Head, Ty};
 use serde::Serialize;
 
 use crate::build;
@@ -44,6 +44,12 @@ query! {
     pub fn closures(db, def) -> Vec<Option<Closure>> {
         describe_all(db, def)
     }
+}
+
+/// In terms of its owner's generics. Empty where that could not be told.
+pub fn captured_types(db: &dyn Db, closure: ClosureId) -> &[Ty] {
+    let contents = closure_contents(db, closure.owner).get(closure.index as usize).and_then(Option::as_ref);
+    contents.map_or(&[], |contents| &contents.captures)
 }
 
 fact! {

@@ -21,7 +21,7 @@ use sage_ir::diagnostic::{Diagnostic, Faults, Reason, TypeError};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, query};
 
-pub use closures::{Captured, Closure, closures};
+pub use closures::{Captured, Closure, captured_types, closures};
 pub use facts::{AfterEmptyCall, FlowFact, Store};
 pub use graph::CaptureMode;
 pub use regions::{Breach, lifetime_breaches};

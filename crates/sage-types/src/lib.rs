@@ -22,7 +22,7 @@ pub use body::{
 };
 pub use contract::{Contract, contract, declared_member, own_late_bound};
 pub use display::{display, display_signature, display_trait, lifetime_names};
-pub use infer::{awaits_itself, hidden_types, infer};
+pub use infer::{endless_future, hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::cycle_through;
 pub use item::{

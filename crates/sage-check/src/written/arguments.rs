@@ -23,6 +23,12 @@ impl<'db> Checker<'_, 'db> {
     pub(super) fn path_arguments(&mut self, id: PathId, usage: PathUse, position: Position<'db>) {
         let Checker { subject, .. } = *self;
         let (path, meanings) = (&subject.code[id], &subject.resolved.path(id).segments);
+        if usage == PathUse::Bound
+            && let Some(last) = path.segments.last().filter(|last| last.args.is_none())
+            && meanings.last().and_then(|meaning| meaning.def()).is_some_and(|def| self.is_callable(def))
+        {
+            self.report(WrittenError::AngleBracketsOnFn, last.name.span);
+        }
         for (index, segment) in path.segments.iter().enumerate() {
             let Some(written) = segment.args.as_deref() else { continue };
             let meaning = meanings.get(index).copied().or_else(|| self.target(segment.name).map(Meaning::Def));
@@ -73,10 +79,8 @@ impl<'db> Checker<'_, 'db> {
     }
 
     fn trait_arguments(&mut self, trait_: DefId, name: Name, written: &GenericArgs, is_bound: bool) {
-        let Checker { subject, .. } = *self;
-        let is_callable = ClosureKind::of_trait(lang(subject.db, subject.def.krate), trait_).is_some();
         let whole = up_to(name.span, written.span);
-        match (written.parenthesized, is_callable) {
+        match (written.parenthesized, self.is_callable(trait_)) {
             (true, false) => self.report(WrittenError::ParenthesesOnOtherTrait, whole),
             (false, true) if is_bound => self.report(WrittenError::AngleBracketsOnFn, whole),
             _ => {}
@@ -109,6 +113,10 @@ impl<'db> Checker<'_, 'db> {
         let meanings = &subject.resolved.path(id).segments;
         let Some(before) = index.checked_sub(1) else { return true };
         index < meanings.len() && subject.code[id].segments[before].args.is_none()
+    }
+
+    fn is_callable(&self, trait_: DefId) -> bool {
+        ClosureKind::of_trait(lang(self.subject.db, self.subject.def.krate), trait_).is_some()
     }
 
     fn is_variant(&self, meaning: Meaning) -> bool {

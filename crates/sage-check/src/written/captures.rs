@@ -19,6 +19,9 @@ impl<'db> Checker<'_, 'db> {
         if lists.next().is_some() {
             return self.report(OpaqueError::SeveralCaptureLists, list.span);
         }
+        if list.is_parenthesized {
+            self.report(OpaqueError::ParenthesizedCaptures, list.span);
+        }
         self.captured_lifetimes(list, bounds);
         self.captured_parameters(list, whole);
         if self.captures_more_than_trait() == Some(true) {

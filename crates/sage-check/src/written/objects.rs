@@ -1,6 +1,7 @@
 //! `dyn` types: their lifetimes, and whether their traits allow them.
 
-use sage_ir::code::{Bound, GenericArg, GenericArgs, NodeSpan, PathId, Shape, TypeId, TypeKind};
+use rustc_hash::FxHashSet;
+use sage_ir::code::{Bound, Constraint, GenericArg, GenericArgs, NodeSpan, PathId, Shape, TypeId, TypeKind};
 use sage_ir::diagnostic::{DiagnosticKind, ObjectError};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info};
@@ -29,8 +30,13 @@ impl<'db> Checker<'_, 'db> {
         }
         let segments = trait_paths(bounds).filter_map(|path| code[path].segments.last());
         let constraints = segments.filter_map(|segment| segment.args.as_deref()).flat_map(|args| &args.constraints);
-        for constraint in constraints.filter(|constraint| constraint.equals.is_none()) {
-            self.report(ObjectError::BoundOnAssociatedType, constraint.name.span);
+        let mut bound = FxHashSet::default();
+        for Constraint { name, equals, .. } in constraints {
+            if equals.is_none() {
+                self.report(ObjectError::BoundOnAssociatedType, name.span);
+            } else if !bound.insert(name.symbol) && trait_paths(bounds).count() == 1 {
+                self.report(ObjectError::RepeatedBinding { name: name.symbol }, name.span);
+            }
         }
         if position.is_well_formed {
             let path = trait_paths(bounds).next().filter(|_| !position.is_signature);

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 use sage_ir::code::{Shape, TypeKind};
 use sage_ir::diagnostic::OpaqueError;
-use sage_types::{Head, Ty, awaits_itself, hidden_types, signature};
+use sage_mir::captured_types;
+use sage_types::{Head, Ty, endless_future, hidden_types, signature};
 
 use super::Checker;
 use crate::Subject;
@@ -12,8 +13,8 @@ impl Checker<'_, '_> {
     pub(super) fn recursion(&mut self) {
         let Subject { db, def, code, typed, .. } = self.subject;
         let Shape::Function(function) = &code.shape else { return };
-        if function.is_async && function.body.is_some() && awaits_itself(db, def) {
-            self.report(OpaqueError::RecursiveFuture, code.head);
+        if let Some(future) = endless_future(db, def) {
+            self.report(OpaqueError::RecursiveFuture, if function.is_async { code.head } else { code[future].span });
         }
         let written = &typed.hidden[..typed.hidden.len().saturating_sub(function.is_async.into())];
         // To return a recursive call as it is says nothing of the hidden type.
@@ -25,6 +26,12 @@ impl Checker<'_, '_> {
             let own = types.find(|&(id, _)| typed.written_type(id) == hidden);
             self.report(OpaqueError::Recursive, own.map_or(code.head, |(_, ty)| ty.span));
         }
+    }
+
+    fn has_opaque_value(&self) -> bool {
+        let Subject { def, code, typed, .. } = self.subject;
+        let is_own = |ty: Ty| matches!(ty.head(), Head::Opaque { function, .. } if function.krate == def.krate);
+        self.errors.is_empty() && typed.diagnostics.is_empty() && code.exprs.iter().any(|(id, _)| is_own(typed.expr(id)))
     }
 
     /// Whether revealing the opaque types in `hidden` comes to the function's own at `own_index`.
@@ -41,6 +48,11 @@ impl Checker<'_, '_> {
                         return true;
                     }
                     pending.extend(hidden_types(db, function).get(usize::from(index)));
+                }
+                // Finding the captures builds a graph of the body, which few need.
+                Head::Closure(id) | Head::Future(id) if id.owner == def && self.has_opaque_value() => {
+                    pending.extend(captured_types(db, id));
+                    continue;
                 }
                 Head::Closure(_) | Head::Future(_) | Head::Projection(_) => continue,
                 _ => {}

@@ -127,6 +127,7 @@ pub struct Captures {
     pub lifetimes: Box<[Name]>,
     /// Types and constants. They are not resolved.
     pub parameters: Box<[Name]>,
+    pub is_parenthesized: bool,
     pub span: NodeSpan,
 }
 

@@ -23,6 +23,7 @@ pub enum ObjectError {
     ConflictingBindings {
         name: Symbol,
     },
+    RepeatedBinding { name: Symbol },
     BoundOnAssociatedType,
     DefaultMentionsSelf {
         parameter: Symbol,
@@ -58,6 +59,7 @@ codes! {
     ObjectError::NoDefaultLifetime => E0228,
     ObjectError::MissingAssociatedTypes { .. } => E0191,
     ObjectError::ConflictingBindings { .. } | ObjectError::BoundOnAssociatedType => none,
+    ObjectError::RepeatedBinding { .. } => E0719,
     ObjectError::DefaultMentionsSelf { .. } => E0393,
     ObjectError::Incompatible { .. } => E0038,
 }
@@ -77,6 +79,7 @@ impl ObjectError {
                 said(format!("the value of the {noun} {names} in `{trait_}` must be specified"))
             }
             ConflictingBindings { name } => said(format!("conflicting associated type bounds for `{name}`")),
+            RepeatedBinding { name } => said(format!("the value of the associated type `{name}` is already specified")),
             BoundOnAssociatedType => said("associated type bounds are not allowed in `dyn` types"),
             DefaultMentionsSelf { parameter } => {
                 said(format!("the type parameter `{parameter}` must be explicitly specified"))

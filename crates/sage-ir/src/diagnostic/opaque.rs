@@ -22,6 +22,7 @@ pub enum OpaqueError {
         found: TypeText,
     },
     MisplacedCaptures,
+    ParenthesizedCaptures,
     SeveralCaptureLists,
     CapturedTwice {
         name: Symbol,
@@ -77,6 +78,7 @@ codes! {
     OpaqueError::WithoutTrait
     | OpaqueError::ArgumentMentionsHigherRanked
     | OpaqueError::MisplacedCaptures
+    | OpaqueError::ParenthesizedCaptures
     | OpaqueError::SeveralCaptureLists
     | OpaqueError::CapturedTwice { .. }
     | OpaqueError::LifetimeAfterParameter { .. }
@@ -98,10 +100,11 @@ impl OpaqueError {
             CapturesHigherRanked => said("`impl Trait` cannot capture a higher-ranked lifetime from outside it"),
             ArgumentMentionsHigherRanked => said("`impl Trait` can only mention lifetimes from an fn or impl"),
             Recursive => said("cannot resolve opaque type").labelled("the type that it hides holds itself"),
-            RecursiveFuture => said("recursion in an async fn requires boxing")
+            RecursiveFuture => said("recursion in an async fn or block requires boxing")
                 .labelled("a recursive call needs indirection, such as `Box::pin`"),
             NonDefiningUse { found } => said(format!("expected generic type parameter, found `{found}`")),
             MisplacedCaptures => said("`use<...>` precise capturing syntax is only allowed in a returned `impl Trait`"),
+            ParenthesizedCaptures => said("precise capturing lists may not be parenthesized"),
             SeveralCaptureLists => said("duplicate `use<...>` precise capturing syntax"),
             CapturedTwice { name } => said(format!("cannot capture parameter `{name}` twice")),
             LifetimeAfterParameter { name } => {

@@ -72,7 +72,8 @@ impl Lowering<'_> {
                 let [lifetimes, parameters] = [SyntaxKind::LIFETIME, SyntaxKind::NAME_REF].map(|kind| {
                     children_of(Some(list), kind).filter_map(first_token).map(|token| self.token_name(token)).collect()
                 });
-                Some(Bound::Captures(Box::new(Captures { lifetimes, parameters, span: self.span(bound) })))
+                let is_parenthesized = bound.has(SyntaxKind::L_PAREN);
+                Some(Bound::Captures(Box::new(Captures { lifetimes, parameters, is_parenthesized, span: self.span(bound) })))
             }
             None => {
                 let lowered = self.trait_bound(bound, bound.has(SyntaxKind::QUESTION))?;

@@ -1,16 +1,23 @@
-//! Which `async fn`s await themselves, so that their futures would have no size.
+//! Which functions return a future that awaits itself, and so would have no size.
 
-use sage_ir::code::{BlockKind, ExprId, ExprKind, Shape};
+use sage_ir::code::{BlockKind, ExprId, ExprKind};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, resolved_body};
 
 use super::infer;
+use crate::body::TypedBody;
 use crate::instance::Instance;
 use crate::item::{query, signature};
 use crate::ty::Head;
 
-pub fn awaits_itself(db: &dyn Db, function: DefId) -> bool {
-    !*is_finite(db, function)
+/// The body of an `async fn`, or the `async` block that a function returns, if it awaits a call that leads back to it.
+pub fn endless_future(db: &dyn Db, function: DefId) -> Option<ExprId> {
+    returned_future(infer(db, function)).filter(|_| !*is_finite(db, function))
+}
+
+fn returned_future(typed: &TypedBody) -> Option<ExprId> {
+    let Head::Future(id) = typed.hidden.last()?.head() else { return None };
+    Some(typed.closure(id)?.expr)
 }
 
 query! {
@@ -22,19 +29,20 @@ query! {
     }
 }
 
-/// The `async fn`s of its own crate whose futures are part of the function's.
+/// The functions of its own crate whose futures are part of the function's.
 fn awaited_functions(db: &dyn Db, def: DefId) -> Vec<DefId> {
     let (code, typed) = (&resolved_body(db, def).code, infer(db, def));
-    let Shape::Function(function) = &code.shape else { return Vec::new() };
+    let Some(future) = returned_future(typed) else { return Vec::new() };
     let producer = |operand: ExprId| {
         let ty = typed.expr(operand);
         let Head::Opaque { function, index, in_trait } = ty.head() else { return None };
         let function =
             if in_trait { Instance::new(function, ty.arguments()).implementation(db, def)? } else { function };
         let signature = (function.krate == def.krate).then(|| signature(db, function))?;
-        (signature.is_async && usize::from(index) + 1 == signature.opaques.len()).then_some(function)
+        (usize::from(index) + 1 == signature.opaques.len()).then_some(function)
     };
-    let (mut pending, mut found) = (Vec::from_iter(function.body), Vec::new());
+    let (mut pending, mut found) = (Vec::new(), Vec::new());
+    code[future].kind.for_each_child(|child| pending.push(child));
     while let Some(id) = pending.pop() {
         let entered = match &code[id].kind {
             ExprKind::Closure(_) => continue,

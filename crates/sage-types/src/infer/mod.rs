@@ -31,7 +31,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, Resolved, query, resolved_body};
 
 use self::control::Flow;
-pub use self::futures::awaits_itself;
+pub use self::futures::endless_future;
 use self::obligations::{Cause, Obligations, Reason};
 use crate::body::{Target, TypedBody};
 use crate::instance::Instance;

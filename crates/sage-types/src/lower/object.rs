@@ -24,7 +24,7 @@ impl Lowerer<'_, '_> {
                 _ => self.bounds(erased, std::slice::from_ref(bound), &mut all),
             }
         }
-        if !bounds.iter().any(|bound| matches!(bound, Bound::Trait { .. })) {
+        if !bounds.iter().any(|bound| matches!(bound, Bound::Trait { relaxed: false, .. })) {
             self.error(ObjectError::NoTrait, span);
         }
         if all.is_empty()
