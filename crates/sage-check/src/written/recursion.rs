@@ -31,7 +31,9 @@ impl Checker<'_, '_> {
     fn has_opaque_value(&self) -> bool {
         let Subject { def, code, typed, .. } = self.subject;
         let is_own = |ty: Ty| matches!(ty.head(), Head::Opaque { function, .. } if function.krate == def.krate);
-        self.errors.is_empty() && typed.diagnostics.is_empty() && code.exprs.iter().any(|(id, _)| is_own(typed.expr(id)))
+        self.errors.is_empty()
+            && typed.diagnostics.is_empty()
+            && code.exprs.iter().any(|(id, _)| is_own(typed.expr(id)))
     }
 
     /// Whether revealing the opaque types in `hidden` comes to the function's own at `own_index`.

@@ -23,7 +23,9 @@ pub enum ObjectError {
     ConflictingBindings {
         name: Symbol,
     },
-    RepeatedBinding { name: Symbol },
+    RepeatedBinding {
+        name: Symbol,
+    },
     BoundOnAssociatedType,
     DefaultMentionsSelf {
         parameter: Symbol,

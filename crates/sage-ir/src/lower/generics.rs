@@ -73,7 +73,12 @@ impl Lowering<'_> {
                     children_of(Some(list), kind).filter_map(first_token).map(|token| self.token_name(token)).collect()
                 });
                 let is_parenthesized = bound.has(SyntaxKind::L_PAREN);
-                Some(Bound::Captures(Box::new(Captures { lifetimes, parameters, is_parenthesized, span: self.span(bound) })))
+                Some(Bound::Captures(Box::new(Captures {
+                    lifetimes,
+                    parameters,
+                    is_parenthesized,
+                    span: self.span(bound),
+                })))
             }
             None => {
                 let lowered = self.trait_bound(bound, bound.has(SyntaxKind::QUESTION))?;
