@@ -1,10 +1,11 @@
 //! The types that a body writes, and the values in it that need a size.
 
 use sage_ir::code::{
-    ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PatKind, PathId, PathRoot, StatementKind, TypeId,
+    ExprId, ExprKind, Function, GenericArg, GenericArgs, NodeSpan, PatId, PatKind, PathId, PathRoot, Shape,
+    StatementKind, TypeId,
 };
 use sage_ir::diagnostic::IllFormed;
-use sage_resolve::{Meaning, Primitive};
+use sage_resolve::{DefKind, Meaning, Primitive, def_info};
 use sage_types::{Flags, Head, Ty, display};
 
 use super::Checker;
@@ -13,16 +14,18 @@ use crate::Subject;
 impl Checker<'_, '_> {
     pub(super) fn body(&mut self) {
         let Subject { code, resolved, typed, .. } = self.subject;
-        if code.exprs.len() == 0 {
+        if code.exprs.is_empty() {
             return;
         }
         code.exprs.iter().for_each(|(id, _)| self.written_in(id));
+        if let Shape::Function(Function { output: Some(output), .. }) = code.shape {
+            typed.hidden.iter().for_each(|&hidden| _ = self.whole_type(hidden, code[output].span));
+        }
         for (id, pattern) in code.pats.iter() {
             if matches!(pattern.kind, PatKind::Ident { .. })
                 && !matches!(resolved.bindings.get(&id), Some(Meaning::Def(_)))
             {
-                self.sized_value(typed.pat(id), pattern.span);
-                self.droppable(typed.pat(id), pattern.span);
+                self.variable(id, pattern.span);
             }
         }
         // A value without a size is often bound to a variable, and one error is enough.
@@ -74,13 +77,30 @@ impl Checker<'_, '_> {
         self.whole_type(self.subject.typed.written_type(id), self.subject.code[id].span);
     }
 
-    fn operands(&mut self, id: ExprId) {
+    fn variable(&mut self, id: PatId, span: NodeSpan) {
         let Subject { code, typed, .. } = self.subject;
-        let mut sized = |operand: ExprId| self.sized_value(typed.adjusted_expr(operand), code[operand].span);
+        let ty = typed.pat(id);
+        self.droppable(ty, span);
+        if may_lack_size(ty) && self.fails(Ty::implements(self.lang.sized, &[ty]), span) {
+            let written = code.exprs.iter().find_map(|(_, expr)| match &expr.kind {
+                ExprKind::Closure(closure) => closure.parameters.iter().find(|it| it.pattern == id)?.ty,
+                _ => None,
+            });
+            self.require_size(ty, written.map_or(span, |ty| code[ty].span));
+        }
+    }
+
+    fn operands(&mut self, id: ExprId) {
+        let Subject { db, code, typed, .. } = self.subject;
         match &code[id].kind {
-            ExprKind::Call { arguments, .. } => arguments.iter().chain([&id]).copied().for_each(sized),
+            ExprKind::Call { arguments, .. } => {
+                arguments.iter().for_each(|&argument| self.sized_operand(argument));
+                if !matches!(typed.expr(id).head(), Head::Adt(_)) {
+                    self.sized_value(typed.expr(id), code[id].span);
+                }
+            }
             ExprKind::MethodCall(call) => {
-                call.arguments.iter().copied().for_each(sized);
+                call.arguments.iter().for_each(|&argument| self.sized_operand(argument));
                 self.moved(call.receiver);
             }
             ExprKind::Block(block) => {
@@ -90,10 +110,31 @@ impl Checker<'_, '_> {
                     }
                 }
             }
-            ExprKind::Tuple(_) | ExprKind::Record(_) => sized(id),
-            ExprKind::Array(elements) => elements.iter().take(1).copied().for_each(sized),
-            ExprKind::Assign { operator: None, target, .. } => sized(*target),
+            ExprKind::Path(_) => {
+                if let Head::Function(def) = typed.expr(id).head()
+                    && matches!(def_info(db, def).kind, DefKind::Struct(_))
+                {
+                    self.sized_value(Ty::new(Head::Adt(def), typed.expr(id).arguments()), code[id].span);
+                }
+            }
+            ExprKind::Tuple(_) | ExprKind::Record(_) => self.sized_value(typed.expr(id), code[id].span),
+            ExprKind::Closure(closure) => self.sized_operand(closure.body),
+            ExprKind::Array(elements) => elements.iter().take(1).for_each(|&first| self.sized_operand(first)),
+            ExprKind::Assign { operator: None, target, .. } => self.sized_operand(*target),
             _ => {}
+        }
+    }
+
+    /// Any other expression than a place was checked where its value was made.
+    fn is_place(&self, id: ExprId) -> bool {
+        let code = self.subject.code;
+        let kind = &code[code.unwrapped(id)].kind;
+        matches!(kind, ExprKind::Unary { .. } | ExprKind::Index { .. } | ExprKind::Field { .. })
+    }
+
+    fn sized_operand(&mut self, id: ExprId) {
+        if self.is_place(id) {
+            self.sized_value(self.subject.typed.adjusted_expr(id), self.subject.code[id].span);
         }
     }
 

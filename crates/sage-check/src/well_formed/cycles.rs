@@ -1,16 +1,18 @@
 //! Items whose definitions need themselves. A cycle is reported once, at the item of it that is written first.
 
-use sage_ir::code::{NodeSpan, Shape};
+use sage_ir::code::{ExprKind, GenericArg, GenericParameterKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{Diagnostic, IllFormed, ItemError, Noun};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, def_info};
+use sage_resolve::{Db, DefKind, Meaning, def_info, resolved_body};
 use sage_types::{cycle_through, generics};
 
+use super::contains;
 use crate::impls::comes_before;
 use crate::{Errors, Subject};
 
 pub(super) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let Subject { db, def, code, .. } = subject;
+    errors.extend(cyclic_default(subject));
     let noun = match &code.shape {
         Shape::Struct(_) | Shape::Enum(_) => Noun::Type,
         Shape::Trait { .. } => Noun::Trait,
@@ -46,7 +48,28 @@ fn cycle_led_by(db: &dyn Db, def: DefId) -> Option<Vec<DefId>> {
     };
     let is_earlier =
         |&other: &DefId| rank(other) < rank(def) || rank(other) == rank(def) && comes_before(db, other, def);
-    (rank(def) < 2 && !cycle[1..].iter().any(is_earlier)).then_some(cycle)
+    ((rank(def) < 2 || is_only_a_name(db, def)) && !cycle[1..].iter().any(is_earlier)).then_some(cycle)
+}
+
+/// rustc follows such a const even if nothing uses it.
+fn is_only_a_name(db: &dyn Db, def: DefId) -> bool {
+    let code = &resolved_body(db, def).code;
+    matches!(code.shape, Shape::Constant { value: Some(value), .. } if matches!(code[value].kind, ExprKind::Path(_)))
+}
+
+/// In `struct S<T = Box<S>>`, the default needs itself for the argument that it leaves out.
+fn cyclic_default(Subject { db, def, code, resolved, .. }: Subject<'_>) -> Option<Diagnostic> {
+    let parameters = code.generics.parameters.iter().filter(|it| it.kind != GenericParameterKind::Lifetime);
+    parameters.enumerate().find_map(|(position, parameter)| {
+        let GenericParameterKind::Type { default: Some(default) } = parameter.kind else { return None };
+        let (_, path) = code.paths.iter().find(|(id, path)| {
+            let given = path.segments.last().and_then(|last| last.args.as_deref()).map_or(&[][..], |it| &it.args);
+            contains(code[default].span, path.span)
+                && resolved.path(*id).segments.last() == Some(&Meaning::Def(def))
+                && given.iter().filter(|it| !matches!(it, GenericArg::Lifetime(_))).count() <= position
+        })?;
+        Some(cycle_error(db, Noun::Type, &[def], path.span))
+    })
 }
 
 fn mention(Subject { code, resolved, .. }: Subject<'_>, other: DefId) -> Option<NodeSpan> {

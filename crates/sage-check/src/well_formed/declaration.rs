@@ -40,7 +40,7 @@ impl Checker<'_, '_> {
             Shape::Constant { ty: Some(ty), value } if value.is_some() || def_info(db, def).kind == DefKind::Static => {
                 self.require_size(
                     self.subject.typed.written_type(*ty),
-                    if value.is_some() { code[*ty].span } else { code.head },
+                    if def_info(db, def).kind == DefKind::Static { code.head } else { code[*ty].span },
                 );
             }
             Shape::TypeAlias { ty: Some(ty), .. } if generics(db, def).parent.is_some() => {
@@ -89,6 +89,9 @@ impl Checker<'_, '_> {
     fn part(&mut self, Declared { kind, term, span }: Declared, declared: &[Declared]) {
         match kind {
             DeclaredKind::SelfType if declared.iter().any(|it| it.kind == DeclaredKind::Header) => {}
+            DeclaredKind::Output if matches!(&self.subject.code.shape, Shape::Function(it) if it.is_async) => {
+                self.whole_type(term, span);
+            }
             DeclaredKind::Type | DeclaredKind::Input | DeclaredKind::Output | DeclaredKind::SelfType => {
                 self.declared_type(term, span);
             }

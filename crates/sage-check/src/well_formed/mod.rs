@@ -31,8 +31,9 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
     }
     let (oracle, lang) = (Oracle::new(db, def), lang(db, def.krate));
     let mut checker = Checker { subject, lang, oracle, faults, sound: FxHashSet::default(), undecided: None };
+    let before = checker.faults.diagnostics.len();
     checker.declaration(&declared);
-    if checker.faults.diagnostics.is_empty() {
+    if checker.faults.diagnostics.len() == before {
         checker.body();
     }
     if let Some(span) = checker.undecided.filter(|_| faults.is_empty()) {

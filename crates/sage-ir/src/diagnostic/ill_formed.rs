@@ -44,6 +44,10 @@ pub enum IllFormed {
     Overflow {
         requirement: TypeText,
     },
+    /// A type that inference would have to make a part of itself.
+    HoldsItself {
+        ty: TypeText,
+    },
     DropOverflow {
         ty: TypeText,
     },
@@ -83,7 +87,7 @@ codes! {
     IllFormed::UnionField => E0740,
     IllFormed::ReturnsDyn => E0746,
     IllFormed::Cycle { .. } => E0391,
-    IllFormed::Overflow { .. } => E0275,
+    IllFormed::Overflow { .. } | IllFormed::HoldsItself { .. } => E0275,
     IllFormed::DropOverflow { .. } => E0320,
     IllFormed::ReferenceOutlivesReferent { .. } => E0491,
     IllFormed::TypeDoesNotOutlive { .. } => E0477,
@@ -125,6 +129,9 @@ impl IllFormed {
                 said(format!("cycle detected: the {noun} `{name}` depends on itself{through}"))
             }
             IllFormed::Overflow { requirement } => said(format!("overflow evaluating the requirement `{requirement}`")),
+            IllFormed::HoldsItself { ty } => {
+                said(format!("overflow assigning `{ty}` to `_`")).labelled("this type would hold itself")
+            }
             IllFormed::DropOverflow { ty } => said(format!("overflow while adding drop-check rules for `{ty}`")),
             IllFormed::ReferenceOutlivesReferent { ty } => {
                 said(format!("in type `{ty}`, reference has a longer lifetime than the data it references"))

@@ -1,12 +1,13 @@
 //! The lifetimes in an item's declaration must be well formed too: `&'static T` in a field needs `T: 'static`.
 
 use bumpalo::Bump;
-use sage_ir::code::{NodeSpan, Shape};
+use sage_ir::code::{Code, NodeSpan, Shape};
 use sage_ir::diagnostic::{Diagnostic, IllFormed};
 use sage_resolve::def_info;
 use sage_syntax::sym;
 use sage_types::{
-    DeclaredKind, Flags, Head, Requirement, Selection, Ty, declaration, impl_obligations, required_bounds, requirements,
+    DeclaredKind, Flags, Head, Requirement, Selection, Ty, declaration, generics, impl_obligations, required_bounds,
+    requirements, type_with_lifetimes,
 };
 
 use super::report::{Outcome, check_types, too_specific};
@@ -27,7 +28,13 @@ pub(crate) fn check_declaration(context: &Context<'_>, errors: &mut Vec<Diagnost
     let before = errors.len();
     for (requirement, span) in goals {
         if errors[before..].iter().all(|earlier| earlier.span != span) {
-            errors.extend(fault(&mut prover, &universals, requirement, span));
+            let error = fault(&mut prover, &universals, requirement, span);
+            // A supertrait and the bound that it implies are one slip.
+            let is_repeat = |error: &Diagnostic| {
+                matches!(code.shape, Shape::Impl { .. }) && errors[before..].iter().any(|it| it.kind == error.kind)
+            };
+            let error = error.filter(|error| !is_repeat(error));
+            errors.extend(error);
         }
     }
     let is_missing = |&predicate: &Ty| {
@@ -47,6 +54,9 @@ fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
     let (db, def, code) = (context.db, context.def, context.code);
     let mut all = Vec::new();
     for part in declaration(db, def).into_iter().filter(|part| may_need_lifetimes(part.term)) {
+        if part.kind == DeclaredKind::Input && is_receiver(code, part.span) {
+            all.extend(receiver_is_self(context, part.term).map(|it| (it, part.span)));
+        }
         let is_assumed = match part.kind {
             DeclaredKind::Default(_) | DeclaredKind::Header => continue,
             DeclaredKind::Input | DeclaredKind::Output | DeclaredKind::SelfType => true,
@@ -65,10 +75,12 @@ fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
         _ => (code.head, code.head),
     };
     if matches!(code.shape, Shape::Impl { is_negative: false, .. } | Shape::TypeAlias { .. }) {
-        for obligation in impl_obligations(db, def).into_iter().filter(|obligation| obligation.is_direct) {
+        let mut obligations = impl_obligations(db, def);
+        obligations.retain(|it| it.is_direct || it.predicate.head() == Head::Outlives);
+        obligations.sort_by_key(|it| it.predicate.head() != Head::Outlives);
+        for obligation in obligations {
             let predicate = obligation.predicate;
-            let is_of_self =
-                predicate.head() != Head::Outlives && predicate.subject() == *sage_types::type_with_lifetimes(db, def);
+            let is_of_self = predicate.head() != Head::Outlives && predicate.subject() == *type_with_lifetimes(db, def);
             all.push((Requirement { predicate, origin: predicate }, if is_of_self { subject } else { other }));
         }
     }
@@ -76,6 +88,20 @@ fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
         may_need_lifetimes(it.predicate) && it.predicate.head() != Head::Implements(context.lang.sized)
     });
     all
+}
+
+fn is_receiver(code: &Code, span: NodeSpan) -> bool {
+    let Shape::Function(function) = &code.shape else { return false };
+    function.has_self && function.parameters.first().is_some_and(|first| code[first.ty].span == span)
+}
+
+/// The struct, enum or union in the type of `self` must have the lifetimes of `Self`.
+fn receiver_is_self(context: &Context<'_>, receiver: Ty) -> Option<Requirement> {
+    let own = *type_with_lifetimes(context.db, generics(context.db, context.def).parent?);
+    let mut layers = std::iter::successors(Some(receiver), |ty| ty.arguments().first().copied());
+    let written = layers.find(|ty| matches!(own.head(), Head::Adt(_)) && ty.erased() == own.erased())?;
+    let predicate = Ty::new(Head::Equals, &[written, own]);
+    (written != own).then_some(Requirement { predicate, origin: own })
 }
 
 fn may_need_lifetimes(term: Ty) -> bool {
@@ -138,6 +164,6 @@ fn describe(
                 _ => IllFormed::ConflictingLifetimes { bound: context.show(predicate) },
             }
         }
-        _ => IllFormed::LifetimeMismatch { expected: context.show(predicate) },
+        _ => IllFormed::LifetimeMismatch { expected: context.show(origin) },
     }
 }

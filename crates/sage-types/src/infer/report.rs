@@ -1,7 +1,7 @@
 //! Deciding whether an error is certain, and making the commonest ones.
 
 use sage_ir::code::{Name, NodeSpan};
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, Mismatch, Noun, Reason, Sought, TypeError};
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, IllFormed, Mismatch, Noun, Reason, Sought, TypeError};
 use sage_ir::source::mark_of;
 use sage_resolve::{DefKind, def_info, is_visible, members, nearest};
 use sage_syntax::Symbol;
@@ -11,7 +11,7 @@ use crate::body::Target;
 use crate::display::display;
 use crate::item::{Bucket, inherent_members_named};
 use crate::lookup::members_of_type;
-use crate::ty::{Head, Ty};
+use crate::ty::{Flags, Head, Ty};
 use crate::words::noun_of;
 
 impl Inferer<'_> {
@@ -74,7 +74,14 @@ impl Inferer<'_> {
     }
 
     pub(super) fn report_mismatch(&mut self, span: NodeSpan, expected: Ty, found: Ty) {
-        let diagnostic = Diagnostic::new(TypeError::Mismatch(self.mismatch(expected, found)), span);
+        let [left, right] = [expected, found].map(|ty| self.solver.table.resolve(ty));
+        let holds_itself = |variable: Ty, value: Ty| {
+            variable.is_open() && !value.has(Flags::CLOSURE) && value.any(Flags::VARIABLE, &mut |part| part == variable)
+        };
+        let diagnostic = match [(left, right), (right, left)].into_iter().find(|it| holds_itself(it.0, it.1)) {
+            Some((_, value)) => Diagnostic::new(IllFormed::HoldsItself { ty: self.show(value) }, span),
+            None => Diagnostic::new(TypeError::Mismatch(self.mismatch(expected, found)), span),
+        };
         self.report_about(&[expected, found], diagnostic);
     }
 

@@ -226,8 +226,9 @@ impl<'db> Lowerer<'_, 'db> {
             let span = if name.span.range.width() == 0 { self.code[written].span } else { name.span };
             self.error(WrittenError::UnconstrainedInBinding { name: name.symbol }, span);
         }
-        if let Some(value) = value {
-            self.note_bound(projection.equals(value), name.span);
+        if let Some((value, written)) = value.zip(constraint.equals) {
+            let span = if name.span.range.width() == 0 { self.code[written].span } else { name.span };
+            self.note_bound(projection.equals(value), span);
             all.push(projection.equals(value));
         }
         self.bounds(projection, &constraint.bounds, all);

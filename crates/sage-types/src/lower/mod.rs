@@ -45,6 +45,8 @@ pub(crate) struct Lowerer<'a, 'db> {
     lifetimes: Lifetimes,
     /// The `T::Name` that are being looked up, since a bound of `T` may mention one again.
     shorthands: Vec<(Ty, Symbol)>,
+    /// Whether one of them has needed itself.
+    has_cyclic_shorthand: bool,
     /// The bounds that were lowered for them. Each may mention several more, which would multiply.
     shorthand_bounds: FxHashMap<(PathId, Ty), Ty>,
 }
@@ -93,6 +95,7 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             opaques: None,
             lifetimes: Lifetimes::new(),
             shorthands: Vec::new(),
+            has_cyclic_shorthand: false,
             shorthand_bounds: FxHashMap::default(),
         }
     }

@@ -1,7 +1,7 @@
 //! Paths in types: generic arguments, aliases, and the segments that only types can resolve.
 
 use sage_ir::code::{Bound, GenericArg, GenericArgs, Name, PathId, PathRoot, Segment, TypeId, TypeKind};
-use sage_ir::diagnostic::TypeError;
+use sage_ir::diagnostic::{IllFormed, Noun, TypeError};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, members};
 
@@ -59,6 +59,10 @@ impl<'db> Lowerer<'_, 'db> {
         };
         for segment in rest {
             ty = self.associated_type(ty, impl_of_self.take(), id, segment, omitted);
+            if self.shorthands.is_empty() && std::mem::take(&mut self.has_cyclic_shorthand) {
+                let (noun, name) = (Noun::Type, segment.name.symbol);
+                self.error(IllFormed::Cycle { noun, name, others: Vec::new() }, path.span);
+            }
         }
         ty
     }

@@ -27,6 +27,7 @@ impl<'db> Lowerer<'_, 'db> {
     ) -> Ty {
         let (db, name, span) = (self.db, segment.name, self.code[path].span);
         if self.shorthands.contains(&(base, name.symbol)) {
+            self.has_cyclic_shorthand = true;
             return Ty::UNKNOWN;
         }
         let trait_impl = self_of.filter(|&owner| def_info(db, owner).flags.contains(DefFlags::TRAIT_IMPL));
