@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use sage_ir::attribute::cfg_fault;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, NameError, PathError, Reason, SyntaxError, Usage};
-use sage_ir::id::DefId;
-use sage_ir::tokens::span_of;
+use sage_ir::id::{CallKey, DefId};
+use sage_ir::tokens::{inside, span_of, token_or_end};
 use sage_resolve::{
     Db, DefFlags, DefKind, Problem, block_defs, crate_cfg, def_info, file_inside_body, has_code, has_unlisted_impl,
     item_of, malformed_rules, problems, query, resolved_body,
@@ -45,7 +45,9 @@ pub fn findings(db: &dyn Db, def: DefId) -> &Findings {
 
 query! {
     fn check_item(db, def) -> Findings {
-        check(db, def)
+        let mut found = check(db, def);
+        crate::syntax::check(db, def, &mut found.faults.diagnostics);
+        found
     }
 }
 
@@ -141,6 +143,7 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
         safety::check(subject, &mut faults.diagnostics);
         if subject.typed.unchecked.is_empty() {
             faults.append(sage_mir::check_borrows(subject.db, subject.def).faults.clone());
+            crate::subpatterns::check(subject, &mut faults.diagnostics);
         }
     }
 }
@@ -162,10 +165,12 @@ fn report_problems(db: &dyn Db, def: DefId, faults: &mut Faults) {
     let code = &resolved_body(db, def).code;
     for problem in problems(db, def) {
         match problem {
-            Problem::Call { key, fault } => {
+            Problem::Call { key, fault, token } => {
                 let call = code.macro_calls.iter().find(|(_, call)| call.key == *key);
                 let span = call.map_or(code.head, |(id, call)| code.span_of_fault(id, fault, call.span));
-                faults.add(fault.clone(), span);
+                let input = token.filter(|_| *key == CallKey::OWN).zip(item_of(db, def));
+                let blamed = input.and_then(|(index, item)| token_or_end(inside(item.body(db)), index));
+                faults.add(fault.clone(), blamed.map_or(span, |range| NodeSpan { range, ..span }));
             }
             Problem::Unread(fault) => {
                 let header = item_of(db, def).map(|item| item.header(db)).unwrap_or_default();

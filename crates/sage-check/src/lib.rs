@@ -21,6 +21,8 @@ mod privacy;
 mod safety;
 mod shapes;
 mod stability;
+mod subpatterns;
+mod syntax;
 mod unknown;
 mod visibilities;
 mod well_formed;
@@ -38,6 +40,7 @@ pub use item::{Findings, findings};
 pub use lints::{
     CrateWarning, Lint, LintKind, Member, Role, Standing, Unreached, Usage, Warning, crate_warnings, noun, unreached,
 };
+pub use syntax::syntax_errors;
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

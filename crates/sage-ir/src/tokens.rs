@@ -104,6 +104,12 @@ pub fn placeless(tokens: &[Token]) -> impl Iterator<Item = Token> {
     })
 }
 
+/// The place of a token or, past the last, the empty place after that one.
+pub fn token_or_end(tokens: &[Token], index: u32) -> Option<RelativeSpan> {
+    let end = tokens.last()?.end();
+    Some(tokens.get(index as usize).map_or((end..end).into(), |token| span_of(&[*token])))
+}
+
 /// A path without generic arguments or spans: what imports and macro calls have.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SimplePath {

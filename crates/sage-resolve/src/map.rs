@@ -124,8 +124,8 @@ pub(crate) struct Output {
 pub enum Problem {
     /// This cfg condition does not hold.
     Inactive(String),
-    /// One of its macro calls gave nothing.
-    Call { key: CallKey, fault: Fault },
+    /// One of its macro calls gave nothing. `token` is the index of the one to blame in a call's input.
+    Call { key: CallKey, fault: Fault, token: Option<u32> },
     /// Its cfg condition could not be evaluated, or the file that it names could not be loaded.
     Unread(Fault),
 }

@@ -1,11 +1,14 @@
 //! Pairs delimiters. Where the text does not, indentation decides, so that a slip costs one item and not the file.
 
+use std::ops::Range;
+
 use crate::{Delimiter, LexError, LexErrorKind, Lexed, Spacing, Symbol, Token, TokenKind, link, sym};
 
 pub(crate) fn balance(text: &str, lexed: &mut Lexed) {
     if !is_balanced(&lexed.tokens) {
         let written = std::mem::take(&mut lexed.tokens);
-        let mut repair = Repair { lexed, open: Vec::new() };
+        let mut errors = mispairings(text, &written);
+        let mut repair = Repair { lexed, open: Vec::new(), culprit: None };
         let (mut indent, mut previous_end) = (0, 0);
         for token in written {
             let gap = &text[previous_end..token.start as usize];
@@ -15,6 +18,13 @@ pub(crate) fn balance(text: &str, lexed: &mut Lexed) {
             repair.token(text, token, indent, line_start.is_some());
         }
         repair.close_down_to(0);
+        if let Some(first) = errors.first_mut() {
+            first.culprit = repair.culprit.filter(|culprit| *culprit != first.range);
+        }
+        // An unterminated literal or comment takes delimiters with it.
+        if lexed.errors.iter().all(|error| error.kind == LexErrorKind::UnknownToken) {
+            lexed.errors.append(&mut errors);
+        }
     }
     link(&mut lexed.tokens);
 }
@@ -31,12 +41,45 @@ fn is_balanced(tokens: &[Token]) -> bool {
     open.is_empty()
 }
 
+/// The errors as rustc has them, which pairs each closing delimiter with the innermost open one.
+fn mispairings(text: &str, tokens: &[Token]) -> Vec<LexError> {
+    let error = |range, kind| LexError { range, kind, culprit: None };
+    let (mut open, mut mismatched) = (Vec::<(Delimiter, &Token)>::new(), Vec::new());
+    let mut last = None;
+    for token in tokens {
+        match token.kind {
+            TokenKind::Open(delimiter) => open.push((delimiter, token)),
+            TokenKind::Close(delimiter) => {
+                let Some((innermost, opener)) = open.pop() else {
+                    // A `)` or a `]` that closed a block explains a `}` that is left over.
+                    mismatched.retain(|(closer, _)| *closer == Delimiter::Brace);
+                    last = Some(error(token.start..token.end(), LexErrorKind::UnexpectedCloser));
+                    break;
+                };
+                if innermost != delimiter {
+                    mismatched.push((delimiter, error(opener.start..opener.end(), LexErrorKind::MismatchedCloser)));
+                    let partner = open.iter().rev().take(SEARCH_DEPTH).position(|(outer, _)| *outer == delimiter);
+                    open.truncate(open.len() - partner.map_or(0, |distance| distance + 1));
+                }
+            }
+            _ => {}
+        }
+    }
+    if !open.is_empty() {
+        let end = text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text)).len() as u32;
+        last = Some(error(end..end, LexErrorKind::UnclosedDelimiter));
+    }
+    mismatched.into_iter().map(|(_, error)| error).chain(last).collect()
+}
+
 /// How many open delimiters a closing one may skip to find its partner; the bound keeps the repair linear.
 const SEARCH_DEPTH: usize = 64;
 
 struct Repair<'a> {
     lexed: &'a mut Lexed,
     open: Vec<Opened>,
+    /// The first delimiter that was left without a partner.
+    culprit: Option<Range<u32>>,
 }
 
 struct Opened {
@@ -52,7 +95,7 @@ impl Repair<'_> {
             TokenKind::Open(delimiter) => self.open.push(Opened { token, delimiter, indent }),
             TokenKind::Close(delimiter) => {
                 let Some(partner) = self.partner(delimiter, starts_line.then_some(indent)) else {
-                    self.error(&token, LexErrorKind::UnexpectedCloser);
+                    self.culprit.get_or_insert(token.start..token.end());
                     let symbol = Symbol::new(&text[token.start as usize..token.end() as usize]);
                     return self.lexed.tokens.push(Token::new(TokenKind::Unknown, symbol, token.edition, token.start));
                 };
@@ -82,16 +125,12 @@ impl Repair<'_> {
     fn close_down_to(&mut self, depth: usize) {
         while self.open.len() > depth {
             let Some(opened) = self.open.pop() else { return };
-            self.error(&opened.token, LexErrorKind::UnclosedDelimiter);
+            self.culprit.get_or_insert(opened.token.start..opened.token.end());
             let end = self.lexed.tokens.last().map_or(0, Token::end);
             let mut closer = Token::new(TokenKind::Close(opened.delimiter), sym::EMPTY, opened.token.edition, end);
             closer.spacing = Spacing::Missing;
             self.lexed.tokens.push(closer);
         }
-    }
-
-    fn error(&mut self, token: &Token, kind: LexErrorKind) {
-        self.lexed.errors.push(LexError { range: token.start..token.end(), kind });
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::literal::string_characters;
-use crate::{Symbol, Token};
+use crate::{Edition, Symbol, Token, TokenKind, sym};
 
 /// One use of an argument. Ranges are bytes from the start of the literal token.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,19 +25,30 @@ pub enum FormatArgument {
     Name(Symbol),
 }
 
+/// A complaint, and the bytes of the literal token that it is about.
+pub type FormatError = (String, Range<u32>);
+
 /// For each placeholder: its value, then its width and precision if they are arguments.
-pub fn format_pieces(literal: &Token) -> Result<Vec<FormatUse>, String> {
+pub fn format_pieces(literal: &Token) -> Result<Vec<FormatUse>, FormatError> {
     let mut characters = Vec::new();
     string_characters(literal, |range, character| characters.push((character, range.start as u32..range.end as u32)))
-        .ok_or("format argument must be a string literal")?;
-    let mut parser = Parser { characters, position: 0, implicit: 0 };
+        .ok_or_else(|| ("format argument must be a string literal".to_owned(), 0..literal.width()))?;
+    let mut parser = Parser { characters, position: 0, implicit: 0, huge_number: None };
     let mut uses = Vec::new();
     while let Some(character) = parser.peek(0) {
-        match character {
-            '{' | '}' if parser.peek(1) == Some(character) => parser.position += 2,
-            '{' => parser.placeholder(&mut uses).map_err(|reason| format!("invalid format string: {reason}"))?,
-            '}' => return Err("invalid format string: unmatched `}` found".to_owned()),
-            _ => parser.position += 1,
+        let is_doubled = matches!(character, '{' | '}') && parser.peek(1) == Some(character);
+        let parsed = match character {
+            '{' if !is_doubled => parser.placeholder(&mut uses),
+            '}' if !is_doubled => Err("unmatched `}` found".to_owned()),
+            _ => {
+                parser.position += 1 + usize::from(is_doubled);
+                Ok(())
+            }
+        };
+        if let Err(reason) = parsed {
+            let end = parser.characters.last().map_or(0, |(_, bytes)| bytes.end);
+            let bytes = parser.characters.get(parser.position).map_or(end..end + 1, |(_, bytes)| bytes.clone());
+            return Err((format!("invalid format string: {reason}"), bytes));
         }
     }
     Ok(uses)
@@ -48,6 +59,8 @@ struct Parser {
     position: usize,
     /// The index of the next implicit argument.
     implicit: usize,
+    /// Where the placeholder has one that is too large.
+    huge_number: Option<usize>,
 }
 
 /// An argument, and where it is named.
@@ -59,6 +72,10 @@ impl Parser {
         self.position += 1;
         self.run(char::is_whitespace);
         let value = self.argument();
+        if value.as_ref().is_some_and(|(value, _)| *value == FormatArgument::Name(sym::UNDERSCORE)) {
+            self.position -= 1;
+            return Err("invalid argument name `_`".to_owned());
+        }
         self.run(char::is_whitespace);
         let (mut counts, mut format_trait) = ([None, None], "Display");
         if self.eat(':') {
@@ -70,6 +87,10 @@ impl Parser {
             return Err(self.peek(0).map_or("expected `}` but string was terminated".to_owned(), |found| {
                 format!("expected `}}`, found `{found}`")
             }));
+        }
+        if let Some(number) = self.huge_number.take() {
+            self.position = number;
+            return Err("this number does not fit into the type `u16`".to_owned());
         }
         let placeholder = self.bytes_since(start);
         let is_implicit = value.is_none();
@@ -124,20 +145,22 @@ impl Parser {
             "e" => "LowerExp",
             "E" => "UpperExp",
             "p" => "Pointer",
-            other => return Err(format!("unknown format trait `{other}`")),
+            other => {
+                self.position -= other.chars().count();
+                return Err(format!("unknown format trait `{other}`"));
+            }
         })
     }
 
     fn argument(&mut self) -> Option<Mention> {
         let start = self.position;
         if self.peek(0)?.is_ascii_digit() {
-            return Some((
-                FormatArgument::Index(self.run(|digit| digit.is_ascii_digit()).parse().unwrap_or(usize::MAX)),
-                None,
-            ));
+            let number = self.run(|digit| digit.is_ascii_digit()).parse::<u16>();
+            self.huge_number = self.huge_number.or(number.is_err().then_some(start));
+            return Some((FormatArgument::Index(number.unwrap_or_default().into()), None));
         }
         let name = self.run(unicode_ident::is_xid_continue);
-        (!name.is_empty()).then(|| (FormatArgument::Name(Symbol::new(&name)), Some(self.bytes_since(start))))
+        (!name.is_empty()).then(|| (FormatArgument::Name(Token::word(TokenKind::Ident, &name, Edition::E2021, 0).symbol()), Some(self.bytes_since(start))))
     }
 
     fn next_implicit(&mut self) -> Mention {

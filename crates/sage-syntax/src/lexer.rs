@@ -17,6 +17,8 @@ pub struct Lexed {
 pub struct LexError {
     pub range: Range<u32>,
     pub kind: LexErrorKind,
+    /// The delimiter that indentation shows to lack a partner. rustc marks only where the pairing fails.
+    pub culprit: Option<Range<u32>>,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -27,7 +29,10 @@ pub enum LexErrorKind {
     UnterminatedRawString,
     /// In a doc comment.
     LoneCarriageReturn,
+    /// It has neither a quote after its `#`s, nor at most 255 of them.
+    MalformedRawString,
     UnexpectedCloser,
+    MismatchedCloser,
     UnclosedDelimiter,
 }
 
@@ -75,6 +80,13 @@ pub fn without_prologue(text: &str) -> &str {
 
 fn next_token(text: &str, offset: usize) -> Option<raw::Token> {
     raw::tokenize(&text[offset..], FrontmatterAllowed::No).next()
+}
+
+fn raw_string_error(text: &str) -> LexErrorKind {
+    let hashes = text.trim_start_matches(['b', 'c', 'r']);
+    let rest = hashes.trim_start_matches('#');
+    let is_well_opened = rest.starts_with('"') && hashes.len() - rest.len() <= usize::from(u8::MAX);
+    if is_well_opened { LexErrorKind::UnterminatedRawString } else { LexErrorKind::MalformedRawString }
 }
 
 struct Lexer<'text> {
@@ -156,10 +168,14 @@ impl Lexer<'_> {
             Raw::BlockComment { doc_style: Some(style), .. } => {
                 self.push(TokenKind::Doc { inner: style == DocStyle::Inner }, range);
             }
-            Raw::Ident | Raw::UnknownPrefix => self.push(TokenKind::Ident, range),
-            Raw::RawIdent => self.push_as(TokenKind::RawIdent, Symbol::new(&self.text[start + 2..end]), start),
+            Raw::Ident | Raw::UnknownPrefix => self.push_word(TokenKind::Ident, range, start),
+            Raw::RawIdent => self.push_word(TokenKind::RawIdent, start + 2..end, start),
+            Raw::RawLifetime if self.edition < Edition::E2021 => {
+                self.push(TokenKind::Lifetime, start..start + 2);
+                return start + 2;
+            }
             Raw::Lifetime { .. } | Raw::RawLifetime | Raw::UnknownPrefixLifetime => {
-                self.push(TokenKind::Lifetime, range)
+                self.push_word(TokenKind::Lifetime, range, start)
             }
             Raw::Literal { kind, .. } => return self.literal(kind, range),
             Raw::InvalidIdent | Raw::Unknown | Raw::Frontmatter { .. } => {
@@ -208,7 +224,7 @@ impl Lexer<'_> {
     fn literal(&mut self, kind: raw::LiteralKind, range: Range<usize>) -> usize {
         use raw::LiteralKind as Raw;
         let quoted = |kind, is_terminated: bool| (kind, (!is_terminated).then_some(LexErrorKind::Unterminated(kind)));
-        let raw = |kind, hashes: Option<u8>| (kind, hashes.is_none().then_some(LexErrorKind::UnterminatedRawString));
+        let raw = |kind, hashes: Option<u8>| (kind, hashes.is_none().then(|| raw_string_error(&self.text[range.clone()])));
         let (kind, unterminated) = match kind {
             Raw::CStr { .. } | Raw::RawCStr { .. } if self.edition < Edition::E2021 => {
                 self.push(TokenKind::Ident, range.start..range.start + 1);
@@ -240,11 +256,15 @@ impl Lexer<'_> {
         self.push_as(kind, Symbol::new(&self.text[range.clone()]), range.start);
     }
 
+    fn push_word(&mut self, kind: TokenKind, written: Range<usize>, start: usize) {
+        self.lexed.tokens.push(Token::word(kind, &self.text[written], self.edition, start as u32));
+    }
+
     fn push_as(&mut self, kind: TokenKind, symbol: Symbol, start: usize) {
         self.lexed.tokens.push(Token::new(kind, symbol, self.edition, start as u32));
     }
 
     fn error(&mut self, range: Range<usize>, kind: LexErrorKind) {
-        self.lexed.errors.push(LexError { range: range.start as u32..range.end as u32, kind });
+        self.lexed.errors.push(LexError { range: range.start as u32..range.end as u32, kind, culprit: None });
     }
 }

@@ -4,7 +4,12 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Symbol;
+
+/// In a payload: the symbol is the token as written, which gives its width, and its name is made from that.
+const RESPELLED: u32 = 1 << 31;
 
 /// One token, in 16 bytes.
 ///
@@ -91,6 +96,8 @@ pub enum Spacing {
     Missing,
     /// An opening brace that is known to be on the same line as its partner.
     OneLine,
+    /// The start of an invisible group that has passed through a proc macro. rustc's parser no longer sees it.
+    Dissolved,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -170,13 +177,29 @@ impl Token {
         Token { kind, spacing: Spacing::Alone, edition, payload, start, mark: Mark::ROOT }
     }
 
+    /// An identifier or a lifetime, which may be written otherwise than its name is: with `r#`, or not in NFC.
+    pub fn word(kind: TokenKind, written: &str, edition: Edition, start: u32) -> Token {
+        let token = Token::new(kind, Symbol::new(written), edition, start);
+        let is_plain = !written.starts_with("'r#") && unicode_normalization::is_nfc(written);
+        if is_plain { token } else { Token { payload: token.payload | RESPELLED, ..token } }
+    }
+
     pub fn dollar_crate(crate_number: u32, edition: Edition, start: u32) -> Token {
         Token { payload: crate_number, ..Token::new(TokenKind::DollarCrate, Symbol::default(), edition, start) }
     }
 
     /// The empty symbol for the kinds that have none.
     pub fn symbol(&self) -> Symbol {
-        Symbol(if self.kind.has_symbol() { self.payload } else { 0 })
+        if self.payload & RESPELLED == 0 { self.written() } else { self.normalised() }
+    }
+
+    fn written(&self) -> Symbol {
+        Symbol(if self.kind.has_symbol() { self.payload & !RESPELLED } else { 0 })
+    }
+
+    #[cold]
+    fn normalised(&self) -> Symbol {
+        Symbol::new(&self.written().as_str().replacen("'r#", "'", 1).nfc().collect::<String>())
     }
 
     /// The crate that a `$crate` stands for.
@@ -213,7 +236,7 @@ impl Token {
 
     /// The name of an identifier or keyword, raw or not.
     pub fn ident(&self) -> Option<Symbol> {
-        matches!(self.kind, TokenKind::Ident | TokenKind::RawIdent).then_some(Symbol(self.payload))
+        matches!(self.kind, TokenKind::Ident | TokenKind::RawIdent).then(|| self.symbol())
     }
 
     pub fn with_mark(self, mark: Mark) -> Token {
@@ -233,8 +256,8 @@ impl Token {
             TokenKind::Close(Delimiter::Brace) => "}",
             TokenKind::Punct(_) => crate::scan::operator(std::slice::from_ref(self)),
             TokenKind::DollarCrate => "$crate",
-            TokenKind::RawIdent => return Cow::Owned(format!("r#{}", self.symbol())),
-            _ => self.symbol().as_str(),
+            TokenKind::RawIdent => return Cow::Owned(format!("r#{}", self.written())),
+            _ => self.written().as_str(),
         })
     }
 
@@ -245,8 +268,8 @@ impl Token {
             TokenKind::Close(_) if self.spacing == Spacing::Missing => 0,
             TokenKind::Punct(_) | TokenKind::Open(_) | TokenKind::Close(_) => 1,
             TokenKind::DollarCrate => "$crate".len() as u32,
-            TokenKind::RawIdent => self.symbol().as_str().len() as u32 + 2,
-            _ => self.symbol().as_str().len() as u32,
+            TokenKind::RawIdent => self.written().as_str().len() as u32 + 2,
+            _ => self.written().as_str().len() as u32,
         }
     }
 
@@ -256,7 +279,7 @@ impl Token {
 
     /// Appends bytes to hash it by, which are the same in every process. Serde takes twice as long.
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        let text = self.symbol().as_str();
+        let text = self.written().as_str();
         let number = if self.kind.has_symbol() { text.len() as u32 } else { self.payload };
         let [kind, detail] = self.kind.numbers();
         let small = u32::from_le_bytes([kind, detail, self.spacing as u8, self.edition as u8]);
@@ -324,8 +347,8 @@ struct Portable(TokenKind, Spacing, Edition, Symbol, u32, u32, Mark);
 
 impl Serialize for Token {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let number = if self.kind.has_symbol() { 0 } else { self.payload };
-        Portable(self.kind, self.spacing, self.edition, self.symbol(), number, self.start, self.mark)
+        let number = if self.kind.has_symbol() { self.payload & RESPELLED } else { self.payload };
+        Portable(self.kind, self.spacing, self.edition, self.written(), number, self.start, self.mark)
             .serialize(serializer)
     }
 }
@@ -333,7 +356,7 @@ impl Serialize for Token {
 impl<'de> Deserialize<'de> for Token {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Token, D::Error> {
         let Portable(kind, spacing, edition, symbol, number, start, mark) = Portable::deserialize(deserializer)?;
-        let payload = if kind.has_symbol() { symbol.0 } else { number };
+        let payload = if kind.has_symbol() { symbol.0 | number & RESPELLED } else { number };
         Ok(Token { kind, spacing, edition, payload, start, mark })
     }
 }

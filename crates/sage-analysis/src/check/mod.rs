@@ -7,6 +7,7 @@ mod report;
 mod since;
 mod spans;
 mod suggestions;
+mod syntax;
 mod trust;
 mod walk;
 

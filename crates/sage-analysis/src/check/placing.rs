@@ -1,18 +1,21 @@
 //! Gives findings their places in files. This is the only part of a check that reads positions.
 
+use std::ops::Range;
 use std::path::Path;
 
 use sage_check::Warning;
 use sage_ir::code::NodeSpan;
-use sage_ir::diagnostic::{self, DiagnosticKind, Faults, Fix, MacroError, Site, SyntaxError};
+use sage_ir::diagnostic::{self, DiagnosticKind, Faults, Fix, MacroError, Role, Site, SyntaxError};
 use sage_ir::graph::Crate;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{AbsoluteSpan, FileRange, ParseSource, coordinate_at, name_span, node_span, source_text, written};
+use sage_ir::tokens::{inside, token_or_end};
+use sage_resolve::{AbsoluteSpan, FileRange, ParseSource, coordinate_at, item_of, name_span, node_span, source_text, written};
 
 use super::lints::place_warning;
 use super::spans::{is_copied, span};
 use super::suggestions::{searched, suggestion};
+use super::syntax::{mistake, sifted};
 use super::trust::Trust;
 use super::walk::FileResult;
 use super::{CheckedTarget, Diagnostic, GeneratedCode, Job, Label, Level, Span, Unchecked};
@@ -42,13 +45,18 @@ pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) ->
     let mut placer =
         Placer { context, trust, errors: Vec::new(), rest: Placed::default(), quoted: 0, quoted_in_warnings: 0 };
     // A stray delimiter or quote can swallow items that any other file uses, so nothing else can be trusted.
-    let malformed: Vec<Job<'_>> =
-        results.iter().filter(|(_, result)| result.is_malformed).map(|(job, _)| *job).collect();
-    malformed.iter().for_each(|job| placer.add_lexer_errors(*job));
+    let malformed: Vec<_> = results.iter().filter(|(_, result)| result.is_malformed).collect();
+    malformed.iter().for_each(|(job, result)| placer.add_lexer_errors(*job, result));
     // A file without findings is not even read.
     for &((krate, path), ref result) in results.iter().filter(|_| malformed.is_empty()) {
+        let applies = |error: &&diagnostic::Diagnostic| mistake(error).is_some_and(|it| placer.trust.applies(krate, it));
+        let in_file = Faults { diagnostics: result.syntax_errors.iter().filter(applies).cloned().collect(), unchecked: Vec::new() };
+        if !in_file.is_empty() {
+            placer.add(&in_file, Owner { krate, file: context.db.file(path), item: None });
+        }
         for (item, faults) in &result.faulty {
-            placer.add(faults, Owner { krate, file: context.db.file(path), item: *item });
+            let owner = Owner { krate, file: context.db.file(path), item: *item };
+            placer.add(&sifted(context, &placer.trust, owner, faults, &in_file.diagnostics), owner);
         }
         for (item, warnings) in &result.warnings {
             placer.add_warnings(warnings, Owner { krate, file: context.db.file(path), item: *item });
@@ -85,14 +93,16 @@ struct Placer<'db> {
 }
 
 impl<'db> Placer<'db> {
-    fn add_lexer_errors(&mut self, (krate, path): Job<'db>) {
+    fn add_lexer_errors(&mut self, (krate, path): Job<'db>, result: &FileResult) {
         let file = self.context.db.file(path);
-        let mut faults = Faults::default();
+        let mut faults = Faults { diagnostics: result.syntax_errors.clone(), unchecked: Vec::new() };
         for error in file.parsed(self.context.db, krate.edition).errors(self.context.db) {
-            faults.error(
-                SyntaxError::Lexical(error.kind),
-                NodeSpan { expansion: None, range: error.range.clone().into() },
-            );
+            let span = |range: &Range<u32>| NodeSpan { expansion: None, range: range.clone().into() };
+            let found = diagnostic::Diagnostic::new(SyntaxError::Lexical(error.kind), span(&error.range));
+            faults.diagnostics.push(match &error.culprit {
+                Some(culprit) => found.with_label(Role::Unpaired, Site::Here(span(culprit))),
+                None => found,
+            });
         }
         self.add(&faults, Owner { krate, file, item: None });
         self.rest.unchecked.extend(self.errors.last().map(|(error, ..)| Unchecked {
@@ -192,8 +202,9 @@ pub(super) fn move_into(diagnostic: &mut Diagnostic, file: &Path) -> bool {
     diagnostic.span.start.file == file
 }
 
-fn place(context: Context<'_>, owner: Owner<'_>, error: &diagnostic::Diagnostic) -> Diagnostic {
+fn place<'db>(context: Context<'db>, owner: Owner<'db>, error: &diagnostic::Diagnostic) -> Diagnostic {
     let wording = error.kind.wording();
+    let (marked_owner, marked) = in_rules(context, owner, &error.kind).unwrap_or((owner, error.span));
     let related =
         |it: &diagnostic::Label| Some(Label { span: site_span(context, owner, it.site)?, text: it.role.to_string() });
     let fix = |it: &Fix| suggestion(context, owner, it.kind.to_string(), it.kind.applicability(), &it.edits);
@@ -202,8 +213,16 @@ fn place(context: Context<'_>, owner: Owner<'_>, error: &diagnostic::Diagnostic)
         label: wording.label,
         related: error.labels.iter().filter_map(related).collect(),
         suggestions: error.fixes.iter().filter_map(fix).collect(),
-        ..bare(context, owner, error.span, with_blanks_filled(context, owner, error, wording.message))
+        ..bare(context, marked_owner, marked, with_blanks_filled(context, owner, error, wording.message))
     }
+}
+
+/// The token of a macro's rules that is to blame for a call's error, if it is the user's.
+fn in_rules<'db>(context: Context<'db>, owner: Owner<'db>, error: &DiagnosticKind) -> Option<(Owner<'db>, NodeSpan)> {
+    let DiagnosticKind::Macro(MacroError::Transcription { definition, token, .. }) = *error else { return None };
+    let item = (definition.krate == owner.krate.id).then(|| item_of(context.db, definition))??;
+    let range = token_or_end(inside(item.body(context.db)), token)?;
+    Some((Owner { item: Some(definition), ..owner }, NodeSpan { expansion: None, range }))
 }
 
 /// An error that has only a place and a message.

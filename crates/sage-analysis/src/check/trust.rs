@@ -17,7 +17,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{
     DefKind, Problem, crate_cfg, def_info, is_named_in, module_of, problems, resolved_body, scope_defs,
 };
-use sage_syntax::{Symbol, Token};
+use sage_syntax::{Mistake, Rule, Stage, Symbol, Token};
 
 use super::placing::Owner;
 use crate::context::Context;
@@ -98,6 +98,17 @@ impl<'db> Trust<'db> {
         })
     }
 
+    /// Whether the rule holds for the crate. Sage has the rules of stable Rust, which any feature may lift.
+    pub fn applies(&self, krate: &Crate, mistake: &Mistake) -> bool {
+        let is_about_stability = matches!(mistake.rule, Rule::Unstable | Rule::UnstableSyntax);
+        mistake.rule.stage() == Stage::Lexing
+            || self.knows_grammar_of(krate) && (!is_about_stability || self.context.workspace.toolchain().is_tested())
+    }
+
+    pub fn knows_grammar_of(&self, krate: &Crate) -> bool {
+        self.features(krate).is_empty()
+    }
+
     /// A name that the item has from a glob or the prelude, and that a macro of its module may have declared instead.
     fn name_in_doubt(&self, item: DefId) -> Option<Symbol> {
         let (db, module) = (self.context.db, module_of(self.context.db, item));
@@ -126,12 +137,16 @@ impl<'db> Trust<'db> {
     }
 
     fn unknown_feature(&self, krate: &Crate) -> Option<Symbol> {
+        let is_known = |feature: &Symbol| KNOWN_FEATURES.split_whitespace().any(|known| known == feature.as_str());
+        self.features(krate).into_iter().find(|feature| !is_known(feature))
+    }
+
+    fn features(&self, krate: &Crate) -> Vec<Symbol> {
         let db = self.context.db;
         let attributes =
             Attributes::of(db.file(&krate.root_file).parsed(db, krate.edition).preamble(db), crate_cfg(db, krate.id));
         let lists = attributes.0.iter().filter(|meta| meta.name().as_str() == "feature");
-        let mut features = lists.flat_map(|meta| meta.arguments()).filter_map(Token::ident);
-        features.find(|feature| !KNOWN_FEATURES.split_whitespace().any(|known| known == feature.as_str()))
+        lists.flat_map(|meta| meta.arguments()).filter_map(Token::ident).collect()
     }
 }
 
@@ -142,6 +157,9 @@ fn witnesses(error: &DiagnosticKind, file: Option<&str>) -> Vec<String> {
             // New syntax may have made Sage cut the file into items at the wrong places.
             let whole = file.map(|text| format!("{PARSE_ONLY}{}", sage_syntax::without_prologue(text)));
             [format!("{PARSE_ONLY}{code}")].into_iter().chain(whole).collect()
+        }
+        DiagnosticKind::Syntax(SyntaxError::Mistake(mistake)) if mistake.rule.stage().is_before_expansion() => {
+            Vec::from_iter(file.map(|text| format!("{PARSE_ONLY}{}", sage_syntax::without_prologue(text))))
         }
         DiagnosticKind::Syntax(SyntaxError::UnknownCfgPredicate { predicate, .. }) => {
             vec![format!("#[cfg({predicate})] fn f() {{}}")]

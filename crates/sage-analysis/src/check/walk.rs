@@ -3,10 +3,10 @@
 
 use std::path::Path;
 
-use sage_check::{CrateWarning, Findings, Usage, Warning, crate_warnings, file_findings, findings};
+use sage_check::{CrateWarning, Findings, Usage, Warning, crate_warnings, file_findings, findings, syntax_errors};
 use sage_engine::{ResultKind, Results};
 use sage_ir::Db as _;
-use sage_ir::diagnostic::Faults;
+use sage_ir::diagnostic::{Diagnostic, Faults};
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Database, DefKind, crate_loaders, def_info, loaded_defs, outer_defs};
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,8 @@ pub(crate) struct FileResult {
     pub unchecked_bodies: u32,
     /// Whether the lexer found errors. The items are then not looked at.
     pub is_malformed: bool,
+    /// Those of the file's own text.
+    pub syntax_errors: Vec<Diagnostic>,
     /// The errors and unchecked places of each item that has any. Without an item, those of the file as a whole.
     pub faulty: Vec<(Option<DefId>, Faults)>,
     /// The same for what lints have found.
@@ -55,6 +57,7 @@ impl FileResult {
             bodies: found.has_body.into(),
             unchecked_bodies: (found.has_body && !found.faults.unchecked.is_empty()).into(),
             is_malformed: false,
+            syntax_errors: Vec::new(),
             faulty: Vec::from_iter((!found.faults.is_empty()).then(|| (item, found.faults.clone()))),
             warnings: Vec::from_iter((!found.warnings.is_empty()).then(|| (item, found.warnings.clone()))),
             has_unlisted_impl: found.has_unlisted_impl,
@@ -65,6 +68,7 @@ impl FileResult {
         self.bodies += other.bodies;
         self.unchecked_bodies += other.unchecked_bodies;
         self.is_malformed |= other.is_malformed;
+        self.syntax_errors.extend(other.syntax_errors);
         self.faulty.extend(other.faulty);
         self.warnings.extend(other.warnings);
         self.has_unlisted_impl |= other.has_unlisted_impl;
@@ -110,11 +114,13 @@ impl Walk<'_> {
         let (db, file, mut checked) = (self.db, self.db.file(path), Checked::default());
         // This ties the result to the path: the same module may come to load another file.
         let defs = loaded_defs(db, loader);
-        if !file.parsed(db, db.graph()[loader.krate].edition).errors(db).is_empty() {
+        let edition = db.graph()[loader.krate].edition;
+        checked.result.syntax_errors = syntax_errors(db, file, edition).clone();
+        if !file.parsed(db, edition).errors(db).is_empty() {
             return Checked { result: FileResult { is_malformed: true, ..checked.result }, usage: Usage::incomplete() };
         }
         if def_info(db, loader).kind == DefKind::Module {
-            checked = Checked::of(None, &file_findings(db, loader, file));
+            checked = checked.with(Checked::of(None, &file_findings(db, loader, file)));
         }
         self.add_trees(checked, &defs)
     }

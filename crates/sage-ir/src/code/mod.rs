@@ -55,6 +55,8 @@ pub struct Code {
     pub faults: Faults,
     /// Whether a syntax error or a limit makes a guess of part of it.
     pub is_broken: bool,
+    /// What rustc rejects in the form of its macros' output.
+    pub mistakes: Vec<(sage_syntax::Mistake, NodeSpan)>,
 }
 
 /// A field, variant, parameter, statement, arm, expression or block, with its attributes.

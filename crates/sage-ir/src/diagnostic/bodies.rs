@@ -13,7 +13,17 @@ pub enum BodyError {
     NotExhaustive { missing: Vec<String>, ty: TypeText },
     Refutable { missing: Vec<String>, place: PatternPlace },
     NotAPlace { is_compound: bool },
+    ConflictingBindings(BindingConflict),
     Unsafe(UnsafeOperation),
+}
+
+/// Between the two sides of an `@`. Of several, rustc reports the first in this order.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum BindingConflict {
+    MutableTwice,
+    MutableAndShared,
+    MovedWhileBorrowed,
+    BorrowedAfterMove,
 }
 
 /// Where only an irrefutable pattern may stand.
@@ -44,6 +54,7 @@ codes! {
     BodyError::Refutable { .. } => E0005,
     BodyError::NotAPlace { is_compound: true } => E0067,
     BodyError::NotAPlace { .. } => E0070,
+    BodyError::ConflictingBindings(_) => none,
     BodyError::Unsafe(_) => E0133,
 }
 
@@ -60,6 +71,12 @@ impl BodyError {
             BodyError::Refutable { missing, place } => {
                 said(format!("refutable pattern in {}", place.noun())).labelled(not_covered(missing))
             }
+            BodyError::ConflictingBindings(conflict) => said(match conflict {
+                BindingConflict::MutableTwice => "cannot borrow value as mutable more than once at a time",
+                BindingConflict::MutableAndShared => "cannot borrow value as both mutable and immutable",
+                BindingConflict::MovedWhileBorrowed => "cannot move out of value because it is borrowed",
+                BindingConflict::BorrowedAfterMove => "borrow of moved value",
+            }),
             BodyError::NotAPlace { .. } => said("invalid left-hand side of assignment"),
             BodyError::Unsafe(operation) => {
                 let operation = operation.noun();

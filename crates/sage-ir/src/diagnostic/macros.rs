@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::words::{Wording, said};
 use crate::host::MacroKind;
+use crate::id::DefId;
 use crate::span::RelativeSpan;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +17,15 @@ pub enum MacroError {
     /// What the matcher says of the furthest token that any rule reached.
     NoRule {
         complaint: String,
+    },
+    /// It is shown at the token with this index in the macro's rules, if those are in the caller's crate.
+    Transcription {
+        complaint: String,
+        definition: DefId,
+        token: u32,
+    },
+    RecursionLimit {
+        limit: u32,
     },
     /// The text of a `compile_error!`.
     Reported {
@@ -31,6 +41,9 @@ pub enum MacroError {
         status: String,
     },
     WrongArguments {
+        path: String,
+    },
+    ExpressionAsItem {
         path: String,
     },
     NoCfgArm,
@@ -52,6 +65,10 @@ pub enum MacroError {
         name: Symbol,
     },
     UnusedFormatArgument,
+    RepeatedFormatArgument {
+        name: Symbol,
+    },
+    LatePositionalArgument,
 }
 
 /// Where the value of a `line!()` or a `column!()` goes in a text. It is filled in when the text is shown.
@@ -79,7 +96,13 @@ impl MacroError {
     pub(super) fn wording(&self) -> Wording {
         match self {
             MacroError::NotFound { kind, path } => said(format!("cannot find {} `{path}` in this scope", noun(*kind))),
-            MacroError::NoRule { complaint } | MacroError::FormatString { complaint } => said(complaint),
+            MacroError::NoRule { complaint }
+            | MacroError::Transcription { complaint, .. }
+            | MacroError::FormatString { complaint } => said(complaint),
+            MacroError::RecursionLimit { limit } => said("recursion limit reached while expanding this macro")
+                .labelled(format!("the crate's `recursion_limit` is {limit}")),
+            MacroError::RepeatedFormatArgument { name } => said(format!("duplicate argument named `{name}`")),
+            MacroError::LatePositionalArgument => said("positional arguments cannot follow named arguments"),
             MacroError::Reported { text, .. } | MacroError::UnsetVariable { text: Some(text), .. } => said(text),
             MacroError::Panicked { kind, text } if text.is_empty() => said(format!("{} panicked", program(*kind))),
             MacroError::Panicked { kind, text } => said(format!("{} panicked: {text}", program(*kind))),
@@ -87,6 +110,7 @@ impl MacroError {
                 said(format!("{} ended the process that ran it ({status})", program(*kind)))
             }
             MacroError::WrongArguments { path } => said(format!("`{path}!` does not take these arguments")),
+            MacroError::ExpressionAsItem { path } => said(format!("`{path}!` gives an expression, and cannot be an item")),
             MacroError::NoCfgArm => said("none of the predicates in this `cfg_select` holds"),
             MacroError::ExpectedLiteral => said("expected a literal"),
             MacroError::UnsetVariable { name, text: None } => {

@@ -167,6 +167,8 @@ pub enum Role {
     /// A value that a future or a closure holds.
     Held,
     Await,
+    /// A delimiter, going by indentation.
+    Unpaired,
 }
 
 impl Diagnostic {
@@ -208,6 +210,7 @@ impl fmt::Display for Role {
             Role::Demand => "this needs the borrow to last longer",
             Role::Held => "this value is held",
             Role::Await => "it lives across this await",
+            Role::Unpaired => "going by indentation, this delimiter has no partner",
         })
     }
 }

@@ -29,6 +29,8 @@ pub enum Reason {
     },
     /// An error, a limit or a macro that failed keeps the later checks of an item from running.
     Unread,
+    /// The code follows the grammar, and the parser that builds the tree has this complaint about it.
+    Unparsed(String),
     UnknownType,
     UndecidedBound,
     /// Whether another impl applies to one of the same types.
@@ -111,6 +113,7 @@ impl fmt::Display for Reason {
             Reason::Borrows => write!(formatter, "Sage could not follow the borrows here"),
             Reason::Coverage => write!(formatter, "Sage could not tell whether the patterns cover every value"),
             Reason::MacroRules(clause) => write!(formatter, "Sage could not read this macro's rules: {clause}"),
+            Reason::Unparsed(complaint) => write!(formatter, "Sage could not parse this: {complaint}"),
             Reason::UnknownType => write!(formatter, "Sage could not work out the type of this"),
             Reason::UnevaluatedConstant => {
                 write!(formatter, "the type of this rests on a constant that Sage could not evaluate")

@@ -1,9 +1,10 @@
 //! Blocks and statements.
 
 use rustc_hash::FxHashMap;
-use sage_syntax::{Delimiter, Entry, Node, Symbol, SyntaxKind, TokenKind};
+use sage_syntax::{Delimiter, Entry, Node, Symbol, SyntaxKind, Token, TokenKind};
 
 use super::expr::{edition_of, is_expr, operands};
+use super::macros::without_semicolon;
 use super::{Lowering, MacroOutput, is_item};
 use crate::code::*;
 use crate::id::DefId;
@@ -171,7 +172,15 @@ impl Lowering<'_> {
                 if is_value {
                     self.note_trailing_semicolon(call, &tokens);
                 }
+                // A call that was matched as a `stmt` stays one, even at the end of a block.
+                let is_expression = is_value && !node.token_before().is_some_and(Token::is_invisible)
+                    && !node.tokens().iter().take(1).any(Token::is_invisible);
                 self.within(call, |this| {
+                    if is_expression {
+                        this.note_mistakes(without_semicolon(&tokens), Entry::Expr);
+                    } else {
+                        this.note_mistakes(&tokens, Entry::Statements);
+                    }
                     let tree = this.parse(&tokens, Entry::Statements);
                     this.deeper(tree.root(), |this| this.statements(tree.root(), is_value, statements));
                 });

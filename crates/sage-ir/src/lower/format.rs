@@ -18,6 +18,7 @@ impl Lowering<'_> {
     /// `group` includes the call's delimiters.
     pub(super) fn format_args(&mut self, group: &[Token]) -> ExprKind {
         let tokens = as_array(group);
+        self.note_mistakes(&tokens, Entry::Expr);
         let tree = self.parse(&tokens, Entry::Expr);
         let mut written = operands(tree.root());
         let Some(template) = written.next() else {
@@ -28,9 +29,11 @@ impl Lowering<'_> {
             template.own_tokens().next().filter(|_| template.kind() == SyntaxKind::LITERAL).map(|(_, token)| *token);
         let string = literal.or_else(|| self.computed_template(template));
         let arguments: Vec<Argument> = written.map(|argument| self.format_argument(argument)).collect();
+        let string = string.filter(|_| self.has_orderly_names(&arguments));
         let (mut placeholders, mut captures) = (Vec::new(), Vec::new());
         match string.map(|string| string_value(&string).map(|_| format_pieces(&string))) {
             Some(Some(Ok(uses))) => {
+                self.report_missing(&uses, arguments.len(), literal, self.span(template));
                 for piece in &uses {
                     placeholders.extend(self.placeholder(
                         piece,
@@ -42,12 +45,30 @@ impl Lowering<'_> {
                 }
                 self.report_unused(&arguments, &placeholders, uses.len());
             }
-            Some(Some(Err(complaint))) => self.error(self.span(template), MacroError::FormatString { complaint }),
+            Some(Some(Err((complaint, bytes)))) => {
+                let span = literal.map_or(self.span(template), |it| self.at(it.start + bytes.start..it.start + bytes.end));
+                self.error(span, MacroError::FormatString { complaint });
+            }
             Some(None) => self.error(self.span(template), MacroError::FormatNotLiteral),
             None => {}
         }
         let arguments = arguments.into_iter().map(|(_, argument)| argument).chain(captures).collect();
         ExprKind::FormatArgs(Box::new(FormatArgs { arguments, placeholders: placeholders.into() }))
+    }
+
+    /// Reports the first argument that repeats a name, or lacks one after another has had one.
+    fn has_orderly_names(&mut self, arguments: &[Argument]) -> bool {
+        let mut names = rustc_hash::FxHashSet::default();
+        let fault = arguments.iter().find_map(|&(name, value)| match name {
+            Some(Name { symbol, span, .. }) if !names.insert(symbol) => {
+                Some((span, MacroError::RepeatedFormatArgument { name: symbol }))
+            }
+            None if !names.is_empty() => Some((self.code[value].span, MacroError::LatePositionalArgument)),
+            _ => None,
+        });
+        let Some((span, error)) = fault else { return true };
+        self.error(span, error);
+        false
     }
 
     fn error(&mut self, span: NodeSpan, error: MacroError) {
@@ -99,10 +120,7 @@ impl Lowering<'_> {
         let (span, name_span) = (within(&piece.placeholder), within(&piece.range));
         let argument = match piece.argument {
             FormatArgument::Index(index) => {
-                let Some((name, argument)) = arguments.get(index) else {
-                    self.error(span, MacroError::MissingFormatArgument { index });
-                    return None;
-                };
+                let (name, argument) = arguments.get(index)?;
                 if let Some(name) = *name {
                     let inside = piece.placeholder.start + 1;
                     let gap = (literal.is_some() && piece.is_implicit).then(|| within(&(inside..inside)));
@@ -128,6 +146,17 @@ impl Lowering<'_> {
             }
         };
         Some(Placeholder { argument, format_trait: piece.format_trait.map(Symbol::new), span })
+    }
+
+    /// Once. Where no placeholder has a number, it is at the first of those that take the next argument.
+    fn report_missing(&mut self, uses: &[FormatUse], given: usize, literal: Option<Token>, whole: NodeSpan) {
+        let position = |piece: &FormatUse| if let FormatArgument::Index(index) = piece.argument { Some(index) } else { None };
+        let positional = || uses.iter().filter_map(|piece| Some((position(piece)?, piece)));
+        let Some((index, missing)) = positional().find(|(index, _)| *index >= given) else { return };
+        let is_counted = positional().all(|(_, piece)| piece.is_implicit);
+        let bytes = &positional().next().filter(|_| is_counted).map_or(missing, |(_, first)| first).placeholder;
+        let span = literal.map_or(whole, |token| self.at(token.start + bytes.start..token.start + bytes.end));
+        self.error(span, MacroError::MissingFormatArgument { index });
     }
 
     fn report_unused(&mut self, given: &[Argument], placeholders: &[Placeholder], uses: usize) {
@@ -160,6 +189,7 @@ impl Lowering<'_> {
             let (first, second) = arrow.map_or((values, &[][..]), |at| (&values[..at], &values[at + 2..]));
             for value in [first, second] {
                 if span_of(value).width() > 0 && !value[0].is_word(sym::UNDERSCORE) {
+                    self.note_mistakes(value, Entry::Expr);
                     let tree = self.parse(value, Entry::Expr);
                     operands.push(self.expr(tree.root()));
                 }

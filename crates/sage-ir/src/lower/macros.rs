@@ -73,8 +73,7 @@ impl Lowering<'_> {
             Some((call, MacroOutput::Tokens { tokens, .. })) => {
                 // A semicolon that ends the expression is a matter for a lint, and no syntax error.
                 self.note_trailing_semicolon(call, &tokens);
-                let expression =
-                    tokens.split_last().filter(|(last, _)| last.is_punct(b';')).map_or(&*tokens, |(_, rest)| rest);
+                let expression = without_semicolon(&tokens);
                 ExprKind::Macro { call, output: Some(self.output(call, expression, Entry::Expr, Self::expr)) }
             }
             Some((call, output)) => self.unparsed_output(node, call, &output),
@@ -90,6 +89,7 @@ impl Lowering<'_> {
         lower: fn(&mut Self, Node<'_>) -> T,
     ) -> T {
         self.within(call, |this| {
+            this.note_mistakes(tokens, entry);
             let tree = this.parse(tokens, entry);
             if tree.root().kind() == SyntaxKind::ERROR {
                 let complaint = "macro expansion ignores tokens after the first expression, type or pattern".to_owned();
@@ -110,4 +110,8 @@ impl Lowering<'_> {
         };
         ExprKind::Macro { call, output: Some(self.code.exprs.push(Expr { kind, span: self.code[call].span })) }
     }
+}
+
+pub(super) fn without_semicolon(output: &[Token]) -> &[Token] {
+    output.split_last().filter(|(last, _)| last.is_punct(b';')).map_or(output, |(_, rest)| rest)
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sage_syntax::{
-    Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, link, parse, stringify, sym,
+    Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, code_mistakes, link, parse, stringify, sym,
 };
 
 use crate::attribute::{Attributes, cfg_fault, split_attributes};
@@ -120,7 +120,7 @@ pub fn lower_item(
 }
 
 /// The header, ended as the parser needs it to be when its body is left out.
-pub(crate) fn parseable_header(kind: ItemKind, header: &[Token]) -> Vec<Token> {
+pub fn parseable_header(kind: ItemKind, header: &[Token]) -> Vec<Token> {
     let mut tokens = header.to_vec();
     let Some(last) = header.last() else { return tokens };
     let stand_in = |kind| Token::new(kind, sym::EMPTY, last.edition, last.end());
@@ -215,6 +215,13 @@ impl Lowering<'_> {
             self.give_up(fault, self.at(error.range.clone()));
         }
         tree
+    }
+
+    /// For a macro's output or arguments. The item's own tokens are looked at when it is checked.
+    fn note_mistakes(&mut self, tokens: &[Token], entry: Entry) {
+        for (mistake, range) in code_mistakes(tokens, entry) {
+            self.code.mistakes.push((mistake, self.at(range)));
+        }
     }
 
     /// What is made of the rest of a broken item is a guess, so only the first such fault is kept.

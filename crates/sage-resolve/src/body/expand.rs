@@ -10,10 +10,10 @@ use sage_ir::item::{Item, ItemKind, Placement, Scanned};
 use sage_ir::lower::{Call, Expander, MacroOutput, TextualScope, lower_item};
 use sage_ir::source::{CallSite, Callee, Expansion, mark_of};
 use sage_ir::span::{ParseSource, RelativeSpan};
-use sage_ir::tokens::span_of;
+use sage_ir::tokens::token_or_end;
 use sage_syntax::{Lexed, Origin, Token, lex, string_literal, sym};
 
-use crate::collect::{Collector, Link, Place, macro_or_failure};
+use crate::collect::{Collector, Link, Place, macro_or_failure, recursion_limit};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::facts::{crate_cfg, enclosing_scope, entry};
 use crate::items::item_header;
@@ -151,7 +151,7 @@ impl<'db> CodeExpander<'db> {
     }
 
     fn run(&mut self, call: &Call<'_>, callee: DefId) -> Result<Vec<Token>, Failure> {
-        self.collector.budget.admit_call(call.depth)?;
+        self.collector.budget.admit_call(call.depth, || recursion_limit(self.db, self.owner.krate))?;
         let (definition, place) = (self.collector.definition(callee), self.place());
 
         if let Some(value) = self.collector.string_macro(&place, self.link, definition.builtin(), call.input) {
@@ -230,7 +230,7 @@ impl Expander for CodeExpander<'_> {
         self.calls.push(trace);
         output.unwrap_or_else(|failure| {
             self.collector.map.is_degraded |= failure.is_transient;
-            let blamed = failure.token.and_then(|index| call.input.get(index as usize)).map(|token| span_of(&[*token]));
+            let blamed = failure.token.and_then(|index| token_or_end(call.input, index));
             let span = NodeSpan { range: blamed.unwrap_or(call.span.range), ..call.span };
             MacroOutput::Failed { fault: failure.fault, span }
         })

@@ -1,15 +1,20 @@
 //! How much macros may still generate, so that one that never ends costs one item and little time.
 
-use sage_ir::id::DefId;
+use sage_ir::attribute::Attributes;
+use sage_ir::diagnostic::{Fault, MacroError, Reason};
+use sage_ir::id::{CrateId, DefId};
+use sage_syntax::string_value;
 
 use crate::body::expanded;
 use crate::def::{DefFlags, DefKind};
-use crate::facts::ancestors;
+use crate::facts::{ancestors, crate_cfg};
 use crate::macros::Failure;
 use crate::{Db, def_info, fact, members};
 
 /// How deep macro calls may nest. rustc's default is 128, and crates that raise it seldom come near this.
 const DEPTH_LIMIT: u32 = 1024;
+/// Most calls stand in fewer expansions than this. They are spared reading a `recursion_limit`, which is never so low.
+const SHALLOW: u32 = 4;
 /// How many expansions and modules one crate's items, or one body, may have.
 const COUNT_LIMIT: u32 = 200_000;
 /// How many tokens the macros of one item's code, or one call among items, may generate in all.
@@ -41,9 +46,15 @@ impl Budget {
     }
 
     /// For a call that stands in `depth` expansions.
-    pub fn admit_call(&mut self, depth: u32) -> Result<(), Failure> {
-        self.is_unwinding = depth >= DEPTH_LIMIT || self.is_unwinding && depth > 0;
-        if self.is_unwinding {
+    pub fn admit_call(&mut self, depth: u32, recursion_limit: impl FnOnce() -> u32) -> Result<(), Failure> {
+        let was_unwinding = self.is_unwinding && depth > 0;
+        let passed = (depth >= SHALLOW).then(recursion_limit).filter(|limit| depth >= *limit);
+        self.is_unwinding = was_unwinding || passed.is_some() || depth >= DEPTH_LIMIT;
+        if was_unwinding {
+            Err(Failure::of(Fault::Unchecked(Reason::Unread)))
+        } else if let Some(limit) = passed {
+            Err(Failure::error(MacroError::RecursionLimit { limit }))
+        } else if self.is_unwinding {
             Err(Failure::limit(format!("macro calls are nested more than {DEPTH_LIMIT} deep")))
         } else if self.is_crowded {
             Err(Failure::limit(format!("macros generate bodies within bodies for more than {CROWD_LIMIT} items")))
@@ -69,6 +80,22 @@ impl Budget {
 
     pub fn renew_tokens(&mut self) {
         self.tokens_left = TOKEN_LIMIT;
+    }
+}
+
+/// How deep rustc lets macro calls nest. A crate that is known to compile has no limit.
+pub(crate) fn recursion_limit(db: &dyn Db, krate: CrateId) -> u32 {
+    if db.graph()[krate].is_editable() { *written_recursion_limit(db, DefId::root(krate)) } else { u32::MAX }
+}
+
+fact! {
+    about("the recursion limit of {}", def);
+    fn written_recursion_limit(db, def) -> u32 {
+        let krate = &db.graph()[def.krate];
+        let preamble = db.file(&krate.root_file).parsed(db, krate.edition).preamble(db);
+        let attributes = Attributes::of(preamble, crate_cfg(db, krate.id));
+        let Some(meta) = attributes.get("recursion_limit") else { return 128 };
+        meta.tokens.last().and_then(string_value).and_then(|limit| limit.parse().ok()).unwrap_or(u32::MAX)
     }
 }
 

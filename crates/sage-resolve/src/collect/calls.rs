@@ -56,6 +56,8 @@ impl<'db> Collector<'db> {
                 // Its text may hold a variable's value, or the place of a `line!()`.
                 Err(Failure { is_transient: self.reads_outside || failure.is_transient, ..failure })
             }
+            "concat" | "env" | "file" | "format_args" | "include_bytes" | "include_str" | "module_path"
+            | "option_env" | "stringify" => Err(Failure::error(MacroError::ExpressionAsItem { path: builtin.to_owned() })),
             "global_asm" | "trace_macros" | "log_syntax" => Ok(link),
             _ => self.output(waiting, Output { key: CallKey::OWN, kind: MacroKind::Bang, callee }),
         };
@@ -71,7 +73,7 @@ impl<'db> Collector<'db> {
     fn fail(&mut self, waiting: &Waiting<'db>, key: CallKey, failure: &Failure) {
         self.map.is_degraded |= failure.is_transient;
         self.doubt(&waiting.place, failure.doubt());
-        let problem = Problem::Call { key, fault: failure.fault.clone() };
+        let problem = Problem::Call { key, fault: failure.fault.clone(), token: failure.token };
         self.update_extras(waiting.def, |extras| extras.problems.push(problem));
     }
 
@@ -93,7 +95,7 @@ impl<'db> Collector<'db> {
         if place.depth == 0 && !matches!(self.home, Home::Code(_)) {
             self.budget.renew_tokens();
         }
-        self.budget.admit_call(place.depth)
+        self.budget.admit_call(place.depth, || super::recursion_limit(self.db, self.krate.id))
     }
 
     /// Runs the item's first attribute macro, which is handed the derives too. If it has none that runs, declares the

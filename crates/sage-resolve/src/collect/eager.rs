@@ -1,9 +1,9 @@
 //! The built-in macros whose arguments are expanded first, down to a string.
 
-use sage_ir::diagnostic::{Blank, MacroError};
+use sage_ir::diagnostic::{Blank, Fault, MacroError, SyntaxError};
 use sage_ir::host::MacroKind;
 use sage_ir::tokens::{SimplePath, inside, path_len, span_of, split_commas, unwrapped};
-use sage_syntax::{Mark, Token, literal_text, stringify, sym};
+use sage_syntax::{LiteralKind, Mark, Token, TokenKind, literal_mistake, literal_text, stringify, sym};
 
 use super::{Collector, Link, Place};
 use crate::macros::{BangCall, Failure, expand_bang};
@@ -49,6 +49,23 @@ impl Eager {
     }
 }
 
+/// Fails if a built-in macro with this name is given too many, or a literal that is no string.
+fn check_arguments(name: &str, input: &[Token]) -> Result<(), Failure> {
+    let most = match name {
+        "file" | "module_path" | "line" | "column" => 0,
+        "compile_error" | "include" | "include_bytes" | "include_str" | "option_env" => 1,
+        "env" => 2,
+        _ => return Ok(()),
+    };
+    let is_other_literal = |argument| {
+        matches!(unwrapped(argument), [Token { kind: TokenKind::Literal(kind), .. }] if *kind != LiteralKind::Str)
+    };
+    if split_commas(input).count() > most || split_commas(input).any(is_other_literal) {
+        return Err(Failure::error(MacroError::WrongArguments { path: name.to_owned() }));
+    }
+    Ok(())
+}
+
 impl Collector<'_> {
     /// The value of the first argument in `tokens`: a literal, or a call that yields one.
     pub(crate) fn eager(&mut self, place: &Place, link: Link, tokens: &[Token]) -> Result<Eager, Failure> {
@@ -64,9 +81,13 @@ impl Collector<'_> {
             {
                 self.eager_call(place, link, tokens, &SimplePath::of(path), bang.mark, inside(group))
             }
+            ([literal], _) if let Some(mistake) = literal_mistake(literal) => Err(Failure::error(SyntaxError::Mistake(mistake))),
             ([literal], _) if let Some(text) = literal_text(literal) => Ok(text.into()),
-            ([] | [_], _) => Err(Failure::error(MacroError::ExpectedLiteral)),
-            _ => Err(Failure::unknown("a built-in macro's argument is not a literal")),
+            // A macro may put attributes on a literal, or give more than one fragment.
+            _ if tokens.iter().any(|token| token.is_invisible() || token.is_punct(b'#') || token.is_punct(b';')) => {
+                Err(Failure::unknown("a built-in macro's argument is not a literal"))
+            }
+            _ => Err(Failure::error(MacroError::ExpectedLiteral)),
         }
     }
 
@@ -88,7 +109,7 @@ impl Collector<'_> {
             return Ok(Eager { text: String::new(), blanks: vec![blank] });
         }
         if let Some(value) = self.string_macro(&inner, link, definition.builtin(), input) {
-            return value;
+            return value.map_err(|it| Failure { token: None, ..it });
         }
         let call =
             BangCall { caller: self.krate.id, callee, input, mark: Mark::ROOT, site_mark, path, find: &|_| None };
@@ -108,6 +129,9 @@ impl Collector<'_> {
         name: &str,
         input: &[Token],
     ) -> Option<Result<Eager, Failure>> {
+        if let Err(failure) = check_arguments(name, input) {
+            return Some(Err(failure));
+        }
         let text = match name {
             "concat" => return Some(self.concat(place, link, input)),
             "compile_error" => Err(self.compile_error(place, link, input)),
@@ -133,7 +157,12 @@ impl Collector<'_> {
     fn concat(&mut self, place: &Place, link: Link, input: &[Token]) -> Result<Eager, Failure> {
         let mut joined = Eager::default();
         for part in split_commas(input) {
-            let Eager { text, blanks } = self.eager(place, link, part)?;
+            let blamed = |failure: Failure| {
+                let token = input.iter().position(|token| part.first().is_some_and(|first| std::ptr::eq(token, first)));
+                let is_about_part = failure.fault == Fault::error(MacroError::ExpectedLiteral);
+                Failure { token: token.filter(|_| is_about_part).map(|index| index as u32), ..failure }
+            };
+            let Eager { text, blanks } = self.eager(place, link, part).map_err(blamed)?;
             joined.blanks.extend(blanks.into_iter().map(|it| Blank { index: joined.text.len() + it.index, ..it }));
             joined.text += &text;
             if joined.text.len() + joined.blanks.len() > CONCAT_LIMIT {

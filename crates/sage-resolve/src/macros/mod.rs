@@ -14,7 +14,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::{Detail, Item, root_items};
 use sage_ir::source::{CallSite, Expansion, mark_of};
 use sage_ir::tokens::{SimplePath, inside};
-use sage_syntax::{ExpandOptions, MacroErrorKind, Mark, Origin, Token, builtin_derive, lay_out, sym};
+use sage_syntax::{ExpandOptions, MacroErrorKind, Mark, Origin, Token, builtin_derive, has_faulty_rules, lay_out, sym};
 
 pub(crate) use self::builtin::{builtin_kind, derivable_trait_module, optional_string, quote};
 pub(crate) use self::definition::{Definition, Macro, macro_of, macro_of_callee, proc_macro_of};
@@ -45,7 +45,7 @@ pub(crate) struct Failure {
     pub cause: Cause,
     /// Whether the same call might succeed another time.
     pub is_transient: bool,
-    /// The input token that is to blame.
+    /// The input token that is to blame. Past the last, it is the end of the input.
     pub token: Option<u32>,
 }
 
@@ -139,15 +139,20 @@ pub(crate) struct BangCall<'a> {
 /// The tokens hold their origins, and are not laid out yet.
 pub(crate) fn expand_bang(db: &dyn Db, callee: &Macro, call: &BangCall<'_>) -> Result<Vec<Token>, Failure> {
     match (&callee.definition, &callee.rules) {
-        (Definition::Rules { local_inner_macros, .. }, Some(rules)) => {
+        (Definition::Rules { local_inner_macros, tokens, is_macro_item }, Some(rules)) => {
             let options = ExpandOptions {
                 mark: call.mark,
                 crate_number: call.callee.krate.0,
                 local_inner_macros: *local_inner_macros,
             };
             rules.expand(call.input, &options).map_err(|error| match error.kind {
+                // The definition has the error.
+                _ if !is_macro_item && has_faulty_rules(tokens) => Failure::of(Fault::Unchecked(Reason::Unread)),
                 MacroErrorKind::NoRule { token } => {
-                    Failure { token, ..Failure::error(MacroError::NoRule { complaint: error.message }) }
+                    Failure { token: Some(token), ..Failure::error(MacroError::NoRule { complaint: error.message }) }
+                }
+                MacroErrorKind::Transcription { token } => {
+                    Failure::error(MacroError::Transcription { complaint: error.message, definition: call.callee, token })
                 }
                 MacroErrorKind::Limit => Failure::of(Fault::Unchecked(Reason::Limit(error.message))),
                 MacroErrorKind::Malformed => {

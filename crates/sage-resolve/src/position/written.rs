@@ -7,7 +7,7 @@ use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::source::{CallSite, Expansion, SourceFile};
 use sage_ir::span::{AbsoluteSpan, ParseSource, RelativeSpan};
-use sage_syntax::{Origin, Token};
+use sage_syntax::{Delimiter, Origin, Token, TokenKind};
 
 use super::node_span;
 use crate::body::expanded;
@@ -108,7 +108,11 @@ pub(super) fn origin<'db>(
     let generated = expand_macro(db, expansion).as_ref().ok()?;
     let tokens = &generated.tokens;
     let has_width = |index: &usize| tokens[*index].width() > 0;
-    let first = (tokens.partition_point(|token| token.end() <= span.start)..tokens.len()).find(has_width)?;
+    // The empty place where a fragment starts stands for the `$name` that put it there.
+    let here = tokens.partition_point(|token| token.start < span.start)..tokens.partition_point(|it| it.start <= span.start);
+    let opens_fragment = |index: &usize| matches!(tokens[*index].kind, TokenKind::Open(Delimiter::Invisible(_)));
+    let fragment = here.filter(|_| span.start == span.end).find(opens_fragment);
+    let first = fragment.or_else(|| (tokens.partition_point(|token| token.end() <= span.start)..tokens.len()).find(has_width))?;
     let last = (first..tokens.partition_point(|token| token.start < span.end)).rfind(has_width).unwrap_or(first);
     let own_token = || {
         (first..last).filter(has_width).find_map(|index| match Origin::decode(generated.origins[index]) {

@@ -26,6 +26,15 @@ pub(super) struct Matcher<'input> {
     visited: SmallVec<[u32; 64]>,
     step: u32,
     furthest: usize,
+    /// With the index of the token at which it came.
+    refusal: Option<(Refusal, usize)>,
+}
+
+/// Why rustc rejects a call without trying its later rules.
+#[derive(Copy, Clone)]
+pub(super) enum Refusal {
+    Ambiguous,
+    BadFragment,
 }
 
 #[derive(Copy, Clone)]
@@ -42,6 +51,7 @@ const NO_EVENT: u32 = u32::MAX;
 #[derive(Default)]
 struct Candidates {
     fragment: Option<(Thread, VariableId, Specifier)>,
+    has_several_fragments: bool,
     finished: Option<Thread>,
 }
 
@@ -57,6 +67,7 @@ impl<'input> Matcher<'input> {
             visited: SmallVec::new(),
             step: 0,
             furthest: 0,
+            refusal: None,
         }
     }
 
@@ -65,12 +76,26 @@ impl<'input> Matcher<'input> {
         self.furthest
     }
 
+    pub fn refusal(&self) -> Option<(Refusal, usize)> {
+        self.refusal
+    }
+
+    /// The index of the input token that is next, or whose attributes are being read.
+    fn current(&self) -> usize {
+        self.position - usize::from(!self.attribute.is_empty())
+    }
+
+    fn refuse<T>(&mut self, refusal: Refusal) -> Option<T> {
+        self.refusal = Some((refusal, self.current()));
+        None
+    }
+
     pub fn run<'a>(&'a mut self, pattern: &'a Pattern) -> Option<Bindings<'a>> {
         (self.position, self.attribute) = (0, 0..0);
         self.log.clear();
         self.visited.resize(pattern.states.len().max(self.visited.len()), 0);
         let finished = self.finishing_thread(pattern);
-        self.furthest = self.furthest.max(self.position - usize::from(!self.attribute.is_empty()));
+        self.furthest = self.furthest.max(self.current());
         let last = Some(finished?.last_event).filter(|index| *index != NO_EVENT);
         let earlier = |index: &u32| Some(self.log[*index as usize].1).filter(|index| *index != NO_EVENT);
         let events = std::iter::successors(last, earlier).map(|index| &self.log[index as usize].0);
@@ -90,9 +115,12 @@ impl<'input> Matcher<'input> {
             let candidates = self.advance(pattern, unit, current, next);
             let Some(unit) = unit else { return candidates.finished };
             let before = (self.position, self.attribute.start);
+            if candidates.has_several_fragments || candidates.fragment.is_some() && !next.is_empty() {
+                return self.refuse(Refusal::Ambiguous);
+            }
             if next.is_empty() {
                 let (thread, variable, specifier) = candidates.fragment?;
-                let capture = self.capture(specifier)?;
+                let capture = self.capture(specifier).or_else(|| self.refuse(Refusal::BadFragment))?;
                 next.push(self.record(thread, Event::Capture(variable, capture)));
             } else {
                 self.open_doc();
@@ -131,6 +159,7 @@ impl<'input> Matcher<'input> {
                     }
                     State::Fragment(variable, specifier) => {
                         if specifier.may_begin(input) {
+                            candidates.has_several_fragments |= candidates.fragment.is_some();
                             candidates.fragment.get_or_insert((thread, variable, specifier));
                         }
                         break;

@@ -10,6 +10,8 @@ mod transcribe;
 
 use std::fmt;
 
+pub(crate) use self::specifier::Specifier;
+use self::matcher::Refusal;
 use crate::scan::Scanner;
 use crate::{Delimiter, Mark, Token, TokenKind};
 
@@ -46,9 +48,13 @@ pub struct MacroError {
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum MacroErrorKind {
-    /// `token` is the index in the input at which matching got furthest; `None` at the end of the input.
+    /// `token` is the index in the input at which matching got furthest, or failed for good. It may be the input's length.
     NoRule {
-        token: Option<u32>,
+        token: u32,
+    },
+    /// The right side of the rule does not fit what was matched. `token` is an index into the definition.
+    Transcription {
+        token: u32,
     },
     /// The definition is at fault.
     Malformed,
@@ -88,6 +94,15 @@ impl MacroRules {
             if let Some(bindings) = matcher.run(&rule.pattern) {
                 return transcribe::transcribe(&rule.template, &bindings, options);
             }
+            if let Some((refusal, token)) = matcher.refusal() {
+                let found = input.get(token..).filter(|rest| !rest.is_empty());
+                let found = found.map_or("the end of the macro's arguments".to_owned(), describe);
+                let message = match refusal {
+                    Refusal::Ambiguous => format!("local ambiguity: the rule can go on in several ways at {found}"),
+                    Refusal::BadFragment => format!("the fragment that the rule needs cannot go on with {found}"),
+                };
+                return Err(MacroError { message, kind: MacroErrorKind::NoRule { token: token as u32 } });
+            }
         }
         if let Some(error) = &self.error {
             return Err(MacroError { message: error.clone(), kind: MacroErrorKind::Malformed });
@@ -99,7 +114,7 @@ impl MacroRules {
         };
         Err(MacroError {
             message,
-            kind: MacroErrorKind::NoRule { token: (furthest < input.len()).then_some(furthest as u32) },
+            kind: MacroErrorKind::NoRule { token: furthest as u32 },
         })
     }
 

@@ -4,7 +4,7 @@ use crate::scan::{Scanned, Scanner};
 use crate::{Edition, Fragment, Token, TokenKind, sym};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub(super) enum Specifier {
+pub(crate) enum Specifier {
     Block,
     Expr,
     /// Does not begin with `_` or `const`.

@@ -21,7 +21,7 @@ pub(super) struct Template {
 pub(super) enum Piece {
     /// Of [`Template::tokens`].
     Tokens(Range<usize>),
-    /// With its name in the definition.
+    /// With its name in the definition, whose `start` is the index of its `$` there.
     Variable(VariableId, Token),
     /// Holds the word `crate`.
     DollarCrate(Token),
@@ -38,6 +38,9 @@ pub(super) struct Repeat {
     pub separator: Range<usize>,
     /// The variables inside that still repeat at this depth, and so give the number of rounds.
     pub drivers: Vec<VariableId>,
+    pub may_be_empty: bool,
+    /// The index of its `(` in the definition.
+    pub opener: u32,
 }
 
 /// Each number counts repetitions from the innermost.
@@ -127,7 +130,9 @@ impl Parser<'_> {
         } else if next.is_word(sym::CRATE) {
             pieces.push(Piece::DollarCrate(self.own(index + 1)));
         } else if let Some(variable) = self.use_variable(index) {
-            pieces.push(Piece::Variable(variable, *next));
+            let mut name = *next;
+            name.start = index as u32;
+            pieces.push(Piece::Variable(variable, name));
         } else {
             return Ok(None);
         }
@@ -152,7 +157,8 @@ impl Parser<'_> {
         drivers.dedup_by_key(|id| variable(id).repetitions[depth]);
         let separator = self.keep(repetition.separator.clone());
         self.kept[separator.clone()].last_mut().into_iter().for_each(|last| last.spacing = Spacing::Alone);
-        Ok(Piece::Repeat(Box::new(Repeat { pieces, separator, drivers })))
+        let (may_be_empty, opener) = (repetition.may_be_empty, repetition.body.start as u32 - 1);
+        Ok(Piece::Repeat(Box::new(Repeat { pieces, separator, drivers, may_be_empty, opener })))
     }
 
     /// `None` if it is malformed, and no piece for `ignore`.

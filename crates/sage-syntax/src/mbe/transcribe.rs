@@ -61,7 +61,7 @@ impl<'a> Transcriber<'a> {
     }
 
     fn variable(&mut self, variable: VariableId, name: &Token) -> Result<(), MacroError> {
-        let capture = self.capture(variable, name.symbol())?;
+        let capture = self.capture(variable, name.symbol()).map_err(|error| at(name.start, error.message))?;
         let attribute = &self.bindings.attributes[indices(&capture.attribute)];
         let mut range = indices(&capture.input);
         let group = self.bindings.variable(variable).specifier.group();
@@ -91,7 +91,7 @@ impl<'a> Transcriber<'a> {
                 && let Some((first, last)) = inside.first().zip(inside.last())
             {
                 (open.start, open.edition, close.start, close.edition) =
-                    (first.start, first.edition, last.start, last.edition);
+                    (Origin::Definition(name.start).encode(), first.edition, last.start, last.edition);
             }
             self.output.push(close);
         }
@@ -124,11 +124,13 @@ impl<'a> Transcriber<'a> {
             repeat.drivers.iter().map(|driver| self.bindings.rounds(*driver, &self.indices, depth + 1).len());
         let length = lengths
             .next()
-            .ok_or_else(|| malformed("a repetition has no variable that repeats at its depth".to_owned()))?;
+            .ok_or_else(|| at(repeat.opener, "this repetition has no variable that repeats at its depth".to_owned()))?;
         if let Some(other) = lengths.find(|other| *other != length) {
-            return Err(malformed(format!(
-                "one variable of a repetition repeats {length} times, but another {other} times"
-            )));
+            let message = format!("one variable of this repetition repeats {length} times, but another {other} times");
+            return Err(at(repeat.opener, message));
+        }
+        if length == 0 && !repeat.may_be_empty {
+            return Err(at(repeat.opener, "this must repeat at least once".to_owned()));
         }
         self.indices.push(0);
         self.lengths.push(length as u32);
@@ -204,6 +206,10 @@ fn is_rewrapped(capture: &[Token], group: Fragment) -> bool {
 
 fn indices(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
+}
+
+fn at(token: u32, message: String) -> MacroError {
+    MacroError { message, kind: MacroErrorKind::Transcription { token } }
 }
 
 fn malformed(message: String) -> MacroError {

@@ -8,7 +8,7 @@ mod item;
 mod pattern;
 mod types;
 
-use crate::{Delimiter, Fragment, Symbol, Token, TokenKind, sym};
+use crate::{Delimiter, Edition, Fragment, Symbol, Token, TokenKind, sym};
 
 /// A place among token trees. The end of the slice and a closing delimiter both end the input.
 #[derive(Copy, Clone)]
@@ -116,6 +116,30 @@ impl<'tokens> Scanner<'tokens> {
     pub fn next(mut self) -> Self {
         self.bump();
         self
+    }
+
+    /// The place after this tree, or after all of this operator.
+    pub fn after(mut self) -> Self {
+        self.token_tree();
+        self
+    }
+
+    /// The start of what the group here holds.
+    pub fn first_inside(self) -> Self {
+        Scanner { position: self.position + 1, ..self }
+    }
+
+    pub fn edition(&self) -> Edition {
+        self.peek().map_or(Edition::E2015, |token| token.edition)
+    }
+
+    /// An identifier or a keyword.
+    pub fn at_word(&self) -> bool {
+        matches!(self.kind(), Some(TokenKind::Ident | TokenKind::RawIdent))
+    }
+
+    pub fn at_name(&self) -> bool {
+        self.at_word() && self.keyword() == sym::EMPTY
     }
 
     pub fn at_block(&self) -> bool {

@@ -61,7 +61,7 @@ impl Scanner<'_> {
         Some(())
     }
 
-    pub(super) fn at_range(&self) -> bool {
+    pub fn at_range(&self) -> bool {
         self.operator().starts_with("..")
     }
 

@@ -85,7 +85,7 @@ impl Scanner<'_> {
         if self.eat_return_arrow() { self.single_type() } else { Some(()) }
     }
 
-    pub(super) fn at_path(&self) -> bool {
+    pub fn at_path(&self) -> bool {
         self.at_segment() || matches!(self.operator(), "::" | "<" | "<<")
     }
 
@@ -103,6 +103,22 @@ impl Scanner<'_> {
                 return Some(());
             }
         }
+    }
+
+    /// `::{` or `::*`
+    pub fn at_import_coupler(&self) -> bool {
+        self.operator() == "::"
+            && matches!(self.after().kind(), Some(TokenKind::Open(Delimiter::Brace) | TokenKind::Punct(b'*')))
+    }
+
+    /// Whether a `<` here opens generic parameters, and no qualified path.
+    pub fn at_generic_parameters(&self) -> bool {
+        let (first, second) = (self.after(), self.after().after());
+        let ends_name = || second.at(TokenKind::Punct(b'>')) || matches!(second.operator(), "," | ":" | "=");
+        self.operator() == "<"
+            && (matches!(first.kind(), Some(TokenKind::Punct(b'#' | b'>') | TokenKind::Doc { .. }))
+                || first.word() == sym::CONST
+                || (first.at_word() || first.at(TokenKind::Lifetime)) && ends_name())
     }
 
     pub fn skip_turbofish(&mut self) -> Scanned {
@@ -141,7 +157,7 @@ impl Scanner<'_> {
         }
     }
 
-    pub(super) fn at_segment(&self) -> bool {
+    pub fn at_segment(&self) -> bool {
         match self.kind() {
             Some(TokenKind::Ident) => {
                 matches!(self.keyword(), sym::EMPTY | sym::SELF | sym::SELF_TYPE | sym::SUPER | sym::CRATE)

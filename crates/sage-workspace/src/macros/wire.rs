@@ -200,6 +200,9 @@ impl<'a> Reader<'a> {
             if !self.tokens.get(index + 1).is_some_and(|next| matches!(next.kind, TokenKind::Punct(_))) {
                 self.tokens[index].spacing = Spacing::Alone;
             }
+            if let TokenKind::Open(Delimiter::Invisible(_)) = self.tokens[index].kind {
+                self.tokens[index].spacing = Spacing::Dissolved;
+            }
         }
         link(&mut self.tokens);
         Some(self.tokens)
