@@ -160,7 +160,12 @@ impl Parser {
             return Some((FormatArgument::Index(number.unwrap_or_default().into()), None));
         }
         let name = self.run(unicode_ident::is_xid_continue);
-        (!name.is_empty()).then(|| (FormatArgument::Name(Token::word(TokenKind::Ident, &name, Edition::E2021, 0).symbol()), Some(self.bytes_since(start))))
+        (!name.is_empty()).then(|| {
+            (
+                FormatArgument::Name(Token::word(TokenKind::Ident, &name, Edition::E2021, 0).symbol()),
+                Some(self.bytes_since(start)),
+            )
+        })
     }
 
     fn next_implicit(&mut self) -> Mention {

@@ -224,7 +224,8 @@ impl Lexer<'_> {
     fn literal(&mut self, kind: raw::LiteralKind, range: Range<usize>) -> usize {
         use raw::LiteralKind as Raw;
         let quoted = |kind, is_terminated: bool| (kind, (!is_terminated).then_some(LexErrorKind::Unterminated(kind)));
-        let raw = |kind, hashes: Option<u8>| (kind, hashes.is_none().then(|| raw_string_error(&self.text[range.clone()])));
+        let raw =
+            |kind, hashes: Option<u8>| (kind, hashes.is_none().then(|| raw_string_error(&self.text[range.clone()])));
         let (kind, unterminated) = match kind {
             Raw::CStr { .. } | Raw::RawCStr { .. } if self.edition < Edition::E2021 => {
                 self.push(TokenKind::Ident, range.start..range.start + 1);

@@ -21,7 +21,10 @@ mod tree;
 
 pub use derive::builtin_derive;
 pub use format::{FormatArgument, FormatError, FormatUse, format_pieces};
-pub use grammar::{Holder, Mistake, Mistakes, Rule, Stage, code_mistakes, file_mistakes, has_faulty_rules, item_mistakes, literal_mistake};
+pub use grammar::{
+    Holder, Mistake, Mistakes, Rule, Stage, code_mistakes, file_mistakes, has_faulty_rules, item_mistakes,
+    literal_mistake,
+};
 pub use layout::{display, lay_out, stringify, text_of};
 pub use lexer::{LexError, LexErrorKind, Lexed, lex, without_prologue};
 pub use literal::{

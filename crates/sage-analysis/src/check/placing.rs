@@ -10,7 +10,9 @@ use sage_ir::graph::Crate;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_ir::tokens::{inside, token_or_end};
-use sage_resolve::{AbsoluteSpan, FileRange, ParseSource, coordinate_at, item_of, name_span, node_span, source_text, written};
+use sage_resolve::{
+    AbsoluteSpan, FileRange, ParseSource, coordinate_at, item_of, name_span, node_span, source_text, written,
+};
 
 use super::lints::place_warning;
 use super::spans::{is_copied, span};
@@ -49,8 +51,12 @@ pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) ->
     malformed.iter().for_each(|(job, result)| placer.add_lexer_errors(*job, result));
     // A file without findings is not even read.
     for &((krate, path), ref result) in results.iter().filter(|_| malformed.is_empty()) {
-        let applies = |error: &&diagnostic::Diagnostic| mistake(error).is_some_and(|it| placer.trust.applies(krate, it));
-        let in_file = Faults { diagnostics: result.syntax_errors.iter().filter(applies).cloned().collect(), unchecked: Vec::new() };
+        let applies =
+            |error: &&diagnostic::Diagnostic| mistake(error).is_some_and(|it| placer.trust.applies(krate, it));
+        let in_file = Faults {
+            diagnostics: result.syntax_errors.iter().filter(applies).cloned().collect(),
+            unchecked: Vec::new(),
+        };
         if !in_file.is_empty() {
             placer.add(&in_file, Owner { krate, file: context.db.file(path), item: None });
         }

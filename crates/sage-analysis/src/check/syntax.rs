@@ -80,7 +80,10 @@ fn is_complaint(error: &Diagnostic) -> bool {
 fn obscures_item(mistake: &Mistake) -> bool {
     use Rule::{BadEscape, ChainedComparison, ForeignPattern, MisplacedLet, PatternInPointer, WrongAwait};
     mistake.is_fatal
-        || matches!(mistake.rule, BadEscape | ChainedComparison | ForeignPattern | MisplacedLet | PatternInPointer | WrongAwait)
+        || matches!(
+            mistake.rule,
+            BadEscape | ChainedComparison | ForeignPattern | MisplacedLet | PatternInPointer | WrongAwait
+        )
 }
 
 /// Whether the meaning of the code that holds it is a guess.

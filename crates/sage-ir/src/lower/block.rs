@@ -173,7 +173,8 @@ impl Lowering<'_> {
                     self.note_trailing_semicolon(call, &tokens);
                 }
                 // A call that was matched as a `stmt` stays one, even at the end of a block.
-                let is_expression = is_value && !node.token_before().is_some_and(Token::is_invisible)
+                let is_expression = is_value
+                    && !node.token_before().is_some_and(Token::is_invisible)
                     && !node.tokens().iter().take(1).any(Token::is_invisible);
                 self.within(call, |this| {
                     if is_expression {

@@ -46,7 +46,8 @@ impl Lowering<'_> {
                 self.report_unused(&arguments, &placeholders, uses.len());
             }
             Some(Some(Err((complaint, bytes)))) => {
-                let span = literal.map_or(self.span(template), |it| self.at(it.start + bytes.start..it.start + bytes.end));
+                let span =
+                    literal.map_or(self.span(template), |it| self.at(it.start + bytes.start..it.start + bytes.end));
                 self.error(span, MacroError::FormatString { complaint });
             }
             Some(None) => self.error(self.span(template), MacroError::FormatNotLiteral),
@@ -150,7 +151,8 @@ impl Lowering<'_> {
 
     /// Once. Where no placeholder has a number, it is at the first of those that take the next argument.
     fn report_missing(&mut self, uses: &[FormatUse], given: usize, literal: Option<Token>, whole: NodeSpan) {
-        let position = |piece: &FormatUse| if let FormatArgument::Index(index) = piece.argument { Some(index) } else { None };
+        let position =
+            |piece: &FormatUse| if let FormatArgument::Index(index) = piece.argument { Some(index) } else { None };
         let positional = || uses.iter().filter_map(|piece| Some((position(piece)?, piece)));
         let Some((index, missing)) = positional().find(|(index, _)| *index >= given) else { return };
         let is_counted = positional().all(|(_, piece)| piece.is_implicit);

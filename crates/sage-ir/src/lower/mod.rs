@@ -15,7 +15,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sage_syntax::{
-    Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, code_mistakes, link, parse, stringify, sym,
+    Delimiter, Edition, Entry, Mark, Node, Spacing, SyntaxKind, Token, TokenKind, Tree, code_mistakes, link, parse,
+    stringify, sym,
 };
 
 use crate::attribute::{Attributes, cfg_fault, split_attributes};

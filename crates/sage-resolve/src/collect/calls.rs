@@ -57,7 +57,9 @@ impl<'db> Collector<'db> {
                 Err(Failure { is_transient: self.reads_outside || failure.is_transient, ..failure })
             }
             "concat" | "env" | "file" | "format_args" | "include_bytes" | "include_str" | "module_path"
-            | "option_env" | "stringify" => Err(Failure::error(MacroError::ExpressionAsItem { path: builtin.to_owned() })),
+            | "option_env" | "stringify" => {
+                Err(Failure::error(MacroError::ExpressionAsItem { path: builtin.to_owned() }))
+            }
             "global_asm" | "trace_macros" | "log_syntax" => Ok(link),
             _ => self.output(waiting, Output { key: CallKey::OWN, kind: MacroKind::Bang, callee }),
         };

@@ -57,9 +57,7 @@ fn check_arguments(name: &str, input: &[Token]) -> Result<(), Failure> {
         "env" => 2,
         _ => return Ok(()),
     };
-    let is_other_literal = |argument| {
-        matches!(unwrapped(argument), [Token { kind: TokenKind::Literal(kind), .. }] if *kind != LiteralKind::Str)
-    };
+    let is_other_literal = |argument| matches!(unwrapped(argument), [Token { kind: TokenKind::Literal(kind), .. }] if *kind != LiteralKind::Str);
     if split_commas(input).count() > most || split_commas(input).any(is_other_literal) {
         return Err(Failure::error(MacroError::WrongArguments { path: name.to_owned() }));
     }
@@ -81,7 +79,9 @@ impl Collector<'_> {
             {
                 self.eager_call(place, link, tokens, &SimplePath::of(path), bang.mark, inside(group))
             }
-            ([literal], _) if let Some(mistake) = literal_mistake(literal) => Err(Failure::error(SyntaxError::Mistake(mistake))),
+            ([literal], _) if let Some(mistake) = literal_mistake(literal) => {
+                Err(Failure::error(SyntaxError::Mistake(mistake)))
+            }
             ([literal], _) if let Some(text) = literal_text(literal) => Ok(text.into()),
             // A macro may put attributes on a literal, or give more than one fragment.
             _ if tokens.iter().any(|token| token.is_invisible() || token.is_punct(b'#') || token.is_punct(b';')) => {

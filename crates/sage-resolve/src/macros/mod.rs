@@ -151,9 +151,11 @@ pub(crate) fn expand_bang(db: &dyn Db, callee: &Macro, call: &BangCall<'_>) -> R
                 MacroErrorKind::NoRule { token } => {
                     Failure { token: Some(token), ..Failure::error(MacroError::NoRule { complaint: error.message }) }
                 }
-                MacroErrorKind::Transcription { token } => {
-                    Failure::error(MacroError::Transcription { complaint: error.message, definition: call.callee, token })
-                }
+                MacroErrorKind::Transcription { token } => Failure::error(MacroError::Transcription {
+                    complaint: error.message,
+                    definition: call.callee,
+                    token,
+                }),
                 MacroErrorKind::Limit => Failure::of(Fault::Unchecked(Reason::Limit(error.message))),
                 MacroErrorKind::Malformed => {
                     Failure::unknown(format!("`{}!` could not be expanded: {error}", call.path))

@@ -109,10 +109,12 @@ pub(super) fn origin<'db>(
     let tokens = &generated.tokens;
     let has_width = |index: &usize| tokens[*index].width() > 0;
     // The empty place where a fragment starts stands for the `$name` that put it there.
-    let here = tokens.partition_point(|token| token.start < span.start)..tokens.partition_point(|it| it.start <= span.start);
+    let here =
+        tokens.partition_point(|token| token.start < span.start)..tokens.partition_point(|it| it.start <= span.start);
     let opens_fragment = |index: &usize| matches!(tokens[*index].kind, TokenKind::Open(Delimiter::Invisible(_)));
     let fragment = here.filter(|_| span.start == span.end).find(opens_fragment);
-    let first = fragment.or_else(|| (tokens.partition_point(|token| token.end() <= span.start)..tokens.len()).find(has_width))?;
+    let first = fragment
+        .or_else(|| (tokens.partition_point(|token| token.end() <= span.start)..tokens.len()).find(has_width))?;
     let last = (first..tokens.partition_point(|token| token.start < span.end)).rfind(has_width).unwrap_or(first);
     let own_token = || {
         (first..last).filter(has_width).find_map(|index| match Origin::decode(generated.origins[index]) {

@@ -103,7 +103,8 @@ impl Parser<'_> {
                     continue;
                 }
                 Precedence::Comparison if left == Form::Comparison => {
-                    let may_be_generics = self.tokens[last_comparison.start].is_punct(b'<') && self.at.at(TokenKind::Punct(b'>'));
+                    let may_be_generics =
+                        self.tokens[last_comparison.start].is_punct(b'<') && self.at.at(TokenKind::Punct(b'>'));
                     self.report(Rule::ChainedComparison, last_comparison.clone());
                     if !may_be_generics {
                         return self.stop();
@@ -162,7 +163,9 @@ impl Parser<'_> {
             "" => match self.at.word() {
                 sym::EMPTY => return None,
                 sym::AS => Precedence::Cast,
-                word if word.as_str() == "and" && self.ahead().at_expression() && self.text.is_some() => Precedence::And,
+                word if word.as_str() == "and" && self.ahead().at_expression() && self.text.is_some() => {
+                    Precedence::And
+                }
                 word if word.as_str() == "or" && self.ahead().at_expression() && self.text.is_some() => Precedence::Or,
                 _ => return None,
             },
@@ -252,7 +255,8 @@ impl Parser<'_> {
         }
         self.outer_attributes()?;
         let context = context.of_operand();
-        let form = self.deeper(|parser| if parser.at.at_range() { parser.range(context) } else { parser.prefixed(context) })?;
+        let form =
+            self.deeper(|parser| if parser.at.at_range() { parser.range(context) } else { parser.prefixed(context) })?;
         Ok(if operator == "-" && matches!(form, Form::Literal | Form::Macro) { form } else { Form::Other })
     }
 
@@ -352,7 +356,9 @@ impl Parser<'_> {
                 Form::Other
             }
             _ if self.at.at_path() => self.path_expression(context)?,
-            _ if self.at.at_literal() || self.is(".") => return self.signed_literal("expression").map(|()| Form::Literal),
+            _ if self.at.at_literal() || self.is(".") => {
+                return self.signed_literal("expression").map(|()| Form::Literal);
+            }
             _ => return self.deeper(|parser| parser.construct(context)),
         };
         if !context.is_ended_by(form) {

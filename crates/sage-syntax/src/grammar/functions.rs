@@ -43,7 +43,9 @@ impl Parser<'_> {
     pub fn at_function(&self) -> bool {
         use sym::{ASYNC, CONST, EXTERN, FN, PUB, SAFE, UNSAFE};
         let next = self.ahead();
-        let after_abi = |keyword: Scanner<'_>| if keyword.after().at_word() { keyword.after().position } else { keyword.after().after().position };
+        let after_abi = |keyword: Scanner<'_>| {
+            if keyword.after().at_word() { keyword.after().position } else { keyword.after().after().position }
+        };
         let word_at = |position| Scanner::new(self.tokens, position).word();
         match self.at.word() {
             FN => true,
@@ -269,7 +271,8 @@ impl Parser<'_> {
     }
 
     fn at_named_parameter(&self) -> bool {
-        let name = if matches!(self.at.operator(), "&" | "&&") || self.is_word(sym::MUT) { self.ahead() } else { self.at };
+        let name =
+            if matches!(self.at.operator(), "&" | "&&") || self.is_word(sym::MUT) { self.ahead() } else { self.at };
         (name.at_word() || name.fragment() == Some(Fragment::Pattern)) && name.after().operator() == ":"
     }
 

@@ -149,7 +149,9 @@ impl Parser<'_> {
         }
         match (head.default, kind) {
             (None, _) => {}
-            (Some(default), Kind::Static | Kind::MacroCall | Kind::Other) => self.report(Rule::CannotBeDefault, default),
+            (Some(default), Kind::Static | Kind::MacroCall | Kind::Other) => {
+                self.report(Rule::CannotBeDefault, default)
+            }
             _ if kind == Kind::Impl || matches!(head.holder, Holder::TraitImpl | Holder::InherentImpl) => {
                 self.report_about(Rule::Unstable, whole, "specialization");
             }

@@ -11,7 +11,9 @@ use crate::{Edition, LiteralKind, Token, TokenKind};
 pub(super) fn mistakes(text: &str, tokens: &[Token]) -> Mistakes {
     let mut found = Mistakes::new();
     for token in tokens {
-        let Some((written, after)) = text.get(token.start as usize..).and_then(|rest| rest.split_at_checked(token.width() as usize)) else {
+        let Some((written, after)) =
+            text.get(token.start as usize..).and_then(|rest| rest.split_at_checked(token.width() as usize))
+        else {
             continue;
         };
         let mut report = |rule, subject: &str, range: Range<usize>| {
@@ -84,7 +86,9 @@ fn number(text: &str, kind: LiteralKind, mut report: impl FnMut(Rule, &str, Rang
 
 fn quoted(text: &str, kind: LiteralKind, mut report: impl FnMut(Rule, &str, Range<usize>)) {
     let quote = if matches!(kind, LiteralKind::Char | LiteralKind::Byte) { '\'' } else { '"' };
-    let Some((open, close)) = text.find(quote).zip(text.rfind(quote)).filter(|(open, close)| open < close) else { return };
+    let Some((open, close)) = text.find(quote).zip(text.rfind(quote)).filter(|(open, close)| open < close) else {
+        return;
+    };
     if numbers::text_suffix(text) == "_" {
         report(Rule::UnderscoreSuffix, "", text.len() - 1..text.len());
     }
@@ -117,10 +121,14 @@ fn quoted(text: &str, kind: LiteralKind, mut report: impl FnMut(Rule, &str, Rang
 fn escape_words(error: &EscapeError, written: &str) -> String {
     match error {
         EscapeError::InvalidEscape => return format!("unknown character escape: `{written}`"),
-        EscapeError::EscapeOnlyChar => return format!("this character must be escaped: `{}`", written.escape_default()),
+        EscapeError::EscapeOnlyChar => {
+            return format!("this character must be escaped: `{}`", written.escape_default());
+        }
         EscapeError::ZeroChars => "empty character literal",
         EscapeError::MoreThanOneChar => "character literal may only contain one codepoint",
-        EscapeError::BareCarriageReturn | EscapeError::BareCarriageReturnInRawString => "bare CR not allowed in a literal",
+        EscapeError::BareCarriageReturn | EscapeError::BareCarriageReturnInRawString => {
+            "bare CR not allowed in a literal"
+        }
         EscapeError::TooShortHexEscape => "numeric character escape is too short",
         EscapeError::InvalidCharInHexEscape => "invalid character in numeric character escape",
         EscapeError::OutOfRangeHexEscape => "out of range hex escape: it must be at most `\\x7f`",

@@ -150,7 +150,10 @@ impl Parser<'_> {
     /// Reports the first repetition that could go round without taking a token, and returns whether there is one.
     fn report_empty_repetition(&mut self, parts: &[Part]) -> bool {
         let may_be_empty = |part: &Part| {
-            matches!(part.kind, PartKind::Variable(Specifier::Visibility) | PartKind::Repetition { is_optional: true, .. })
+            matches!(
+                part.kind,
+                PartKind::Variable(Specifier::Visibility) | PartKind::Repetition { is_optional: true, .. }
+            )
         };
         parts.iter().any(|part| match &part.kind {
             PartKind::Repetition { parts, separator: None, .. } if parts.iter().all(may_be_empty) => {
@@ -223,7 +226,10 @@ fn may_follow(specifier: Specifier, follower: &Part, at: Scanner<'_>) -> bool {
                 || variable == Some(Block)
         }
         Visibility => {
-            operator == "," || at.at_word() && word != sym::PRIV || at.at_type() || matches!(variable, Some(Ident | Type | Path))
+            operator == ","
+                || at.at_word() && word != sym::PRIV
+                || at.at_type()
+                || matches!(variable, Some(Ident | Type | Path))
         }
         _ => true,
     }

@@ -49,7 +49,10 @@ pub enum Holder {
     Trait,
     InherentImpl,
     TraitImpl,
-    ExternBlock { is_unsafe: bool, abi: Symbol },
+    ExternBlock {
+        is_unsafe: bool,
+        abi: Symbol,
+    },
 }
 
 /// The mistakes that count wherever they stand, even in code that a cfg turns off or that an attribute macro replaces.

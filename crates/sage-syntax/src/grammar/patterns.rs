@@ -309,7 +309,11 @@ impl Parser<'_> {
     /// After a literal or a path, which may start a range.
     fn after_range_start(&mut self, start: usize) -> Parsed<PatternForm> {
         if !self.at.at_range() {
-            return if self.is(".") { self.fail(Rule::ExpressionAsPattern, self.since(start)) } else { Ok(PatternForm::Other) };
+            return if self.is(".") {
+                self.fail(Rule::ExpressionAsPattern, self.since(start))
+            } else {
+                Ok(PatternForm::Other)
+            };
         }
         let (operator, place, edition) = (self.at.operator(), self.here(), self.at.edition());
         self.bump();

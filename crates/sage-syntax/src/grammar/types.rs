@@ -91,7 +91,11 @@ impl Parser<'_> {
                 Ok(())
             })
         })?;
-        if count == 1 && form != TypeForm::Other { self.more_bounds(plus, TypeForm::Other) } else { Ok(TypeForm::Other) }
+        if count == 1 && form != TypeForm::Other {
+            self.more_bounds(plus, TypeForm::Other)
+        } else {
+            Ok(TypeForm::Other)
+        }
     }
 
     fn array_type(&mut self) -> Parsed {

@@ -10,8 +10,8 @@ mod transcribe;
 
 use std::fmt;
 
-pub(crate) use self::specifier::Specifier;
 use self::matcher::Refusal;
+pub(crate) use self::specifier::Specifier;
 use crate::scan::Scanner;
 use crate::{Delimiter, Mark, Token, TokenKind};
 
@@ -112,10 +112,7 @@ impl MacroRules {
             Some(_) => format!("no rules expected {}", describe(&input[furthest..])),
             None => "unexpected end of macro invocation".to_owned(),
         };
-        Err(MacroError {
-            message,
-            kind: MacroErrorKind::NoRule { token: furthest as u32 },
-        })
+        Err(MacroError { message, kind: MacroErrorKind::NoRule { token: furthest as u32 } })
     }
 
     /// The position of the rule that a call takes.

@@ -72,7 +72,10 @@ fn errors() {
     assert_eq!(error("(a b) => {}; (c) => {}", "a c"), MacroErrorKind::NoRule { token: 1 });
     assert_eq!(error("(a b) => {}", "a"), MacroErrorKind::NoRule { token: 1 });
     assert_eq!(error("($a:nothing) => {}", "a"), MacroErrorKind::Malformed);
-    assert_eq!(error("($($a:ident)*; $($b:ident)*) => { $($a $b)* }", "a; b c"), MacroErrorKind::Transcription { token: 22 });
+    assert_eq!(
+        error("($($a:ident)*; $($b:ident)*) => { $($a $b)* }", "a; b c"),
+        MacroErrorKind::Transcription { token: 22 }
+    );
     assert_eq!(
         error("($t:tt $($a:tt)*) => { $($a $t)* }", &format!("({0}) {0}", "a ".repeat(1500))),
         MacroErrorKind::Limit
