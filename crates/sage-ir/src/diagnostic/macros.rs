@@ -110,7 +110,9 @@ impl MacroError {
                 said(format!("{} ended the process that ran it ({status})", program(*kind)))
             }
             MacroError::WrongArguments { path } => said(format!("`{path}!` does not take these arguments")),
-            MacroError::ExpressionAsItem { path } => said(format!("`{path}!` gives an expression, and cannot be an item")),
+            MacroError::ExpressionAsItem { path } => {
+                said(format!("`{path}!` gives an expression, and cannot be an item"))
+            }
             MacroError::NoCfgArm => said("none of the predicates in this `cfg_select` holds"),
             MacroError::ExpectedLiteral => said("expected a literal"),
             MacroError::UnsetVariable { name, text: None } => {

@@ -29,8 +29,8 @@ fn complaints(source: &str) -> String {
 #[test]
 fn a_macro_that_calls_itself_twice() {
     let definition = "macro_rules! both { () => { both!(); both!(); } }";
-    assert!(complaints(&format!("{definition} both!();")).contains("1024 deep"));
-    assert!(complaints(&format!("{definition} fn f() {{ both!(); }}")).contains("1024 deep"));
+    assert!(complaints(&format!("{definition} both!();")).contains("RecursionLimit"));
+    assert!(complaints(&format!("{definition} fn f() {{ both!(); }}")).contains("RecursionLimit"));
 }
 
 #[test]
