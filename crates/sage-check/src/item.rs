@@ -105,9 +105,11 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         check_typed(subject, &mut found.faults);
         privacy::check(subject, &mut found.faults.diagnostics);
     }
+    let long_running = crate::evaluation::check(subject, &mut found.faults);
     stability::check(subject, &mut found.faults.diagnostics);
     duplicates::check(db, def, &mut found.faults.diagnostics);
     lints::check_item(subject, &mut found);
+    found.warnings.extend(long_running.and_then(|span| lints::long_running(subject, span)));
     if found.has_body && !found.faults.diagnostics.is_empty() && found.faults.unchecked.is_empty() {
         found.faults.skip(Reason::Unread, code.head);
     }

@@ -12,6 +12,7 @@ mod constants;
 mod derives;
 mod duplicates;
 mod entry;
+mod evaluation;
 mod help;
 mod impls;
 mod item;

@@ -40,6 +40,7 @@ pub(crate) struct Contents {
 }
 
 query! {
+    on_cycle = Vec::new();
     /// In the order of their ids. Each is none where it could not be told.
     pub fn closures(db, def) -> Vec<Option<Closure>> {
         describe_all(db, def)
@@ -71,8 +72,7 @@ fact! {
 fn describe_all(db: &dyn Db, def: DefId) -> Vec<Option<Closure>> {
     let context = Context::new(db, def);
     let (typed, mut all) = (context.typed, vec![None; context.typed.closures.len()]);
-    let is_sound = context.code.is_sound() && context.code.faults.is_empty() && context.resolved.diagnostics.is_empty();
-    if all.is_empty() || !is_sound || !typed.diagnostics.is_empty() || !typed.unchecked.is_empty() {
+    if all.is_empty() || !context.is_sound() {
         return all;
     }
     for body in build::bodies(&context) {

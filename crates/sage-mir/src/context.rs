@@ -7,8 +7,8 @@ use sage_ir::code::{Code, NodeSpan};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Resolved, def_info, resolved_body};
 use sage_types::{
-    ClosureId, ClosureKind, DeclaredImpl, Flags, Head, Lang, Oracle, Selection, Ty, TypedBody, all_fields, display,
-    fields, infer, lang,
+    AnonymousConstant, ClosureId, ClosureKind, DeclaredImpl, Flags, Head, Lang, Oracle, Selection, Ty, TypedBody,
+    all_fields, display, fields, infer, lang,
 };
 
 /// For one item: blocks and accesses visited, constraints followed and goals proved.
@@ -19,6 +19,8 @@ pub(crate) const PART_LIMIT: usize = 2000;
 pub(crate) struct Context<'db> {
     pub db: &'db dyn Db,
     pub def: DefId,
+    /// The item whose where-clauses hold. It is `def`, but for a constant in a signature.
+    pub environment: DefId,
     pub code: &'db Code,
     pub resolved: &'db Resolved,
     pub typed: &'db TypedBody,
@@ -46,15 +48,29 @@ pub(crate) struct ClosureShape {
 
 impl<'db> Context<'db> {
     pub fn new(db: &'db dyn Db, def: DefId) -> Context<'db> {
-        let resolved = resolved_body(db, def);
+        Context::with(db, def, def, resolved_body(db, def), infer(db, def))
+    }
+
+    pub fn of_anonymous(db: &'db dyn Db, constant: AnonymousConstant, typed: &'db TypedBody) -> Context<'db> {
+        Context::with(db, constant.owner, constant.environment(db), constant.resolved(db), typed)
+    }
+
+    fn with(
+        db: &'db dyn Db,
+        def: DefId,
+        environment: DefId,
+        resolved: &'db Resolved,
+        typed: &'db TypedBody,
+    ) -> Context<'db> {
         Context {
             db,
             def,
+            environment,
             code: &resolved.code,
             resolved,
-            typed: infer(db, def),
+            typed,
             lang: lang(db, def.krate),
-            oracle: RefCell::new(Oracle::new(db, def)),
+            oracle: RefCell::new(Oracle::new(db, environment)),
             granted: None,
             closures: RefCell::default(),
             copies: RefCell::default(),
@@ -68,6 +84,13 @@ impl<'db> Context<'db> {
     pub fn under_contract(db: &'db dyn Db, def: DefId, contract: &sage_types::Contract) -> Context<'db> {
         let granted = Some(sage_types::elaborate_with_lifetimes(db, &contract.granted).into());
         Context { oracle: RefCell::new(Oracle::under_contract(db, def)), granted, ..Context::new(db, def) }
+    }
+
+    /// Whether its names and types are all right, so that it can be lowered to a graph.
+    pub fn is_sound(&self) -> bool {
+        let Context { code, resolved, typed, .. } = self;
+        let has_right_names = code.is_sound() && code.faults.is_empty() && resolved.diagnostics.is_empty();
+        has_right_names && typed.diagnostics.is_empty() && typed.unchecked.is_empty()
     }
 
     /// Notes that an error may go unseen here.
@@ -109,7 +132,11 @@ impl<'db> Context<'db> {
     }
 
     pub fn implements(&self, ty: Ty, trait_: DefId) -> Option<bool> {
-        self.oracle.borrow_mut().holds(Ty::implements(trait_, &[ty]))
+        self.holds(Ty::implements(trait_, &[ty]))
+    }
+
+    pub fn holds(&self, goal: Ty) -> Option<bool> {
+        self.oracle.borrow_mut().holds(goal)
     }
 
     /// A closure that captures itself is an error. It is noted without captures, so that every walk over a type ends.
@@ -259,6 +286,11 @@ impl<'db> Context<'db> {
         }
         false
     }
+}
+
+/// Whether dropping a value of a type in the code of `def` may run any code. False where that could not be told.
+pub fn needs_drop(db: &dyn Db, def: DefId, ty: Ty) -> bool {
+    matches!(ty.head(), Head::Future(_)) || Context::new(db, def).needs_drop(ty)
 }
 
 /// Whether two types differ in nothing but their regions.

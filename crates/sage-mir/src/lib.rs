@@ -1,18 +1,23 @@
-//! Internal to Sage: a body as a control-flow graph, and the checks of moves, borrows and lifetimes on it.
+//! Internal to Sage: a body as a control-flow graph, the checks of moves, borrows and lifetimes on it, layouts, and
+//! the evaluation of constants.
 //!
 //! This crate knows nothing of absolute positions or of wording.
 
 mod build;
 mod closures;
+mod constness;
 mod context;
+mod eval;
 mod facts;
 mod fixes;
 mod flow;
 mod graph;
 mod held;
+mod layout;
 mod loans;
 mod moves;
 mod mutability;
+mod packed;
 mod postponed;
 mod regions;
 
@@ -22,8 +27,13 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, query};
 
 pub use closures::{Captured, Closure, captured_types, closures};
+pub use context::needs_drop;
+pub use eval::{
+    Evaluated, JUMP_LIMIT, Structure, check_anonymous, check_value, constant_at, constant_in_pattern, pattern_value,
+};
 pub use facts::{AfterEmptyCall, FlowFact, Store};
 pub use graph::CaptureMode;
+pub use layout::{Layout, NoLayout, check_transmutes, layout};
 pub use regions::{Breach, lifetime_breaches};
 
 use crate::context::Context;
@@ -54,11 +64,13 @@ fn check(db: &dyn Db, def: DefId) -> Borrows {
     // Like rustc, look at no borrow of a body that fails a bound.
     postponed::check(&context, &mut faults);
     faults.diagnostics.extend(context.cyclic_closure().map(|span| Diagnostic::new(TypeError::CyclicClosure, span)));
+    constness::check_item(&context, bodies.last(), &mut faults.diagnostics);
     if faults.diagnostics.is_empty() {
         let errors = &mut faults.diagnostics;
         regions::check_declaration(&context, errors);
         for body in &bodies {
             let flow = Flow::new(&context, body);
+            packed::check(&context, body, errors);
             let uninitialised = moves::check(&flow, errors);
             mutability::check(&flow, &uninitialised, errors);
             regions::check(&flow, &mut requirements, errors);

@@ -120,6 +120,10 @@ bitflags::bitflags! {
         const PROMOTABLE = 1 << 25;
         /// `#[repr(packed)]`.
         const PACKED = 1 << 26;
+        /// `const fn`.
+        const CONST = 1 << 58;
+        /// `#[rustc_const_unstable]`: only std may call it in a constant.
+        const CONST_UNSTABLE = 1 << 59;
         const MUST_USE = 1 << 32;
         /// It has a [`diagnostic_name`].
         const DIAGNOSTIC_ITEM = 1 << 33;

@@ -28,7 +28,7 @@ pub use grammar::{
 pub use layout::{display, lay_out, stringify, text_of};
 pub use lexer::{LexError, LexErrorKind, Lexed, lex, without_prologue};
 pub use literal::{
-    byte_string_length, character_value, doc_text, docs_to_attributes, integer_value, literal_text, split_suffix,
+    character_value, doc_text, docs_to_attributes, integer_value, literal_text, split_suffix, string_bytes,
     string_literal, string_value,
 };
 pub use mbe::{ExpandOptions, MacroError, MacroErrorKind, MacroRules, OUTPUT_LIMIT};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_literal_escaper::{EscapeError, unescape_byte, unescape_byte_str, unescape_char, unescape_str};
+use rustc_literal_escaper::{EscapeError, MixedUnit, unescape_byte, unescape_c_str, unescape_char, unescape_str};
 
 use crate::{Delimiter, LiteralKind, Spacing, Symbol, Token, TokenKind, link, sym};
 
@@ -52,18 +52,27 @@ pub fn character_value(text: &str) -> Option<char> {
     if prefix.is_empty() { unescape_char(inside).ok() } else { unescape_byte(inside).ok().map(char::from) }
 }
 
-/// How many bytes `b"…"` or `br"…"` stands for.
-pub fn byte_string_length(text: &str) -> Option<usize> {
-    let inside = text.get(text.find('"')? + 1..text.rfind('"')?)?.replace("\r\n", "\n");
-    if text.starts_with("br") {
-        return Some(inside.len());
+/// The bytes that a string of any kind stands for. Those of a C string end in a zero.
+pub fn string_bytes(text: &str) -> Option<Vec<u8>> {
+    let quote = text.find('"')?;
+    let (prefix, inside) = (&text[..quote], text.get(quote + 1..text.rfind('"')?)?.replace("\r\n", "\n"));
+    let (mut bytes, mut is_valid) = (Vec::new(), true);
+    let mut add = |unit: Result<MixedUnit, EscapeError>| match unit {
+        Ok(MixedUnit::Char(character)) => bytes.extend(character.get().encode_utf8(&mut [0; 4]).bytes()),
+        Ok(MixedUnit::HighByte(byte)) => bytes.push(byte.get()),
+        Err(EscapeError::NulInCStr) if !prefix.starts_with('c') => bytes.push(0),
+        Err(error) => is_valid &= !error.is_fatal(),
+    };
+    if prefix.contains('r') {
+        bytes.extend(inside.bytes());
+    } else {
+        // A C string has the escapes of both other kinds.
+        unescape_c_str(&inside, |_, unit| add(unit));
     }
-    let mut length = Some(0);
-    unescape_byte_str(&inside, |_, byte| match byte {
-        Ok(_) => length = length.map(|length| length + 1),
-        Err(error) => length = length.filter(|_| !error.is_fatal()),
-    });
-    length
+    if prefix.starts_with('c') {
+        bytes.push(0);
+    }
+    is_valid.then_some(bytes)
 }
 
 /// The text of a doc comment without its markers. Lines keep the space that follows `///`.

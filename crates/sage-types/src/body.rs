@@ -7,7 +7,7 @@ use sage_syntax::Symbol;
 use serde::{Deserialize, Serialize};
 
 use crate::instance::Instance;
-use crate::item::Lang;
+use crate::item::{AnonymousConstant, Lang};
 use crate::limit::Limit;
 use crate::ty::{ClosureId, Ty};
 
@@ -38,6 +38,8 @@ pub struct TypedBody {
     pub postponed: Vec<Postponed>,
     /// The casts that are no coercions. Whether they are allowed is not asked here.
     pub conversions: Vec<ExprId>,
+    /// The array lengths and const arguments that have no value.
+    pub unevaluated: Vec<AnonymousConstant>,
     /// What overloaded operators, derefs and indexing, `?`, `for`, `.await` and format placeholders call.
     pub implicit_calls: Vec<(ExprId, Instance)>,
     /// The members that were found only because their trait is in scope, each after the module or block that asked.

@@ -26,16 +26,18 @@ pub use infer::{endless_future, hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::cycle_through;
 pub use item::{
+    AnonymousConstant, Interpreter, discriminant, discriminant_type, discriminants, quick_value, value_of_constant,
+};
+pub use item::{
     DeclaredImpl, Field, Fields, Generics, IntegerType, Lang, Parameter, ParameterUse, PlacedImpls, Signature,
-    Structure, Variance, all_fields, argument_variance, declared_type, discriminants, dyn_incompatibility,
-    elaborate_with_lifetimes, field_deprecation, fields, fields_with_lifetimes, generics, implemented_trait,
-    implied_bounds_with_lifetimes, impls_of_trait, impls_of_type, lang, lang_name, late_bound, lifetime_count,
-    member_named, parameter_use, placed_impls, predicates_with_lifetimes, prepare_index, region_variance, signature,
-    signature_with_lifetimes, structure_of_constant, trait_with_lifetimes, type_with_lifetimes, value_of_constant,
-    write_impl_summary, write_index,
+    Variance, all_fields, argument_variance, declared_type, dyn_incompatibility, elaborate_with_lifetimes,
+    field_deprecation, fields, fields_with_lifetimes, generics, implemented_trait, implied_bounds_with_lifetimes,
+    impls_of_trait, impls_of_type, lang, lang_name, late_bound, lifetime_count, member_named, parameter_use,
+    placed_impls, predicates_with_lifetimes, prepare_index, region_variance, signature, signature_with_lifetimes,
+    trait_with_lifetimes, type_with_lifetimes, write_impl_summary, write_index,
 };
 pub use item::{impl_count, impl_trait_arguments};
-pub use limit::Limit;
+pub use limit::{Limit, with_room};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use lower::predicate_span;
 pub use lower::{Annotations, OpaqueType, PathAnnotation};

@@ -15,7 +15,7 @@ pub(crate) const SOLVER_STEPS: u32 = 1_000_000;
 pub(crate) const DEREFERENCES: usize = 32;
 
 /// For a step in a chain of definitions, such as aliases or constants, which may be of any length.
-pub(crate) fn with_room<T>(step: impl FnOnce() -> T) -> T {
+pub fn with_room<T>(step: impl FnOnce() -> T) -> T {
     /// Enough for the deepest code of one item.
     const ROOM: usize = 32 << 20;
     stacker::maybe_grow(ROOM, 2 * ROOM, step)

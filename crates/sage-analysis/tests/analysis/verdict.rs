@@ -137,14 +137,15 @@ fn what_rests_on_a_file_a_variable_or_a_line_is_checked_again() {
 
 #[test]
 fn a_constant_that_is_not_evaluated_decides_nothing() {
-    let constant = "const fn four() -> usize { 4 } const N: usize = four();";
-    assert_clean(&format!("{constant} fn f(a: [u8; N]) -> [u8; N] {{ a }} fn g() -> usize {{ N }}"));
-    assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; N]) -> [u8; 4] {{ a }}")), 2, "constant");
-    assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; N]) -> [u8; 5] {{ a }}")), 2, "constant");
+    // Sage cannot see into a hash table.
+    let constant = "struct K; impl K { const N: usize = size_of::<std::collections::HashMap<u8, u8>>() / 12; }";
+    assert_clean(&format!("{constant} fn g() -> usize {{ K::N }}"));
+    assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; K::N]) -> [u8; 4] {{ a }}")), 2, "constant");
+    assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; K::N]) -> [u8; 5] {{ a }}")), 2, "constant");
 
     let impls =
         "struct S<const N: usize>; impl S<3> { fn get(self) -> bool { true } } impl S<4> { fn get(self) -> u8 { 0 } }";
-    let fixture = Fixture::new(&format!("{constant} {impls}\nfn f(s: S<N>) -> u8 {{ s./*@use*/get() }}"));
+    let fixture = Fixture::new(&format!("{constant} {impls}\nfn f(s: S<{{ K::N }}>) -> u8 {{ s./*@use*/get() }}"));
     assert_unchecked(&fixture.open().check(&[]).unwrap(), 2, "");
     assert_eq!(fixture.open().definition(&fixture.at("use")).results, []);
 }
@@ -182,9 +183,8 @@ fn a_const_in_a_pattern_covers_its_own_value() {
     assert_clean(&format!("{levels} fn f(level: Level) {{ match level {{ Level::LOW | Level::TOP => {{}} }} }}"));
     assert_errors(&format!("{levels}\nfn f(level: Level) {{ match level {{ Level::LOW => {{}} }} }}"), &["3 E0004"]);
 
-    let unknown = "const fn yes() -> bool { true } const YES: bool = yes();";
-    assert_unchecked(&check(&format!("{unknown}\nfn f(b: bool) {{ match b {{ YES | false => {{}} }} }}")), 2, "cover");
-    assert_clean(&format!("{unknown} fn f(b: bool) {{ match b {{ YES => {{}} _ => {{}} }} }}"));
+    let unknown = "struct K; impl K { const YES: bool = size_of::<std::collections::HashMap<u8, u8>>() > 0; }";
+    assert_unchecked(&check(&format!("{unknown}\nfn f(b: bool) {{ match b {{ K::YES | false => {{}} }} }}")), 2, "");
 }
 
 #[test]
@@ -252,7 +252,7 @@ fn a_macro_that_was_not_run_is_listed_and_excuses_what_it_may_declare() {
 #[test]
 fn what_a_revision_left_unchecked_counts_only_in_an_edited_item() {
     let fixture = Fixture::committed(
-        "const fn four() -> usize { 4 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }\npub fn g() { 1; }",
+        "const fn four() -> usize { size_of::<std::collections::HashMap<u8, u8>>() / 12 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }\npub fn g() { 1; }",
     );
     let since = || fixture.open().check_since(&[], "HEAD").unwrap();
     fixture.replace("src/lib.rs", "const fn", "\nconst fn");

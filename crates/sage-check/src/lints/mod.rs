@@ -21,6 +21,7 @@ pub(crate) use self::attributes::unstable_features;
 pub use self::crate_wide::{CrateWarning, Member, Role, Standing, Unreached, Usage, crate_warnings, noun, unreached};
 pub use self::finding::{Finding, LintWording};
 pub(crate) use self::finding::{families, family};
+pub(crate) use self::flow::long_running;
 pub(crate) use self::reporter::Reporter;
 pub use self::reporter::Warning;
 pub use self::table::Lint;

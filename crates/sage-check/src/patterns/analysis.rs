@@ -79,13 +79,12 @@ impl Types<'_> {
     pub fn start(&self, cases: &[Case]) {
         self.columns.replace(Columns::new(cases.iter().map(|case| case.pattern).collect()));
         self.has_guessed.set(false);
-        self.is_inexact.set(false);
         self.is_generous.set(true);
         self.lists_all.set(false);
     }
 
     pub fn is_exact(&self) -> bool {
-        !self.has_guessed.get() && !self.is_inexact.get()
+        !self.has_guessed.get()
     }
 }
 

@@ -82,7 +82,7 @@ impl Types<'_> {
                 _ => None,
             };
             if named.is_some_and(|def| def_info(subject.db, def).kind == DefKind::Const)
-                && matches!(subject.typed.pat(id).without_references().head(), Head::Adt(_))
+                && !matches!(subject.typed.pat(id).without_references().head(), Head::Primitive(_))
             {
                 return None;
             }

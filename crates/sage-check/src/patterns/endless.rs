@@ -10,6 +10,8 @@ use sage_types::{Head, Ty};
 pub(super) enum Endless {
     Text(Symbol),
     Float(u64),
+    /// A raw pointer that is made from this integer.
+    Address(u128),
     /// Its value is not known.
     Constant(DefId),
 }

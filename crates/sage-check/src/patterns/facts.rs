@@ -142,7 +142,7 @@ impl Types<'_> {
             }
             PatKind::Ident { .. } => resolved.bindings.get(&id).copied().and_then(Meaning::def),
             PatKind::Path(path) | PatKind::TupleStruct { path, .. } | PatKind::Record { path, .. } => self.named(path),
-            PatKind::Value(value) => return literal_key(&code[value].kind),
+            PatKind::Value(value) => return literal_key(&code[value].kind, self.subject.typed.pat(id)),
             _ => None,
         };
         let is_variant = |def: &DefId| matches!(def_info(db, *def).kind, DefKind::Variant(_));
@@ -157,12 +157,15 @@ impl Types<'_> {
     }
 }
 
-fn literal_key(value: &ExprKind) -> Option<Key> {
+fn literal_key(value: &ExprKind, ty: Ty) -> Option<Key> {
     let ExprKind::Literal(Literal::Token(kind, text)) = *value else { return None };
     match kind {
-        LiteralKind::Int => integer_value(text.as_str()).map(Key::Integer),
+        LiteralKind::Int => Some(Key::Integer(integer_value(text.as_str())? & super::Integers::of(ty)?.mask())),
         LiteralKind::Char | LiteralKind::Byte => character_value(text.as_str()).map(|it| Key::Integer(it.into())),
         LiteralKind::Str => super::endless::string_of(text).map(Key::Text),
+        LiteralKind::ByteStr if ty.first().head() == Head::Slice => {
+            Some(Key::Text(Symbol::new(&sage_syntax::string_bytes(text.as_str())?.escape_ascii().to_string())))
+        }
         _ => None,
     }
 }

@@ -4,17 +4,16 @@ use ra_ap_rustc_pattern_analysis::constructor::{
     Constructor, IntRange, MaybeInfiniteInt, OpaqueId, RangeEnd, Slice, SliceKind,
 };
 use ra_ap_rustc_pattern_analysis::pat::DeconstructedPat;
-use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId, UnaryOperator};
+use sage_ir::code::{ExprId, ExprKind, Literal, PatId, PatKind, PathId};
 use sage_ir::id::DefId;
+use sage_mir::{Structure, constant_in_pattern};
 use sage_resolve::{DefKind, Meaning, Primitive, def_info, is_coordinate, members};
-use sage_syntax::{LiteralKind, character_value, integer_value, split_suffix};
-use sage_types::{Head, Structure, Target, Ty, fields, structure_of_constant, value_of_constant};
+use sage_syntax::{LiteralKind, Symbol, split_suffix, string_bytes};
+use sage_types::{Head, Target, Ty, fields};
 
 use super::endless::{Endless, is_endless, string_of, string_of_constant};
 use super::types::{Integers, Types, array_length};
-
-/// Each level can double the size of a pattern, or more.
-const CONSTANT_DEPTH_LIMIT: u32 = 4;
+use super::values::float_of;
 
 type Pattern<'db> = DeconstructedPat<Types<'db>>;
 
@@ -49,6 +48,12 @@ impl<'db> Types<'db> {
                 _ => leaf(Constructor::Wildcard),
             },
             PatKind::Path(path) => self.named_value(id, self.named(*path), ty),
+            PatKind::Value(value)
+                if let ExprKind::Literal(Literal::Token(LiteralKind::ByteStr, text)) =
+                    self.subject.code[*value].kind =>
+            {
+                self.byte_string(id, text, ty)
+            }
             PatKind::Value(value) => leaf(self.literal(*value, ty)),
             PatKind::Range { start, end, inclusive } => leaf(self.range(*start, *end, *inclusive, ty)),
             PatKind::Reference { inner, .. } if matches!(ty.head(), Head::Reference { .. }) => {
@@ -129,30 +134,60 @@ impl<'db> Types<'db> {
 
     /// A unit struct, a unit variant or a const.
     fn named_value(&self, id: PatId, named: Option<DefId>, ty: Ty) -> Option<Pattern<'db>> {
-        match named.filter(|def| def_info(self.subject.db, *def).kind == DefKind::Const) {
-            Some(constant) => self.structured(id, &Structure::Constant(constant), ty, 0),
-            None => self.applied(id, self.constructor(named, ty)?, ty, []),
+        let crate::Subject { db, def, resolved, typed, .. } = self.subject;
+        let constructor = match constant_in_pattern(db, resolved, typed, id) {
+            Some(constant) if self.is_plain_string(constant) => {
+                // The value of another crate's constant would have to be read from its source.
+                let text = if constant.def.krate == def.krate { *string_of_constant(db, constant.def) } else { None };
+                self.endless(text.map_or(Endless::Constant(constant.def), Endless::Text))
+            }
+            Some(constant) if let Ok(value) = self.value(constant) => return self.structured(id, &value, ty),
+            _ if named.is_some_and(|named| def_info(db, named).kind == DefKind::Const) => self.unknown_value(ty),
+            _ => return self.applied(id, self.constructor(named, ty)?, ty, []),
+        };
+        Some(Pattern::new(constructor, Vec::new(), 0, ty, id))
+    }
+
+    fn structured(&self, id: PatId, value: &Structure, ty: Ty) -> Option<Pattern<'db>> {
+        let (constructor, parts) = match (value, ty.head()) {
+            (&Structure::Scalar(bits), _) => (self.scalar(bits, ty), &[][..]),
+            (Structure::Text(text), _) => (self.endless(Endless::Text(Symbol::new(text))), &[][..]),
+            // A string is one value, like its literal.
+            (Structure::Reference(inner), _) if matches!(**inner, Structure::Text(_)) => {
+                return self.structured(id, inner, ty);
+            }
+            (Structure::Reference(inner), _) => (Constructor::Ref, std::slice::from_ref(&**inner)),
+            (Structure::Built { parts, .. }, Head::Array | Head::Slice) => {
+                let length =
+                    array_length(ty).ok().filter(|length| length.is_none_or(|length| length == parts.len()))?;
+                (Constructor::Slice(Slice::new(length, SliceKind::FixedLen(parts.len()))), &parts[..])
+            }
+            (Structure::Built { variant, parts }, Head::Adt(def))
+                if def_info(self.subject.db, def).kind == DefKind::Enum =>
+            {
+                (Constructor::Variant(*variant), &parts[..])
+            }
+            (Structure::Built { parts, .. }, _) => (Constructor::Struct, &parts[..]),
+        };
+        let types = Some(self.parts(&constructor, ty)).filter(|types| types.len() == parts.len())?;
+        let each = parts.iter().zip(&types).enumerate();
+        let parts = each.map(|(index, (part, ty))| Some(self.structured(id, part, *ty)?.at_index(index)));
+        Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, id))
+    }
+
+    fn scalar(&self, bits: u128, ty: Ty) -> Constructor<Self> {
+        match self.integers(ty).map(|all| all.value(bits)) {
+            Some(value) => Constructor::IntRange(IntRange::from_range(value, value, RangeEnd::Included)),
+            None if ty == Ty::bool() => Constructor::Bool(bits != 0),
+            None if ty.is_float() => self.endless(Endless::Float(float_of(bits, ty).to_bits())),
+            None if matches!(ty.head(), Head::Pointer { .. }) => self.endless(Endless::Address(bits)),
+            None => self.guess(),
         }
     }
 
-    /// `depth` counts the consts that have been followed, which may form a cycle.
-    fn structured(&self, id: PatId, value: &Structure, ty: Ty, depth: u32) -> Option<Pattern<'db>> {
-        let leaf = |constructor| Some(Pattern::new(constructor, Vec::new(), 0, ty, id));
-        match value {
-            Structure::Constant(constant) if !matches!(ty.head(), Head::Adt(_)) => leaf(self.constant(*constant, ty)),
-            Structure::Constant(constant) if depth < CONSTANT_DEPTH_LIMIT => {
-                self.structured(id, structure_of_constant(self.subject.db, *constant), ty, depth + 1)
-            }
-            Structure::Built { constructor, fields } => {
-                let constructor = self.constructor(Some(*constructor), ty)?;
-                let types = self.parts(&constructor, ty);
-                let each = fields.iter().zip(&types).enumerate();
-                let parts =
-                    each.map(|(index, (field, ty))| Some(self.structured(id, field, *ty, depth)?.at_index(index)));
-                Some(Pattern::new(constructor, parts.collect::<Option<_>>()?, types.len(), ty, id))
-            }
-            _ => leaf(self.unknown_value(ty)),
-        }
+    fn byte_string(&self, id: PatId, written: Symbol, ty: Ty) -> Option<Pattern<'db>> {
+        let parts = string_bytes(written.as_str())?.into_iter().map(|byte| Structure::Scalar(byte.into())).collect();
+        self.structured(id, &Structure::Reference(Box::new(Structure::Built { variant: 0, parts })), ty)
     }
 
     /// `named` is missing for `Self`.
@@ -165,6 +200,7 @@ impl<'db> Types<'db> {
                 members(db, adt).list.iter().position(|it| Some(it.def) == named).map(Constructor::Variant)
             }
             DefKind::Struct(_) => Some(Constructor::Struct),
+            DefKind::Union => Some(Constructor::UnionField),
             _ => None,
         }
     }
@@ -186,38 +222,17 @@ impl<'db> Types<'db> {
         }
     }
 
-    fn constant(&self, constant: DefId, ty: Ty) -> Constructor<Self> {
-        let integer = self.integers(ty).and_then(|all| self.value_of(constant, all));
-        match (integer, value_of_constant(self.subject.db, constant)) {
-            (Some(value), _) => Constructor::IntRange(IntRange::from_range(value, value, RangeEnd::Included)),
-            (_, Some(Head::Bool(value))) => Constructor::Bool(value),
-            _ if is_endless(ty) => {
-                // The value of another crate's constant would have to be read from its source.
-                let is_own = constant.krate == self.subject.def.krate;
-                let text = if is_own { *string_of_constant(self.subject.db, constant) } else { None };
-                self.endless(text.map_or(Endless::Constant(constant), Endless::Text))
-            }
-            _ => self.guess(),
-        }
-    }
-
     fn range(&self, start: Option<ExprId>, end: Option<ExprId>, inclusive: bool, ty: Ty) -> Constructor<Self> {
         let Some(all) = self.integers(ty) else { return self.unknown_value(ty) };
-        let [least, most] = [start, end].map(|bound| self.bound(bound?, all));
+        let [least, most] = [start, end].map(|bound| Some(all.value(self.bits(bound?)?)));
         let is_unknown = (start.is_some() && least.is_none()) || (end.is_some() && most.is_none());
         if is_unknown && !matches!(self.guess(), Constructor::Wildcard) {
             return self.guess();
         }
-        // To rustc a `usize` may be larger than its `MAX`, so a `_` is needed after a range that ends there.
-        if matches!(ty.head(), Head::Primitive(Primitive::Usize | Primitive::Isize))
-            && (most == Some(all.most()) || all.is_signed && least == Some(all.least()))
-        {
-            self.is_inexact.set(true);
-        }
-        let end = if most.is_some() && !inclusive { RangeEnd::Excluded } else { RangeEnd::Included };
-        let (least, most) = (least.unwrap_or(all.least()), most.unwrap_or(all.most()));
-        let is_empty = least > most || least == most && end == RangeEnd::Excluded;
-        if is_empty { self.guess() } else { Constructor::IntRange(IntRange::from_range(least, most, end)) }
+        let whole = all.range(ty);
+        let end = most.map_or(Some(whole.hi), |most| if inclusive { most.plus_one() } else { Some(most) });
+        let range = IntRange { lo: least.unwrap_or(whole.lo), hi: end.unwrap_or(MaybeInfiniteInt::PosInfinity) };
+        if range.lo < range.hi { Constructor::IntRange(range) } else { self.guess() }
     }
 
     /// Where inference could not see everything, an integer's type may be the fallback and not the real one.
@@ -238,38 +253,5 @@ impl<'db> Types<'db> {
     fn guess(&self) -> Constructor<Self> {
         self.has_guessed.set(true);
         if self.is_generous.get() { Constructor::Wildcard } else { Constructor::Opaque(OpaqueId::new()) }
-    }
-
-    fn bound(&self, id: ExprId, all: Integers) -> Option<MaybeInfiniteInt> {
-        match self.subject.code[id].kind {
-            ExprKind::Path(path) => self.value_of(self.named(path)?, all),
-            _ => self.integer(id).map(|bits| all.value(bits)),
-        }
-    }
-
-    fn value_of(&self, constant: DefId, all: Integers) -> Option<MaybeInfiniteInt> {
-        let (db, name) = (self.subject.db, def_info(self.subject.db, constant).name.as_str());
-        match value_of_constant(db, constant) {
-            Some(Head::Integer(value)) => Some(all.value(value as u128)),
-            Some(Head::Char(value)) => Some(all.value(value.into())),
-            // Std defines these through intrinsics.
-            _ if name == "MIN" && db.graph()[constant.krate].is_std() => Some(all.least()),
-            _ if name == "MAX" && db.graph()[constant.krate].is_std() => Some(all.most()),
-            _ => None,
-        }
-    }
-
-    /// In two's complement.
-    fn integer(&self, id: ExprId) -> Option<u128> {
-        match self.subject.code[id].kind {
-            ExprKind::Unary { operator: UnaryOperator::Negate, operand } => {
-                self.integer(operand).map(u128::wrapping_neg)
-            }
-            ExprKind::Literal(Literal::Token(LiteralKind::Int, text)) => integer_value(text.as_str()),
-            ExprKind::Literal(Literal::Token(LiteralKind::Char | LiteralKind::Byte, text)) => {
-                character_value(text.as_str()).map(u128::from)
-            }
-            _ => None,
-        }
     }
 }

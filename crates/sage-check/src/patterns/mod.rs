@@ -3,11 +3,13 @@
 //! The algorithm is rustc's. Where Sage cannot tell what a pattern covers, it tries both everything and nothing.
 
 mod analysis;
+mod assignees;
 mod columns;
 mod endless;
 mod facts;
 mod lower;
 mod types;
+mod values;
 mod witness;
 
 use ra_ap_rustc_pattern_analysis::usefulness::PlaceValidity;
@@ -33,17 +35,29 @@ pub(crate) struct Coverage {
 /// For an item without type errors. None if all its patterns are plain variables, or the like.
 pub(crate) fn coverage(subject: Subject<'_>) -> Option<&Coverage> {
     let is_plain = |(id, pattern): (PatId, &Pat)| match pattern.kind {
-        PatKind::Ident { .. } => !matches!(subject.resolved.bindings.get(&id), Some(Meaning::Def(_))),
+        PatKind::Ident { .. } => {
+            !matches!(subject.resolved.bindings.get(&id), Some(Meaning::Def(_) | Meaning::Generic(_)))
+        }
         _ => matches!(pattern.kind, PatKind::Wildcard | PatKind::Rest | PatKind::Tuple(_) | PatKind::Reference { .. }),
     };
     let tries_patterns = |(_, expr): (ExprId, &Expr)| match &expr.kind {
         ExprKind::Block(block) => {
             block.statements.iter().any(|it| matches!(it.kind, StatementKind::Let { otherwise: Some(_), .. }))
         }
+        ExprKind::Assign { operator: None, target, .. } => may_destructure(subject, *target),
         kind => matches!(kind, ExprKind::Match { .. } | ExprKind::Let { .. }),
     };
     let is_needed = !subject.code.pats.iter().all(is_plain) || subject.code.exprs.iter().any(tries_patterns);
     is_needed.then(|| check_patterns(subject.db, subject.def))
+}
+
+fn may_destructure(Subject { code, typed, .. }: Subject<'_>, target: ExprId) -> bool {
+    match code[code.unwrapped(target)].kind {
+        ExprKind::Path(path) => typed.path(path).is_some(),
+        ref kind => {
+            matches!(kind, ExprKind::Call { .. } | ExprKind::Record(_) | ExprKind::Tuple(_) | ExprKind::Array(_))
+        }
+    }
 }
 
 query! {
@@ -56,6 +70,10 @@ query! {
 
 fn check(subject: Subject<'_>) -> Coverage {
     let (types, code, mut found) = (Types::new(subject), subject.code, Coverage::default());
+    types.check_values(&mut found.faults);
+    if !found.faults.diagnostics.is_empty() {
+        return found;
+    }
     let mut irrefutable = Vec::new();
     if let Shape::Function(function) = &code.shape {
         irrefutable.extend(function.parameters.iter().map(|it| (it.pattern, PatternPlace::FunctionArgument)));
@@ -77,6 +95,7 @@ fn check(subject: Subject<'_>) -> Coverage {
             ExprKind::If { condition, .. } => note_condition(*condition, LetPlace::If),
             ExprKind::While { condition, .. } => note_condition(*condition, LetPlace::While),
             ExprKind::Let { pattern, value, .. } => lets.push((id, *pattern, *value)),
+            ExprKind::Assign { operator: None, target, .. } => types.check_assignee(*target, &mut found.faults),
             ExprKind::For { pattern, .. } => irrefutable.push((*pattern, PatternPlace::Loop)),
             ExprKind::Closure(closure) => {
                 irrefutable.extend(closure.parameters.iter().map(|it| (it.pattern, PatternPlace::ClosureArgument)));
@@ -126,12 +145,17 @@ impl Coverage {
     }
 }
 
+fn matched_type(typed: &sage_types::TypedBody, pattern: PatId) -> Ty {
+    let own = if typed.reference_binding(pattern).is_some() { typed.pat(pattern).first() } else { typed.pat(pattern) };
+    typed.peeled_references(pattern).next().unwrap_or(own)
+}
+
 fn check_irrefutable(types: &Types<'_>, pattern: PatId, place: PatternPlace, found: &mut Coverage) {
     let Subject { code, typed, .. } = types.subject;
     if is_catch_all(types.subject, pattern) {
         return;
     }
-    let ty = typed.peeled_references(pattern).next().unwrap_or(typed.pat(pattern));
+    let ty = matched_type(typed, pattern);
     // That such a pattern as a whole matches no value is not worth a warning.
     match uncovered(types, ty, &[Case { pattern, has_guard: false }], PlaceValidity::MaybeInvalid) {
         Ok(Analysis { missing, facts }) if missing.is_empty() => found.add(code, facts, code[pattern].span),
@@ -172,7 +196,14 @@ fn check_match(types: &Types<'_>, id: ExprId, scrutinee: ExprId, arms: &[Arm], f
     let Subject { db, def, code, typed, .. } = types.subject;
     let cases: Vec<Case> =
         arms.iter().map(|arm| Case { pattern: arm.pattern, has_guard: arm.guard.is_some() }).collect();
-    let missing = match uncovered(types, typed.expr(scrutinee), &cases, facts::validity(types.subject, scrutinee)) {
+    // A value of type `!` is coerced to whatever the patterns need.
+    let coerced = arms.iter().map(|arm| matched_type(typed, arm.pattern)).find(|_| typed.expr(scrutinee) == Ty::NEVER);
+    let missing = match uncovered(
+        types,
+        coerced.unwrap_or(typed.expr(scrutinee)),
+        &cases,
+        facts::validity(types.subject, scrutinee),
+    ) {
         Ok(Analysis { missing, facts }) if missing.is_empty() => return found.add(code, facts, code[id].span),
         Ok(Analysis { missing, .. }) => missing,
         Err(reason) => return found.faults.skip(reason, code[scrutinee].span),

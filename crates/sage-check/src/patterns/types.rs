@@ -12,11 +12,12 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{PatId, PatKind};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info, is_visible, members};
-use sage_types::{Head, Ty, field_type, fields};
+use sage_types::{Head, Instance, Ty, field_type, fields};
 
 use super::columns::Columns;
 use super::endless::Endless;
 use super::facts::PatternFact;
+use super::values::ConstantValue;
 use crate::Subject;
 
 /// Only a type that holds itself by value, which is an error, nests deeper.
@@ -32,8 +33,7 @@ pub(super) struct Types<'db> {
     pub is_generous: Cell<bool>,
     /// Whether there has been such a pattern.
     pub has_guessed: Cell<bool>,
-    /// Whether a pattern has been taken to match more than rustc would, which can only hide an error.
-    pub is_inexact: Cell<bool>,
+    pub values: RefCell<FxHashMap<Instance, ConstantValue>>,
     /// What the analysis has said of ranges while it ran.
     pub range_facts: RefCell<Vec<PatternFact>>,
     pub endless: RefCell<FxHashMap<Endless, OpaqueId>>,
@@ -79,7 +79,15 @@ impl Integers {
         self.value(self.mask() >> u32::from(self.is_signed))
     }
 
-    fn mask(self) -> u128 {
+    /// To rustc a `usize` may be larger than its `MAX`, so only a range without an end covers it.
+    pub fn range(self, ty: Ty) -> IntRange {
+        let is_endless = matches!(ty.head(), Head::Primitive(Primitive::Usize | Primitive::Isize));
+        let finite = IntRange::from_range(self.least(), self.most(), RangeEnd::Included);
+        let lo = if self.is_signed { MaybeInfiniteInt::NegInfinity } else { finite.lo };
+        if is_endless { IntRange { lo, hi: MaybeInfiniteInt::PosInfinity } } else { finite }
+    }
+
+    pub fn mask(self) -> u128 {
         u128::MAX >> (128 - self.bits)
     }
 }
@@ -87,10 +95,10 @@ impl Integers {
 impl<'db> Types<'db> {
     pub fn new(subject: Subject<'db>) -> Types<'db> {
         let (lists_all, is_generous, has_guessed, is_too_complex, columns, emptiness) = Default::default();
-        let (is_inexact, range_facts, endless) = Default::default();
+        let (values, range_facts, endless) = Default::default();
         Types {
             subject,
-            is_inexact,
+            values,
             range_facts,
             endless,
             lists_all,
@@ -107,7 +115,7 @@ impl<'db> Types<'db> {
         let Head::Adt(adt) = ty.head() else { return None };
         match constructor {
             Constructor::Variant(index) => members(self.subject.db, adt).list.get(*index).map(|variant| variant.def),
-            Constructor::Struct => Some(adt),
+            Constructor::Struct | Constructor::UnionField => Some(adt),
             _ => None,
         }
     }
@@ -223,11 +231,11 @@ impl PatCx for Types<'_> {
                 range_1: range(all.value(0), all.value(0xD7FF)),
                 range_2: Some(range(all.value(0xE000), all.value(char::MAX.into()))),
             },
-            (_, Some(all)) => ConstructorSet::Integers { range_1: range(all.least(), all.most()), range_2: None },
+            (_, Some(all)) => ConstructorSet::Integers { range_1: all.range(*ty), range_2: None },
             (Head::Adt(adt), _) => match def_info(self.subject.db, adt).kind {
                 DefKind::Enum => self.variants(*ty, adt)?,
                 DefKind::Struct(_) => ConstructorSet::Struct { empty: self.may_be_empty(*ty, 0) },
-                _ => ConstructorSet::Unlistable,
+                _ => ConstructorSet::Union,
             },
             (Head::Tuple, _) => ConstructorSet::Struct { empty: self.may_be_empty(*ty, 0) },
             (Head::Reference { .. }, _) => ConstructorSet::Ref,

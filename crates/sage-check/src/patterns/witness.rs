@@ -35,7 +35,10 @@ impl Types<'_> {
 
     fn spell_record(&self, owner: DefId, ty: Ty, parts: &[String]) -> String {
         let (name, db) = (self.name_in_scope(owner), self.subject.db);
-        let (DefKind::Struct(style) | DefKind::Variant(style)) = def_info(db, owner).kind else { return name };
+        let style = match def_info(db, owner).kind {
+            DefKind::Struct(style) | DefKind::Variant(style) => style,
+            _ => FieldStyle::Record,
+        };
         match style {
             FieldStyle::Unit => name,
             FieldStyle::Tuple => format!("{name}({})", parts.join(", ")),
@@ -72,6 +75,12 @@ fn spell_range(range: &IntRange, ty: Ty) -> Option<String> {
         }
         _ => Some(value.as_finite_uint()?.to_string()),
     };
+    if range.lo == MaybeInfiniteInt::NegInfinity {
+        return if range.hi == MaybeInfiniteInt::PosInfinity { None } else { Some(format!("..{}", spell(range.hi)?)) };
+    }
+    if range.hi == MaybeInfiniteInt::PosInfinity && matches!(primitive, Primitive::Usize | Primitive::Isize) {
+        return Some(format!("{}..", spell(range.lo.min(all.most()))?));
+    }
     let last = if range.hi == MaybeInfiniteInt::PosInfinity { all.most() } else { range.hi.minus_one()? };
     if range.lo == last { spell(last) } else { Some(format!("{}..={}", spell(range.lo)?, spell(last)?)) }
 }

@@ -10,6 +10,8 @@ mod bodies;
 mod borrows;
 mod casts;
 mod coherence;
+mod constants;
+mod evaluation;
 mod fix;
 mod ill_formed;
 mod items;
@@ -39,6 +41,8 @@ pub use self::borrows::*;
 pub use self::casts::*;
 pub use self::codes::{ErrorCode, Family};
 pub use self::coherence::*;
+pub use self::constants::*;
+pub use self::evaluation::*;
 pub use self::fix::*;
 pub use self::ill_formed::*;
 pub use self::items::*;
@@ -122,6 +126,8 @@ families!(
     Operation(OperationError),
     IllFormed(IllFormed),
     Body(BodyError),
+    Const(ConstError),
+    ValuePattern(ValuePatternError),
     Borrow(BorrowError),
 );
 

@@ -37,6 +37,10 @@ pub enum Reason {
     Overlap,
     /// A type holds a constant whose value was not worked out, and that may or may not equal another.
     UnevaluatedConstant,
+    /// A constant could not be evaluated, with why as a clause.
+    Evaluation(String),
+    /// The size of a type is not known.
+    Layout,
     /// A function calls itself, and uses the type behind its own `impl Trait`.
     HiddenType,
     /// Whether patterns cover every value rests on something that is not known, such as the value of a constant.
@@ -114,6 +118,8 @@ impl fmt::Display for Reason {
             Reason::Coverage => write!(formatter, "Sage could not tell whether the patterns cover every value"),
             Reason::MacroRules(clause) => write!(formatter, "Sage could not read this macro's rules: {clause}"),
             Reason::Unparsed(complaint) => write!(formatter, "Sage could not parse this: {complaint}"),
+            Reason::Evaluation(clause) => write!(formatter, "Sage could not evaluate this constant: {clause}"),
+            Reason::Layout => write!(formatter, "Sage could not work out the sizes of these types"),
             Reason::UnknownType => write!(formatter, "Sage could not work out the type of this"),
             Reason::UnevaluatedConstant => {
                 write!(formatter, "the type of this rests on a constant that Sage could not evaluate")

@@ -87,6 +87,7 @@ impl ItemKind {
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Qualifiers {
     pub is_unsafe: bool,
+    pub is_const: bool,
     pub is_safe: bool,
     pub is_default: bool,
     pub is_auto: bool,

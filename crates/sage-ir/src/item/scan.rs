@@ -126,7 +126,8 @@ fn qualifiers(tokens: &[Token], mut index: usize) -> (Qualifiers, usize) {
             (SAFE, _) => found.is_safe = true,
             (DEFAULT, _) => found.is_default = true,
             (AUTO, TRAIT) => found.is_auto = true,
-            (ASYNC | GEN | FINAL, _) | (CONST, FN | UNSAFE | ASYNC | EXTERN | TRAIT | IMPL) => {}
+            (CONST, FN | UNSAFE | ASYNC | EXTERN | TRAIT | IMPL) => found.is_const = true,
+            (ASYNC | GEN | FINAL, _) => {}
             _ => return (found, index),
         }
         index += 1;

@@ -1,6 +1,6 @@
 //! Assignments, which may take a value apart as a pattern does.
 
-use sage_ir::code::{ExprId, ExprKind};
+use sage_ir::code::{BinaryOperator, ExprId, ExprKind};
 use sage_types::{Head, fields};
 
 use super::Builder;
@@ -30,10 +30,16 @@ impl Builder<'_, '_> {
             let place = self.place(target);
             self.assign(place, Rvalue::Use(value), self.code[id].span, Origin::Assignment);
         }
-        Rvalue::Use(Operand::Literal)
+        Rvalue::Use(Operand::UNIT)
     }
 
-    pub(super) fn compound_assignment(&mut self, id: ExprId, target: ExprId, value: ExprId) -> Rvalue {
+    pub(super) fn compound_assignment(
+        &mut self,
+        id: ExprId,
+        operator: BinaryOperator,
+        target: ExprId,
+        value: ExprId,
+    ) -> Rvalue {
         if let Some(method) = self.overloaded(id, [target, value]) {
             let place = self.place(target);
             let target = self.borrowed(BorrowKind::TwoPhase, place, self.code[target].span, Origin::Other);
@@ -41,8 +47,13 @@ impl Builder<'_, '_> {
         }
         let value = self.operand(value);
         let place = self.place(target);
-        self.assign(place, Rvalue::Compute(vec![Operand::Copy(place), value]), self.code[id].span, Origin::Assignment);
-        Rvalue::Use(Operand::Literal)
+        self.assign(
+            place,
+            Rvalue::Compute(Operation::Binary(operator), vec![Operand::Copy(place), value]),
+            self.code[id].span,
+            Origin::Assignment,
+        );
+        Rvalue::Use(Operand::UNIT)
     }
 
     fn destructures(&self, target: ExprId) -> bool {

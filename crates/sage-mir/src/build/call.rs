@@ -1,6 +1,6 @@
 //! Calls, and the operators that may stand for one.
 
-use sage_ir::code::{BinaryOperator, ExprId, ExprKind, MethodCall, NodeSpan};
+use sage_ir::code::{BinaryOperator, ExprId, ExprKind, MethodCall, NodeSpan, UnaryOperator};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, def_info, is_visible, members};
 use sage_types::{AdjustmentKind, ClosureKind, Head, Instance, Target, Ty, fields, signature};
@@ -17,8 +17,10 @@ impl Builder<'_, '_> {
         if let ExprKind::Path(path) = self.code[callee].kind
             && let Some(owner) = self.typed.path(path).filter(|_| self.is_constructor(callee))
         {
-            let (fields, annotation) =
-                ((0..arguments.len() as u32).collect(), self.annotations.path(path, owner).map(Box::new));
+            let (fields, annotation) = (
+                (0..arguments.len() as u32).collect(),
+                self.annotations.as_mut().and_then(|it| it.path(path, owner)).map(Box::new),
+            );
             let operands = arguments.iter().map(|&argument| self.argument(argument)).collect();
             let value = Rvalue::Aggregate(Aggregate::Record { owner, fields, annotation }, operands);
             return self.assign(target, value, span, Origin::Expr(id));
@@ -50,8 +52,11 @@ impl Builder<'_, '_> {
         let Some(Target::Item(instance)) = self.typed.target(call.name.span) else {
             return self.context.note_doubt(call.name.span);
         };
-        let method =
-            ItemValue { instance, annotation: self.annotations.method(call, instance.def), span: call.name.span };
+        let method = ItemValue {
+            instance,
+            annotation: self.annotations.as_mut().and_then(|it| it.method(call, instance.def)),
+            span: call.name.span,
+        };
         let mut operands = vec![Operand::Item(Box::new(method))];
         operands.extend([call.receiver].iter().chain(&call.arguments).map(|&argument| self.argument(argument)));
         self.finish_call(target, id, operands);
@@ -106,17 +111,21 @@ impl Builder<'_, '_> {
         result
     }
 
-    pub(super) fn unary(&mut self, id: ExprId, operand: ExprId) -> Rvalue {
+    pub(super) fn unary(&mut self, id: ExprId, operator: UnaryOperator, operand: ExprId) -> Rvalue {
+        // `-128` is an `i8`, though `128` is not.
+        let is_literal = operator == UnaryOperator::Negate
+            && matches!(self.code[self.code.unwrapped(operand)].kind, ExprKind::Literal(_));
         match self.overloaded(id, [operand]) {
+            None if is_literal && self.is_executable => Rvalue::Use(Operand::Literal(Immediate::Expr(id))),
             Some(method) => Rvalue::Call(vec![method, self.operand(operand)]),
-            None => Rvalue::Compute(self.operands([operand])),
+            None => Rvalue::Compute(Operation::Unary(operator), self.operands([operand])),
         }
     }
 
     pub(super) fn binary(&mut self, id: ExprId, operator: BinaryOperator, left: ExprId, right: ExprId) -> Rvalue {
         use BinaryOperator::*;
         let Some(method) = self.overloaded(id, [left, right]) else {
-            return Rvalue::Compute(self.operands([left, right]));
+            return Rvalue::Compute(Operation::Binary(operator), self.operands([left, right]));
         };
         let mut operands = vec![method];
         for side in [left, right] {

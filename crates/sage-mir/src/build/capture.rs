@@ -34,7 +34,10 @@ impl Builder<'_, '_> {
         let parameters: Vec<(PatId, Ty)> = closure.parameters.iter().map(|it| it.pattern).zip(parts.clone()).collect();
         let output =
             parts.next_back().map_or(Ty::UNKNOWN, |output| if closure.is_async { output.first() } else { output });
-        let (outer, written) = (std::mem::take(&mut self.draft), self.annotations.closure(closure));
+        let (outer, written) = (
+            std::mem::take(&mut self.draft),
+            self.annotations.as_mut().map(|it| it.closure(closure)).unwrap_or_default(),
+        );
         self.draft.is_async = closure.is_async;
         self.body(&parameters, output, closure.body, |this, output| {
             let places: Vec<PlaceId> = this.draft.parameters.iter().map(|&it| this.draft.places.of_local(it)).collect();
@@ -59,7 +62,7 @@ impl Builder<'_, '_> {
     /// Finishes the closure's graph, goes back to the `outer` one, and gives the value that holds the captures.
     fn capture(&mut self, outer: Draft, form: Form) -> Rvalue {
         let (mut inner, ty) = (std::mem::replace(&mut self.draft, outer), self.typed.expr(form.expr));
-        let (Head::Closure(id) | Head::Future(id)) = ty.head() else { return Rvalue::Use(Operand::Literal) };
+        let (Head::Closure(id) | Head::Future(id)) = ty.head() else { return Rvalue::Use(Operand::UNKNOWN) };
         let uses = inner.outer_uses(self.context, form);
         let needed = match uses.iter().map(|it| it.mode).max() {
             _ if matches!(ty.head(), Head::Future(_)) => ClosureKind::FnOnce,
@@ -82,7 +85,7 @@ impl Builder<'_, '_> {
 
     fn captured(&mut self, inner: &Draft, capture: &Capture, form: Form) -> Operand {
         let root = &inner.locals[inner.places.local(capture.outer).index()];
-        let LocalKind::Outer(variable) = root.kind else { return Operand::Literal };
+        let LocalKind::Outer(variable) = root.kind else { return Operand::UNKNOWN };
         let mut place = self.variable_as(root.kind, variable);
         let steps = inner.places.steps(capture.outer);
         let types = steps.iter().skip(1).map(|&(base, _)| base).chain([capture.outer]).map(|it| inner.places.ty(it));

@@ -9,7 +9,9 @@ use sage_types::{Ty, Variance};
 
 use super::scope::{Lifespan, Target};
 use super::{Breakable, Builder};
-use crate::graph::{Ascription, Inspection, LocalId, LocalKind, Operand, Origin, PlaceId, Rvalue, StatementKind};
+use crate::graph::{
+    Ascription, Immediate, Inspection, LocalId, LocalKind, Operand, Origin, PlaceId, Rvalue, StatementKind, Test,
+};
 
 impl Builder<'_, '_> {
     pub(super) fn plain_block(&mut self, target: PlaceId, id: ExprId, block: &Block) {
@@ -67,7 +69,8 @@ impl Builder<'_, '_> {
             Written::Expr { expr, .. } => return self.discard(expr, statement.span),
             Written::Item { .. } => return,
         };
-        let annotation = written.and_then(|ty| Some((self.annotations.ty(ty)?, self.code[ty].span)));
+        let annotation =
+            written.and_then(|ty| Some((self.annotations.as_mut().and_then(|it| it.ty(ty))?, self.code[ty].span)));
         let variables = self.declare(pattern);
         let mut lifespan = self.innermost();
         if let Some((annotation, span)) = annotation {
@@ -149,7 +152,8 @@ impl Builder<'_, '_> {
                 variables.into_iter().for_each(|variable| self.schedule(variable, self.innermost()));
             }
             _ => {
-                self.temporary_scope(span, |this| this.operand(id));
+                let holds = self.temporary_scope(span, |this| this.operand(id));
+                self.decide(Test::True, holds, span);
                 self.condition_jump(otherwise);
             }
         }
@@ -157,10 +161,17 @@ impl Builder<'_, '_> {
 
     pub(super) fn lazy_boolean(&mut self, target: PlaceId, id: ExprId) {
         let (end, span) = (self.target(), self.code[id].span);
+        let set = |this: &mut Self, value| {
+            this.assign(target, Rvalue::Use(Operand::Literal(Immediate::Bool(value))), span, Origin::Other)
+        };
+        let done = self.block();
         self.scope(span, |this| this.condition(id, end));
-        self.goto(end.block);
+        set(self, true);
+        self.goto(done);
         self.resume(end.block);
-        self.assign(target, Rvalue::Use(Operand::Literal), span, Origin::Other);
+        set(self, false);
+        self.goto(done);
+        self.resume(done);
     }
 
     pub(super) fn conditional(

@@ -46,11 +46,13 @@ impl Draft {
             }
         }
         find_floors(&mut blocks);
+        self.escaping.sort_unstable();
         Body {
             kind,
             locals: self.locals,
             parameters: self.parameters,
             declared,
+            escaping: self.escaping,
             after_empty_calls,
             captures,
             places: self.places,
@@ -71,7 +73,7 @@ impl Draft {
             _ => None,
         };
         let does_something = |statement: &&Statement| match statement.kind {
-            StatementKind::Assign(target, Rvalue::Use(Operand::Literal)) => self.places.ty(target) != Ty::UNIT,
+            StatementKind::Assign(target, Rvalue::Use(Operand::Literal(_))) => self.places.ty(target) != Ty::UNIT,
             StatementKind::Assign(..) | StatementKind::Inspect(..) => true,
             _ => false,
         };

@@ -40,15 +40,20 @@ impl Builder<'_, '_> {
             let head = self.advance();
             // No value gets past the last arm. As in rustc, only a test of variants has a way out all the same.
             let is_last = arms.last().is_some_and(|last| std::ptr::eq(last, arm));
-            if !is_last || self.tests_variant(arm.pattern) {
+            if self.is_executable {
+                self.require(arm.pattern, place, next);
+            } else if !is_last || self.tests_variant(arm.pattern) {
                 self.jump_or_advance(next);
             }
+            // A guard that fails would run again for another alternative that matches. There the evaluation gives up.
+            let gives_up = self.is_executable && arm.guard.is_some() && self.may_match_twice(arm.pattern);
+            let after_guard = if gives_up { self.target() } else { next };
             self.temporary_scope(arm.span, |this| {
                 for variable in this.declare(arm.pattern) {
                     this.schedule(variable, this.innermost());
                 }
                 match arm.guard {
-                    Some(guard) => this.guarded(arm.pattern, guard, (place, span), &tested, next),
+                    Some(guard) => this.guarded(arm.pattern, guard, (place, span), &tested, after_guard),
                     None => this.bind(arm.pattern, place, Binding::Value(span)),
                 }
                 this.evaluate_in_scope(target, arm.body);
@@ -56,7 +61,7 @@ impl Builder<'_, '_> {
             self.goto(end);
             self.resume(next.block);
             // A guard that fails runs again for the next alternative.
-            if arm.guard.is_some() && self.has_alternatives(arm.pattern) {
+            if !self.is_executable && arm.guard.is_some() && self.has_alternatives(arm.pattern) {
                 self.goto(head);
                 self.advance();
             }

@@ -4,6 +4,7 @@ mod assign;
 mod call;
 mod capture;
 mod control;
+mod decide;
 mod finish;
 mod matching;
 mod pattern;
@@ -24,15 +25,24 @@ use crate::graph::*;
 
 /// A closure comes before the body that holds it, so the item's own is last. None if the item has no code.
 pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
-    let mut builder = Builder {
-        context,
-        code: context.code,
-        typed: context.typed,
-        annotations: Annotations::of(context.db, context.def),
-        extended: FxHashMap::default(),
-        draft: Draft::default(),
-        done: Vec::new(),
-    };
+    item(context, Builder::new(context, Some(Annotations::of(context.db, context.def))))
+}
+
+/// The item's own body, as a graph that can be run.
+pub(crate) fn executable(context: &Context<'_>) -> Option<Body> {
+    item(context, Builder { is_executable: true, ..Builder::new(context, None) }).pop()
+}
+
+/// One expression as the whole of a constant of type `ty`.
+pub(crate) fn constant(context: &Context<'_>, value: ExprId, ty: Ty) -> Body {
+    Builder::new(context, None).only_constant(value, ty)
+}
+
+pub(crate) fn executable_constant(context: &Context<'_>, value: ExprId, ty: Ty) -> Body {
+    Builder { is_executable: true, ..Builder::new(context, None) }.only_constant(value, ty)
+}
+
+fn item(context: &Context<'_>, mut builder: Builder<'_, '_>) -> Vec<Body> {
     let kind = match &context.code.shape {
         Shape::Function(function) if let Some(body) = function.body => {
             let patterns = function.parameters.iter().map(|parameter| parameter.pattern).chain(function.rest);
@@ -46,9 +56,7 @@ pub(crate) fn bodies(context: &Context<'_>) -> Vec<Body> {
             BodyKind::Function
         }
         &Shape::Constant { value: Some(value), .. } => {
-            builder.draft.is_constant = true;
-            builder.extend(value, Lifespan::Static);
-            builder.body(&[], context.typed.output, value, |it, output| it.evaluate(output, value));
+            builder.constant(value, context.typed.output);
             BodyKind::Constant
         }
         _ => return Vec::new(),
@@ -61,7 +69,10 @@ struct Builder<'a, 'db> {
     context: &'a Context<'db>,
     code: &'db Code,
     typed: &'db TypedBody,
-    annotations: Annotations<'db>,
+    /// None where regions do not matter.
+    annotations: Option<Annotations<'db>>,
+    /// Whether each branch says how it is decided, and each element which it is.
+    is_executable: bool,
     /// The temporaries that outlive their statement, and the blocks whose `super let` variables do.
     extended: FxHashMap<ExprId, Lifespan>,
     draft: Draft,
@@ -77,6 +88,7 @@ struct Draft {
     declared: Vec<(LocalId, usize)>,
     /// Each call whose type is empty and not `!`, with the index of the block that would follow it.
     empty_calls: Vec<(NodeSpan, usize)>,
+    escaping: Vec<LocalId>,
     places: Places,
     blocks: Vec<DraftBlock>,
     /// The index of the block that statements are added to.
@@ -107,7 +119,32 @@ struct Breakable {
     head: Option<Target>,
 }
 
-impl Builder<'_, '_> {
+impl<'a, 'db> Builder<'a, 'db> {
+    fn new(context: &'a Context<'db>, annotations: Option<Annotations<'db>>) -> Builder<'a, 'db> {
+        let (extended, draft, done) = Default::default();
+        Builder {
+            context,
+            code: context.code,
+            typed: context.typed,
+            annotations,
+            is_executable: false,
+            extended,
+            draft,
+            done,
+        }
+    }
+
+    fn constant(&mut self, value: ExprId, ty: Ty) {
+        self.draft.is_constant = true;
+        self.extend(value, Lifespan::Escaping);
+        self.body(&[], ty, value, |it, output| it.evaluate(output, value));
+    }
+
+    fn only_constant(mut self, value: ExprId, ty: Ty) -> Body {
+        self.constant(value, ty);
+        self.draft.finish(BodyKind::Constant, Vec::new())
+    }
+
     /// Fills the draft. `contents` puts the value of `expr` into the place that is returned.
     fn body(
         &mut self,

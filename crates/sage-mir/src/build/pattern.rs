@@ -71,7 +71,11 @@ impl Builder<'_, '_> {
     /// `span` is that of the value. Jumps to `failed`, if there is one, where the pattern does not match.
     pub(super) fn test_and_bind(&mut self, id: PatId, place: PlaceId, span: NodeSpan, failed: Option<Target>) {
         self.test(id, place, span);
-        failed.into_iter().for_each(|failed| self.jump_or_advance(failed));
+        match failed {
+            Some(failed) if self.is_executable => self.require(id, place, failed),
+            Some(failed) => self.jump_or_advance(failed),
+            None => {}
+        }
         self.bind(id, place, Binding::Value(span));
     }
 
@@ -129,7 +133,7 @@ impl Builder<'_, '_> {
 
     fn ascribe_path(&mut self, path: PathId, place: PlaceId) {
         let def = self.typed.path(path).filter(|&def| def_info(self.context.db, def).kind != DefKind::Const);
-        if let Some(annotation) = def.and_then(|def| self.annotations.path(path, def)) {
+        if let Some(annotation) = def.and_then(|def| self.annotations.as_mut().and_then(|it| it.path(path, def))) {
             self.ascribe(place, Variance::Covariant, Ascription::Path(annotation), self.code[path].span);
         }
     }
@@ -137,6 +141,9 @@ impl Builder<'_, '_> {
     pub(super) fn bind(&mut self, id: PatId, place: PlaceId, binding: Binding) {
         let (place, parts) = self.parts(id, place);
         if matches!(self.code[id].kind, PatKind::Or(_)) && self.binds_any(id) {
+            if self.is_executable {
+                return self.first_alternative(parts, Some(binding), None);
+            }
             let (start, end) = (BlockId::new(self.draft.current), self.block());
             for (alternative, part) in parts {
                 self.resume(start);
@@ -152,7 +159,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn binds_any(&self, id: PatId) -> bool {
+    pub(super) fn binds_any(&self, id: PatId) -> bool {
         let mut found = self.bound_variable(id).is_some();
         self.code[id].kind.for_each_child(|inner| found = found || self.binds_any(inner));
         found
@@ -189,7 +196,7 @@ impl Builder<'_, '_> {
     }
 
     /// The place that a pattern matches once references are peeled, and the place of each pattern directly in it.
-    fn parts(&mut self, id: PatId, mut place: PlaceId) -> (PlaceId, Parts) {
+    pub(super) fn parts(&mut self, id: PatId, mut place: PlaceId) -> (PlaceId, Parts) {
         for _ in self.typed.peeled_references(id) {
             place = self.draft.places.deref(place);
         }

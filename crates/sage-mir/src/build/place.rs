@@ -156,6 +156,10 @@ impl Builder<'_, '_> {
         if let Some(method) = self.typed.callee(id).filter(|_| !is_built_in) {
             return self.overloaded_place(method, place, self.code[base].span, Some(index), ty, span);
         }
+        if self.is_executable {
+            let index = self.operand(index);
+            return self.draft.places.element(place, index, ty);
+        }
         // An index must not replace a slice whose bounds have already been checked.
         let steps = self.draft.places.steps(place);
         let measured = steps.iter().rposition(|&(_, projection)| projection == Projection::Index);

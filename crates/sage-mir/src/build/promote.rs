@@ -1,8 +1,8 @@
 //! Promotion: a reference to a constant expression is `'static`, though the expression is a temporary.
 
-use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, Literal, Shape, UnaryOperator};
+use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, Literal, UnaryOperator};
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, DefKind, Meaning, def_info, resolved_signature};
+use sage_resolve::{DefFlags, DefKind, Meaning, def_info};
 use sage_types::{AdjustmentKind, Head, Target, Ty};
 
 use super::Builder;
@@ -123,10 +123,8 @@ impl Builder<'_, '_> {
     }
 
     fn is_promotable_call(&self, def: DefId, output: Ty) -> bool {
-        let db = self.context.db;
-        let is_const =
-            || matches!(&resolved_signature(db, def).code.shape, Shape::Function(function) if function.is_const);
-        (def_info(db, def).flags.contains(DefFlags::PROMOTABLE) || self.draft.is_constant && is_const())
+        let flags = def_info(self.context.db, def).flags;
+        (flags.contains(DefFlags::PROMOTABLE) || self.draft.is_constant && flags.contains(DefFlags::CONST))
             && !self.context.needs_drop(output)
             && !self.context.has_interior_mutability(output)
     }

@@ -33,6 +33,8 @@ pub(super) enum Lifespan {
     /// Until the end of the scope at this depth.
     Scope(usize),
     Static,
+    /// The same, because the value of a constant borrows it, whether or not it could be promoted.
+    Escaping,
 }
 
 /// Where a jump goes, and how many scopes it does not leave.
@@ -92,6 +94,9 @@ impl Builder<'_, '_> {
         let local = self.draft.places.local(place);
         let Lifespan::Scope(depth) = lifespan else {
             self.draft.locals[local.index()].kind = LocalKind::Promoted;
+            if matches!(lifespan, Lifespan::Escaping) {
+                self.draft.escaping.push(local);
+            }
             return;
         };
         let stack = &mut self.draft.scopes.stack;
@@ -198,7 +203,9 @@ impl Builder<'_, '_> {
 
     /// For an expression that is borrowed: so is the one that it is a part of.
     pub(super) fn extend_place(&mut self, id: ExprId, lifespan: Lifespan) {
-        self.extended.insert(id, lifespan);
+        if !matches!(self.extended.get(&id), Some(Lifespan::Escaping)) {
+            self.extended.insert(id, lifespan);
+        }
         match self.code[id].kind {
             ExprKind::Reference { operand: inner, .. }
             | ExprKind::Unary { operator: UnaryOperator::Deref, operand: inner }

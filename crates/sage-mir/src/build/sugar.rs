@@ -15,6 +15,9 @@ impl Builder<'_, '_> {
         let flow = self.call_method(lang.branch, ty, operand, LocalKind::Temporary, span);
         self.schedule(flow, self.temporaries());
         let (value, residual) = (self.payload(flow, "Continue"), self.payload(flow, "Break"));
+        if let Some((_, Projection::Field { owner: Some(variant), .. })) = self.draft.places.step(value) {
+            self.decide(Test::Variant(variant), Operand::Copy(flow), span);
+        }
         let (goes_on, returns) = (self.block(), self.block());
         self.goto(goes_on);
         self.goto(returns);

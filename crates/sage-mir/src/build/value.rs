@@ -1,7 +1,8 @@
 //! The match over all expressions, and those that only build a value.
 
 use sage_ir::code::{BinaryOperator, BlockKind, ExprId, ExprKind, FieldInit, NodeSpan, PathId, Record, TypeId};
-use sage_resolve::{DefKind, def_info};
+use sage_ir::id::DefId;
+use sage_resolve::{DefKind, def_info, is_coordinate};
 use sage_types::{AdjustmentKind, Flags, Head, Instance, Target, Ty, Variance, fields, generics};
 
 use super::Builder;
@@ -22,11 +23,11 @@ impl Builder<'_, '_> {
     pub(super) fn operand_of(&mut self, node: Adjusted) -> Operand {
         let (ty, span) = (self.type_of(node), self.code[node.expr].span);
         match self.code[node.expr].kind {
-            ExprKind::Literal(_) if node.count == 0 => Operand::Literal,
+            ExprKind::Literal(_) if node.count == 0 => Operand::Literal(Immediate::Expr(node.expr)),
             ExprKind::Path(path)
                 if let (0, Head::Function(_), Some(_)) = (node.count, ty.head(), self.typed.path(path)) =>
             {
-                self.item(path, ty, span)
+                self.item(node.expr, path, ty, span)
             }
             _ => {
                 let place = self.local(LocalKind::Operand, ty, span);
@@ -65,8 +66,13 @@ impl Builder<'_, '_> {
     fn evaluate_written(&mut self, target: PlaceId, id: ExprId) {
         let (code, ty, span) = (self.code, self.typed.expr(id), self.code[id].span);
         let value = match &code[id].kind {
-            ExprKind::Literal(_) | ExprKind::OffsetOf { .. } => Rvalue::Use(Operand::Literal),
-            ExprKind::Path(path) => Rvalue::Use(self.item(*path, ty, span)),
+            ExprKind::Literal(_) | ExprKind::OffsetOf { .. } => Rvalue::Use(Operand::Literal(Immediate::Expr(id))),
+            ExprKind::Macro { call, .. }
+                if self.is_executable && is_coordinate(self.context.db, self.context.resolved, *call) =>
+            {
+                Rvalue::Use(Operand::Literal(Immediate::Expr(id)))
+            }
+            ExprKind::Path(path) => Rvalue::Use(self.item(id, *path, ty, span)),
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => {
                 return self.evaluate(target, *inner);
             }
@@ -88,9 +94,11 @@ impl Builder<'_, '_> {
                 return self.lazy_boolean(target, id);
             }
             ExprKind::Binary { operator, left, right, .. } => self.binary(id, *operator, *left, *right),
-            ExprKind::Unary { operand, .. } => self.unary(id, *operand),
+            ExprKind::Unary { operator, operand } => self.unary(id, *operator, *operand),
             ExprKind::Assign { operator: None, target, value, .. } => self.assignment(id, *target, *value),
-            ExprKind::Assign { target, value, .. } => self.compound_assignment(id, *target, *value),
+            ExprKind::Assign { operator: Some(operator), target, value, .. } => {
+                self.compound_assignment(id, *operator, *target, *value)
+            }
             ExprKind::FormatArgs(format) => self.format_arguments(format),
             ExprKind::Closure(closure) => self.closure(id, closure),
             ExprKind::Block(block) if block.kind == BlockKind::Async => self.async_block(id, block),
@@ -112,7 +120,7 @@ impl Builder<'_, '_> {
             ExprKind::Assembly { operands, .. } => self.assembly(operands),
             _ => {
                 self.context.note_doubt(span);
-                Rvalue::Use(Operand::Literal)
+                Rvalue::Use(Operand::UNKNOWN)
             }
         };
         self.assign(target, value, span, Origin::Expr(id));
@@ -121,21 +129,25 @@ impl Builder<'_, '_> {
     /// For an expression whose value is `()`.
     pub(super) fn unit(&mut self, target: PlaceId, span: NodeSpan) {
         if self.draft.locals[self.draft.places.local(target).index()].kind != LocalKind::Operand {
-            self.assign(target, Rvalue::Use(Operand::Literal), span, Origin::Other);
+            self.assign(target, Rvalue::Use(Operand::UNIT), span, Origin::Other);
         }
     }
 
     /// The value of a path that is no place.
-    fn item(&mut self, path: PathId, ty: Ty, span: NodeSpan) -> Operand {
-        let Some(def) = self.typed.path(path) else { return Operand::Literal };
+    fn item(&mut self, id: ExprId, path: PathId, ty: Ty, span: NodeSpan) -> Operand {
+        let Some(def) = self.typed.path(path) else { return Operand::Literal(Immediate::Expr(id)) };
         let name = self.code[path].segments.last().map(|segment| segment.name.span);
         let instance = match (def_info(self.context.db, def).kind, name.and_then(|name| self.typed.target(name))) {
             (DefKind::Const, Some(Target::Item(instance))) => instance,
             (DefKind::Const, _) if generics(self.context.db, def).count() == 0 => Instance::new(def, &[]),
-            (DefKind::Const, _) => return Operand::Literal,
+            (DefKind::Const, _) => return Operand::UNKNOWN,
             _ => Instance::new(def, ty.arguments()),
         };
-        Operand::Item(Box::new(ItemValue { instance, annotation: self.annotations.path(path, def), span }))
+        Operand::Item(Box::new(ItemValue {
+            instance,
+            annotation: self.annotations.as_mut().and_then(|it| it.path(path, def)),
+            span,
+        }))
     }
 
     pub(super) fn borrow(&mut self, node: Adjusted, mutable: bool) -> Rvalue {
@@ -154,21 +166,39 @@ impl Builder<'_, '_> {
     fn cast(&mut self, id: ExprId, operand: ExprId, written: TypeId) -> Rvalue {
         let (source, ty, span) = (self.typed.adjusted_expr(operand), self.typed.expr(id), self.code[id].span);
         let value = match source.head() {
+            // The discriminant of a later variant may need this one's, before the enum has a layout.
+            Head::Adt(_)
+                if self.is_executable
+                    && ty.is_integer()
+                    && let Some(variant) = self.named_variant(operand) =>
+            {
+                Rvalue::Compute(Operation::Discriminant(variant), Vec::new())
+            }
             // It may change any lifetime but that of a `dyn`.
-            Head::Pointer { .. } if !self.ends_in_dyn(source.first()) => Rvalue::Compute(self.operands([operand])),
+            Head::Pointer { .. } if !self.ends_in_dyn(source.first()) => {
+                Rvalue::Compute(Operation::Cast, self.operands([operand]))
+            }
             _ if is_same_type(source, ty) => Rvalue::Use(self.operand(operand)),
             Head::Reference { .. } => {
                 let (address, mutable) =
                     (self.address_behind(self.adjusted(operand), ty), ty.head() == Head::Pointer { mutable: true });
                 let pointer = Ty::new(Head::Pointer { mutable }, source.arguments());
-                Rvalue::Compute(vec![Operand::Move(self.computed(pointer, address, span, Origin::Other))])
+                Rvalue::Compute(
+                    Operation::Cast,
+                    vec![Operand::Move(self.computed(pointer, address, span, Origin::Other))],
+                )
             }
-            _ => Rvalue::Compute(self.operands([operand])),
+            _ => Rvalue::Compute(Operation::Cast, self.operands([operand])),
         };
-        let Some(annotation) = self.annotations.ty(written) else { return value };
+        let Some(annotation) = self.annotations.as_mut().and_then(|it| it.ty(written)) else { return value };
         let place = self.computed(ty, value, span, Origin::Other);
         self.ascribe(place, Variance::Invariant, Ascription::Written(annotation), self.code[written].span);
         Rvalue::Use(Operand::Move(place))
+    }
+
+    fn named_variant(&self, id: ExprId) -> Option<DefId> {
+        let ExprKind::Path(path) = self.code[self.code.unwrapped(id)].kind else { return None };
+        self.typed.path(path).filter(|&def| matches!(def_info(self.context.db, def).kind, DefKind::Variant(_)))
     }
 
     /// Whether it is a `dyn`, or a struct whose last field is.
@@ -186,7 +216,7 @@ impl Builder<'_, '_> {
     }
 
     fn record(&mut self, record: &Record, span: NodeSpan) -> Rvalue {
-        let Some(owner) = self.typed.path(record.path) else { return Rvalue::Use(Operand::Literal) };
+        let Some(owner) = self.typed.path(record.path) else { return Rvalue::Use(Operand::UNKNOWN) };
         let declared = fields(self.context.db, owner);
         let position = |field: &FieldInit| declared.position(field.name.symbol).unwrap_or_default() as u32;
         let mut indices: Vec<u32> = record.fields.iter().map(position).collect();
@@ -200,7 +230,7 @@ impl Builder<'_, '_> {
                 indices.push(index as u32);
             }
         }
-        let annotation = self.annotations.path(record.path, owner).map(Box::new);
+        let annotation = self.annotations.as_mut().and_then(|it| it.path(record.path, owner)).map(Box::new);
         Rvalue::Aggregate(Aggregate::Record { owner, fields: indices, annotation }, operands)
     }
 
@@ -209,7 +239,7 @@ impl Builder<'_, '_> {
         for &operand in operands {
             match self.existing_place(self.adjusted(operand)) {
                 Some(place) => {
-                    self.assign(place, Rvalue::Use(Operand::Literal), self.code[operand].span, Origin::Other)
+                    self.assign(place, Rvalue::Use(Operand::UNKNOWN), self.code[operand].span, Origin::Other)
                 }
                 None if matches!(self.code[operand].kind, ExprKind::Block(_)) => {
                     let end = self.target();
@@ -221,6 +251,6 @@ impl Builder<'_, '_> {
                 None => _ = self.operand(operand),
             }
         }
-        Rvalue::Use(Operand::Literal)
+        Rvalue::Use(Operand::UNKNOWN)
     }
 }

@@ -62,7 +62,7 @@ pub(super) fn of_capture(tracked: Tracked<'_, '_>, capture: &Capture, found: &mu
 fn exits(body: &Body) -> Vec<Point> {
     let may_leave = |statement: &Statement| match &statement.kind {
         StatementKind::Return | StatementKind::Await => true,
-        StatementKind::Assign(_, value) => matches!(value, Rvalue::Call(_) | Rvalue::Compute(_)),
+        StatementKind::Assign(_, value) => matches!(value, Rvalue::Call(_) | Rvalue::Compute(..)),
         _ => false,
     };
     body.points().filter(|(_, statement)| may_leave(statement)).map(|(point, _)| point).collect()
@@ -126,5 +126,5 @@ impl Tracked<'_, '_> {
 
 /// A built-in `+=` or the like. Its result is needed only if something else reads it.
 fn is_update(statement: &Statement) -> bool {
-    statement.origin == Origin::Assignment && matches!(statement.kind, StatementKind::Assign(_, Rvalue::Compute(_)))
+    statement.origin == Origin::Assignment && matches!(statement.kind, StatementKind::Assign(_, Rvalue::Compute(..)))
 }

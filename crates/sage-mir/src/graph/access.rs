@@ -26,7 +26,7 @@ impl Rvalue {
             Rvalue::Use(only) | Rvalue::Unsize(only) | Rvalue::Reify(only) | Rvalue::Output(only) => {
                 std::slice::from_ref(only)
             }
-            Rvalue::Aggregate(_, all) | Rvalue::Compute(all) | Rvalue::Call(all) => all,
+            Rvalue::Aggregate(_, all) | Rvalue::Compute(_, all) | Rvalue::Call(all) => all,
             Rvalue::Borrow(..) | Rvalue::Address { .. } => &[],
         }
     }
@@ -36,7 +36,7 @@ impl Rvalue {
             Rvalue::Use(only) | Rvalue::Unsize(only) | Rvalue::Reify(only) | Rvalue::Output(only) => {
                 std::slice::from_mut(only)
             }
-            Rvalue::Aggregate(_, all) | Rvalue::Compute(all) | Rvalue::Call(all) => all,
+            Rvalue::Aggregate(_, all) | Rvalue::Compute(_, all) | Rvalue::Call(all) => all,
             Rvalue::Borrow(..) | Rvalue::Address { .. } => &mut [],
         }
     }
@@ -51,7 +51,7 @@ impl Statement {
                     match *operand {
                         Operand::Copy(place) => visit(place, AccessKind::Copy),
                         Operand::Move(place) => visit(place, AccessKind::Move),
-                        Operand::Literal | Operand::Item(_) => {}
+                        Operand::Literal(_) | Operand::Item(_) => {}
                     }
                 }
                 match *value {
@@ -98,7 +98,7 @@ impl Statement {
         }
         if is_lost {
             self.kind = match self.kind {
-                StatementKind::Assign(target, _) => StatementKind::Assign(target, Rvalue::Use(Operand::Literal)),
+                StatementKind::Assign(target, _) => StatementKind::Assign(target, Rvalue::Use(Operand::UNKNOWN)),
                 _ => StatementKind::Nothing,
             };
         }

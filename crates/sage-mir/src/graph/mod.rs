@@ -3,6 +3,7 @@
 //! There are no edges for unwinding, so a call is a statement like any other. Types are those of inference.
 
 mod access;
+mod operation;
 mod place;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use sage_types::{ClosureId, ClosureKind, Instance, PathAnnotation, Ty, Variance}
 use smallvec::SmallVec;
 
 pub(crate) use self::access::AccessKind;
+pub(crate) use self::operation::{Immediate, Operation, Test};
 pub(crate) use self::place::{Overlap, PlaceId, Places, Projection};
 use crate::facts::AfterEmptyCall;
 
@@ -50,6 +52,8 @@ pub(crate) struct Body {
     pub parameters: Vec<LocalId>,
     /// The variables whose `let` can be reached, even if their value cannot. Sorted.
     pub declared: Vec<LocalId>,
+    /// The temporaries that the value of a constant keeps alive. Sorted.
+    pub escaping: Vec<LocalId>,
     pub after_empty_calls: Vec<AfterEmptyCall>,
     pub captures: Vec<Capture>,
     pub places: Places,
@@ -204,7 +208,7 @@ pub(crate) enum Rvalue {
     },
     Aggregate(Aggregate, Vec<Operand>),
     /// A built-in operator or cast, whose result holds no region of its operands.
-    Compute(Vec<Operand>),
+    Compute(Operation, Vec<Operand>),
     Unsize(Operand),
     /// From a function or a closure to a pointer.
     Reify(Operand),
@@ -246,7 +250,7 @@ pub(crate) enum Operand {
     Copy(PlaceId),
     Move(PlaceId),
     /// A value that holds no region but `'static`.
-    Literal,
+    Literal(Immediate),
     Item(Box<ItemValue>),
 }
 
@@ -312,6 +316,10 @@ impl Body {
 
     pub fn at(&self, point: Point) -> &Statement {
         &self.statements[point.index()]
+    }
+
+    pub fn statements_of(&self, block: &Block) -> &[Statement] {
+        &self.statements[block.points.start.index()..block.points.end.index()]
     }
 
     pub fn points(&self) -> impl Iterator<Item = (Point, &Statement)> {

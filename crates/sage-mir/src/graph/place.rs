@@ -6,7 +6,7 @@ use sage_ir::id::DefId;
 use sage_types::{Head, Ty, fields};
 use smallvec::SmallVec;
 
-use super::{Body, LocalId, LocalKind, index_type};
+use super::{Body, LocalId, LocalKind, Operand, index_type};
 use crate::context::Context;
 
 index_type! {
@@ -43,6 +43,7 @@ pub(crate) struct Places {
     list: Vec<Place>,
     of_locals: Vec<PlaceId>,
     projected: FxHashMap<(PlaceId, Projection), PlaceId>,
+    indices: FxHashMap<PlaceId, Operand>,
 }
 
 struct Place {
@@ -76,6 +77,23 @@ impl Places {
             self.list.push(Place { local: self.list[base.index()].local, step: Some((base, projection)), ty });
             PlaceId::new(self.list.len() - 1)
         })
+    }
+
+    /// The element at an index, for a graph that is to be run. It is equal to no other place.
+    pub fn element(&mut self, base: PlaceId, index: Operand, ty: Ty) -> PlaceId {
+        self.list.push(Place { local: self.local(base), step: Some((base, Projection::Index)), ty });
+        let id = PlaceId::new(self.list.len() - 1);
+        self.indices.insert(id, index);
+        id
+    }
+
+    pub fn index_of(&self, element: PlaceId) -> Option<&Operand> {
+        self.indices.get(&element)
+    }
+
+    /// Whether it is behind a pointer.
+    pub fn is_indirect(&self, place: PlaceId) -> bool {
+        self.steps_back(place).any(|(_, projection)| projection == Projection::Deref)
     }
 
     pub fn deref(&mut self, pointer: PlaceId) -> PlaceId {

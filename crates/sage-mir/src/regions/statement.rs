@@ -135,7 +135,7 @@ impl<'a> Statements<'_, 'a, '_> {
     fn operand(&mut self, operand: &Operand) -> Option<Type<'a>> {
         match operand {
             Operand::Copy(place) | Operand::Move(place) => Some(self.place(*place)),
-            Operand::Literal => None,
+            Operand::Literal(_) => None,
             Operand::Item(item) => Some(self.prover.item(item)),
         }
     }
@@ -160,7 +160,7 @@ impl<'a> Statements<'_, 'a, '_> {
                 self.aggregate(aggregate, operands, ty);
                 Some(ty)
             }
-            Rvalue::Compute(operands) => {
+            Rvalue::Compute(_, operands) => {
                 operands.iter().for_each(|operand| _ = self.operand(operand));
                 None
             }

@@ -12,6 +12,7 @@ pub(super) fn flags_of(outline: &Outline, attributes: &Attributes<'_>, inherited
         inherited.contains(DefFlags::FOREIGN) && matches!(outline.kind, ItemKind::Function | ItemKind::Static);
     let mut flags = attribute_flags(attributes);
     flags.set(DefFlags::UNSAFE, qualifiers.is_unsafe || is_foreign_value && !qualifiers.is_safe);
+    flags.set(DefFlags::CONST, qualifiers.is_const);
     flags.set(DefFlags::AUTO, qualifiers.is_auto);
     flags.set(DefFlags::DEFAULT, qualifiers.is_default);
     flags.set(DefFlags::HAS_BODY, outline.has_body);
@@ -43,6 +44,7 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
             "rustc_no_implicit_autorefs" => DefFlags::NO_IMPLICIT_AUTOREFS,
             "rustc_never_returns_null_ptr" => DefFlags::NEVER_NULL,
             "rustc_allowed_through_unstable_modules" => DefFlags::HAS_OLD_PATH,
+            "rustc_const_unstable" => DefFlags::CONST_UNSTABLE,
             "rustc_promotable" => DefFlags::PROMOTABLE,
             "rustc_reservation_impl" => DefFlags::RESERVATION_IMPL,
             "rustc_has_incoherent_inherent_impls" => DefFlags::INCOHERENT_IMPLS,

@@ -151,7 +151,7 @@ impl Inferer<'_> {
             LiteralKind::Str => Ty::primitive(Primitive::Str).reference(false),
             LiteralKind::CStr => lang_type(self.db, self.def.krate, "CStr", &[]).reference(false),
             LiteralKind::ByteStr => {
-                let length = sage_syntax::byte_string_length(text.as_str());
+                let length = sage_syntax::string_bytes(text.as_str()).map(|bytes| bytes.len());
                 let length = length.map_or(Ty::UNKNOWN, Ty::length);
                 Ty::new(Head::Array, &[Ty::primitive(Primitive::U8), length]).reference(false)
             }

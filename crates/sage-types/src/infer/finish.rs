@@ -72,6 +72,7 @@ impl Inferer<'_> {
         for &(id, ty) in &self.notes.types {
             body.types[id.index()] = Some(ty);
         }
+        body.unevaluated = std::mem::take(&mut self.notes.unevaluated);
         body.targets = std::mem::take(&mut self.notes.targets);
         body.targets.sort_by_key(|(span, _)| span_order(*span));
         body.targets.dedup_by_key(|(span, _)| *span);

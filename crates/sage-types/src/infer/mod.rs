@@ -5,6 +5,7 @@ mod call;
 mod cast;
 mod closure;
 mod coerce;
+mod constant;
 mod control;
 mod expr;
 mod finish;
@@ -40,7 +41,10 @@ use crate::lower::{Lowerer, Notes};
 use crate::solve::{Assumption, Solver, environment};
 use crate::ty::{Flags, Head, Ty};
 
+pub(crate) use self::constant::infer_constant;
+
 query! {
+    on_cycle = constant::on_cycle();
     /// The types in any item's code: a function's signature and body, a const's value, a struct's fields, an impl's header.
     pub fn infer(db, def) -> TypedBody {
         // rustc infers a variable from the only impl that fits, among those of all crates. Opening them all would be
@@ -115,10 +119,13 @@ impl Expected {
 
 impl<'db> Inferer<'db> {
     fn new(db: &'db dyn Db, def: DefId, other_crates: Vec<CrateId>) -> Inferer<'db> {
-        let resolved = resolved_body(db, def);
-        let code = &resolved.code;
         let mut solver = Solver::new(db, def.krate, environment(db, def));
         solver.other_crates = other_crates;
+        Inferer::with(db, def, resolved_body(db, def), solver)
+    }
+
+    fn with(db: &'db dyn Db, def: DefId, resolved: &'db Resolved, solver: Solver<'db>) -> Inferer<'db> {
+        let code = &resolved.code;
         let is_in_doubt = !code.is_sound() || !is_as_written(db, def);
         let body = TypedBody {
             exprs: vec![None; code.exprs.len()],

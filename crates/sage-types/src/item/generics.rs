@@ -74,7 +74,7 @@ impl Generics {
         Ty::new(Head::Parameter { index: self.parent_count + position as u32, name: parameter.name }, &[])
     }
 
-    pub(crate) fn position_of_written(&self, index: u32) -> Option<usize> {
+    pub fn position_of_written(&self, index: u32) -> Option<usize> {
         self.parameters.iter().position(|parameter| parameter.written == Some(index))
     }
 

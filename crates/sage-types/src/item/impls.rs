@@ -53,6 +53,7 @@ impl From<TraitImpl> for DeclaredImpl {
 
 fact! {
     about("the impls of {} in {}", trait_, krate);
+    on_cycle = Known { list: Vec::new(), complete: false };
     /// The impls of a crate that may apply to a type of this bucket: its own, then the blanket ones.
     pub(crate) fn trait_impls(db, krate: CrateId, trait_: DefId, bucket: Bucket) -> Known<TraitImpl> {
         let read = |bucket| lowered_impls(db, krate, List::OfTraitFor(trait_, bucket));

@@ -18,8 +18,11 @@ mod shape;
 mod signature;
 
 pub use bounds::*;
-pub(crate) use constant::{Constants, discriminant_type};
-pub use constant::{IntegerType, Structure, discriminants, structure_of_constant, value_of_constant};
+pub use constant::{
+    AnonymousConstant, IntegerType, Interpreter, discriminant, discriminant_type, discriminants, quick_value,
+    value_of_constant,
+};
+pub(crate) use constant::{Constants, evaluated_member_type};
 pub use cycles::cycle_through;
 pub use deprecated::field_deprecation;
 pub use dyn_compatibility::*;

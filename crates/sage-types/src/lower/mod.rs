@@ -26,7 +26,7 @@ use sage_syntax::{Symbol, sym};
 use self::lifetimes::{Elision, Lifetimes};
 use crate::body::Target;
 use crate::instance::Instance;
-use crate::item::{Constants, Generics, declared_type, generics, type_with_lifetimes};
+use crate::item::{AnonymousConstant, Constants, Generics, declared_type, generics, type_with_lifetimes};
 use crate::region::Region;
 use crate::solve::Table;
 use crate::ty::{Arguments, Head, Ty};
@@ -36,6 +36,8 @@ pub(crate) struct Lowerer<'a, 'db> {
     def: DefId,
     resolved: &'db Resolved,
     pub code: &'db Code,
+    /// Whether a constant that the short cut cannot evaluate goes to the interpreter.
+    pub interprets: bool,
     generics: &'db Generics,
     /// In a body, where `_` and omitted arguments are inferred.
     table: Option<&'a mut Table>,
@@ -60,6 +62,7 @@ pub(crate) struct Notes {
     pub constants: Vec<(ExprId, Ty)>,
     /// Only for a [`declaration`].
     bounds: Vec<Declared>,
+    pub unevaluated: Vec<AnonymousConstant>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -79,6 +82,9 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             Shape::Impl { .. } => lowerer.lifetimes.elision = Elision::NewParameter,
             _ => {}
         }
+        // Std's signatures are lowered while its index is built, when no body can be inferred cheaply.
+        let is_member_type = matches!(lowerer.code.shape, Shape::TypeAlias { .. }) && lowerer.generics.parent.is_some();
+        lowerer.interprets = !is_member_type && !db.graph()[def.krate].is_std();
         lowerer
     }
 
@@ -89,6 +95,7 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             def,
             resolved,
             code,
+            interprets: true,
             generics,
             table: None,
             notes: None,
@@ -170,10 +177,14 @@ impl<'a, 'db> Lowerer<'a, 'db> {
         if let Some(notes) = &mut self.notes {
             notes.constants.push((id, own_type.unwrap_or(ty)));
         }
-        match parameter {
-            Some(parameter) => user.map_or(parameter, |user| self.constant_of_type(parameter, ty, user)),
-            None => self.constants().of_expression(inner, ty),
+        if let Some(parameter) = parameter {
+            return user.map_or(parameter, |user| self.constant_of_type(parameter, ty, user));
         }
+        let term = self.constants().of_expression(inner, ty, self.interprets);
+        if let Some(notes) = self.notes.as_mut().filter(|_| matches!(term.head(), Head::Unevaluated(_))) {
+            notes.unevaluated.push(AnonymousConstant { owner: self.def, expr: inner, ty });
+        }
+        term
     }
 
     /// A const argument that was parsed as a type, as a lone name is.
@@ -183,7 +194,7 @@ impl<'a, 'db> Lowerer<'a, 'db> {
             TypeKind::Macro { output: Some(output), .. } => self.constant_written_as_type(output),
             TypeKind::Path(path) => match whole_meaning(self.resolved, path) {
                 Some(Meaning::Generic(generic)) => self.parameter(generic),
-                _ => self.constants().of_path(path),
+                _ => self.constants().of_path(path, self.interprets),
             },
             _ => Ty::UNKNOWN,
         }

@@ -103,7 +103,7 @@ impl Solver<'_> {
             ("tuple_trait", head) => holds_if(head == Head::Tuple),
             ("fn_ptr_trait", head) => holds_if(matches!(head, Head::FunctionPointer(_))),
             ("meta_sized" | "pointee_sized" | "destruct" | "discriminant_kind" | "pointee_trait", _) => Ok(()),
-            ("transmute_trait" | "coroutine" | "trivial_clone" | "structural_peq", _) => Err(Outcome::Unknown),
+            ("transmute_trait" | "coroutine" | "trivial_clone", _) => Err(Outcome::Unknown),
             _ => return None,
         })
     }

@@ -27,9 +27,10 @@ pub(crate) struct Environment {
     pub(super) is_being_normalised: bool,
 }
 
-query! {
+sage_resolve::query! {
+    on_cycle = Environment { lacks_bounds: true, lacks_impls: true, is_peculiar: true, ..Environment::default() };
     pub(crate) fn environment(db, def) -> Environment {
-        Environment::new(db, def, assumptions(db, def))
+        if def.is_root() { Environment::default() } else { Environment::new(db, def, assumptions(db, def)) }
     }
 }
 

@@ -155,6 +155,11 @@ impl Solver<'_> {
     ) -> Result<Ty, Outcome> {
         let info = self.items.info(associated);
         match found.declared.types.iter().find(|(name, _)| *name == info.name) {
+            Some(&(_, value)) if value.has(Flags::UNEVALUATED) => {
+                let member = crate::item::member_named(self.db, found.def, info.name.as_str());
+                let value = member.map_or(value, |member| *crate::item::evaluated_member_type(self.db, member));
+                Ok(self.instantiate(with_bound_regions(value, found, alias), arguments))
+            }
             Some(&(_, value)) => Ok(self.instantiate(with_bound_regions(value, found, alias), arguments)),
             None if info.flags.contains(DefFlags::HAS_BODY) => {
                 Ok(self.instantiate(*declared_type(self.db, associated), alias.arguments()))

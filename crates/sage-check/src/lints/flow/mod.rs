@@ -1,6 +1,7 @@
 //! The lints about what a body does: its variables, its patterns, what it reaches, and its unsafe operations.
 
 mod known_panics;
+mod long_running;
 mod patterns;
 mod pointers;
 mod recursion;
@@ -14,12 +15,14 @@ use sage_ir::code::{Code, ExprId, NodeSpan};
 use sage_mir::FlowFact;
 use sage_resolve::{DefFlags, crate_cfg, def_info, header_of};
 
+pub(crate) use self::long_running::long_running;
 use super::{Reporter, families};
 use crate::Subject;
 
 families! {
     enum FlowLint in Flow {
         KnownPanics(known_panics::KnownPanics),
+        LongRunning(long_running::LongRunning),
         Patterns(patterns::Patterns),
         Pointers(pointers::Pointers),
         Recursion(recursion::Recursion),

@@ -9,7 +9,6 @@ mod deprecated;
 mod drops;
 mod fallback;
 mod foreign;
-mod layout;
 mod literals;
 mod methods;
 mod must_use;

@@ -115,7 +115,7 @@ fn larger_target(body: &Body<'_>, reference: ExprId, to: Ty) -> Option<Pointers>
     {
         return None;
     }
-    let size = |ty| Some(body.layout(ty)?.size);
+    let size = |ty| Some(body.layout(ty)?.size());
     let describe = |ty| Some(format!("`{}` ({} bytes)", body.show(ty), size(ty)?));
     if size(to)? > size(from)?.max(size(allocated)?) {
         Some(Pointers::Larger { from: describe(from)?, to: describe(to)? })

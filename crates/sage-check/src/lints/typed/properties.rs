@@ -1,7 +1,7 @@
 //! Questions about types that several lints ask.
 
-use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
+use sage_mir::{Layout, layout};
 use sage_resolve::{DefFlags, DefKind, def_info, is_visible, members};
 use sage_types::{Head, IntegerType, Ty, field_type, fields, implements, lang, lang_name};
 
@@ -78,28 +78,12 @@ impl Body<'_> {
 
     /// False where that could not be told.
     pub fn needs_drop(&self, ty: Ty) -> bool {
-        let lang = lang(self.db, self.def.krate);
-        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
-        while let Some(part) = pending.pop().filter(|_| seen.len() < TYPE_LIMIT) {
-            match part.head() {
-                _ if !seen.insert(part) => {}
-                Head::Adt(adt) if adt == lang.manually_drop => {}
-                Head::Adt(_) if implements(self.db, self.def, part, lang.drop) == Some(true) => return true,
-                Head::Adt(adt) if !self.is_kind(part, DefKind::Union) => {
-                    pending.extend(self.variants(adt).into_iter().flat_map(|owner| self.field_types(part, owner)));
-                }
-                Head::Array if part.argument(1).head() == Head::Integer(0) => {}
-                Head::Tuple | Head::Array | Head::Slice => pending.extend(part.arguments()),
-                Head::Dyn | Head::Future(_) => return true,
-                Head::Parameter { .. } | Head::Projection(_) | Head::Opaque { .. }
-                    if self.is_copy(part) == Some(false) =>
-                {
-                    return true;
-                }
-                _ => {}
-            }
-        }
-        false
+        sage_mir::needs_drop(self.db, self.def, ty)
+    }
+
+    /// None for a generic or unsized type.
+    pub fn layout(&self, ty: Ty) -> Option<&Layout> {
+        layout(self.db, self.def, ty).ok().filter(|layout| layout.is_exact && layout.is_sized())
     }
 }
 

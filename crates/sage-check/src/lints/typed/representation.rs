@@ -75,7 +75,7 @@ fn part_that_may_grow(body: &Body<'_>, ty: Ty) -> Option<(&'static str, Ty)> {
 }
 
 fn check_sizes(body: &Body<'_>, variants: &[Variant]) {
-    let sizes = body.variant_sizes(*declared_type(body.db, body.def)).unwrap_or_default();
+    let sizes = body.layout(*declared_type(body.db, body.def)).and_then(|it| it.variant_sizes()).unwrap_or_default();
     let mut sorted: Vec<_> = sizes.into_iter().zip(variants).collect();
     sorted.sort_by_key(|(size, _)| *size);
     if let [.., (second @ 1.., _), (size, largest)] = sorted[..]

@@ -35,6 +35,16 @@ impl IntegerType {
         (u128::MAX >> (128 - self.bits) >> u32::from(self.is_signed)).try_into().ok()
     }
 
+    /// All its bits, set.
+    pub fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.bits)
+    }
+
+    /// The value that has these bits. The upper half of `u128` is negative.
+    pub fn extended(self, bits: u128) -> i128 {
+        self.wrapped(bits.cast_signed()).unwrap_or(bits.cast_signed())
+    }
+
     /// None where rustc would report an overflow.
     pub fn checked(self, value: i128) -> Option<i128> {
         self.wrapped(value).filter(|&wrapped| wrapped == value)
@@ -56,7 +66,7 @@ impl IntegerType {
             Subtract => left.checked_sub(right)?,
             Multiply => left.checked_mul(right)?,
             Divide => left.checked_div(right)?,
-            Remainder => left.checked_rem(right)?,
+            Remainder => self.checked(left.checked_div(right)?).and(left.checked_rem(right))?,
             BitAnd => left & right,
             BitOr => left | right,
             BitXor => left ^ right,

@@ -1,19 +1,19 @@
 //! Constants, as far as array lengths and const arguments need them: a value, or else an identity.
 
-mod evaluate;
+mod discriminant;
 mod identity;
 mod integer;
-mod structure;
+mod interpreter;
+mod quick;
 
-use rustc_hash::FxHashMap;
-use sage_ir::attribute::Attributes;
 use sage_ir::code::{ExprId, PathId, Shape, TypeId, TypeKind};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, Primitive, Resolved, crate_cfg, def_info, header_of, resolved_body};
+use sage_resolve::{Db, DefKind, Meaning, Resolved, def_info, resolved_body};
 
-use self::integer::INTEGERS;
+pub use self::discriminant::{discriminant, discriminant_type, discriminants};
 pub use self::integer::IntegerType;
-pub use self::structure::{Structure, structure_of_constant};
+pub(crate) use self::interpreter::evaluated_member_type;
+pub use self::interpreter::{AnonymousConstant, Interpreter};
 use super::{declared_type, generics, query};
 use crate::lower::whole_meaning;
 use crate::ty::{Head, Ty};
@@ -27,22 +27,51 @@ pub(crate) struct Constants<'a> {
 }
 
 impl Constants<'_> {
-    /// The term for an expression that must have the type `ty`.
-    pub fn of_expression(self, expr: ExprId, ty: Ty) -> Ty {
-        let value = if let Head::Primitive(primitive) = ty.head() { self.value(expr, primitive) } else { None };
+    /// The term for an expression that must have the type `ty`. Unless it `interprets`, only sums of literals and of
+    /// such consts have a value.
+    pub fn of_expression(self, expr: ExprId, ty: Ty, interprets: bool) -> Ty {
+        let interpreted = || AnonymousConstant { owner: self.def, expr, ty }.value(self.db);
+        let value = match ty.head() {
+            Head::Primitive(primitive) => self.value(expr, primitive).or_else(|| interprets.then(interpreted)?),
+            _ => None,
+        };
         Ty::new(value.unwrap_or_else(|| Head::Unevaluated(self.identity(expr))), &[])
     }
 
     /// The term for a const argument that is a lone name.
-    pub fn of_path(self, path: PathId) -> Ty {
+    pub fn of_path(self, path: PathId, interprets: bool) -> Ty {
+        let interpreted = || value_of_constant(self.db, self.named_constant(path).filter(|_| interprets)?);
         let identity = || self.path_identity(path).map_or(Head::Unknown, Head::Unevaluated);
-        Ty::new(self.path_value(path).unwrap_or_else(identity), &[])
+        Ty::new(self.path_value(path).or_else(interpreted).unwrap_or_else(identity), &[])
     }
 }
 
-/// The value of a const that is an integer, a `bool` or a `char`.
+/// The value of a const that is an integer, a `bool` or a `char`, and has no parameters.
 pub fn value_of_constant(db: &dyn Db, def: DefId) -> Option<Head> {
-    constant_value(db, def).filter(|head| !matches!(head, Head::Unevaluated(_)) && !is_in_trait(db, def))
+    quick_value(db, def).or_else(|| (generics(db, def).count() == 0).then(|| Interpreter::value_of(db, def))?)
+}
+
+/// The same, where that needs no types. The upper half of `u128` is negative.
+pub fn quick_value(db: &dyn Db, def: DefId) -> Option<Head> {
+    let info = def_info(db, def);
+    // The impls of the integer types are long, and need not be read for these.
+    if db.graph()[def.krate].is_std()
+        && let Some(parent) = info.parent.filter(|&parent| def_info(db, parent).kind == DefKind::Impl)
+        && let Head::Primitive(primitive) = declared_type(db, parent).head()
+        && let Some(integers) = IntegerType::of(db, def.krate, primitive)
+    {
+        match info.name.as_str() {
+            "BITS" => return Some(Head::Integer(integers.bits.into())),
+            "MIN" => return Some(Head::Integer(integers.least())),
+            "MAX" => return Some(Head::Integer(integers.most().unwrap_or(-1))),
+            _ => {}
+        }
+    }
+    if is_in_trait(db, def) {
+        None
+    } else {
+        constant_value(db, def).filter(|head| !matches!(head, Head::Unevaluated(_)))
+    }
 }
 
 /// Each impl may give such a const another value.
@@ -56,34 +85,11 @@ query! {
     fn constant_value(db, def) -> Option<Head> {
         let resolved = resolved_body(db, def);
         let Shape::Constant { value: Some(value), .. } = resolved.code.shape else { return None };
-        let head = Constants { db, def, resolved }.of_expression(value, *declared_type(db, def)).head();
+        let head = Constants { db, def, resolved }.of_expression(value, *declared_type(db, def), false).head();
         // In `impl<T> Cell<T> { const SIZE: usize = size_of::<T>(); }` one expression has many values.
         let is_generic = generics(db, def).count() > 0;
         if is_generic && matches!(head, Head::Unevaluated(_)) { None } else { Some(head) }
     }
-}
-
-query! {
-    /// The variants of an enum whose discriminants are known.
-    pub fn discriminants(db, def) -> FxHashMap<DefId, i128> {
-        let (resolved, mut known) = (resolved_body(db, def), FxHashMap::default());
-        let Shape::Enum(variants) = &resolved.code.shape else { return known };
-        let (mut next, ty) = (Some(0), discriminant_type(db, def));
-        for variant in variants {
-            let value = variant.discriminant.map_or(next, |expr| Constants { db, def, resolved }.integer(expr, ty));
-            known.extend(value.map(|value| (def.child(variant.key), value)));
-            next = value.and_then(|value| value.checked_add(1));
-        }
-        known
-    }
-}
-
-/// The integer type that an enum's `repr` names, or else `isize`.
-pub(crate) fn discriminant_type(db: &dyn Db, def: DefId) -> Primitive {
-    let attributes = Attributes::of(header_of(db, def), crate_cfg(db, def.krate));
-    let words = attributes.0.iter().filter(|meta| meta.name().as_str() == "repr").flat_map(|meta| meta.arguments());
-    let mut named = words.filter_map(|word| Primitive::from_name(word.ident()?.as_str()));
-    named.find(|primitive| INTEGERS.contains(primitive)).unwrap_or(Primitive::Isize)
 }
 
 /// A type that is a name without arguments, which can be told without lowering the generics around it.

@@ -1,20 +1,15 @@
-//! The value of an integer, `bool` or `char` expression. None is "could not tell".
+//! A short cut past the interpreter, for arithmetic on literals and consts. None is "could not tell".
 //!
-//! No types are inferred: an expression is told its type from outside, and the operands of a cast or a comparison
-//! show theirs by a suffix or by the const that they name.
+//! It infers no types and looks for no impl of a trait, so the header of an impl can use it. An expression is told its
+//! type from outside, and the operand of a cast shows its own by a suffix or by the const that it names.
 
-use std::cmp::Ordering;
-
-use sage_ir::code::{
-    BinaryOperator, ExprId, ExprKind, GenericArg, Literal, MethodCall, PathId, PathRoot, TypeId, TypeKind,
-    UnaryOperator,
-};
+use sage_ir::code::{BinaryOperator, ExprId, ExprKind, GenericArg, Literal, PathId, PathRoot, TypeId, UnaryOperator};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Primitive, coordinate_value, def_info, is_coordinate, std_item};
-use sage_syntax::{LiteralKind, Symbol, byte_string_length, character_value, integer_value, split_suffix};
+use sage_syntax::{LiteralKind, Symbol, character_value, integer_value, split_suffix};
 
 use super::integer::IntegerType;
-use super::{Constants, constant_value, discriminants, is_in_trait, plain_type, type_meant};
+use super::{Constants, constant_value, is_in_trait, plain_type, type_meant};
 use crate::item::{Bucket, declared_type, inherent_crates, inherent_members_named};
 use crate::lower::whole_meaning;
 use crate::ty::{Head, Ty};
@@ -30,12 +25,8 @@ impl Constants<'_> {
             }
             ExprKind::Unary { operator, operand } => self.unary(*operator, *operand, ty),
             ExprKind::Binary { operator, left, right, .. } => self.binary(*operator, *left, *right, ty),
-            ExprKind::If { condition, then, otherwise } => {
-                self.value(if self.condition(*condition)? { *then } else { (*otherwise)? }, ty)
-            }
             ExprKind::Cast { operand, .. } => self.cast(*operand, self.type_of(id)?),
             ExprKind::Call { callee, arguments } if arguments.is_empty() => self.size_call(*callee).map(Head::Integer),
-            ExprKind::MethodCall(call) => self.length(call).map(Head::Integer),
             _ => None,
         }
     }
@@ -107,7 +98,6 @@ impl Constants<'_> {
     fn unary(self, operator: UnaryOperator, operand: ExprId, ty: Primitive) -> Option<Head> {
         let value = match (operator, &self.resolved.code[self.unwrapped(operand)].kind) {
             (UnaryOperator::Deref, _) => return None,
-            (UnaryOperator::Not, _) if ty == Primitive::Bool => return Some(Head::Bool(!self.condition(operand)?)),
             (UnaryOperator::Not, _) => self.integers(ty)?.wrapped(!self.integer(operand, ty)?)?,
             // `-128` is an `i8`, though `128` is not.
             (UnaryOperator::Negate, ExprKind::Literal(_)) => -self.integer(operand, Primitive::I128)?,
@@ -117,42 +107,15 @@ impl Constants<'_> {
     }
 
     fn binary(self, operator: BinaryOperator, left: ExprId, right: ExprId, ty: Primitive) -> Option<Head> {
-        use BinaryOperator::*;
-        let holds = match operator {
-            And => self.condition(left)? && self.condition(right)?,
-            Or => self.condition(left)? || self.condition(right)?,
-            Equal => self.order(left, right)?.is_eq(),
-            NotEqual => self.order(left, right)?.is_ne(),
-            Less => self.order(left, right)?.is_lt(),
-            LessOrEqual => self.order(left, right)?.is_le(),
-            Greater => self.order(left, right)?.is_gt(),
-            GreaterOrEqual => self.order(left, right)?.is_ge(),
-            _ => {
-                let is_shift = matches!(operator, ShiftLeft | ShiftRight);
-                let right_type = if is_shift { self.type_of(right).unwrap_or(Primitive::I32) } else { ty };
-                let (left, right) = (self.integer(left, ty)?, self.integer(right, right_type)?);
-                return self.integers(ty)?.apply(operator, left, right).map(Head::Integer);
-            }
-        };
-        Some(Head::Bool(holds))
-    }
-
-    fn condition(self, id: ExprId) -> Option<bool> {
-        if let Head::Bool(holds) = self.value(id, Primitive::Bool)? { Some(holds) } else { None }
-    }
-
-    fn order(self, left: ExprId, right: ExprId) -> Option<Ordering> {
-        let ty = self.type_of(left).or_else(|| self.type_of(right)).unwrap_or(Primitive::I32);
-        Some(as_integer(self.value(left, ty)?)?.cmp(&as_integer(self.value(right, ty)?)?))
+        let is_shift = matches!(operator, BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight);
+        let right_type = if is_shift { self.type_of(right).unwrap_or(Primitive::I32) } else { ty };
+        self.integers(ty)?.apply(operator, self.integer(left, ty)?, self.integer(right, right_type)?).map(Head::Integer)
     }
 
     fn cast(self, operand: ExprId, target: Primitive) -> Option<Head> {
         // A literal without a suffix takes the type that it is cast to.
         let default = if self.is_literal(operand) { target } else { Primitive::I32 };
-        let value = match self.variant_discriminant(operand) {
-            Some(value) => value,
-            None => as_integer(self.value(operand, self.type_of(operand).unwrap_or(default))?)?,
-        };
+        let value = as_integer(self.value(operand, self.type_of(operand).unwrap_or(default))?)?;
         match target {
             Primitive::Char => u8::try_from(value).ok().map(|byte| Head::Char(byte.into())),
             _ => self.integers(target)?.wrapped(value).map(Head::Integer),
@@ -165,14 +128,6 @@ impl Constants<'_> {
             ExprKind::Literal(_) => true,
             _ => false,
         }
-    }
-
-    fn variant_discriminant(self, id: ExprId) -> Option<i128> {
-        let ExprKind::Path(path) = self.resolved.code[self.unwrapped(id)].kind else { return None };
-        let variant = self.constructor(path)?;
-        let info = def_info(self.db, variant);
-        let DefKind::Variant(_) = info.kind else { return None };
-        discriminants(self.db, info.parent?).get(&variant).copied()
     }
 
     /// `size_of::<T>()`
@@ -188,34 +143,14 @@ impl Constants<'_> {
         self.size_of(ty)
     }
 
-    /// Of a primitive type, or an array of them.
+    /// Of a primitive type.
     fn size_of(self, ty: TypeId) -> Option<i128> {
-        if let TypeKind::Array { element, length } = self.resolved.code[ty].kind {
-            return self.size_of(element)?.checked_mul(self.integer(length, Primitive::Usize)?);
-        }
         Some(match primitive_of(plain_type(self.db, self.resolved, ty)?)? {
             Primitive::Bool => 1,
             Primitive::Char | Primitive::F32 => 4,
             Primitive::F64 => 8,
             other => (self.integers(other)?.bits / 8).into(),
         })
-    }
-
-    /// `len()` of a byte string, or of a const that is an array.
-    fn length(self, call: &MethodCall) -> Option<i128> {
-        if call.name.symbol.as_str() != "len" {
-            return None;
-        }
-        match self.resolved.code[self.unwrapped(call.receiver)].kind {
-            ExprKind::Literal(Literal::Token(LiteralKind::ByteStr, text)) => {
-                byte_string_length(text.as_str())?.try_into().ok()
-            }
-            ExprKind::Path(path) => {
-                let ty = declared_type(self.db, self.named_constant(path)?).without_references();
-                if ty.head() == Head::Array { as_integer(ty.argument(1).head()) } else { None }
-            }
-            _ => None,
-        }
     }
 
     /// The type that an expression shows by itself. One that is made of plain literals shows none.
@@ -236,10 +171,9 @@ impl Constants<'_> {
                 ShiftLeft | ShiftRight => self.type_of(*left),
                 _ => self.type_of(*right).or_else(|| self.type_of(*left)),
             },
-            ExprKind::If { then, otherwise, .. } => self.type_of(*then).or_else(|| self.type_of((*otherwise)?)),
             ExprKind::Cast { ty, .. } => primitive_of(plain_type(self.db, self.resolved, *ty)?),
-            // The only calls that are evaluated are `size_of` and `len`.
-            ExprKind::Call { .. } | ExprKind::MethodCall(_) => Some(Primitive::Usize),
+            // The only call that has a value here is that of `size_of`.
+            ExprKind::Call { .. } => Some(Primitive::Usize),
             _ => None,
         }
     }
