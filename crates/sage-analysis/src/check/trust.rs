@@ -69,6 +69,8 @@ impl<'db> Trust<'db> {
                 | DiagnosticKind::Object(_)
                 | DiagnosticKind::Operation(_)
                 | DiagnosticKind::IllFormed(_)
+                | DiagnosticKind::Ambiguity(_)
+                | DiagnosticKind::Form(_)
         );
         if let Some(name) = owner.item.filter(|_| rests_on_types).and_then(|item| self.name_in_doubt(item)) {
             return Some(format!(
@@ -179,6 +181,7 @@ fn an_impl_could_mend(error: &DiagnosticKind) -> bool {
     matches!(
         error,
         DiagnosticKind::Trait(_)
+            | DiagnosticKind::Ambiguity(_)
             | DiagnosticKind::Type(TypeError::NoMember { .. } | TypeError::MemberWithUnmetBounds { .. })
     )
 }

@@ -424,7 +424,8 @@ impl Lint {
     pub fn needs_features(self) -> bool {
         matches!(
             self,
-            ImproperGpuKernelArg
+            ExportedPrivateDependencies
+                | ImproperGpuKernelArg
                 | IncompleteFeatures
                 | IneffectiveUnstableTraitImpl
                 | InlineAlwaysMismatchingTargetFeatures
@@ -439,6 +440,24 @@ impl Lint {
                 | UnstableFeatures
                 | UnusedFeatures
         )
+    }
+
+    /// Whether it only prepares code for this edition or an earlier one, and so has nothing to say in it.
+    pub fn is_obsolete_in(self, edition: Edition) -> bool {
+        match self {
+            NonFmtPanics
+            | Rust2021IncompatibleClosureCaptures
+            | Rust2021IncompatibleOrPatterns
+            | Rust2021PrefixesIncompatibleSyntax
+            | Rust2021PreludeCollisions => edition >= Edition::E2021,
+            IfLetRescope
+            | ImplTraitOvercaptures
+            | Rust2024GuardedStringIncompatibleSyntax
+            | Rust2024IncompatiblePat
+            | Rust2024PreludeCollisions
+            | TailExprDropOrder => edition >= Edition::E2024,
+            _ => false,
+        }
     }
 
     /// Most lints pass over code that a macro of another crate wrote, since the user cannot mend it.

@@ -72,6 +72,10 @@ pub enum BorrowError {
     NotGeneralEnough {
         trait_: Option<Symbol>,
     },
+    /// A where-clause gives the trait for some lifetime, and it is needed for all.
+    BoundNotGeneralEnough {
+        trait_: Symbol,
+    },
     /// A future holds a value that lacks an auto trait.
     FutureLacks {
         trait_: Symbol,
@@ -174,6 +178,7 @@ codes! {
     BorrowError::TypeOutlives { .. } => E0309,
     BorrowError::HiddenLifetime { .. } => E0700,
     BorrowError::NotGeneralEnough { trait_: None } => E0308,
+    BorrowError::BoundNotGeneralEnough { .. } => E0277,
     BorrowError::Lifetime { .. } | BorrowError::NotGeneralEnough { .. } | BorrowError::FutureLacks { .. } => none,
 }
 
@@ -237,6 +242,9 @@ impl BorrowError {
             }
             BorrowError::NotGeneralEnough { trait_: Some(trait_) } => {
                 said(format!("implementation of `{trait_}` is not general enough"))
+            }
+            BorrowError::BoundNotGeneralEnough { trait_ } => {
+                said(format!("the trait bound `{trait_}` is not satisfied for every lifetime"))
             }
             BorrowError::NotGeneralEnough { trait_: None } => {
                 said("mismatched types").labelled("one type is more general than the other")

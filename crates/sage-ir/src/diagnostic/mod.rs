@@ -5,6 +5,7 @@
 #[macro_use]
 mod codes;
 
+mod ambiguity;
 mod attributes;
 mod bodies;
 mod borrows;
@@ -13,6 +14,7 @@ mod coherence;
 mod constants;
 mod evaluation;
 mod fix;
+mod forms;
 mod ill_formed;
 mod items;
 mod macros;
@@ -35,6 +37,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::ambiguity::*;
 pub use self::attributes::*;
 pub use self::bodies::*;
 pub use self::borrows::*;
@@ -44,6 +47,7 @@ pub use self::coherence::*;
 pub use self::constants::*;
 pub use self::evaluation::*;
 pub use self::fix::*;
+pub use self::forms::*;
 pub use self::ill_formed::*;
 pub use self::items::*;
 pub use self::macros::*;
@@ -125,6 +129,8 @@ families!(
     Trait(TraitError),
     Operation(OperationError),
     IllFormed(IllFormed),
+    Ambiguity(AmbiguityError),
+    Form(FormError),
     Body(BodyError),
     Const(ConstError),
     ValuePattern(ValuePatternError),

@@ -136,7 +136,6 @@ pub enum Sought {
 pub enum RecordForm {
     Literal,
     Pattern,
-    PatternOfTupleVariant,
 }
 
 codes! {
@@ -163,7 +162,6 @@ codes! {
     TypeError::PrivateField { in_record: true, .. } => E0451,
     TypeError::PrivateField { .. } => E0616,
     TypeError::UnknownField { record: RecordForm::Pattern, .. } => E0026,
-    TypeError::UnknownField { record: RecordForm::PatternOfTupleVariant, .. } => E0769,
     TypeError::UnknownField { noun: Noun::Variant, .. } => E0559,
     TypeError::UnknownField { .. } => E0560,
     TypeError::RepeatedField { .. } => E0062,

@@ -80,6 +80,13 @@ impl Lowering<'_> {
             SyntaxKind::PAREN_PAT => PatKind::Paren(self.required_pat(node)),
             SyntaxKind::REF_PAT => PatKind::Reference { inner: self.required_pat(node), mutable: mutable() },
             SyntaxKind::BOX_PAT => PatKind::Box(self.required_pat(node)),
+            // The parser takes `(..END)` for a tuple, as it does `(..)`.
+            SyntaxKind::TUPLE_PAT
+                if node.token(SyntaxKind::COMMA).is_none()
+                    && subpatterns(node).any(|it| it.kind() == SyntaxKind::RANGE_PAT) =>
+            {
+                PatKind::Paren(self.required_pat(node))
+            }
             SyntaxKind::TUPLE_PAT => PatKind::Tuple(self.pats(node)),
             SyntaxKind::SLICE_PAT => PatKind::Slice(self.pats(node)),
             SyntaxKind::OR_PAT => PatKind::Or(self.pats(node)),

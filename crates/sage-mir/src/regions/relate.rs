@@ -1,7 +1,7 @@
 //! Subtyping between types that differ only in their regions.
 
 use sage_ir::id::DefId;
-use sage_types::{Flags, Head, Variance, argument_variance, parameter_use, region_variance, split_declared};
+use sage_types::{Flags, Head, Selection, Variance, argument_variance, parameter_use, region_variance, split_declared};
 
 use super::constraint::Constraint;
 use super::types::{Slot, Type, Types};
@@ -14,6 +14,8 @@ pub(super) struct Placeholder {
     pub cause: Cause,
     /// The trait that is being proved. None where two types are related.
     pub trait_: Option<DefId>,
+    /// Whether only a where-clause could prove it.
+    pub is_assumed: bool,
 }
 
 impl<'a> Prover<'a, '_> {
@@ -88,10 +90,17 @@ impl<'a> Prover<'a, '_> {
         let is_lost =
             |part: &Type<'_>| part.erased.any(Flags::ALIAS, &mut |it| it.is_alias() && !it.escaping().is_empty());
         let is_lost = parts.iter().any(is_lost);
+        let is_assumed = |goal: &Type<'_>| {
+            matches!(goal.head(), Head::Implements(_)) && matches!(self.context.select(goal.erased), Selection::Bound)
+        };
+        let is_assumed = trait_.is_some() && parts.iter().any(is_assumed);
+        // What a `dyn` implements is part of its type, so there it is the types that differ.
+        let is_of_dyn = is_assumed && parts.iter().any(|goal| goal.first().head() == Head::Dyn);
+        let trait_ = trait_.filter(|_| !is_of_dyn);
         self.open(parts, |this| {
             let region = this.new_region();
             if !is_lost {
-                this.placeholders.push(Placeholder { region, cause: this.cause, trait_ });
+                this.placeholders.push(Placeholder { region, cause: this.cause, trait_, is_assumed });
             }
             region
         })

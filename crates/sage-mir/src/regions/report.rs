@@ -35,7 +35,11 @@ pub(super) fn too_specific(prover: &Prover<'_, '_>, graph: &mut Graph) -> Option
             other != region && (graph.is_universal(other) || is_placeholder(other) || above.contains(&other))
         }) {
             let trait_ = placeholder.trait_.map(|trait_| def_info(prover.context.db, trait_).name);
-            return Some(Diagnostic::new(BorrowError::NotGeneralEnough { trait_ }, placeholder.cause.span));
+            let error = match trait_ {
+                Some(trait_) if placeholder.is_assumed => BorrowError::BoundNotGeneralEnough { trait_ },
+                _ => BorrowError::NotGeneralEnough { trait_ },
+            };
+            return Some(Diagnostic::new(error, placeholder.cause.span));
         }
         above.into_iter().for_each(|other| graph.add(other, RegionId::STATIC, placeholder.cause));
     }

@@ -17,7 +17,7 @@ use crate::doubt::Doubt;
 use crate::facts::enclosing_scope;
 use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in};
 use crate::macros::{Definition, macro_of};
-use crate::{GenericId, Meaning, def_info};
+use crate::{GenericId, Meaning, def_info, resolved_signature};
 
 pub(super) fn namespace_of(usage: Usage) -> Namespace {
     match usage {
@@ -121,7 +121,7 @@ impl Names<'_> {
             _ => None,
         });
         let outcome = inner.unwrap_or_else(|| match name.symbol {
-            sym::SELF_TYPE => self.self_type().map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
+            sym::SELF_TYPE => self.self_type().or_else(|| self.outer_constructor(namespace)).map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
             sym::SELF => Outcome::Missing,
             symbol => match self.generic_named(symbol, namespace == Namespace::Value) {
                 Some(generic) => found(Meaning::Generic(generic)),
@@ -145,6 +145,15 @@ impl Names<'_> {
         let writer = calls.map(|call| &self.code[call]).find(|call| mark_of(self.def, call.key) == name.mark)?;
         let callee = self.resolved.path(writer.path).segments.last()?.def()?;
         matches!(macro_of(self.db, callee).definition, Definition::Rules { is_macro_item: true, .. }).then_some(callee)
+    }
+
+    /// An item inside a function may still use `Self` as the constructor of an impl that has no generics.
+    fn outer_constructor(&self, namespace: Namespace) -> Option<DefId> {
+        let ancestors = std::iter::successors(Some(self.def), |&def| def_info(self.db, def).parent);
+        let mut inside_module = ancestors.take_while(|&def| def_info(self.db, def).kind != DefKind::Module);
+        let owner = inside_module.find(|&def| def_info(self.db, def).kind == DefKind::Impl)?;
+        let is_plain = || resolved_signature(self.db, owner).code.generics.parameters.is_empty();
+        (namespace == Namespace::Value && is_plain()).then_some(owner)
     }
 
     fn self_type(&self) -> Option<DefId> {

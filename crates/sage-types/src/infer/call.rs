@@ -23,15 +23,17 @@ pub(super) struct Callee {
 
 impl Inferer<'_> {
     pub(super) fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], expected: Expected) -> Ty {
-        let written = self.expr(callee, Expected::Nothing);
-        let (written, span) = (self.known(written), self.code[callee].span);
+        let written = self.value(callee, Expected::Nothing);
+        let span = self.code[callee].span;
+        let written = self.known(written, span);
         if let Some(parts) = self.solver.callable_parts(written) {
+            self.require_sized(parts.last().copied().unwrap_or_default(), self.code[id].span);
             return self.arguments(Callee { parts, ty: written, span }, arguments, expected);
         }
         let steps = self.solver.autoderef(written);
         let mut outcome = if steps.is_complete { Outcome::Fails } else { Outcome::Unknown };
         for (index, step) in steps.list.iter().enumerate().filter(|(_, step)| !step.ty.is_reference()) {
-            let ty = self.known(step.ty);
+            let ty = self.known(step.ty, span);
             match self.solver.callable_parts(ty).map_or_else(|| self.overloaded_call(id, callee, ty), Ok) {
                 Ok(parts) => {
                     self.note_steps(callee, &steps.list[..=index]);
@@ -135,6 +137,7 @@ impl Inferer<'_> {
         if !self.coerce(argument, ty, target) {
             return Err((argument, target, ty));
         }
+        self.require_sized(input, self.code[argument].span);
         if self.unify(input, target) { Ok(()) } else { Err((argument, input, ty)) }
     }
 

@@ -1,6 +1,7 @@
 //! `as`.
 
 use sage_ir::code::{ExprId, ExprKind, TypeId};
+use sage_ir::diagnostic::{AmbiguityError, Diagnostic};
 
 use super::{Expected, Inferer};
 use crate::ty::{Flags, Head, Ty};
@@ -22,8 +23,9 @@ impl Inferer<'_> {
     }
 
     pub(super) fn check_casts(&mut self) {
+        let mut is_faultless = None;
         for (id, source, target) in std::mem::take(&mut self.deferred.casts) {
-            let ExprKind::Cast { operand, .. } = self.code[id].kind else { continue };
+            let ExprKind::Cast { operand, ty } = self.code[id].kind else { continue };
             if self.coerce(operand, source, target) {
                 continue;
             }
@@ -35,6 +37,12 @@ impl Inferer<'_> {
             }
             if let (Head::Dyn, Head::Dyn) = (source.first().head(), target.first().head()) {
                 self.unify(source.first().first(), target.first().first());
+            }
+            let is_vague = |ty: Ty| matches!(ty.head(), Head::Pointer { .. }) && self.shallow(ty.first()).is_open();
+            // A bound such as `T: Sized` tells that a pointer is thin.
+            let is_vague = |ty: Ty| is_vague(ty) && self.obligations.about(self.shallow(ty.first())).next().is_none();
+            if source.is_integer() && is_vague(target) && *is_faultless.get_or_insert_with(|| self.is_faultless()) {
+                self.report(Diagnostic::new(AmbiguityError::PointerKind, self.code[ty].span));
             }
             self.body.conversions.push(id);
         }

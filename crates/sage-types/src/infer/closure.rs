@@ -1,11 +1,14 @@
 //! Closures and async blocks.
 
-use sage_ir::code::{Closure, ExprId};
+use rustc_hash::FxHashSet;
+use sage_ir::code::{Closure, ExprId, ExprKind, StatementKind};
 use sage_ir::diagnostic::{Diagnostic, Noun, TraitError};
+use sage_resolve::Meaning;
 
 use super::{Expected, Inferer};
 use crate::body::{ClosureKind, TypedClosure};
 use crate::item::elaborate;
+use crate::lower::whole_meaning;
 use crate::region::BoundSet;
 use crate::ty::{Arguments, ClosureId, Flags, FunctionHeader, Head, Ty};
 
@@ -35,12 +38,14 @@ impl Inferer<'_> {
         let (written, mut parts) = (self.lower(|lowerer| lowerer.closure_annotations(closure)), Arguments::new());
         for (position, parameter) in closure.parameters.iter().enumerate() {
             let ty = self.closure_part(written[position], deduced.as_ref().map(|it| it.inputs[position]), is_lost);
-            self.pattern(parameter.pattern, ty.without_escaping());
+            self.parameter(parameter.pattern, ty.without_escaping());
+            self.require_sized(ty.without_escaping(), self.code[parameter.pattern].span);
             parts.push(ty);
         }
         let output = self.closure_part(written[parts.len()], deduced.and_then(|deduced| deduced.output), is_lost);
         let returned = output.without_escaping();
-        self.in_own_flow(returned, |inferer| inferer.coerced(closure.body, returned));
+        closure.output.into_iter().for_each(|written| self.require_sized(returned, self.code[written].span));
+        self.in_own_flow(returned, |inferer| inferer.returned(closure.body, returned));
         parts.push(if closure.is_async { self.with_generics(Head::Future(closure_id), output) } else { output });
         let signature = Ty::function_pointer(Head::FunctionPointer(FunctionHeader::default()), &parts, BoundSet::EMPTY);
         if wrong_count.is_some() { Ty::UNKNOWN } else { self.with_generics(Head::Closure(closure_id), signature) }
@@ -61,6 +66,37 @@ impl Inferer<'_> {
         });
         self.solver.closure_kinds.extend(kind.map(|kind| (id, kind)));
         id
+    }
+
+    /// Whether it is a closure that names a variable from outside, and so is no function pointer.
+    pub(super) fn captures(&self, ty: Ty) -> bool {
+        let Head::Closure(id) = ty.head() else { return false };
+        let Some(closure) = self.body.closure(id).filter(|_| id.owner == self.def) else { return false };
+        let (mut exprs, mut patterns, mut named) = (vec![closure.expr], Vec::new(), FxHashSet::default());
+        while let Some(expr) = exprs.pop() {
+            let kind = &self.code[expr].kind;
+            kind.for_each_child(|child| exprs.push(child));
+            match kind {
+                ExprKind::Path(path) => {
+                    if let Some(Meaning::Local(variable)) = whole_meaning(self.resolved, *path) {
+                        named.insert(variable);
+                    }
+                }
+                ExprKind::Closure(closure) => patterns.extend(closure.parameters.iter().map(|it| it.pattern)),
+                ExprKind::Let { pattern, .. } | ExprKind::For { pattern, .. } => patterns.push(*pattern),
+                ExprKind::Match { arms, .. } => patterns.extend(arms.iter().map(|arm| arm.pattern)),
+                ExprKind::Block(block) => patterns.extend(block.statements.iter().filter_map(|it| match it.kind {
+                    StatementKind::Let { pattern, .. } => Some(pattern),
+                    _ => None,
+                })),
+                _ => {}
+            }
+        }
+        while let Some(pattern) = patterns.pop() {
+            named.remove(&pattern);
+            self.code[pattern].kind.for_each_child(|child| patterns.push(child));
+        }
+        !named.is_empty()
     }
 
     pub(super) fn with_generics(&self, head: Head, first: Ty) -> Ty {

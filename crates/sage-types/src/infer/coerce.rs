@@ -158,7 +158,8 @@ impl Inferer<'_> {
         if plain.is_none() {
             self.solver.rollback(snapshot);
         }
-        plain.or_else(|| may_unsize.then(|| self.unsizing(source, target, false))?)
+        // What is unsized may also be hidden behind a projection in a struct's last field.
+        plain.or_else(|| is_pointer_like(source, target).then(|| self.unsizing(source, target, false))?)
     }
 
     fn plain_coercion(&mut self, source: Ty, target: Ty) -> Option<Adjustments> {
@@ -173,6 +174,7 @@ impl Inferer<'_> {
             | (Head::Pointer { mutable: true }, Head::Pointer { mutable: false }) => {
                 self.unify(source.first(), target.first()).then(|| adjusted(AdjustmentKind::Pointer))
             }
+            (Head::Closure(_), Head::FunctionPointer(_)) if self.captures(source) => None,
             (Head::Function(_) | Head::Closure(_) | Head::FunctionPointer(_), Head::FunctionPointer(wanted)) => {
                 let (header, pointer) =
                     (self.solver.header_of(source)?, Ty::new(target.head(), &self.solver.callable_parts(source)?));
@@ -263,7 +265,17 @@ impl Inferer<'_> {
     fn common_function_pointer(&mut self, left: Ty, right: Ty) -> Option<Ty> {
         let (left, right) = (self.shallow(left), self.shallow(right));
         let is_item = |ty: Ty| matches!(ty.head(), Head::Function(_) | Head::Closure(_));
-        if !is_item(left) || !is_item(right) || self.solver.table.can_unify(left, right) {
+        if !is_item(left) || !is_item(right) {
+            return None;
+        }
+        // Unification does not see that two instances differ in the lifetimes that their arguments bind.
+        let binds_differently = left != right
+            && matches!(left.head(), Head::Function(_))
+            && [left, right].iter().all(|ty| ty.has(Flags::BOUND_REGION) && !ty.has(Flags::VARIABLE));
+        if !binds_differently && self.solver.table.can_unify(left, right) {
+            return None;
+        }
+        if self.captures(left) || self.captures(right) {
             return None;
         }
         let (header, other) = (self.solver.header_of(left)?, self.solver.header_of(right)?);

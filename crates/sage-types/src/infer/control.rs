@@ -1,7 +1,7 @@
 //! Blocks, statements, branches, loops and jumps.
 
-use sage_ir::code::{Arm, Block, BlockKind, ExprId, NodeSpan, PatId, StatementKind, TypeId};
-use sage_ir::diagnostic::{Diagnostic, TypeError};
+use sage_ir::code::{Arm, Block, BlockKind, ExprId, ExprKind, NodeSpan, PatId, StatementKind, TypeId};
+use sage_ir::diagnostic::{Diagnostic, FormError, TypeError};
 
 use super::coerce::Merge;
 use super::{Expected, Inferer};
@@ -18,6 +18,7 @@ pub(super) struct Flow {
     pub output: Option<Ty>,
     /// A function's body and its written output, which rustc marks when the body has no value.
     pub written_output: Option<(ExprId, NodeSpan)>,
+    has_wrong_return: bool,
     breakables: Vec<Breakable>,
 }
 
@@ -43,6 +44,12 @@ impl Inferer<'_> {
                 let output = self.solver.associated(self.solver.lang.try_output, &[ty]);
                 self.block_contents(id, block, Expected::Type(output));
                 (self.flow.output, self.flow.diverges) = (outer, diverges);
+                ty
+            }
+            BlockKind::Const => {
+                let output = self.flow.output.take();
+                let ty = self.block_contents(id, block, expected);
+                self.flow.output = output;
                 ty
             }
             _ => self.block_contents(id, block, expected),
@@ -114,7 +121,10 @@ impl Inferer<'_> {
         let Some(otherwise) = otherwise else { return self.irrefutable_pattern(pattern, ty) };
         self.pattern(pattern, ty);
         let diverges = self.flow.diverges;
-        self.coerced(otherwise, Ty::NEVER);
+        let ty = self.expr(otherwise, Expected::Nothing);
+        if !self.coerce(otherwise, ty, Ty::NEVER) {
+            self.report_mismatch(self.code[otherwise].span, Ty::NEVER, ty);
+        }
         self.flow.diverges = diverges;
     }
 
@@ -150,8 +160,16 @@ impl Inferer<'_> {
             self.report_about(&[expected], Diagnostic::new(error, self.code[id].span));
             return Ty::UNKNOWN;
         };
-        self.merge(&mut merge, otherwise, ty);
+        self.merge_branch(&mut merge, otherwise, ty);
         merge.result()
+    }
+
+    /// A block without a value is marked at its last statement, whose `;` is often the slip.
+    fn merge_branch(&mut self, merge: &mut Merge, branch: ExprId, ty: Ty) {
+        let Err(expected) = self.try_merge(merge, branch, ty) else { return };
+        let last = &self.code[self.last_expression(branch)];
+        let statement = if let ExprKind::Block(block) = &last.kind { block.statements.last() } else { None };
+        self.report_mismatch(statement.map_or(last.span, |statement| statement.span), expected, ty);
     }
 
     pub(super) fn let_condition(&mut self, pattern: PatId, value: ExprId) -> Ty {
@@ -173,7 +191,7 @@ impl Inferer<'_> {
             self.flow.diverges = false;
             let ty = self.expr(arm.body, expected);
             all_diverge &= self.flow.diverges;
-            self.merge(&mut merge, arm.body, ty);
+            self.merge_branch(&mut merge, arm.body, ty);
         }
         self.flow.diverges = scrutinee_diverges || all_diverge;
         merge.result()
@@ -186,7 +204,13 @@ impl Inferer<'_> {
     }
 
     pub(super) fn while_loop(&mut self, condition: ExprId, body: ExprId) -> Ty {
-        self.coerced(condition, Ty::bool());
+        let (errors, ty) = (self.notes.diagnostics.len(), self.expr(condition, Expected::Type(Ty::bool())));
+        // `while Some(x) = next()` lacks its `let`, and has an error for that already.
+        let has_error = self.notes.diagnostics.len() > errors || self.is_reported_by_name(self.code[condition].span);
+        let is_explained = has_error && matches!(self.code[condition].kind, ExprKind::Assign { .. });
+        if !self.coerce(condition, ty, Ty::bool()) && !is_explained {
+            self.report_mismatch(self.code[self.last_expression(condition)].span, Ty::bool(), ty);
+        }
         self.loop_body(body)
     }
 
@@ -203,7 +227,7 @@ impl Inferer<'_> {
         let Some(position) = self.flow.breakables.iter().rposition(|breakable| Some(&breakable.expr) == target) else {
             self.flow.may_diverge |= target.is_none();
             self.unchecked(value.as_slice());
-            return Ty::NEVER;
+            return if target.is_none() { Ty::UNKNOWN } else { Ty::NEVER };
         };
         let expected = self.flow.breakables[position].merge.so_far().map_or(Expected::Nothing, Expected::Type);
         let ty = value.map_or(Ty::UNIT, |value| self.expr(value, expected));
@@ -216,15 +240,27 @@ impl Inferer<'_> {
     }
 
     pub(super) fn return_with(&mut self, id: ExprId, value: Option<ExprId>) -> Ty {
-        let output = self.flow.output.unwrap_or_default();
+        let Some(output) = self.flow.output else {
+            self.report(Diagnostic::new(FormError::ReturnOutsideFunction, self.code[id].span));
+            self.unchecked(value.as_slice());
+            return Ty::NEVER;
+        };
         match value {
-            Some(value) => self.coerced(value, output),
+            Some(value) => self.returned(value, output),
             None if self.unify(output, Ty::UNIT) => {}
             None => {
                 self.report_about(&[output], Diagnostic::new(TypeError::ReturnWithoutValue, self.code[id].span));
             }
         }
         Ty::NEVER
+    }
+
+    /// Of the values that one body returns, only the first that is wrong is reported.
+    pub(super) fn returned(&mut self, value: ExprId, output: Ty) {
+        let ty = self.expr(value, Expected::Type(output));
+        if !self.coerce(value, ty, output) && !std::mem::replace(&mut self.flow.has_wrong_return, true) {
+            self.report_mismatch(self.code[self.last_expression(value)].span, output, ty);
+        }
     }
 
     /// Also tells whether a `break` leaves it.

@@ -1,6 +1,7 @@
 //! The match over all expressions, and those that only build a value.
 
 use sage_ir::code::{ExprId, ExprKind, Literal};
+use sage_ir::diagnostic::{Diagnostic, FormError};
 use sage_resolve::Primitive;
 use sage_syntax::LiteralKind;
 
@@ -16,6 +17,7 @@ impl Inferer<'_> {
         let ty = self.shallow(ty).without_escaping();
         self.flow.diverges |= diverged_before || ty == Ty::NEVER;
         self.body.exprs[id.index()] = Some(ty);
+        self.note_partial_type(ty);
         self.note_assumption(self.code[id].span);
         ty
     }
@@ -71,9 +73,9 @@ impl Inferer<'_> {
             ExprKind::Literal(literal) => self.literal(*literal, expected),
             ExprKind::Path(path) => self.value_path(*path, Some(id)).0,
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => self.expr(*inner, expected),
-            ExprKind::Tuple(elements) => self.tuple(elements, expected),
+            ExprKind::Tuple(elements) => self.tuple(id, elements, expected),
             ExprKind::Array(elements) => self.array(elements, expected),
-            ExprKind::Repeat { element, length } => self.repeat(*element, *length, expected),
+            ExprKind::Repeat { element, length } => self.repeat(id, *element, *length, expected),
             ExprKind::Record(record) => self.record(id, record, expected),
             ExprKind::Call { callee, arguments } => self.call(id, *callee, arguments, expected),
             ExprKind::MethodCall(call) => self.method_call(id, call, expected),
@@ -88,7 +90,7 @@ impl Inferer<'_> {
                 self.compound_assignment(id, (*operator, *operator_span), *target, *value)
             }
             ExprKind::Assign { operator: None, operator_span, target, value } => {
-                self.assignment(*operator_span, *target, *value)
+                self.assignment(id, *operator_span, *target, *value, expected)
             }
             ExprKind::Range { start, end, inclusive } => self.range(*start, *end, *inclusive, expected),
             ExprKind::Cast { operand, ty } => self.cast(id, *operand, *ty),
@@ -158,7 +160,7 @@ impl Inferer<'_> {
         }
     }
 
-    fn tuple(&mut self, elements: &[ExprId], expected: Expected) -> Ty {
+    fn tuple(&mut self, id: ExprId, elements: &[ExprId], expected: Expected) -> Ty {
         let expected = expected.exact().map(|ty| self.settled(ty)).filter(|ty| ty.head() == Head::Tuple);
         let expected = expected.map_or(&[][..], Ty::arguments);
         let types = elements.iter().enumerate().map(|(position, &element)| match expected.get(position) {
@@ -168,7 +170,9 @@ impl Inferer<'_> {
             }
             None => self.value(element, Expected::Nothing),
         });
-        Ty::tuple(&types.collect::<Arguments>())
+        let ty = Ty::tuple(&types.collect::<Arguments>());
+        ty.arguments().iter().for_each(|&element| self.require_sized(element, self.code[id].span));
+        ty
     }
 
     fn expected_element(&mut self, expected: Expected) -> Option<Ty> {
@@ -191,16 +195,17 @@ impl Inferer<'_> {
             None if elements.is_empty() => self.fresh(),
             None => self.diverging_variable(),
         };
+        elements.first().into_iter().for_each(|&first| self.require_sized(element, self.code[first].span));
         Ty::new(Head::Array, &[element, Ty::length(elements.len())])
     }
 
-    fn repeat(&mut self, element: ExprId, length: ExprId, expected: Expected) -> Ty {
+    fn repeat(&mut self, id: ExprId, element: ExprId, length: ExprId, expected: Expected) -> Ty {
         let length = self.lower(|lowerer| lowerer.constant(length, Ty::usize()));
         let ty = self.expected_element(expected).unwrap_or_else(|| self.fresh());
         self.coerced(element, ty);
-        let array = Ty::new(Head::Array, &[ty, length]);
-        self.deferred.repeats.push((element, array));
-        array
+        self.require_sized(ty, self.code[element].span);
+        self.deferred.repeats.push(id);
+        Ty::new(Head::Array, &[ty, length])
     }
 
     fn reference(&mut self, operand: ExprId, mutable: bool, raw: bool, expected: Expected) -> Ty {
@@ -211,6 +216,9 @@ impl Inferer<'_> {
             None => Expected::Nothing,
         };
         let referent = self.value(operand, expected);
+        if raw && !self.has_address(operand) {
+            self.report_about(&[referent], Diagnostic::new(FormError::AddressOfTemporary, self.code[operand].span));
+        }
         Ty::new(if raw { Head::Pointer { mutable } } else { Head::Reference { mutable } }, &[referent])
     }
 
@@ -227,6 +235,7 @@ impl Inferer<'_> {
         let ty = lang_type(self.db, self.def.krate, name, &[bound]);
         self.unify_if_expected(expected, ty);
         start.into_iter().chain(end).for_each(|expr| self.coerced(expr, bound));
+        start.or(end).into_iter().for_each(|expr| self.require_sized(bound, self.code[expr].span));
         ty
     }
 }

@@ -1,7 +1,7 @@
 //! The end of a body: fallback for what nothing settled, and types without variables.
 
 use sage_ir::code::{Code, ExprId, NodeSpan};
-use sage_ir::diagnostic::{Diagnostic, OpaqueError, Reason, Unchecked};
+use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, OpaqueError, Reason, TypeError, Unchecked};
 use sage_resolve::{DefKind, Primitive, def_info, std_item};
 use sage_syntax::Edition;
 
@@ -15,7 +15,6 @@ use crate::ty::{Flags, Head, Ty, VariableKind};
 impl Inferer<'_> {
     pub(super) fn fall_back(&mut self) {
         self.select_obligations();
-        self.require_copies();
         for goal in self.obligations.stuck() {
             if self.solver.table.resolve(goal).has_unknown() {
                 self.solver.table.poison(goal);
@@ -94,7 +93,16 @@ impl Inferer<'_> {
             .chain(instances.chain(calls).map(|it| &mut it.arguments));
         types.for_each(|ty| *ty = self.solver.table.finish(*ty));
         choose_mutable_callees(self.code, &mut body, &mut self.solver);
-        body.diagnostics = self.notes.diagnostics;
+        if self.is_in_doubt {
+            body.diagnostics.clear();
+        }
+        body.diagnostics.append(&mut self.notes.diagnostics);
+        // rustc looks at the privacy of named fields only once the types are right.
+        let is_late =
+            |it: &Diagnostic| matches!(it.kind, DiagnosticKind::Type(TypeError::PrivateField { in_record: true, .. }));
+        if !body.diagnostics.iter().all(is_late) || !self.resolved.diagnostics.is_empty() {
+            body.diagnostics.retain(|diagnostic| !is_late(diagnostic));
+        }
         body.diagnostics.sort_by_key(|diagnostic| span_order(diagnostic.span));
         body.diagnostics.dedup_by_key(|diagnostic| (diagnostic.span, diagnostic.kind.code()));
         let unknown = first_unknown(self.code, &body).map(|span| Unchecked { span, reason: Reason::UnknownType });

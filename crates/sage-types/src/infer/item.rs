@@ -3,6 +3,7 @@
 use sage_ir::code::{Function, GenericParameterKind, Shape};
 use sage_resolve::Primitive;
 
+use super::control::Flow;
 use super::{Inferer, Reason};
 use crate::item::{declared_type, discriminant_type, lang_type};
 use crate::solve::Defining;
@@ -53,6 +54,7 @@ impl Inferer<'_> {
             return;
         }
         let code = self.code;
+        self.report_twin_bounds();
         self.lower(|lowerer| {
             lowerer.predicates();
             lowerer.defaults();
@@ -67,7 +69,7 @@ impl Inferer<'_> {
     fn function(&mut self, function: &Function) {
         for parameter in &function.parameters {
             let ty = self.written_type(parameter.ty);
-            self.pattern(parameter.pattern, ty);
+            self.parameter(parameter.pattern, ty);
         }
         let (output, opaques) = self.lower(|lowerer| lowerer.written_output(function));
         let Some(body) = function.body else { return };
@@ -89,7 +91,7 @@ impl Inferer<'_> {
         let output = self.unless_unsized(output);
         (self.flow.output, self.body.output) = (Some(output), output);
         self.flow.written_output = output_span.map(|span| (body, span));
-        self.coerced(body, output);
+        self.returned(body, output);
     }
 
     /// No value can have a type without a size. That is reported at the type, so nothing is expected of the value.
@@ -98,10 +100,14 @@ impl Inferer<'_> {
     }
 
     fn constants_in_types(&mut self) {
+        self.flow = Flow::default();
+        let time = self.obligations.time();
         while let Some((expr, ty)) = self.notes.constants.pop() {
             if self.body.exprs[expr.index()].is_none() {
                 self.coerced(expr, ty);
             }
         }
+        self.deferred.has_foreign_goals =
+            self.obligations.time() > time && !self.solver.environment.predicates.is_empty();
     }
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::code::NodeSpan;
+use sage_syntax::Edition;
 
 use super::Inferer;
 use crate::body::Target;
@@ -15,8 +16,13 @@ impl Inferer<'_> {
         while let Head::Pointer { .. } | Head::Reference { .. } = target.head() {
             target = target.first();
         }
-        if target != receiver && target.is_open() {
+        if target == receiver || !target.is_open() {
+            return;
+        }
+        if self.db.graph()[self.def.krate].edition == Edition::E2015 {
             self.body.lint_notes.get_or_insert_default().calls_on_unknown_pointers.push(method);
+        } else {
+            self.known(target, method);
         }
     }
 

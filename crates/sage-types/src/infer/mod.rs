@@ -1,5 +1,7 @@
 //! Inference of one item's code, in the order in which rustc does it, since that order decides what is known when.
 
+mod ambiguity;
+mod annotation;
 mod assign;
 mod call;
 mod cast;
@@ -20,10 +22,10 @@ mod path;
 mod pattern;
 mod place;
 mod record;
-mod repeat;
 mod report;
 mod sugar;
 mod unmet;
+mod values;
 
 use rustc_hash::FxHashSet;
 use sage_ir::code::{Code, ExprId, NodeSpan, TypeId};
@@ -93,8 +95,16 @@ struct Deferred {
     diverging: Vec<Ty>,
     /// The first of the function's own `impl Trait` types that was taken for another type, and where.
     defining_use: Option<(Ty, NodeSpan)>,
-    /// The element and the type of each `[element; length]`.
-    repeats: Vec<(ExprId, Ty)>,
+    /// The types of values that are moved, where they may yet turn out to be unsized.
+    sized: Vec<(Ty, NodeSpan)>,
+    /// The types of integers that were negated before it was known whether they are signed.
+    negated: Vec<(Ty, NodeSpan)>,
+    /// Each `[element; length]`.
+    repeats: Vec<ExprId>,
+    /// The types of expressions that held a variable, each with [`Obligations::time`] at its end.
+    partial: Vec<(Ty, usize)>,
+    /// Whether a constant in a type required a goal. rustc solves those without the item's where-clauses.
+    has_foreign_goals: bool,
 }
 
 /// What the surroundings of an expression say of its type.
@@ -155,7 +165,9 @@ impl<'db> Inferer<'db> {
     /// Also tells whether a wider search for impls could give another result.
     fn run(mut self) -> (TypedBody, bool) {
         self.item();
+        self.check_values();
         self.fall_back();
+        self.report_ambiguity();
         let has_guessed = self.solver.has_guessed;
         (self.finish(), has_guessed)
     }
@@ -199,16 +211,6 @@ impl<'db> Inferer<'db> {
         }
         self.select_obligations();
         self.solver.table.resolve(ty)
-    }
-
-    /// For where rustc demands that the type be known. If it is not, the fault may be ours, so nothing is reported.
-    fn known(&mut self, ty: Ty) -> Ty {
-        let ty = self.settled(ty);
-        if ty.is_open() {
-            self.poison(ty);
-            return Ty::UNKNOWN;
-        }
-        ty
     }
 
     fn note_target(&mut self, name: NodeSpan, target: Target) {

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::code::{Code, ExprId, ExprKind, PatId, PatKind, StatementKind, UnaryOperator};
+use sage_ir::diagnostic::{Diagnostic, FormError};
 use sage_ir::id::DefId;
+use sage_resolve::DefKind;
 
 use crate::body::{AdjustmentKind, TypedBody};
 use crate::instance::Instance;
@@ -107,10 +109,24 @@ impl Mutation<'_, '_> {
         self.place(id);
     }
 
+    /// Whether it is a field of a union, or a part of one. Writing through it would drop a value that may not be there.
+    fn is_in_union(&self, id: ExprId) -> bool {
+        let ExprKind::Field { base, .. } = self.code[self.code.unwrapped(id)].kind else { return false };
+        let is_union = |def| self.solver.items.info(def).kind == DefKind::Union;
+        self.body.expr(base).definition().is_some_and(is_union) || self.is_in_union(base)
+    }
+
     fn place(&mut self, id: ExprId) {
         let base = match self.code[id].kind {
             ExprKind::Paren(inner) | ExprKind::Macro { output: Some(inner), .. } => return self.whole(inner),
-            ExprKind::Field { base, .. } => return self.whole(base),
+            ExprKind::Field { base, .. } => {
+                let is_wrapped = self.body.expr(base).head() == Head::Adt(self.solver.lang.manually_drop);
+                if is_wrapped && self.body.adjustments(base).next().is_some() && self.is_in_union(base) {
+                    let error = Diagnostic::new(FormError::ImplicitDerefOfUnionField, self.code[base].span);
+                    self.body.diagnostics.push(error);
+                }
+                return self.whole(base);
+            }
             ExprKind::Index { base, .. } | ExprKind::Unary { operator: UnaryOperator::Deref, operand: base } => base,
             _ => return,
         };

@@ -60,6 +60,14 @@ pub(super) struct Failure {
     pub cause: Cause,
 }
 
+#[derive(Copy, Clone)]
+pub(super) struct Stuck {
+    pub goal: Ty,
+    pub cause: Cause,
+    /// [`Obligations::time`] when it was required.
+    pub time: usize,
+}
+
 struct Obligation {
     goal: Ty,
     root: u32,
@@ -96,7 +104,7 @@ impl Obligations {
                 return failures;
             }
             // Only now, or a derived goal's failure would hide that of the goal which it follows from.
-            failures[poisoned..].iter().for_each(|failure| solver.table.poison(failure.goal));
+            failures[poisoned..].iter().for_each(|failure| solver.table.poison_open(failure.goal));
             poisoned = failures.len();
         }
     }
@@ -151,6 +159,17 @@ impl Obligations {
 
     pub fn stuck(&self) -> impl Iterator<Item = Ty> {
         self.all.iter().filter(|obligation| obligation.is_asleep).map(|obligation| obligation.goal)
+    }
+
+    /// In the order in which they were required.
+    pub fn stuck_with_causes(&self) -> impl Iterator<Item = Stuck> {
+        let stuck = self.all.iter().enumerate().filter(|(_, obligation)| obligation.is_asleep);
+        stuck.map(|(time, it)| Stuck { goal: it.goal, cause: self.roots[it.root as usize].1, time })
+    }
+
+    /// How many goals have been required so far.
+    pub fn time(&self) -> usize {
+        self.all.len()
     }
 
     fn push(&mut self, goal: Ty, root: u32, depth: u16) {

@@ -4,10 +4,11 @@ use sage_ir::code::{BinaryOperator, ExprId, NodeSpan, UnaryOperator};
 use sage_ir::diagnostic::{Diagnostic, Need, TraitError, TypeText};
 use sage_resolve::Primitive;
 
+use super::values::is_unsigned;
 use super::{Expected, Inferer, Reason};
 use crate::item::operator_trait;
 use crate::solve::Outcome;
-use crate::ty::{Head, Ty};
+use crate::ty::{Flags, Head, Ty};
 
 /// An operator and where it is written.
 type Operator = (BinaryOperator, NodeSpan);
@@ -63,16 +64,20 @@ impl Inferer<'_> {
             UnaryOperator::Negate => ("-", "neg"),
             UnaryOperator::Deref => {
                 let ty = self.expr(operand, Expected::Nothing);
-                let ty = self.known(ty);
+                let ty = self.known(ty, self.code[id].span);
                 return self.dereferenced(id, ty);
             }
         };
         let ty = self.expr(operand, expected.any().map_or(Expected::Nothing, Expected::Hint));
-        let ty = self.known(ty);
-        let is_unsigned = matches!(ty.head(), Head::Primitive(primitive) if primitive.name().starts_with('u'));
+        let ty = self.known(ty, self.code[id].span);
         match operator {
             UnaryOperator::Not if ty.is_integer() || ty == Ty::bool() => return ty,
-            UnaryOperator::Negate if ty.is_number() && !is_unsigned => return ty,
+            UnaryOperator::Negate if ty.is_number() && !is_unsigned(ty) => {
+                if ty.has(Flags::VARIABLE) {
+                    self.deferred.negated.push((ty, self.code[id].span));
+                }
+                return ty;
+            }
             _ => {}
         }
         let Some((trait_, method, Some(output))) = *operator_trait(self.db, self.def.krate, name, name) else {
@@ -102,8 +107,12 @@ impl Inferer<'_> {
 
     pub(super) fn compound_assignment(&mut self, id: ExprId, operator: Operator, target: ExprId, value: ExprId) -> Ty {
         let Facts(_, _, _, name, _) = facts(operator.0);
-        self.operation(id, operator, (name, name), target, value);
-        self.demand_place(true, operator.1, target, self.body.expr(target));
+        let has_failed = self.operation(id, operator, (name, name), target, value).is_unknown();
+        let ty = self.solver.table.resolve(self.body.expr(target));
+        // A forgotten `*` is one slip.
+        if !has_failed || self.solver.probe(|solver| solver.dereference(ty).is_err()) {
+            self.demand_place(true, operator.1, target);
+        }
         Ty::UNIT
     }
 
@@ -147,7 +156,9 @@ impl Inferer<'_> {
                 } else {
                     Diagnostic::new(TraitError::BinaryOperator { operator, ty }, span)
                 };
-                self.report_about(&[left_type, right_type], diagnostic);
+                if self.report_about(&[left_type, right_type], diagnostic) {
+                    return Ty::UNKNOWN;
+                }
             }
             self.poison(right_type);
             return Ty::UNKNOWN;

@@ -1,7 +1,7 @@
 //! Paths in expressions and patterns.
 
 use sage_ir::code::{ExprId, FieldStyle, GenericArgs, Name, NodeSpan, PathId, PathRoot, Segment};
-use sage_ir::diagnostic::{Diagnostic, TypeError};
+use sage_ir::diagnostic::{Diagnostic, FormError, Noun, TypeError};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, GenericId, Meaning, members};
 use sage_syntax::Edition;
@@ -30,7 +30,14 @@ impl Inferer<'_> {
             }
             Some(Meaning::SelfType(owner)) => {
                 let ty = self.solver.normalise(*declared_type(self.db, owner));
-                ty.definition().map(|def| (self.item_type(def, ty.arguments()), def))
+                let has_constructor = |def: &DefId| {
+                    matches!(self.solver.items.info(*def).kind, DefKind::Struct(FieldStyle::Tuple | FieldStyle::Unit))
+                };
+                let def = ty.definition().filter(has_constructor);
+                if def.is_none() {
+                    self.report_about(&[ty], Diagnostic::new(FormError::SelfConstructor, path.span));
+                }
+                def.map(|def| (self.item_type(def, ty.arguments()), def))
             }
             Some(_) => {
                 self.lower(|lowerer| lowerer.visit_arguments(last.args.as_deref()));
@@ -75,9 +82,23 @@ impl Inferer<'_> {
             }
             _ => self.path_prefix(id, path.segments.len()),
         };
-        let Head::Adt(def) = ty.head() else { return None };
-        self.require_bounds(def, ty.arguments(), path.span, expr);
-        (self.solver.items.info(def).kind != DefKind::Enum).then_some((ty, def))
+        match ty.head() {
+            Head::Adt(def) if self.solver.items.info(def).kind != DefKind::Enum => {
+                self.require_bounds(def, ty.arguments(), path.span, expr);
+                return Some((ty, def));
+            }
+            _ if ty.is_open() || self.is_reported_by_name(path.span) => {}
+            _ => _ = self.report_about(&[ty], Diagnostic::new(FormError::NotARecord { ty: self.show(ty) }, path.span)),
+        }
+        None
+    }
+
+    /// Whether name resolution has found fault with a name within `span`.
+    pub(super) fn is_reported_by_name(&self, span: NodeSpan) -> bool {
+        let is_inside = |other: NodeSpan| {
+            other.expansion == span.expansion && (span.range.start..span.range.end).contains(&other.range.start)
+        };
+        self.resolved.diagnostics.iter().any(|error| is_inside(error.span))
     }
 
     /// The type of a function or const of an impl or trait, whose own arguments are written or inferred.
@@ -181,6 +202,13 @@ impl Inferer<'_> {
         }
         let owner = self.path_prefix(id, before);
         let Some(variant) = self.variant(owner, last) else { return self.type_member(owner, last, expr) };
+        let has_braces = self.solver.items.info(variant).kind == DefKind::Variant(FieldStyle::Record);
+        if has_braces && expr.is_some() && !self.is_reported_by_name(path.span) {
+            self.report(Diagnostic::new(
+                FormError::NotAUnit { noun: Noun::Variant, name: last.name.symbol },
+                path.span,
+            ));
+        }
         self.require_bounds(variant, owner.arguments(), path.span, expr);
         Some((self.item_type(variant, owner.arguments()), variant))
     }

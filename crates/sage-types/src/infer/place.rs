@@ -1,8 +1,8 @@
 //! Fields, indexing and `*`.
 
 use sage_ir::code::{ExprId, ExprKind, Name, NodeSpan, TypeId, UnaryOperator};
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, Noun, TraitError, TypeError};
-use sage_resolve::is_visible;
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, FormError, Noun, TraitError, TypeError};
+use sage_resolve::{DefKind, is_visible, std_item};
 
 use super::report::with_nearest;
 use super::{Expected, Inferer, Reason};
@@ -23,9 +23,22 @@ impl Inferer<'_> {
         }
     }
 
+    /// Whether an inferred expression is a variable, a static, what a pointer points to, or a part of one of those.
+    pub(super) fn has_address(&self, expr: ExprId) -> bool {
+        match self.code[self.code.unwrapped(expr)].kind {
+            ExprKind::Path(path) => {
+                self.body.path(path).is_none_or(|def| self.solver.items.info(def).kind == DefKind::Static)
+            }
+            ExprKind::Field { base, .. } | ExprKind::Index { base, .. } => {
+                self.has_address(base) || self.body.adjustments.iter().rev().any(|(adjusted, _)| *adjusted == base)
+            }
+            _ => self.is_place(expr),
+        }
+    }
+
     pub(super) fn field(&mut self, base: ExprId, name: Name) -> Ty {
         let ty = self.expr(base, Expected::Nothing);
-        let ty = self.known(ty);
+        let ty = self.known(ty, self.code[base].span);
         let mut steps = Steps::new(ty);
         let mut private = None;
         loop {
@@ -44,11 +57,17 @@ impl Inferer<'_> {
             }
         }
         match private {
-            _ if !steps.is_complete => {}
+            _ if !steps.is_complete => {
+                self.demand_known_end(&steps, self.code[base].span);
+                if steps.is_circular() {
+                    self.report_no_field(ty, name, steps);
+                }
+            }
             Some((target, ty, owner)) => {
                 self.note_target(name.span, target);
-                self.report_private_field(owner, name);
-                return ty;
+                if !self.report_private_field(owner, name) {
+                    return ty;
+                }
             }
             None => self.report_no_field(ty, name, steps),
         }
@@ -59,7 +78,7 @@ impl Inferer<'_> {
     pub(super) fn offset_of(&mut self, container: TypeId, names: &[Name]) -> Ty {
         let mut ty = self.written_type(container);
         for &name in names {
-            let owner = self.known(ty);
+            let owner = self.known(ty, name.span);
             match self.own_field(owner, name) {
                 Ok(Some((target, field, is_visible))) => {
                     self.note_target(name.span, target);
@@ -82,10 +101,20 @@ impl Inferer<'_> {
         Ty::usize()
     }
 
-    fn report_private_field(&mut self, owner: Ty, name: Name) {
+    fn report_private_field(&mut self, owner: Ty, name: Name) -> bool {
         let noun = owner.definition().map_or(Noun::Type, |def| noun_of(self.db, def));
         let error = TypeError::PrivateField { name: name.symbol, noun, owner: self.show(owner), in_record: false };
-        self.report_private(name, Diagnostic::new(error, name.span));
+        self.report_private(name, Diagnostic::new(error, name.span))
+    }
+
+    /// For steps that may have ended at a variable, for which rustc does not wait, or have gone in a circle.
+    pub(super) fn demand_known_end(&mut self, steps: &Steps, span: NodeSpan) {
+        let last = steps.last();
+        if last.is_open() {
+            self.known(last, span);
+        } else if steps.is_circular() {
+            self.report_about(&[last], Diagnostic::new(FormError::EndlessDereference { ty: self.show(last) }, span));
+        }
     }
 
     /// A field of this very type, its type, and whether it can be named here. The error is that it could not be told.
@@ -105,7 +134,8 @@ impl Inferer<'_> {
                 Ok(Some((Target::Field(target), self.solver.instantiate(field.ty, ty.arguments()), is_visible)))
             }
             Head::Tuple => {
-                let element = name.symbol.as_str().parse().ok().and_then(|index: usize| ty.arguments().get(index));
+                let digits = Some(name.symbol.as_str()).filter(|digits| digits.len() == 1 || !digits.starts_with('0'));
+                let element = digits.and_then(|digits| ty.arguments().get(digits.parse::<usize>().ok()?));
                 Ok(element.map(|&element| (Target::TupleField, element, true)))
             }
             _ => Ok(None),
@@ -117,10 +147,8 @@ impl Inferer<'_> {
         let method = Probe::new(&mut self.solver, self.def, self.scope, name).method(&mut steps);
         self.solver.rollback(snapshot);
         let diagnostic = match (method, ty.head()) {
-            (Found::Pick(_) | Found::Private(_), _) => {
-                Diagnostic::new(TypeError::MethodAsField { name: symbol, ty: shown }, name.span)
-                    .with_fix(FixKind::CallMethod, Edit::replace(name.span, format!("{symbol}()")))
-            }
+            (Found::Pick(_), _) => Diagnostic::new(TypeError::MethodAsField { name: symbol, ty: shown }, name.span)
+                .with_fix(FixKind::CallMethod, Edit::replace(name.span, format!("{symbol}()"))),
             (_, Head::Primitive(_) | Head::Variable(..)) => {
                 Diagnostic::new(TypeError::FieldOfPrimitive { ty: shown }, name.span)
             }
@@ -141,7 +169,12 @@ impl Inferer<'_> {
     pub(super) fn index(&mut self, id: ExprId, base: ExprId, index: ExprId) -> Ty {
         let (lang, ty) = (self.solver.lang, self.expr(base, Expected::Nothing));
         let index_type = self.expr(index, Expected::Nothing);
-        let (ty, index_type) = (self.known(ty), self.settled(index_type));
+        let (ty, index_type) = (self.known(ty, self.code[base].span), self.settled(index_type));
+        if self.is_negative_literal(index) && self.is_sequence(ty) {
+            self.report(Diagnostic::new(FormError::NegativeIndex { ty: self.show(ty) }, self.code[index].span));
+            self.poison(index_type);
+            return Ty::UNKNOWN;
+        }
         let mut steps = Steps::new(ty);
         loop {
             let step = steps.last();
@@ -158,7 +191,9 @@ impl Inferer<'_> {
                 Outcome::Fails if self.solver.extend_steps(&mut steps) => continue,
                 Outcome::Fails if steps.is_complete => {
                     let error = TraitError::NotIndexable { ty: self.show(ty) };
-                    self.report_about(&[ty], Diagnostic::new(error, self.brackets(id, base)));
+                    if self.report_about(&[ty], Diagnostic::new(error, self.brackets(id, base))) {
+                        return Ty::UNKNOWN;
+                    }
                 }
                 outcome if outcome.may_hold() && !step.is_open() => {
                     self.note_steps(base, &steps.list);
@@ -169,10 +204,22 @@ impl Inferer<'_> {
                     }
                     return self.solver.associated(lang.index_output, &[step, wanted]);
                 }
-                _ => {}
+                _ => self.demand_known_end(&steps, self.code[base].span),
             }
             self.poison(index_type);
             return Ty::UNKNOWN;
+        }
+    }
+
+    fn is_negative_literal(&self, expr: ExprId) -> bool {
+        matches!(self.code[self.code.unwrapped(expr)].kind, ExprKind::Unary { operator: UnaryOperator::Negate, operand }
+            if matches!(self.code[operand].kind, ExprKind::Literal(_)))
+    }
+
+    fn is_sequence(&self, ty: Ty) -> bool {
+        match ty.without_references().head() {
+            Head::Adt(def) => Some(def) == std_item(self.db, self.def.krate, &["alloc", "vec", "Vec"]),
+            head => matches!(head, Head::Array | Head::Slice),
         }
     }
 

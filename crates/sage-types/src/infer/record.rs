@@ -1,10 +1,10 @@
 //! Struct literals, and the named fields that patterns share with them.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use sage_ir::code::{ExprId, Name, NodeSpan, Record};
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, Noun, RecordForm, Role, Site, TypeError};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use sage_ir::code::{ExprId, FieldStyle, Name, NodeSpan, Record};
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, FormError, Noun, RecordForm, Role, Site, TypeError};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, def_info, is_visible};
+use sage_resolve::{DefFlags, DefKind, def_info, is_visible, nearest};
 use sage_syntax::Symbol;
 
 use super::report::with_nearest;
@@ -41,10 +41,8 @@ impl Inferer<'_> {
             }
         }
         record.base.iter().for_each(|&base| self.coerced(base, ty));
-        if !record.has_rest && !has_wrong_field {
-            let missing = self.unmentioned(owner, |name| mentions.contains_key(&name));
-            self.report_missing_fields(&missing, ty, record, self.code[record.path].span);
-        }
+        self.check_literal_fields(id, ty, owner, record, has_wrong_field);
+        self.require_sized(ty, self.code[id].span);
         if has_wrong_field {
             self.poison(ty);
         }
@@ -60,24 +58,120 @@ impl Inferer<'_> {
         let index = fields.position(name.symbol)?;
         self.note_target(name.span, Target::Field(FieldTarget { owner, index: index as u32, name: name.symbol }));
         if !is_visible(self.db, fields.list[index].visibility, self.scope) {
-            let (noun, owner) = (noun_of(self.db, owner), def_info(self.db, owner).name.to_string());
-            let error = TypeError::PrivateField { name: name.symbol, noun, owner, in_record: true };
-            self.report_private(name, Diagnostic::new(error, name.span));
+            self.report_hidden_field(owner, name);
         }
         Some(self.solver.instantiate(fields.list[index].ty, ty.arguments()))
     }
 
-    /// The fields that must be mentioned and are not. None if any is private, for which rustc has another error.
-    pub(super) fn unmentioned(&self, owner: DefId, is_mentioned: impl Fn(Symbol) -> bool) -> Vec<Symbol> {
-        let fields = fields(self.db, owner);
-        let missing = fields.list.iter().filter(|field| !is_mentioned(field.name));
-        let is_reportable = fields.is_certain
-            && def_info(self.db, owner).kind != DefKind::Union
-            && missing.clone().all(|field| is_visible(self.db, field.visibility, self.scope));
-        missing.filter(|_| is_reportable).map(|field| field.name).collect()
+    fn check_literal_fields(&mut self, id: ExprId, ty: Ty, owner: DefId, record: &Record, has_wrong_field: bool) {
+        let (kind, span) = (def_info(self.db, owner).kind, self.code[record.path].span);
+        if self.is_non_exhaustive(owner) {
+            let error = FormError::NonExhaustiveLiteral { noun: noun_of(self.db, owner) };
+            self.report(Diagnostic::new(error, self.code[id].span));
+            return;
+        }
+        if kind == DefKind::Union && record.fields.len() != 1 {
+            self.report(Diagnostic::new(FormError::UnionLiteral, span));
+        }
+        if has_wrong_field {
+            return;
+        }
+        let (missing, private) = self.unmentioned(owner, record.fields.iter().map(|field| field.name));
+        match (record.base.map(|base| self.code[base].span), private.first()) {
+            (Some(base), _) if !matches!(kind, DefKind::Struct(_)) => {
+                self.report(Diagnostic::new(FormError::BaseOfNonStruct, base));
+            }
+            (Some(base), Some(&symbol)) => {
+                if let Some(&last) = self.code[record.path].segments.last().map(|segment| &segment.name) {
+                    self.report_hidden_field(owner, Name { symbol, span: base, ..last });
+                }
+            }
+            _ if record.has_rest => {}
+            (_, Some(_)) => {
+                let error = FormError::PrivateFieldsInLiteral { ty: self.show(ty), names: private };
+                self.report(Diagnostic::new(error, span));
+            }
+            (_, None) => self.report_missing_fields(&missing, ty, record, span),
+        }
     }
 
-    pub(super) fn report_unknown_field(&mut self, record: RecordForm, owner: DefId, name: Name) {
+    /// Which fields a pattern at `span` names, apart from their types. Each has the span of the whole field.
+    pub(super) fn check_pattern_fields(
+        &mut self,
+        span: NodeSpan,
+        owner: DefId,
+        written: &[(Name, NodeSpan)],
+        has_rest: bool,
+    ) {
+        let (info, noun, fields) = (def_info(self.db, owner), noun_of(self.db, owner), fields(self.db, owner));
+        let mut seen = FxHashSet::default();
+        let names = written.iter().map(|(name, _)| *name);
+        for (name, span) in written.iter().filter(|(name, _)| !seen.insert(name.symbol)) {
+            self.report(Diagnostic::new(FormError::FieldBoundTwice { name: name.symbol }, *span));
+        }
+        let unknown: Vec<Name> = names.clone().filter(|it| fields.position(it.symbol).is_none()).collect();
+        let (mut missing, private) = if has_rest { Default::default() } else { self.unmentioned(owner, names.clone()) };
+        let is_tuple = matches!(info.kind, DefKind::Struct(FieldStyle::Tuple) | DefKind::Variant(FieldStyle::Tuple));
+        let is_numbered = !written.is_empty() && names.clone().all(|it| it.symbol.as_str().parse::<u32>().is_ok());
+        if is_tuple && !is_numbered && (!unknown.is_empty() || !missing.is_empty()) {
+            self.report(Diagnostic::new(FormError::TupleAsRecord { noun, name: info.name }, span));
+            return;
+        }
+        if let Some(&first) = unknown.first() {
+            self.report_unknown_field(RecordForm::Pattern, owner, first);
+        }
+        // A misspelt field is one slip.
+        if let [only] = unknown[..]
+            && missing.len() == 1
+            && nearest(only.symbol, missing.iter().copied()).is_some()
+        {
+            missing.clear();
+        }
+        if info.kind == DefKind::Union && (written.len() != 1 || has_rest) {
+            self.report(Diagnostic::new(FormError::UnionPattern, span));
+        } else if !has_rest && self.is_non_exhaustive(owner) {
+            self.report(Diagnostic::new(FormError::NonExhaustivePattern { noun }, span));
+        } else if !missing.is_empty() {
+            self.report_unmentioned(span, missing, written.last().map(|(_, span)| *span));
+        } else if !private.is_empty() {
+            self.report(Diagnostic::new(FormError::PrivateFieldsInPattern, span));
+        }
+    }
+
+    fn is_non_exhaustive(&self, owner: DefId) -> bool {
+        owner.krate != self.def.krate && def_info(self.db, owner).flags.contains(DefFlags::NON_EXHAUSTIVE)
+    }
+
+    /// The fields that are not among `written`: those that can be named here, and those that cannot.
+    fn unmentioned(&self, owner: DefId, written: impl Iterator<Item = Name>) -> (Vec<Symbol>, Vec<Symbol>) {
+        let fields = fields(self.db, owner);
+        let (mut visible, mut private) = (Vec::new(), Vec::new());
+        if fields.is_certain && def_info(self.db, owner).kind != DefKind::Union {
+            let written: FxHashSet<Symbol> = written.map(|name| name.symbol).collect();
+            for field in fields.list.iter().filter(|field| !written.contains(&field.name)) {
+                let list = if is_visible(self.db, field.visibility, self.scope) { &mut visible } else { &mut private };
+                list.push(field.name);
+            }
+        }
+        (visible, private)
+    }
+
+    fn report_hidden_field(&mut self, owner: DefId, name: Name) {
+        let (noun, owner) = (noun_of(self.db, owner), def_info(self.db, owner).name.to_string());
+        let error = TypeError::PrivateField { name: name.symbol, noun, owner, in_record: true };
+        self.report_private(name, Diagnostic::new(error, name.span));
+    }
+
+    fn report_unmentioned(&mut self, span: NodeSpan, missing: Vec<Symbol>, last: Option<NodeSpan>) {
+        let (text, count) = (missing.iter().map(|name| format!(", {name}: _")).collect::<String>(), missing.len());
+        let mut diagnostic = Diagnostic::new(TypeError::UnmentionedFields { names: missing }, span);
+        if let Some(last) = last {
+            diagnostic = diagnostic.with_fix(FixKind::MentionFields { count }, Edit::after(last, text));
+        }
+        self.report(diagnostic);
+    }
+
+    fn report_unknown_field(&mut self, record: RecordForm, owner: DefId, name: Name) {
         let (db, noun) = (self.db, noun_of(self.db, owner));
         let error = TypeError::UnknownField { name: name.symbol, noun, owner: def_info(db, owner).name, record };
         let diagnostic = Diagnostic::new(error, name.span);

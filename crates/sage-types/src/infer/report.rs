@@ -1,7 +1,7 @@
 //! Deciding whether an error is certain, and making the commonest ones.
 
 use sage_ir::code::{Name, NodeSpan};
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, IllFormed, Mismatch, Noun, Reason, Sought, TypeError};
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind, FormError, IllFormed, Mismatch, Noun, Reason, Sought, TypeError};
 use sage_ir::source::mark_of;
 use sage_resolve::{DefKind, def_info, is_visible, members, nearest};
 use sage_syntax::Symbol;
@@ -23,16 +23,19 @@ impl Inferer<'_> {
         !self.is_in_doubt
     }
 
-    /// Reports an error that rests on these types, unless part of one is unknown. Nothing more is concluded from them.
+    /// Reports an error that rests on these types, unless part of one is unknown.
     pub(super) fn report_about(&mut self, types: &[Ty], diagnostic: Diagnostic) -> bool {
         let doubt = types.iter().find_map(|&ty| self.doubt_about(ty));
-        types.iter().for_each(|&ty| self.poison(ty));
         match doubt {
             Some(reason) => {
+                types.iter().for_each(|&ty| self.poison(ty));
                 self.skip(reason, diagnostic.span);
                 false
             }
-            None => self.report(diagnostic),
+            None => {
+                types.iter().for_each(|&ty| self.solver.table.poison_open(ty));
+                self.report(diagnostic)
+            }
         }
     }
 
@@ -56,14 +59,12 @@ impl Inferer<'_> {
     }
 
     /// A name from one of std's `macro`s is looked up where that is defined, which is not kept.
-    pub(super) fn report_private(&mut self, name: Name, diagnostic: Diagnostic) {
+    pub(super) fn report_private(&mut self, name: Name, diagnostic: Diagnostic) -> bool {
         let mut calls = std::iter::successors(name.span.expansion, |call| self.code[*call].span.expansion)
             .map(|call| &self.code[call]);
         let writer = calls.find(|call| mark_of(self.def, call.key) == name.mark);
         let callee = writer.and_then(|call| self.resolved.path(call.path).segments.last()?.def());
-        if !callee.is_some_and(|callee| self.db.graph()[callee.krate].is_std()) {
-            self.report(diagnostic);
-        }
+        !callee.is_some_and(|callee| self.db.graph()[callee.krate].is_std()) && self.report(diagnostic)
     }
 
     /// The two must be equal, with no coercion.
@@ -80,6 +81,9 @@ impl Inferer<'_> {
         };
         let diagnostic = match [(left, right), (right, left)].into_iter().find(|it| holds_itself(it.0, it.1)) {
             Some((_, value)) => Diagnostic::new(IllFormed::HoldsItself { ty: self.show(value) }, span),
+            None if left.is_open() && matches!(right.head(), Head::Closure(_)) => {
+                Diagnostic::new(FormError::ClosureInOwnSignature, span)
+            }
             None => Diagnostic::new(TypeError::Mismatch(self.mismatch(expected, found)), span),
         };
         self.report_about(&[expected, found], diagnostic);

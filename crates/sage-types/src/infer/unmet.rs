@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
-use sage_ir::diagnostic::{self, Diagnostic, Need, Noun, TraitError, UnmetBound};
+use sage_ir::code::{Expr, ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
+use sage_ir::diagnostic::{self, Diagnostic, FormError, Need, Noun, TraitError, UnmetBound};
 use sage_ir::id::DefId;
-use sage_resolve::{crate_cfg, def_info, preamble_of};
+use sage_resolve::{DefKind, Meaning, crate_cfg, def_info, preamble_of};
 use sage_syntax::sym;
 
 use super::obligations::{Cause, Failure};
@@ -14,8 +14,9 @@ use super::{Inferer, Reason};
 use crate::body::Postponed;
 use crate::display::{display, display_trait};
 use crate::item::{fields, generics, lang_name, signature};
+use crate::lower::whole_meaning;
 use crate::solve::Outcome;
-use crate::ty::{Flags, Head, Ty};
+use crate::ty::{Flags, FunctionHeader, Head, Ty};
 
 impl Inferer<'_> {
     pub(super) fn report_unmet(&mut self, Failure { goal, root, cause }: Failure) {
@@ -37,7 +38,14 @@ impl Inferer<'_> {
         if self.notes.diagnostics.iter().any(|earlier| earlier.span == span) {
             return;
         }
+        if self.is_unsized_variable(goal, span) {
+            return;
+        }
         let culprit = if goal.has(Flags::VARIABLE) { goal } else { self.solver.culprit(goal) };
+        if let Some(closure) = self.closure_in_own_inputs(culprit) {
+            self.report(Diagnostic::new(FormError::ClosureInOwnSignature, closure));
+            return;
+        }
         let (error, span) = match self.wrong_closure_kind(culprit) {
             Some(found) => found,
             None => (self.describe(culprit, root, cause.reason), span),
@@ -65,6 +73,25 @@ impl Inferer<'_> {
         all.find(|expr| matches!(expr.kind, ExprKind::Call { callee: it, .. } if it == callee)).map(|expr| expr.span)
     }
 
+    /// Whether the goal is that the variable used at `span` is sized. Its declaration has that error.
+    fn is_unsized_variable(&self, goal: Ty, span: NodeSpan) -> bool {
+        let is_it = |(id, expr): (ExprId, &Expr)| {
+            let ExprKind::Path(path) = expr.kind else { return false };
+            expr.span == span
+                && matches!(whole_meaning(self.resolved, path), Some(Meaning::Local(_)))
+                && self.solver.table.resolve(self.body.expr(id)) == goal.first()
+        };
+        goal.head() == Head::Implements(self.solver.lang.sized) && self.code.exprs.iter().any(is_it)
+    }
+
+    fn closure_in_own_inputs(&self, culprit: Ty) -> Option<NodeSpan> {
+        let culprit = if culprit.head() == Head::Equals { self.solver.trait_of(culprit.first()) } else { culprit };
+        let Head::Closure(id) = culprit.first().head() else { return None };
+        let is_cyclic = culprit.argument(1).any(Flags::CLOSURE, &mut |part| part.head() == Head::Closure(id));
+        let closure = self.body.closure(id).filter(|_| is_cyclic && self.kind_of_trait(culprit).is_some())?;
+        Some(self.code[closure.expr].span)
+    }
+
     /// For a closure that an earlier bound has made less than this one asks for.
     fn wrong_closure_kind(&self, culprit: Ty) -> Option<(TraitError, NodeSpan)> {
         let Head::Closure(id) = culprit.first().head() else { return None };
@@ -90,8 +117,8 @@ impl Inferer<'_> {
                 Reason::Derived => continue,
                 Reason::Bound { expr, def, template } => {
                     let whole = calls.get(&expr).copied().unwrap_or(cause.span);
-                    let is_of_self = matches!(template.subject().head(), Head::Parameter { name: sym::SELF_TYPE, .. });
-                    let receiver = self.receiver_of(expr).filter(|_| is_of_self).map(|it| self.code[it].span);
+                    let receiver =
+                        self.receiver_of(expr).filter(|_| is_self(template.subject())).map(|it| self.code[it].span);
                     (self.blame(expr, def, template).or(receiver).unwrap_or(cause.span), whole)
                 }
                 _ => (cause.span, cause.span),
@@ -113,8 +140,7 @@ impl Inferer<'_> {
         }
         let bound = UnmetBound { ty: shown(culprit.first()), trait_: display_trait(db, self.def, culprit) };
         let name = culprit.definition().map_or("", |trait_| lang_name(db, trait_));
-        let is_callable =
-            matches!(culprit.first().head(), Head::Closure(_) | Head::Function(_) | Head::FunctionPointer(_));
+        let is_callable = self.solver.header_of(culprit.first()) == Some(FunctionHeader::default());
         if matches!(name, "fn" | "fn_mut" | "fn_once") && is_callable {
             let taken =
                 self.solver.probe(|solver| solver.callable_parts(culprit.first()).map_or(0, |parts| parts.len() - 1));
@@ -142,6 +168,12 @@ impl Inferer<'_> {
         TraitError::Unmet { bound: Some(bound), need }
     }
 
+    /// The argument of a call that gave a parameter of the bound its type, if just one did.
+    pub(super) fn blamed_argument(&self, expr: ExprId, def: DefId, template: Ty) -> Option<NodeSpan> {
+        let span = self.blame(expr, def, template)?;
+        self.given(expr, def).0.iter().any(|&(_, argument)| self.code[argument].span == span).then_some(span)
+    }
+
     /// The one argument, or else the generic argument, that gave a parameter of the bound its type.
     fn blame(&self, expr: ExprId, def: DefId, template: Ty) -> Option<NodeSpan> {
         let own = generics(self.db, def);
@@ -155,6 +187,9 @@ impl Inferer<'_> {
         });
         // The item's own come first, and a trait's `Self` last.
         parameters.sort_by_key(|&(index, _)| (index < own.parent_count, own.in_trait && index == 0));
+        if let Some(span) = self.written_self_type(expr).filter(|_| own.in_trait && is_self(template.subject())) {
+            return Some(span);
+        }
         let (given, written) = self.given(expr, def);
         for (index, parameter) in parameters {
             let position = index.checked_sub(own.parent_count).map(|position| position as usize);
@@ -180,6 +215,17 @@ impl Inferer<'_> {
             },
             _ => None,
         }
+    }
+
+    /// The `T` of a path `T::member` or `<T as Trait>::member`.
+    fn written_self_type(&self, expr: ExprId) -> Option<NodeSpan> {
+        let ExprKind::Path(id) = self.code[expr].kind else { return None };
+        let path = &self.code[id];
+        if let PathRoot::Qualified { ty, .. } = path.root {
+            return Some(self.code[ty].span);
+        }
+        let named = self.resolved.path(id).segments.last()?.def();
+        named.is_none_or(|def| def_info(self.db, def).kind != DefKind::Trait).then_some(path.span)
     }
 
     fn receiver_of(&self, expr: ExprId) -> Option<ExprId> {
@@ -216,4 +262,8 @@ impl Inferer<'_> {
             _ => (Vec::new(), None),
         }
     }
+}
+
+fn is_self(ty: Ty) -> bool {
+    matches!(ty.head(), Head::Parameter { name: sym::SELF_TYPE, .. })
 }

@@ -28,6 +28,10 @@ impl Steps {
         Steps { list: [Step { ty, through: None }][..].into(), is_complete: true }
     }
 
+    pub fn is_circular(&self) -> bool {
+        self.list.iter().filter(|step| step.ty == self.last()).count() > 1
+    }
+
     pub fn last(&self) -> Ty {
         self.list.last().map_or(Ty::UNKNOWN, |step| step.ty)
     }

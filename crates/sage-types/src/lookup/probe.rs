@@ -27,6 +27,8 @@ pub(crate) enum Found {
     Missing {
         has_unmet_bounds: bool,
     },
+    /// Certainly several, which these impls and traits have.
+    Several(Vec<DefId>),
     Unknown,
 }
 
@@ -73,6 +75,8 @@ struct Doubts {
     unseen_inherent: Option<usize>,
     unseen_traits: bool,
     has_unmet_bounds: bool,
+    /// The owners of the candidates that the last choice was between, if each certainly applies.
+    rivals: Vec<DefId>,
 }
 
 #[derive(Copy, Clone)]
@@ -150,7 +154,8 @@ impl<'a, 'db> Probe<'a, 'db> {
             match self.search(steps, [&inherent, &extension], allow_unstable) {
                 Ok(Some(pick)) => return Found::Pick(pick),
                 Ok(None) => {}
-                Err(()) => return Found::Unknown,
+                Err(()) if allow_unstable => return Found::Unknown,
+                Err(()) => return self.without_choice(),
             }
         }
         let doubts = &self.doubts;
@@ -162,6 +167,15 @@ impl<'a, 'db> Probe<'a, 'db> {
             Ok(Some(pick)) if is_certain => Found::Private(pick),
             Ok(None) if is_certain => Found::Missing { has_unmet_bounds: self.doubts.has_unmet_bounds },
             _ => Found::Unknown,
+        }
+    }
+
+    fn without_choice(self) -> Found {
+        let Doubts { unseen_inherent, unseen_traits, rivals, .. } = self.doubts;
+        if rivals.len() > 1 && unseen_inherent.is_none() && !unseen_traits {
+            Found::Several(rivals)
+        } else {
+            Found::Unknown
         }
     }
 
@@ -190,9 +204,11 @@ impl<'a, 'db> Probe<'a, 'db> {
             for &receiver in receivers {
                 let ty = receiver.apply(step.ty);
                 for (tier, is_extension) in tiers.into_iter().zip([false, true]) {
-                    let Some(Choice { candidate, is_tentative }) = self.choose(tier, ty, allow_unstable)? else {
-                        continue;
-                    };
+                    let choice = self.choose(tier, ty, allow_unstable);
+                    if tentative.is_some() {
+                        self.doubts.rivals.clear();
+                    }
+                    let Some(Choice { candidate, is_tentative }) = choice? else { continue };
                     // A member of what a type dereferences to is not taken where that type's own may not all be known.
                     if tentative.is_some() || self.doubts.unseen_inherent.is_some_and(|unseen| unseen < index) {
                         return Err(());
@@ -217,6 +233,7 @@ impl<'a, 'db> Probe<'a, 'db> {
     fn choose(&mut self, candidates: &[Candidate], ty: Ty, allow_unstable: bool) -> Result<Option<Choice>, ()> {
         let mut applicable: SmallVec<[(Candidate, Outcome); 2]> = SmallVec::new();
         let mut undecided = false;
+        self.doubts.rivals.clear();
         for &candidate in candidates {
             if (candidate.is_unstable && !allow_unstable)
                 || !may_match(candidate.template, ty)
@@ -248,10 +265,14 @@ impl<'a, 'db> Probe<'a, 'db> {
         }
         applicable.retain(|(_, outcome)| *outcome == Outcome::Holds);
         if let [(candidate, _)] = applicable[..] {
-            Ok(Some(Choice { candidate, is_tentative: false }))
-        } else {
-            Err(())
+            return Ok(Some(Choice { candidate, is_tentative: false }));
         }
+        // Impls may differ in nothing but the lifetimes that their types bind.
+        if !ty.has(Flags::BOUND_REGION) {
+            self.doubts.rivals = applicable.iter().map(|(candidate, _)| candidate.named.owner).collect();
+            self.doubts.rivals.dedup();
+        }
+        Err(())
     }
 
     fn confirm(

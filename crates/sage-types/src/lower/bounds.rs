@@ -1,6 +1,6 @@
 //! Bounds and where-clauses, to predicates.
 
-use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Name, PathId, Shape, TypeKind};
+use sage_ir::code::{Bound, Constraint, GenericArg, GenericParameterKind, Name, NodeSpan, PathId, Shape, TypeKind};
 use sage_ir::diagnostic::{TypeError, WrittenError};
 use sage_resolve::{Meaning, def_info};
 use sage_syntax::sym;
@@ -50,6 +50,37 @@ impl<'db> Lowerer<'_, 'db> {
                 GenericArg::Lifetime(name) => this.lifetime_bounds(name, &predicate.bounds, &mut all),
                 GenericArg::Const(_) => {}
             });
+        }
+        all
+    }
+
+    /// Each trait that the item's generics require without a binder, and where it is named.
+    pub fn trait_bounds(&mut self) -> Vec<(Ty, NodeSpan)> {
+        let (code, generics, mut all) = (self.code, self.generics, Vec::new());
+        let mut add = |this: &mut Self, subject: Ty, bounds: &[Bound]| {
+            for bound in bounds {
+                if let Bound::Trait { binder, path, relaxed: false } = bound
+                    && binder.is_empty()
+                    && !code[*path]
+                        .segments
+                        .last()
+                        .and_then(|last| last.args.as_ref())
+                        .is_some_and(|it| it.parenthesized)
+                {
+                    all.push((this.trait_reference(*path, subject), code[*path].span));
+                }
+            }
+        };
+        for (position, parameter) in generics.parameters.iter().enumerate() {
+            if let Some(written) = parameter.written.and_then(|index| code.generics.parameters.get(index as usize)) {
+                add(self, generics.own(position), &written.bounds);
+            }
+        }
+        for predicate in code.generics.predicates.iter().filter(|predicate| predicate.binder.is_empty()) {
+            if let GenericArg::Type(subject) = predicate.subject {
+                let subject = self.ty(subject);
+                add(self, subject, &predicate.bounds);
+            }
         }
         all
     }

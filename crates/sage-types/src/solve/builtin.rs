@@ -185,12 +185,15 @@ impl Solver<'_> {
             (Head::Dyn, Head::Dyn) => {
                 let offered = elaborate(self.db, source.arguments().iter().map(|bound| bound.with_subject(source)));
                 for wanted in target.arguments().iter().map(|bound| bound.with_subject(source)) {
-                    holds_if(offered.iter().any(|&bound| {
-                        bound.head() == wanted.head() && {
-                            let bound = self.normalise(bound);
-                            self.table.unify(bound, wanted)
-                        }
-                    }))?;
+                    holds_if(
+                        offered.contains(&wanted)
+                            || offered.iter().any(|&bound| {
+                                bound.head() == wanted.head() && {
+                                    let bound = self.normalise(bound);
+                                    self.table.unify(bound, wanted)
+                                }
+                            }),
+                    )?;
                 }
                 Ok(())
             }
@@ -200,12 +203,15 @@ impl Solver<'_> {
                 Ok(())
             }
             (Head::Adt(def), Head::Adt(other)) if def == other && unsized_tail(self.db, def).is_some() => {
-                let last = fields(self.db, def).list.last().ok_or(Outcome::Fails)?.ty;
-                let tail = unsized_tail(self.db, def).unwrap_or_default();
+                let (last, others) = fields(self.db, def).list.split_last().ok_or(Outcome::Fails)?;
+                let last = last.ty;
+                // Only the arguments that no field but the last depends on may change.
                 for (position, (&left, &right)) in source.arguments().iter().zip(target.arguments()).enumerate() {
                     let mut is_it =
                         |part: Ty| matches!(part.head(), Head::Parameter { index, .. } if index as usize == position);
-                    holds_if(tail.any(Flags::PARAMETER, &mut is_it) || self.table.unify(left, right))?;
+                    let may_change = last.any(Flags::PARAMETER, &mut is_it)
+                        && !others.iter().any(|field| field.ty.any(Flags::PARAMETER, &mut is_it));
+                    holds_if(may_change || self.table.unify(left, right))?;
                 }
                 let ends = [self.instantiate(last, source.arguments()), self.instantiate(last, target.arguments())];
                 self.queue.push(Ty::implements(self.lang.unsize, &ends));

@@ -43,6 +43,9 @@ impl<'db> Solver<'db> {
         }
         let bounds = self.bounds_of(subject, |bound| bound.head() == goal.head());
         if self.assume(goal, bounds.list.iter().copied())?.is_some() {
+            if subject.head() == Head::Dyn {
+                self.require_bounds_of_values(goal);
+            }
             return Ok(Source::Bound);
         }
         let found = match self.builtin(goal, trait_) {
@@ -55,6 +58,23 @@ impl<'db> Solver<'db> {
             Err(Outcome::Fails) if self.environment.lacks_bounds && goal.has(Flags::PARAMETER) => Err(Outcome::Unknown),
             Err(Outcome::Stuck) if goal.has_unknown() => Err(Outcome::Unknown),
             found => found,
+        }
+    }
+
+    /// A `dyn` implements its trait only if the types that it gives the trait's associated types meet their bounds.
+    fn require_bounds_of_values(&mut self, goal: Ty) {
+        let subject = goal.first();
+        if subject.first().head() != goal.head() {
+            return;
+        }
+        for value in subject.arguments().iter().filter(|it| it.head() == Head::Equals && it.escaping().is_empty()) {
+            let projection = value.with_subject(subject).first();
+            if let Head::Projection(associated) = projection.head() {
+                let bounds = implied_bounds(self.db, associated).iter().map(|bound| bound.without_escaping());
+                let sized = Head::Implements(self.lang.sized);
+                let bounds: Arguments = bounds.filter(|bound| bound.head() != sized).collect();
+                self.require(&bounds, projection.arguments());
+            }
         }
     }
 
@@ -139,6 +159,13 @@ impl<'db> Solver<'db> {
             Some(_) if self.table.has_assumed_since(mark) => Err(Outcome::Unknown),
             _ => Err(Outcome::Fails),
         }
+    }
+
+    /// Whether a stuck goal could be met by several impls, few enough to list.
+    pub fn has_few_impls(&mut self, goal: Ty) -> bool {
+        const FEW: usize = 5;
+        let Head::Implements(trait_) = goal.head() else { return false };
+        !goal.first().is_open() && (2..=FEW).contains(&self.impls_for(goal, trait_).0.iter().take(FEW + 1).count())
     }
 
     /// The one impl whose predicates could hold, or none.

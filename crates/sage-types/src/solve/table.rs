@@ -13,6 +13,8 @@ pub(crate) struct Table {
     /// Each time that two terms were let through as equal without being known to be, in order.
     assumptions: Vec<Assumption>,
     pub defining: Option<Defining>,
+    /// A rollback leaves it set: what was tried may have steered inference.
+    has_poisoned: bool,
 }
 
 /// Why it could not be told whether two terms are equal.
@@ -85,6 +87,15 @@ impl Table {
 
     pub fn first_assumption(&self) -> Option<Assumption> {
         self.assumptions.first().copied()
+    }
+
+    /// Whether a variable has ever been made unknown.
+    pub fn has_poisoned(&self) -> bool {
+        self.has_poisoned
+    }
+
+    pub fn has_unbound(&self) -> bool {
+        self.trail.len() < self.variables.len()
     }
 
     pub fn unbound(&self) -> Vec<Ty> {
@@ -166,6 +177,16 @@ impl Table {
     /// what comes later could give a false error.
     pub fn poison(&mut self, ty: Ty) {
         self.poison_parts(ty, &mut Walk::default());
+    }
+
+    /// The same after an error, which tells nothing of the type of a number.
+    pub fn poison_open(&mut self, ty: Ty) {
+        self.resolve(ty).any(Flags::VARIABLE, &mut |part| {
+            if part.is_open() {
+                self.poison(part);
+            }
+            false
+        });
     }
 
     fn poison_parts(&mut self, ty: Ty, walk: &mut Walk) {
@@ -263,6 +284,7 @@ impl Table {
     }
 
     fn bind(&mut self, index: u32, value: Ty) {
+        self.has_poisoned |= value.is_unknown();
         self.variables[index as usize].value = Some(value);
         self.trail.push(index);
     }

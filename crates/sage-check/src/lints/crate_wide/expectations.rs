@@ -48,7 +48,10 @@ pub(super) fn note_lacking(
             let setting = levels.at(**lint, span);
             setting.level >= LintLevel::Deny && setting.source == source && setting.named.as_str() != "warnings"
         };
-        let can_arise = |lint: &&Lint| !lint.needs_features() || *crate_has_attribute(db, def.krate, "feature".into());
+        let can_arise = |lint: &&Lint| {
+            !lint.is_obsolete_in(db.graph()[def.krate].edition)
+                && (!lint.needs_features() || *crate_has_attribute(db, def.krate, "feature".into()))
+        };
         if let Some(lint) = lints.iter().filter(|lint| !LintKind::has(**lint)).filter(is_denied).find(can_arise) {
             faults.skip(Reason::Lint(Symbol::new(lint.name())), span);
         }
