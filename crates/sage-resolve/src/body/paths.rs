@@ -121,7 +121,10 @@ impl Names<'_> {
             _ => None,
         });
         let outcome = inner.unwrap_or_else(|| match name.symbol {
-            sym::SELF_TYPE => self.self_type().or_else(|| self.outer_constructor(namespace)).map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
+            sym::SELF_TYPE => self
+                .self_type()
+                .or_else(|| self.outer_constructor(namespace))
+                .map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
             sym::SELF => Outcome::Missing,
             symbol => match self.generic_named(symbol, namespace == Namespace::Value) {
                 Some(generic) => found(Meaning::Generic(generic)),
