@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use sage_ir::code::{NodeSpan, Shape, Variant};
 use sage_ir::diagnostic::{ConstError, DiagnosticKind, Faults, Reason};
-use sage_mir::{Evaluated, JUMP_LIMIT, check_anonymous, check_transmutes, check_value};
+use sage_mir::{Evaluated, JUMP_LIMIT, check_anonymous, check_const_blocks, check_transmutes, check_value};
 use sage_types::{AnonymousConstant, Head, IntegerType, Ty, discriminant_type, discriminants};
 
 use crate::Subject;
@@ -24,6 +24,7 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) -> Option<NodeSpa
             check_discriminants(subject, variants, faults, &mut all);
         }
         Shape::Constant { value: Some(_), .. } if faults.is_empty() && all.is_empty() => all.push(check_value(db, def)),
+        Shape::Function(function) if function.is_const && faults.is_empty() => faults.append(check_const_blocks(db, def)),
         _ => {}
     }
     let (long_running, has_error) = (all.iter().find_map(|it| it.long_running), !faults.diagnostics.is_empty());

@@ -92,7 +92,16 @@ pub(crate) fn was_safe(Subject { db, def, .. }: Subject<'_>, function: DefId) ->
 pub(crate) fn unsafety(subject: Subject<'_>, enters_blocks: bool) -> Unsafety {
     let code = subject.code;
     let visit = |expr: ExprId, access, block| Visit { expr, span: code[expr].span, access, block };
-    let mut pending: Vec<Visit> = body_of(code).into_iter().map(|root| visit(root, Access::Use, None)).collect();
+    let mut roots: Vec<ExprId> = body_of(code).into_iter().collect();
+    for (_, ty) in code.types.iter() {
+        if let sage_ir::code::TypeKind::Array { length, .. } = ty.kind {
+            roots.push(length);
+        }
+    }
+    if let Shape::Enum(variants) = &code.shape {
+        roots.extend(variants.iter().filter_map(|variant| variant.discriminant));
+    }
+    let mut pending: Vec<Visit> = roots.into_iter().map(|root| visit(root, Access::Use, None)).collect();
     let mut found = Unsafety::default();
     while let Some(Visit { expr, span, access, mut block }) = pending.pop() {
         let kind = &code[expr].kind;

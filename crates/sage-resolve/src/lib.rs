@@ -31,6 +31,7 @@ pub use body::{
     NameUses, attribute_values, generic_names, has_code, matched_rules, name_uses, nearest, out_of_scope_calls,
     path_imports, resolved_body, resolved_signature, scope_of,
 };
+pub use collect::recursion_limit;
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{

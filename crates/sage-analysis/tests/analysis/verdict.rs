@@ -137,8 +137,8 @@ fn what_rests_on_a_file_a_variable_or_a_line_is_checked_again() {
 
 #[test]
 fn a_constant_that_is_not_evaluated_decides_nothing() {
-    // Sage cannot see into a hash table.
-    let constant = "struct K; impl K { const N: usize = size_of::<std::collections::HashMap<u8, u8>>() / 12; }";
+    // Sage does not work out the place of a caller.
+    let constant = "struct K; impl K { const N: usize = 4 + std::panic::Location::caller().line() as usize / 100; }";
     assert_clean(&format!("{constant} fn g() -> usize {{ K::N }}"));
     assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; K::N]) -> [u8; 4] {{ a }}")), 2, "constant");
     assert_unchecked(&check(&format!("{constant}\nfn f(a: [u8; K::N]) -> [u8; 5] {{ a }}")), 2, "constant");
@@ -183,7 +183,7 @@ fn a_const_in_a_pattern_covers_its_own_value() {
     assert_clean(&format!("{levels} fn f(level: Level) {{ match level {{ Level::LOW | Level::TOP => {{}} }} }}"));
     assert_errors(&format!("{levels}\nfn f(level: Level) {{ match level {{ Level::LOW => {{}} }} }}"), &["3 E0004"]);
 
-    let unknown = "struct K; impl K { const YES: bool = size_of::<std::collections::HashMap<u8, u8>>() > 0; }";
+    let unknown = "struct K; impl K { const YES: bool = std::panic::Location::caller().line() > 0; }";
     assert_unchecked(&check(&format!("{unknown}\nfn f(b: bool) {{ match b {{ K::YES | false => {{}} }} }}")), 2, "");
 }
 
@@ -252,7 +252,7 @@ fn a_macro_that_was_not_run_is_listed_and_excuses_what_it_may_declare() {
 #[test]
 fn what_a_revision_left_unchecked_counts_only_in_an_edited_item() {
     let fixture = Fixture::committed(
-        "const fn four() -> usize { size_of::<std::collections::HashMap<u8, u8>>() / 12 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }\npub fn g() { 1; }",
+        "const fn four() -> usize { 4 + std::panic::Location::caller().line() as usize / 100 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }\npub fn g() { 1; }",
     );
     let since = || fixture.open().check_since(&[], "HEAD").unwrap();
     fixture.replace("src/lib.rs", "const fn", "\nconst fn");

@@ -4,7 +4,7 @@ use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Callee, ConstContext, ConstError, Diagnostic};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive, def_info, diagnostic_name, fact, header_of};
-use sage_syntax::sym;
+use sage_syntax::{Delimiter, Token, TokenKind, sym};
 use sage_types::{Head, Instance, Selection, Ty, generics, lang_name};
 
 use crate::context::Context;
@@ -53,6 +53,9 @@ pub(super) fn check(
         }
     } else if info.flags.contains(DefFlags::CONST_UNSTABLE) && span.expansion.is_none() {
         // A macro of std may call what its users may not.
+        if *has_const_bound(db, instance.def) {
+            report(ConstError::ConditionallyConst { callee, context: kind });
+        }
         report(ConstError::UnstablyConst { name: info.name, is_trait: false });
     }
 }
@@ -81,9 +84,17 @@ fact! {
     about("whether {} is `const`", def);
     /// The word may also stand in the type of a pointer, or before a parameter.
     fn says_const(db, def) -> bool {
-        let is_marker = |around: &[sage_syntax::Token]| {
+        let is_marker = |around: &[Token]| {
             around[1].is_word(sym::CONST) && !around[0].is_punct(b'*') && !around[0].is_punct(b'<') && !around[0].is_punct(b',')
         };
         header_of(db, def).windows(2).any(is_marker)
+    }
+}
+
+fact! {
+    about("whether {} has a `[const]` bound", def);
+    fn has_const_bound(db, def) -> bool {
+        let opens_bound = |token: &Token| token.kind == TokenKind::Open(Delimiter::Bracket) || token.is_punct(b'~');
+        header_of(db, def).windows(2).any(|pair| opens_bound(&pair[0]) && pair[1].is_word(sym::CONST))
     }
 }

@@ -3,9 +3,10 @@
 mod calls;
 mod qualities;
 
-use sage_ir::code::{BlockKind, ExprKind};
+use sage_ir::code::{BlockKind, ExprKind, NodeSpan, PatKind};
 use sage_ir::diagnostic::{Callee, ConstContext, ConstError, Diagnostic};
-use sage_resolve::{DefFlags, DefKind, def_info};
+use sage_resolve::{DefFlags, DefKind, Primitive, def_info};
+use sage_syntax::Symbol;
 use sage_types::{Head, Ty};
 
 use self::qualities::Quality;
@@ -43,6 +44,11 @@ pub(crate) fn check_item(context: &Context<'_>, own: Option<&Body>, errors: &mut
 pub(crate) fn check(context: &Context<'_>, body: &Body, kind: ConstContext, errors: &mut Vec<Diagnostic>) {
     let mut found = Vec::new();
     for statement in &body.statements {
+        if let StatementKind::Inspect(place, Inspection::Discriminant) = statement.kind
+            && is_string(body.places.ty(place))
+        {
+            string_pattern(context, statement.span, kind, &mut found);
+        }
         let StatementKind::Assign(target, value) = &statement.kind else { continue };
         if let Rvalue::Call(operands) = value {
             calls::check(context, body, operands, statement.span, kind, &mut found);
@@ -54,6 +60,22 @@ pub(crate) fn check(context: &Context<'_>, body: &Body, kind: ConstContext, erro
     destructors(context, body, &mut found);
     found.dedup();
     errors.append(&mut found);
+}
+
+fn is_string(ty: Ty) -> bool {
+    ty.without_references().head() == Head::Primitive(Primitive::Str)
+}
+
+/// It is compared through `PartialEq`. The graph knows only the value that is matched, which is at `matched`.
+fn string_pattern(context: &Context<'_>, matched: NodeSpan, kind: ConstContext, errors: &mut Vec<Diagnostic>) {
+    let strings = context.code.pats.iter().filter(|(id, it)| matches!(it.kind, PatKind::Value(_)) && is_string(context.typed.pat(*id)));
+    let near = strings.map(|(_, pattern)| pattern.span).filter(|span| span.expansion == matched.expansion);
+    let span = near.filter(|span| span.range.start >= matched.range.start).min_by_key(|span| span.range.start).unwrap_or(matched);
+    if errors.iter().all(|error| error.span != span) {
+        let (method, trait_) = (Symbol::new("eq"), Symbol::new("PartialEq"));
+        errors.push(Diagnostic::new(ConstError::ConditionallyConst { callee: Callee::Named(method), context: kind }, span));
+        errors.push(Diagnostic::new(ConstError::UnstablyConst { name: trait_, is_trait: true }, span));
+    }
 }
 
 fn forbidden(context: &Context<'_>, body: &Body, ty: Ty, value: &Rvalue, kind: ConstContext) -> Option<ConstError> {

@@ -4,7 +4,7 @@ use ra_ap_rustc_abi::TagEncoding;
 use sage_ir::code::Name;
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info, members};
-use sage_types::{Head, Ty, fields};
+use sage_types::{Flags, Head, Ty, fields};
 
 use super::machine::Machine;
 use super::memory::{Byte, Bytes, Scalar};
@@ -142,7 +142,7 @@ impl Machine<'_, '_> {
             (None, Head::Closure(_)) => captured_types(db, context, ty).ok_or_else(Stop::unsupported)?,
             (None, _) => ty.arguments().to_vec(),
         };
-        let known = types.into_iter().enumerate().filter(|(_, ty)| !ty.has_unknown());
+        let known = types.into_iter().enumerate().filter(|(_, ty)| !ty.has(Flags::UNKNOWN | Flags::UNEVALUATED));
         known.map(|(index, ty)| self.field(place, variant, index, ty)).collect()
     }
 }

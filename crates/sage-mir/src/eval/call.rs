@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use sage_ir::attribute::Attributes;
 use sage_ir::diagnostic::Failure;
-use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{DefFlags, DefKind, crate_cfg, def_info, diagnostic_name, fact, members, preamble_of};
+use sage_ir::id::DefId;
+use sage_resolve::{DefFlags, DefKind, def_info, diagnostic_name, members, recursion_limit};
 use sage_types::{Flags, Instance, Selection, Ty, generics, lang_name, signature};
 
 use super::machine::{Frame, Machine};
@@ -63,7 +62,7 @@ impl<'db> Machine<'_, 'db> {
 
     pub fn enter(&mut self, program: &Program<'_>, arguments: Ty, values: Vec<Bytes>) -> Outcome<Bytes> {
         self.count_jump()?;
-        if self.depth >= FRAME_LIMIT && self.depth >= *frame_limit(self.db, self.context.def.krate) {
+        if self.depth >= FRAME_LIMIT && self.depth >= recursion_limit(self.db, self.context.def.krate) as usize {
             return Err(Failure::TooManyFrames.into());
         }
         if self.depth >= OWN_FRAME_LIMIT {
@@ -95,7 +94,7 @@ impl<'db> Machine<'_, 'db> {
         let may_be_const = is_std || info.flags.contains(DefFlags::CONST);
         match may_be_const.then(|| Program::of_item(db, chosen.def)).flatten() {
             Some(program) => Ok(Callee::Function(Rc::new(program), Ty::tuple(chosen.arguments()))),
-            None if is_std && !self.layout(output)?.is_exact => Ok(Callee::Hidden),
+            None if is_std && self.layout(output)?.has_hidden_part => Ok(Callee::Hidden),
             None => Err(self.unreadable(chosen.def)),
         }
     }
@@ -133,13 +132,5 @@ impl<'db> Machine<'_, 'db> {
             _ => return None,
         };
         self.pointee(&pointer, text).and_then(|place| self.text(place)).ok()
-    }
-}
-
-fact! {
-    about("the recursion limit of {}", krate);
-    fn frame_limit(db, krate: CrateId) -> usize {
-        let attributes = Attributes::of(preamble_of(db, DefId::root(krate)), crate_cfg(db, krate));
-        attributes.get("recursion_limit").and_then(|limit| limit.string()?.parse().ok()).unwrap_or(FRAME_LIMIT)
     }
 }

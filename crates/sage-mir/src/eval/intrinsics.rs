@@ -2,13 +2,14 @@
 
 use sage_ir::diagnostic::Failure;
 use sage_syntax::Symbol;
-use sage_types::{Head, Instance, Ty, signature};
+use sage_types::{Flags, Head, Instance, Ty, signature};
 
 use super::machine::Machine;
 use super::memory::{Byte, Bytes, Kind, Scalar};
 use super::place::Place;
 use super::program::Program;
 use super::{Outcome, Stop, floats};
+use crate::layout::layout;
 
 /// What `ptr_guaranteed_cmp` gives where it cannot tell.
 const UNDECIDED: u8 = 2;
@@ -25,9 +26,18 @@ impl Machine<'_, '_> {
                 let (size, align) = self.pointee(pointer, ty).and_then(|place| self.extent(place))?;
                 self.number(if name == "size_of_val" { size } else { align }, output)
             }
-            ("needs_drop", []) => self.exact_layout(ty).and_then(|_| self.number(self.context.needs_drop(ty), output)),
+            ("needs_drop", []) => {
+                let is_copy = || self.context.implements(ty, self.context.lang.copy) == Some(true);
+                let has_hidden_part = layout(self.db, self.context.environment, ty).is_ok_and(|it| it.has_hidden_part);
+                let needs_drop = self.context.needs_drop(ty) || has_hidden_part && !is_copy();
+                if ty.has(Flags::PARAMETER) { Err(Stop::Generic) } else { self.number(needs_drop, output) }
+            }
+            ("caller_location", []) => {
+                let location = self.filled(Byte::Opaque, output.first())?;
+                Ok(self.encoding.encode_pointer(self.temporary(&location, output.first())?.address, None))
+            }
             ("variant_count", []) => self.layout(ty).and_then(|it| self.number(it.discriminants.len() as u64, output)),
-            ("type_id" | "type_name" | "caller_location", []) => self.filled(Byte::Opaque, output),
+            ("type_id" | "type_name", []) => self.filled(Byte::Opaque, output),
             ("ub_checks" | "overflow_checks", []) => self.number(true, output),
             ("is_val_statically_known" | "contract_checks", _) => self.number(false, output),
             ("likely" | "unlikely" | "black_box", [value]) => Ok(value.clone()),

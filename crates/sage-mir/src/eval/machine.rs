@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::Failure;
-use sage_resolve::Db;
+use sage_resolve::{Db, DefKind, def_info};
 use sage_types::{Flags, Instance, Ty, generics, with_room};
 
 use super::memory::{AllocationId, Byte, Bytes, Encoding, Kind, Memory, Scalar, Value};
@@ -77,8 +77,24 @@ impl<'a, 'db> Machine<'a, 'db> {
         let owner = self.context.environment;
         let generics = if owner.is_root() { Default::default() } else { generics(self.db, owner).identity(self.db) };
         let bytes = self.run(program, Ty::tuple(&generics), Vec::new()).map_err(|stop| (stop, self.span))?;
+        self.require_constants(program.body())?;
         let root = self.finish(&bytes, program.body().local(LocalId::RETURN).ty).map_err(|stop| (stop, whole))?;
         self.memory.export(root).map_err(|stop| (stop, whole))
+    }
+
+    /// An associated const that a constant names must have a value, even on a path that is not taken.
+    fn require_constants(&mut self, body: &Body) -> Result<(), (Stop, NodeSpan)> {
+        for statement in &body.statements {
+            if let StatementKind::Assign(_, Rvalue::Use(Operand::Item(item))) = &statement.kind
+                && self.db.can_change(item.instance.def.krate)
+                && def_info(self.db, item.instance.def).kind == DefKind::Const
+                && generics(self.db, item.instance.def).parent.is_some()
+                && let Err(error @ Stop::Error(_)) = self.constant(item.instance)
+            {
+                return Err((error, statement.span));
+            }
+        }
+        Ok(())
     }
 
     /// Stores the value of a constant, which must be valid.

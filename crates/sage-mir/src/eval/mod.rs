@@ -16,7 +16,7 @@ mod program;
 mod structure;
 mod validate;
 
-use sage_ir::code::{ExprId, NodeSpan, Shape};
+use sage_ir::code::{BlockKind, ExprId, ExprKind, NodeSpan, Shape};
 use sage_ir::diagnostic::{ConstContext, ConstError, Diagnostic, Failure, Faults, Reason};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Primitive, def_info, fact, inventory, query};
@@ -29,7 +29,8 @@ pub use self::operand::{constant_at, constant_in_pattern};
 use self::program::Program;
 pub use self::structure::{Structure, pattern_value};
 use crate::context::Context;
-use crate::{build, constness};
+use crate::flow::Flow;
+use crate::{build, constness, moves, mutability};
 
 /// Why an evaluation gave no value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -88,6 +89,26 @@ pub fn check_value(db: &dyn Db, def: DefId) -> Evaluated {
     result.as_ref().err().map(|(stop, span)| stop.reported(*span)).unwrap_or_default()
 }
 
+/// For a `const fn` whose code has no other error. Unless it has parameters, rustc evaluates its `const` blocks.
+pub fn check_const_blocks(db: &dyn Db, def: DefId) -> Faults {
+    let (context, mut faults) = (Context::new(db, def), Faults::default());
+    for (id, expr) in context.code.exprs.iter() {
+        if matches!(&expr.kind, ExprKind::Block(block) if block.kind == BlockKind::Const)
+            && generics(db, def).count() == 0
+            && !plain::cannot_fail(&context, id)
+            && let Some(program) = Program::of_expression(&context, id, context.typed.adjusted_expr(id))
+        {
+            let attempt = |coordinates| Machine::new(&context, coordinates).evaluate(&program, expr.span).err();
+            let failure = match attempt(Coordinates::Open) {
+                Some((Stop::Opaque, _)) => attempt(Coordinates::Known),
+                failure => failure,
+            };
+            faults.append(failure.map(|(stop, span)| stop.reported(span).faults).unwrap_or_default());
+        }
+    }
+    faults
+}
+
 /// For an array's length, a const argument or a discriminant that has no value.
 pub fn check_anonymous(db: &dyn Db, constant: AnonymousConstant) -> Evaluated {
     anonymous(db, constant).clone().err().unwrap_or_default()
@@ -140,7 +161,10 @@ query! {
             return Err(unknown());
         }
         let mut found = Evaluated::default();
-        constness::check(&context, &build::constant(&context, expr, ty), ConstContext::Constant, &mut found.faults.diagnostics);
+        let (body, errors) = (build::constant(&context, expr, ty), &mut found.faults.diagnostics);
+        constness::check(&context, &body, ConstContext::Constant, errors);
+        let flow = Flow::new(&context, &body);
+        mutability::check(&flow, &moves::check(&flow, errors), errors);
         if !found.faults.is_empty() {
             return Err(found);
         }

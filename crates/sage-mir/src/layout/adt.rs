@@ -1,13 +1,15 @@
 //! The layouts of structs, unions and enums.
 
+use std::cell::OnceCell;
+
 use ra_ap_rustc_abi::{
-    Align, BackendRepr, Integer, IntegerType, Niche, ReprFlags, ReprOptions, Size, Variants, WrappingRange,
+    Align, BackendRepr, Integer, IntegerType, Niche, ReprFlags, ReprOptions, Size, StructKind, Variants, WrappingRange,
 };
 use ra_ap_rustc_index::IndexVec;
 use sage_ir::attribute::{Attributes, Meta};
 use sage_ir::id::DefId;
 use sage_ir::tokens::split_commas;
-use sage_resolve::{Db, DefFlags, DefKind, Primitive, crate_cfg, def_info, fact, header_of, members};
+use sage_resolve::{Db, DefFlags, DefKind, Primitive, crate_cfg, def_info, diagnostic_name, fact, header_of, members};
 use sage_syntax::integer_value;
 use sage_types::{Flags, Ty, discriminants, fields, implements, lang, lang_name};
 use serde::Serialize;
@@ -36,12 +38,12 @@ impl Calculator<'_> {
         if !members(db, def).complete || owners.iter().any(|&owner| !fields(db, owner).is_certain) {
             return Err(NoLayout::Unknown);
         }
-        let stand_in = Layout { is_exact: false, ..Layout::of(Data::scalar(self.target, self.address(false)), []) };
+        let stand_in = OnceCell::new();
         let mut parts: Vec<Vec<&Layout>> = Vec::new();
         for &owner in &owners {
             let each = fields(db, owner).list.iter().enumerate().map(|(index, field)| {
-                if field.ty.has_unknown() && db.graph()[def.krate].is_std() {
-                    return Ok(&stand_in);
+                if field.ty.has(Flags::UNKNOWN | Flags::UNEVALUATED) && db.graph()[def.krate].is_std() {
+                    return stand_in.get_or_init(|| self.stand_in(ty, def)).as_ref().map_err(|why| *why);
                 }
                 self.part(part_type(db, self.context, ty, owner, index))
             });
@@ -76,6 +78,18 @@ impl Calculator<'_> {
         layout.discriminants = values;
         self.restrict(def, &mut layout);
         Ok(layout)
+    }
+
+    /// For a field of a type of std whose own type is not known.
+    fn stand_in(&self, ty: Ty, def: DefId) -> Result<Layout, NoLayout> {
+        let hasher = match diagnostic_name(self.db, def) {
+            "HashMap" => ty.argument(2),
+            "HashSet" => ty.argument(1),
+            _ => return Ok(Layout { has_hidden_part: true, is_exact: false, ..self.part(Ty::usize())?.clone() }),
+        };
+        // A hash table is a pointer that is never null, and three counts.
+        let table = Ty::tuple(&[Ty::UNIT.reference(false), Ty::usize(), Ty::usize(), Ty::usize()]);
+        Ok(Layout { has_hidden_part: true, ..self.record(&[hasher, table], StructKind::AlwaysSized)? })
     }
 
     /// The last field of such a struct stays last, whatever its arguments are.

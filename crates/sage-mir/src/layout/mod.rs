@@ -27,7 +27,9 @@ type Kind = ra_ap_rustc_abi::Primitive;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     data: Data,
-    /// False if it holds a stand-in for a type that std takes from its own dependencies, such as a hash table.
+    /// Whether it holds a type that std takes from its own dependencies, such as a hash table.
+    pub(crate) has_hidden_part: bool,
+    /// False if the size of such a type is not known.
     pub is_exact: bool,
     /// Whether it has no `UnsafeCell`.
     pub(crate) is_frozen: bool,
@@ -119,8 +121,9 @@ impl Layout {
 
     fn of<'a>(data: Data, parts: impl IntoIterator<Item = &'a Layout>) -> Layout {
         let mut whole =
-            Layout { data, is_exact: true, is_frozen: true, tag: None, discriminants: Vec::new(), restriction: None };
+            Layout { data, has_hidden_part: false, is_exact: true, is_frozen: true, tag: None, discriminants: Vec::new(), restriction: None };
         for part in parts {
+            whole.has_hidden_part |= part.has_hidden_part;
             whole.is_exact &= part.is_exact;
             whole.is_frozen &= part.is_frozen;
         }

@@ -83,8 +83,8 @@ impl Budget {
     }
 }
 
-/// How deep rustc lets macro calls nest. A crate that is known to compile has no limit.
-pub(crate) fn recursion_limit(db: &dyn Db, krate: CrateId) -> u32 {
+/// How deep rustc lets macro calls nest, and the calls of a constant. A crate that is known to compile has no limit.
+pub fn recursion_limit(db: &dyn Db, krate: CrateId) -> u32 {
     if db.graph()[krate].is_editable() { *written_recursion_limit(db, DefId::root(krate)) } else { u32::MAX }
 }
 

@@ -34,7 +34,7 @@ use sage_ir::tokens::SimplePath;
 use sage_syntax::{Symbol, Token};
 
 use self::budget::Budget;
-pub(crate) use self::budget::recursion_limit;
+pub use self::budget::recursion_limit;
 pub(crate) use self::calls::macro_or_failure;
 pub(crate) use self::declare::{imported_name, scope_import};
 use self::modules::Directory;

@@ -103,7 +103,7 @@ fn cargo_is_given_the_settings() {
 #[test]
 fn what_was_not_checked_ends_with_status_2_and_lets_cargo_decide() {
     let fixture = Fixture::new(
-        "const fn four() -> usize { size_of::<std::collections::HashMap<u8, u8>>() / 12 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }",
+        "const fn four() -> usize { 4 + std::panic::Location::caller().line() as usize / 100 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }",
     );
     let text = run(&fixture.root, &["check", "-q"]);
     assert!(text.status == Some(2) && text.stdout.starts_with("src/lib.rs:2:18: not checked: "), "{text:?}");

@@ -150,7 +150,7 @@ fn only_rename_writes_and_only_when_asked_in_a_named_worktree() {
 #[test]
 fn a_check_that_could_not_tell_is_an_answer_with_its_places() {
     let fixture = Fixture::new(
-        "const fn four() -> usize { size_of::<std::collections::HashMap<u8, u8>>() / 12 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }",
+        "const fn four() -> usize { 4 + std::panic::Location::caller().line() as usize / 100 }\npub fn f(a: [u8; four()]) -> [u8; 4] { a }",
     );
     let (text, result) = Client::new(&fixture, &[]).call("check", json!({}));
     assert!(text.contains("src/lib.rs:2:18: not checked") && result["isError"] == false, "{result}");

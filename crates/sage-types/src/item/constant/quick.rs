@@ -3,7 +3,7 @@
 //! It infers no types and looks for no impl of a trait, so the header of an impl can use it. An expression is told its
 //! type from outside, and the operand of a cast shows its own by a suffix or by the const that it names.
 
-use sage_ir::code::{BinaryOperator, ExprId, ExprKind, GenericArg, Literal, PathId, PathRoot, TypeId, UnaryOperator};
+use sage_ir::code::{BinaryOperator, ExprId, ExprKind, GenericArg, Literal, PathId, PathRoot, TypeId, TypeKind, UnaryOperator};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Primitive, coordinate_value, def_info, is_coordinate, std_item};
 use sage_syntax::{LiteralKind, Symbol, character_value, integer_value, split_suffix};
@@ -143,8 +143,14 @@ impl Constants<'_> {
         self.size_of(ty)
     }
 
-    /// Of a primitive type.
+    /// Of a primitive type, or of `*const ()`.
     fn size_of(self, ty: TypeId) -> Option<i128> {
+        let code = &self.resolved.code;
+        if let TypeKind::Pointer { inner, .. } = code[ty].kind
+            && matches!(&code[inner].kind, TypeKind::Tuple(parts) if parts.is_empty())
+        {
+            return Some((self.integers(Primitive::Usize)?.bits / 8).into());
+        }
         Some(match primitive_of(plain_type(self.db, self.resolved, ty)?)? {
             Primitive::Bool => 1,
             Primitive::Char | Primitive::F32 => 4,

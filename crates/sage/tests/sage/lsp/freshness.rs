@@ -65,7 +65,7 @@ fn diagnostics_are_pushed_after_a_change_on_disk_and_never_falsely_clean() {
     client.wait_for(|message| message["params"]["diagnostics"][0]["code"] == "E0308");
     let stray = client.ask("textDocument/diagnostic", client.document("src/stray.rs"));
     assert!(each(&stray["items"], "message")[0].contains("is a `mod` missing?"), "{stray}");
-    fixture.write("src/a.rs", "const fn four() -> usize { size_of::<std::collections::HashMap<u8, u8>>() / 12 }\npub fn g(a: [u8; four()]) -> [u8; 4] { a }");
+    fixture.write("src/a.rs", "const fn four() -> usize { 4 + std::panic::Location::caller().line() as usize / 100 }\npub fn g(a: [u8; four()]) -> [u8; 4] { a }");
     let hints = client.ask("textDocument/diagnostic", client.document("src/a.rs"));
     assert!(each(&hints["items"], "message")[0].starts_with("not checked: "), "{hints}");
 }
