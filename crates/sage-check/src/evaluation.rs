@@ -24,7 +24,9 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) -> Option<NodeSpa
             check_discriminants(subject, variants, faults, &mut all);
         }
         Shape::Constant { value: Some(_), .. } if faults.is_empty() && all.is_empty() => all.push(check_value(db, def)),
-        Shape::Function(function) if function.is_const && faults.is_empty() => faults.append(check_const_blocks(db, def)),
+        Shape::Function(function) if function.is_const && faults.is_empty() => {
+            faults.append(check_const_blocks(db, def))
+        }
         _ => {}
     }
     let (long_running, has_error) = (all.iter().find_map(|it| it.long_running), !faults.diagnostics.is_empty());

@@ -29,7 +29,8 @@ use sage_resolve::{Db, query};
 pub use closures::{Captured, Closure, captured_types, closures};
 pub use context::needs_drop;
 pub use eval::{
-    Evaluated, JUMP_LIMIT, Structure, check_anonymous, check_const_blocks, check_value, constant_at, constant_in_pattern, pattern_value,
+    Evaluated, JUMP_LIMIT, Structure, check_anonymous, check_const_blocks, check_value, constant_at,
+    constant_in_pattern, pattern_value,
 };
 pub use facts::{AfterEmptyCall, FlowFact, Store};
 pub use graph::CaptureMode;

@@ -155,7 +155,10 @@ pub(crate) fn significant_attributes<'t>(attributes: impl Iterator<Item = &'t [T
         meta_of(attribute).is_some_and(|meta| match meta.name() {
             sym::DOC => meta.has_argument("hidden"),
             // The checks of other items ask for these.
-            name => matches!(name.as_str(), "must_use" | "rustc_diagnostic_item" | "rustc_const_unstable") || !is_meaningless(name.as_str()),
+            name => {
+                matches!(name.as_str(), "must_use" | "rustc_diagnostic_item" | "rustc_const_unstable")
+                    || !is_meaningless(name.as_str())
+            }
         })
     };
     attributes.filter(matters).flat_map(placeless).collect()

@@ -68,12 +68,22 @@ fn is_string(ty: Ty) -> bool {
 
 /// It is compared through `PartialEq`. The graph knows only the value that is matched, which is at `matched`.
 fn string_pattern(context: &Context<'_>, matched: NodeSpan, kind: ConstContext, errors: &mut Vec<Diagnostic>) {
-    let strings = context.code.pats.iter().filter(|(id, it)| matches!(it.kind, PatKind::Value(_)) && is_string(context.typed.pat(*id)));
+    let strings = context
+        .code
+        .pats
+        .iter()
+        .filter(|(id, it)| matches!(it.kind, PatKind::Value(_)) && is_string(context.typed.pat(*id)));
     let near = strings.map(|(_, pattern)| pattern.span).filter(|span| span.expansion == matched.expansion);
-    let span = near.filter(|span| span.range.start >= matched.range.start).min_by_key(|span| span.range.start).unwrap_or(matched);
+    let span = near
+        .filter(|span| span.range.start >= matched.range.start)
+        .min_by_key(|span| span.range.start)
+        .unwrap_or(matched);
     if errors.iter().all(|error| error.span != span) {
         let (method, trait_) = (Symbol::new("eq"), Symbol::new("PartialEq"));
-        errors.push(Diagnostic::new(ConstError::ConditionallyConst { callee: Callee::Named(method), context: kind }, span));
+        errors.push(Diagnostic::new(
+            ConstError::ConditionallyConst { callee: Callee::Named(method), context: kind },
+            span,
+        ));
         errors.push(Diagnostic::new(ConstError::UnstablyConst { name: trait_, is_trait: true }, span));
     }
 }

@@ -120,8 +120,15 @@ impl Layout {
     }
 
     fn of<'a>(data: Data, parts: impl IntoIterator<Item = &'a Layout>) -> Layout {
-        let mut whole =
-            Layout { data, has_hidden_part: false, is_exact: true, is_frozen: true, tag: None, discriminants: Vec::new(), restriction: None };
+        let mut whole = Layout {
+            data,
+            has_hidden_part: false,
+            is_exact: true,
+            is_frozen: true,
+            tag: None,
+            discriminants: Vec::new(),
+            restriction: None,
+        };
         for part in parts {
             whole.has_hidden_part |= part.has_hidden_part;
             whole.is_exact &= part.is_exact;

@@ -3,7 +3,9 @@
 //! It infers no types and looks for no impl of a trait, so the header of an impl can use it. An expression is told its
 //! type from outside, and the operand of a cast shows its own by a suffix or by the const that it names.
 
-use sage_ir::code::{BinaryOperator, ExprId, ExprKind, GenericArg, Literal, PathId, PathRoot, TypeId, TypeKind, UnaryOperator};
+use sage_ir::code::{
+    BinaryOperator, ExprId, ExprKind, GenericArg, Literal, PathId, PathRoot, TypeId, TypeKind, UnaryOperator,
+};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Primitive, coordinate_value, def_info, is_coordinate, std_item};
 use sage_syntax::{LiteralKind, Symbol, character_value, integer_value, split_suffix};
