@@ -29,7 +29,9 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         }
     }
     for (name, target) in typed.targets() {
+        // The `Output` that `AsyncFn()` stands for is not written.
         if let Target::Item(member) = target
+            && name.range.width() > 0
             && is_unstable(&member.def)
         {
             let path =

@@ -5,8 +5,8 @@ use sage_ir::diagnostic::{CoherenceError, Diagnostic, Faults, NameError, Reason,
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, Member, def_info, resolved_signature};
 use sage_types::{
-    Flags, Head, Ownership, Ty, declared_type, display, display_trait, elaborate_with_lifetimes, generics, lang,
-    lang_name, normalised, overlapping_impls, overlapping_members, ownership,
+    Flags, Head, Ownership, Ty, declared_type, display, display_trait, dyn_incompatibility, elaborate_with_lifetimes,
+    generics, lang, lang_name, normalised, overlapping_impls, overlapping_members, ownership,
 };
 
 use super::Header;
@@ -79,7 +79,10 @@ fn automatic_fault(Subject { db, def, code, .. }: Subject<'_>, header: Header) -
     let is_own_type = matches!(ty.head(), Head::Adt(adt) if adt.krate == def.krate) || ty.is_unknown();
     let error = if header.trait_ == lang(db, def.krate).sized || RESERVED.contains(&lang_name(db, header.trait_)) {
         CoherenceError::Reserved { trait_: info.name }
-    } else if ty.head() == Head::Dyn && is_implied() {
+    } else if ty.head() == Head::Dyn
+        && is_implied()
+        && ty.definition().is_some_and(|it| dyn_incompatibility(db, it).is_none())
+    {
         CoherenceError::ImpliedByDyn { trait_: info.name, ty: display(db, def, ty) }
     } else if info.flags.contains(DefFlags::AUTO) && header.trait_.krate != def.krate && !is_own_type {
         CoherenceError::AutoTraitForOther { trait_: info.name }
