@@ -127,7 +127,9 @@ impl Checker<'_, '_> {
     /// A default that mentions no parameter must meet each bound that mentions no other.
     fn default(&mut self, index: u32, default: Ty, span: NodeSpan, declared: &[Declared]) {
         let Subject { db, def, code, .. } = self.subject;
-        if default.has(Flags::PARAMETER) || generics(db, def).parent.is_some() || !self.whole_type(default, span) {
+        let mut is_generic = default.has(Flags::PARAMETER);
+        default.for_each_lifetime(&mut |_| is_generic = true);
+        if is_generic || generics(db, def).parent.is_some() || !self.whole_type(default, span) {
             return;
         }
         let span = code.generics.parameters.iter().map(|it| it.span).find(|&it| contains(it, span)).unwrap_or(span);

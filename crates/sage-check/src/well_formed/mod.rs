@@ -157,8 +157,11 @@ impl Checker<'_, '_> {
 
     fn report(&mut self, error: impl Into<DiagnosticKind>, span: NodeSpan) {
         let error = Diagnostic::new(error, span);
-        let is_alike =
-            |earlier: &Diagnostic| earlier.span == span && discriminant(&earlier.kind) == discriminant(&error.kind);
+        let is_alike = |earlier: &Diagnostic| match earlier.kind {
+            // A type that is written wrongly means nothing.
+            DiagnosticKind::Written(_) => contains(span, earlier.span),
+            _ => earlier.span == span && discriminant(&earlier.kind) == discriminant(&error.kind),
+        };
         if !self.faults.diagnostics.iter().any(is_alike) {
             self.faults.diagnostics.push(error);
         }

@@ -25,7 +25,8 @@ type Parameters = FxHashSet<Parameter>;
 pub(super) fn check(subject: Subject<'_>, declared: &[Declared], errors: &mut Errors) {
     let Subject { db, def, code, .. } = subject;
     let is_vague = |term: Ty| term.has_unknown() || term.definition().is_some_and(DefId::is_root);
-    if code.generics.parameters.is_empty() || !code.is_sound() || declared.iter().any(|part| is_vague(part.term)) {
+    let mut terms = declared.iter().map(|part| part.term).chain(predicates_with_lifetimes(db, def).iter().copied());
+    if code.generics.parameters.is_empty() || !code.is_sound() || terms.any(is_vague) {
         return;
     }
     match code.shape {

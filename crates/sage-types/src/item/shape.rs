@@ -128,7 +128,7 @@ impl Solution<'_> {
             self.order.push(def);
             let (generics, lang) = (generics(db, def), lang(db, def.krate));
             let start = match def {
-                _ if def == lang.phantom_data => Variance::Covariant,
+                _ if def == lang.phantom_data || !super::is_as_written(db, def) => Variance::Covariant,
                 _ if def == lang.unsafe_cell => Variance::Invariant,
                 _ => Variance::Bivariant,
             };

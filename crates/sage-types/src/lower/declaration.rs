@@ -90,10 +90,14 @@ pub fn declaration(db: &dyn Db, def: DefId) -> Vec<Declared> {
 impl Lowerer<'_, '_> {
     pub(super) fn note_bound(&mut self, term: Ty, span: NodeSpan) {
         if let Some(notes) = self.notes.as_mut().filter(|_| self.lifetimes.keeps_free)
-            && term.subject().head() != Head::Erased
+            && !is_part_of_dyn(term.subject())
         {
             let kind = DeclaredKind::Clause { is_quantified: !self.lifetimes.in_scope().is_empty() };
             notes.bounds.push(Declared { kind, term, span });
         }
     }
+}
+
+fn is_part_of_dyn(subject: Ty) -> bool {
+    subject.head() == Head::Erased || subject.is_alias() && is_part_of_dyn(subject.first())
 }

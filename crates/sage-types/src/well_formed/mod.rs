@@ -68,7 +68,18 @@ impl Search<'_> {
                 self.add(Ty::with_regions(Head::Outlives, arguments, term.regions()), term);
             }
             Head::Adt(def) => self.add_clauses(predicates_with_lifetimes(db, def).iter().copied(), term),
-            Head::Implements(trait_) if !trait_.is_root() => self.add_clauses(trait_clauses(db, trait_), term),
+            Head::Implements(trait_) if !trait_.is_root() => {
+                self.add_clauses(trait_clauses(db, trait_), term);
+                // An argument with a bound lifetime is passed over as a whole, like the inputs in `F: Fn(&u8, Wrapper<T>)`.
+                return arguments.iter().filter(|it| it.escaping().is_empty()).for_each(|&it| self.visit(it));
+            }
+            // Its trait is a bound of its own.
+            Head::Equals => {
+                if let Head::Projection(associated) = term.first().head() {
+                    self.add_clauses(predicates_with_lifetimes(db, associated).iter().copied(), term.first());
+                }
+                return self.visit(term.argument(1));
+            }
             Head::Projection(associated) if let Some(owner) = projected_trait(db, term) => {
                 self.add(owner, term);
                 self.add_clauses(owner.definition().into_iter().flat_map(|it| trait_clauses(db, it)), term);
