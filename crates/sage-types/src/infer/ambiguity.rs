@@ -82,9 +82,15 @@ impl Inferer<'_> {
         }
     }
 
-    /// The two ways in which a goal is known to get stuck only here.
+    /// The ways in which a goal is known to get stuck only here.
     fn rustc_may_solve(&self, goal: Ty) -> bool {
         if self.deferred.has_foreign_goals && !goal.subject().is_open() {
+            return true;
+        }
+        // An impl of an auto trait may settle a variable, and is never asked to.
+        if self.solver.is_auto_trait(goal)
+            && matches!(goal.first().head(), Head::Adt(def) if !self.db.graph()[def.krate].is_std())
+        {
             return true;
         }
         // Under a binder rustc leaves a projection as it is, and can match it with another.

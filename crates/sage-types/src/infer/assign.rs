@@ -101,23 +101,7 @@ impl Inferer<'_> {
                 self.demand(code[id].span, ty, Ty::tuple(&types));
                 self.assignees(operator, elements, &types);
             }
-            ExprKind::Array(elements) => {
-                let element = if matches!(ty.head(), Head::Array | Head::Slice) { ty.first() } else { Ty::UNKNOWN };
-                let rest = elements.iter().filter(|&&element| self.is_rest(element)).count();
-                match (ty.head(), ty.argument(1).head()) {
-                    (Head::Array, Head::Integer(length)) => {
-                        self.check_array_length(code[id].span, length, elements.len() - rest, rest > 0)
-                    }
-                    (Head::Array | Head::Slice | Head::Variable(..), _) => {}
-                    _ => {
-                        _ = self.report_about(
-                            &[ty],
-                            Diagnostic::new(TypeError::ExpectedSlice { found: self.show(ty) }, code[id].span),
-                        )
-                    }
-                }
-                self.assignees(operator, elements, &vec![element; elements.len()]);
-            }
+            ExprKind::Array(elements) => self.array_assignee(operator, code[id].span, elements, ty),
             ExprKind::Call { callee, arguments } => {
                 let constructor = self.expr(*callee, Expected::Nothing);
                 let mut parts = self.solver.callable_parts(constructor).unwrap_or_default();
@@ -145,6 +129,28 @@ impl Inferer<'_> {
             }
             _ => {}
         }
+    }
+
+    fn array_assignee(&mut self, operator: NodeSpan, span: NodeSpan, elements: &[ExprId], ty: Ty) {
+        let has_rest = elements.iter().any(|&element| self.is_rest(element));
+        if ty.is_open() && !has_rest {
+            let array = Ty::new(Head::Array, &[self.fresh(), Ty::length(elements.len())]);
+            self.unify(ty, array);
+        }
+        let (ty, written) = (self.known(ty, span), elements.len() - usize::from(has_rest));
+        let (mut element, length) = (ty.first(), ty.argument(1));
+        match (ty.head(), length.head()) {
+            (Head::Array, Head::Integer(length)) => self.check_array_length(span, length, written, has_rest),
+            (Head::Array, _) if length.is_open() && !has_rest => _ = self.unify(length, Ty::length(written)),
+            (Head::Array | Head::Slice, _) => {}
+            // A reference is looked through, as by any pattern.
+            (Head::Reference { .. }, _) => element = Ty::UNKNOWN,
+            _ => {
+                self.report_about(&[ty], Diagnostic::new(TypeError::ExpectedSlice { found: self.show(ty) }, span));
+                element = Ty::UNKNOWN;
+            }
+        }
+        self.assignees(operator, elements, &vec![element; elements.len()]);
     }
 
     fn assignees(&mut self, operator: NodeSpan, elements: &[ExprId], types: &[Ty]) {

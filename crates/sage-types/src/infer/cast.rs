@@ -16,7 +16,10 @@ impl Inferer<'_> {
         let source = self.expr(operand, if is_coercion { Expected::Type(target) } else { Expected::Hint(target) });
         // Where the target has a `_`, what follows the cast has the first say. So has the default type of a number.
         let is_open = target.has(Flags::VARIABLE) || matches!(self.shallow(source).head(), Head::Variable(..));
-        if is_open || !self.coerce(operand, source, target) {
+        // In `a as *const _ as *const u8` the first cast fills in the `_`.
+        let follows_cast = matches!(self.code[self.code.unwrapped(operand)].kind, ExprKind::Cast { .. })
+            && self.solver.table.resolve(source).has(Flags::VARIABLE);
+        if is_open || follows_cast || !self.coerce(operand, source, target) {
             self.deferred.casts.push((id, source, target));
         }
         target
@@ -26,6 +29,7 @@ impl Inferer<'_> {
         let mut is_faultless = None;
         for (id, source, target) in std::mem::take(&mut self.deferred.casts) {
             let ExprKind::Cast { operand, ty } = self.code[id].kind else { continue };
+            let source = self.known(source, self.code[operand].span);
             if self.coerce(operand, source, target) {
                 continue;
             }
@@ -38,13 +42,21 @@ impl Inferer<'_> {
             if let (Head::Dyn, Head::Dyn) = (source.first().head(), target.first().head()) {
                 self.unify(source.first().first(), target.first().first());
             }
-            let is_vague = |ty: Ty| matches!(ty.head(), Head::Pointer { .. }) && self.shallow(ty.first()).is_open();
-            // A bound such as `T: Sized` tells that a pointer is thin.
-            let is_vague = |ty: Ty| is_vague(ty) && self.obligations.about(self.shallow(ty.first())).next().is_none();
-            if source.is_integer() && is_vague(target) && *is_faultless.get_or_insert_with(|| self.is_faultless()) {
+            if source.is_integer()
+                && self.may_be_wide(target)
+                && *is_faultless.get_or_insert_with(|| self.is_faultless())
+            {
                 self.report(Diagnostic::new(AmbiguityError::PointerKind, self.code[ty].span));
             }
             self.body.conversions.push(id);
         }
+    }
+
+    /// Whether it is a pointer to a variable without bounds. One such as `Sized` may tell that it is thin.
+    fn may_be_wide(&self, ty: Ty) -> bool {
+        let pointee = self.shallow(ty.first());
+        matches!(ty.head(), Head::Pointer { .. })
+            && pointee.is_open()
+            && self.obligations.about(pointee).next().is_none()
     }
 }

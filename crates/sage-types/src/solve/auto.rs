@@ -12,7 +12,7 @@ use crate::item::{fields, lang_name};
 use crate::ty::{Arguments, Head, Ty};
 
 impl<'db> Solver<'db> {
-    pub(super) fn is_auto_trait(&self, goal: Ty) -> bool {
+    pub fn is_auto_trait(&self, goal: Ty) -> bool {
         goal.definition().is_some_and(|trait_| self.items.info(trait_).flags.contains(DefFlags::AUTO))
     }
 
