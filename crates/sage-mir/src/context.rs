@@ -267,7 +267,8 @@ impl<'db> Context<'db> {
                 (Some(false), _) => {}
                 _ if seen.len() > PART_LIMIT => return false,
                 (_, Head::Array) if part.argument(1).head() == Head::Integer(0) => {}
-                (_, Head::Tuple | Head::Array | Head::Slice) => pending.extend(part.arguments()),
+                (_, Head::Array | Head::Slice) => pending.push(part.first()),
+                (_, Head::Tuple) => pending.extend(part.arguments()),
                 (_, Head::Closure(id)) => pending.extend(self.closure(id).map(|shape| shape.captures)),
                 (_, Head::Future(id)) => {
                     pending.extend(self.closure(id).into_iter().flat_map(|it| [it.captures, it.locals]))

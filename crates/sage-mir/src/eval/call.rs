@@ -12,6 +12,7 @@ use super::memory::{Byte, Bytes};
 use super::program::Program;
 use super::{Outcome, Stop};
 use crate::graph::Operand;
+use crate::layout::revealed;
 
 /// rustc's default `recursion_limit`.
 pub(super) const FRAME_LIMIT: usize = 128;
@@ -105,7 +106,8 @@ impl<'db> Machine<'_, 'db> {
         let Some(trait_) = own.parent.filter(|_| own.in_trait) else { return Ok(instance) };
         let (of_trait, of_member) =
             instance.arguments().split_at_checked(own.parent_count as usize).ok_or_else(Stop::unsupported)?;
-        let goal = Ty::implements(trait_, of_trait);
+        let of_trait: Vec<Ty> = of_trait.iter().map(|&ty| revealed(self.db, self.context.environment, ty)).collect();
+        let goal = Ty::implements(trait_, &of_trait);
         let Selection::Impl(found, arguments) = self.context.select(goal) else {
             return Err(if goal.has(Flags::PARAMETER) { Stop::Generic } else { self.unreadable(instance.def) });
         };

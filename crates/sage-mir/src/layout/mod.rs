@@ -12,7 +12,7 @@ use ra_ap_rustc_index::IndexVec;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Primitive, def_info, query};
 use sage_types::{
-    Flags, Head, IntegerType, Ty, field_type, fields, hidden_types, implements, lang, normalised, with_room,
+    Flags, Head, IntegerType, Ty, discriminant_type, lang_name, field_type, fields, hidden_types, implements, lang, normalised, with_room,
 };
 
 pub(crate) use self::adt::packing;
@@ -141,7 +141,20 @@ impl Layout {
 /// The type of a field of `owner`, which is the struct or union `ty` or a variant of the enum `ty`.
 pub(crate) fn part_type(db: &dyn Db, context: DefId, ty: Ty, owner: DefId, index: usize) -> Ty {
     let declared = fields(db, owner).list.get(index).map_or(Ty::UNKNOWN, |field| field.ty.substitute(ty.arguments()));
-    if declared.has(Flags::ALIAS) { field_type(db, context, ty, owner, index) } else { declared }
+    let normalise = || if declared.has(Flags::ALIAS) { field_type(db, context, ty, owner, index) } else { declared };
+    discriminant_kind(db, declared).unwrap_or_else(normalise)
+}
+
+/// The integer behind `<T as DiscriminantKind>::Discriminant`, which the solver leaves open. None for any other type.
+pub(crate) fn discriminant_kind(db: &dyn Db, ty: Ty) -> Option<Ty> {
+    let Head::Projection(member) = ty.head() else { return None };
+    if lang_name(db, member) != "discriminant_type" || ty.has(Flags::PARAMETER) || ty.first().is_alias() {
+        return None;
+    }
+    Some(Ty::primitive(match ty.first().head() {
+        Head::Adt(def) if def_info(db, def).kind == DefKind::Enum => discriminant_type(db, def),
+        _ => Primitive::U8,
+    }))
 }
 
 /// The type of the last field of a struct or a tuple.
