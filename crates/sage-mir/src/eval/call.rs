@@ -85,6 +85,7 @@ impl<'db> Machine<'_, 'db> {
                 ("panicking", _) if signature(db, instance.def).output == Ty::NEVER => return Ok(Callee::Panic),
                 // These are common, and their source need not be read.
                 (_, "mem_size_of") => return Ok(Callee::Intrinsic("size_of")),
+                (_, "mem_discriminant") => return Ok(Callee::Intrinsic("discriminant_value")),
                 (_, "mem_align_of") => return Ok(Callee::Intrinsic("align_of")),
                 (_, "str_len" | "slice_len_fn") => return Ok(Callee::Intrinsic("ptr_metadata")),
                 _ => {}

@@ -12,7 +12,7 @@ use super::program::Program;
 use super::{Coordinates, JUMP_LIMIT, Outcome, Stop};
 use crate::context::Context;
 use crate::graph::*;
-use crate::layout::{Layout, NoLayout, discriminant_kind, layout};
+use crate::layout::{Layout, NoLayout, layout};
 
 /// Statements, and each 32 bytes that are copied. rustc has no such limit: it counts only jumps.
 const STEP_LIMIT: u64 = 200_000_000;
@@ -231,10 +231,7 @@ impl<'a, 'db> Machine<'a, 'db> {
         if !ty.has(Flags::PARAMETER | Flags::ALIAS) {
             return ty;
         }
-        let instantiate = || {
-            let ty = ty.substitute(frame.arguments.arguments());
-            discriminant_kind(self.db, ty).unwrap_or_else(|| self.context.normalise(ty))
-        };
+        let instantiate = || self.context.normalise(ty.substitute(frame.arguments.arguments()));
         *self.instantiated.entry((ty, frame.arguments)).or_insert_with(instantiate)
     }
 

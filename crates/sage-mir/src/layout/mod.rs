@@ -12,7 +12,8 @@ use ra_ap_rustc_index::IndexVec;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Primitive, def_info, query};
 use sage_types::{
-    Flags, Head, IntegerType, Ty, discriminant_type, lang_name, field_type, fields, hidden_types, implements, lang, normalised, with_room,
+    Flags, Head, IntegerType, Ty, discriminant_type, field_type, fields, hidden_types, implements, lang, lang_name,
+    normalised, with_room,
 };
 
 pub(crate) use self::adt::packing;
@@ -146,7 +147,7 @@ pub(crate) fn part_type(db: &dyn Db, context: DefId, ty: Ty, owner: DefId, index
 }
 
 /// The integer behind `<T as DiscriminantKind>::Discriminant`, which the solver leaves open. None for any other type.
-pub(crate) fn discriminant_kind(db: &dyn Db, ty: Ty) -> Option<Ty> {
+fn discriminant_kind(db: &dyn Db, ty: Ty) -> Option<Ty> {
     let Head::Projection(member) = ty.head() else { return None };
     if lang_name(db, member) != "discriminant_type" || ty.has(Flags::PARAMETER) || ty.first().is_alias() {
         return None;

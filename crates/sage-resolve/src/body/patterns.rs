@@ -62,7 +62,10 @@ impl Names<'_> {
     fn constant_named(&mut self, name: &Name, is_plain: bool) -> Option<Meaning> {
         let shadowing =
             |shadowed| Diagnostic::new(ScopeError::ShadowingBinding { name: name.symbol, shadowed }, name.span);
-        if !is_plain && self.generic_named(name.symbol, true).is_some() {
+        if let Some(parameter) = self.generic_named(name.symbol, true) {
+            if is_plain {
+                return Some(Meaning::Generic(parameter));
+            }
             self.report(shadowing(Shadowed::ConstParameter));
             return None;
         }
