@@ -58,7 +58,7 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
     }
 }
 
-fn derive_span(code: &Code, trait_: Symbol) -> Option<NodeSpan> {
+pub(crate) fn derive_span(code: &Code, trait_: Symbol) -> Option<NodeSpan> {
     let is_named = |path: &Path| path.segments.last().is_some_and(|last| last.name.symbol == trait_);
     code.macro_calls.iter().find(|(_, call)| is_named(&code[call.path])).map(|(_, call)| call.span)
 }

@@ -15,7 +15,7 @@ use sage_resolve::{
 use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, Warning, attributes, awaits, bindings, blame, constants, derives, duplicates, entry, impls, lints,
+    Subject, Warning, attributes, awaits, bindings, blame, constants, derivable, representation, derives, macro_crates, duplicates, entry, impls, lints,
     patterns, privacy, safety, shapes, stability, unknown, visibilities, written,
 };
 
@@ -82,6 +82,7 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
     visibilities::check(subject, &mut found.faults.diagnostics);
     if let DefKind::Macro(_) = info.kind {
         duplicates::check(db, def, &mut found.faults.diagnostics);
+        found.faults.diagnostics.extend(macro_crates::check(subject));
         if let Some(clause) = malformed_rules(db, def) {
             found.faults.skip(Reason::MacroRules(clause.to_owned()), code.head);
         }
@@ -106,6 +107,7 @@ fn check(db: &dyn Db, def: DefId) -> Findings {
         privacy::check(subject, &mut found.faults.diagnostics);
     }
     let long_running = crate::evaluation::check(subject, &mut found.faults);
+    found.faults.diagnostics.extend(macro_crates::check(subject));
     stability::check(subject, &mut found.faults.diagnostics);
     duplicates::check(db, def, &mut found.faults.diagnostics);
     lints::check_item(subject, &mut found);
@@ -125,6 +127,8 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
         return;
     }
     impls::check(subject, faults);
+    faults.diagnostics.extend(representation::check(subject));
+    derivable::check(subject, &mut faults.diagnostics);
     derives::check(subject, faults);
     let errors = &mut faults.diagnostics;
     bindings::check(subject, errors);

@@ -18,6 +18,7 @@ mod forms;
 mod ill_formed;
 mod items;
 mod macros;
+mod macro_crates;
 mod members;
 mod names;
 mod objects;
@@ -51,6 +52,7 @@ pub use self::forms::*;
 pub use self::ill_formed::*;
 pub use self::items::*;
 pub use self::macros::*;
+pub use self::macro_crates::*;
 pub use self::members::*;
 pub use self::names::*;
 pub use self::objects::*;
@@ -114,6 +116,7 @@ families!(
     Syntax(SyntaxError),
     Macro(MacroError),
     Name(NameError),
+    MacroCrate(MacroCrateError),
     Stability(StabilityError),
     Representation(RepresentationError),
     Attribute(AttributeError),

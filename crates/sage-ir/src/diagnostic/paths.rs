@@ -28,6 +28,7 @@ pub enum PathError {
     SelfOutsideBraces,
     UnnamedImport,
     GlobOfItself,
+    NonAsciiCrate { name: Symbol },
     GeneratedCrateShadows {
         name: Symbol,
     },
@@ -85,6 +86,7 @@ impl PathError {
             }
             SelfOutsideBraces => said("`self` imports are only allowed within a { } list"),
             UnnamedImport => said("imports need to be explicitly named").labelled("add `as name`"),
+            NonAsciiCrate { name } => said(format!("cannot load a crate with a non-ascii name `{name}`")),
             GlobOfItself => said("cannot glob-import a module into itself"),
             GeneratedCrateShadows { name } => {
                 said(format!("a macro's `extern crate` cannot shadow the crate `{name}`"))

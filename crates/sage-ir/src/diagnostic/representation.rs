@@ -14,6 +14,9 @@ pub enum RepresentationError {
     TransparentWithOthers,
     PackedAndAligned,
     PackedTwice,
+    TransparentVariants,
+    TransparentFields,
+    DiscriminantsWithFields,
 }
 
 codes! {
@@ -26,6 +29,9 @@ codes! {
     RepresentationError::TransparentWithOthers => E0692,
     RepresentationError::PackedAndAligned => E0587,
     RepresentationError::PackedTwice => E0634,
+    RepresentationError::TransparentVariants => E0731,
+    RepresentationError::TransparentFields => E0690,
+    RepresentationError::DiscriminantsWithFields => E0732,
 }
 
 impl RepresentationError {
@@ -40,6 +46,9 @@ impl RepresentationError {
             EmptyEnum => "unsupported representation for zero-variant enum",
             TransparentWithOthers => "a transparent type cannot have other repr hints",
             PackedAndAligned => "type has conflicting packed and align representation hints",
+            TransparentVariants => "a transparent enum needs exactly one variant",
+            TransparentFields => "a transparent type can have only one field with a size or an alignment",
+            DiscriminantsWithFields => "an enum with fields and explicit discriminants needs a `#[repr(u8)]` or the like",
             PackedTwice => "type has conflicting packed representation hints",
         })
     }

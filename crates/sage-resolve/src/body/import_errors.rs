@@ -1,7 +1,8 @@
 //! The errors in an import.
 
 use sage_ir::code::{Import, Name, NodeSpan, Path, PathRoot, Segment};
-use sage_ir::diagnostic::{Diagnostic, NameError, PathError, ScopeError};
+use sage_ir::diagnostic::{Diagnostic, NameError, PathError, ScopeError, StabilityError};
+use sage_ir::id::DefId;
 use sage_ir::item::empty_import_lists;
 use sage_ir::span::RelativeSpan;
 use sage_ir::tokens::{Anchor, span_of, visible};
@@ -15,7 +16,7 @@ use super::{GenericName, generic_names};
 use crate::def::{DefKind, Namespace, Visibility};
 use crate::facts::ancestors;
 use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_in};
-use crate::{def_info, is_visible, item_of};
+use crate::{def_info, is_visible, item_of, members};
 
 impl Names<'_> {
     /// Checks where the keywords stand. Returns whether the path is worth resolving.
@@ -79,6 +80,9 @@ impl Names<'_> {
         if import.is_glob && outcomes.last().and_then(|last| last.def()) == Some(self.scope) {
             return self.report(Diagnostic::new(PathError::GlobOfItself, import.span));
         }
+        if self.is_from_trait(path, import, outcomes) {
+            return self.report_once(Diagnostic::new(StabilityError::ImportFromTrait, self.code.head));
+        }
         // The first name of a glob may be among those that it brings in, and an import from a macro may see that macro's items.
         let minds_outer = !import.is_glob
             && !self.is_generated()
@@ -87,6 +91,19 @@ impl Names<'_> {
             self.check_ambiguity(&segment.name, *outcome, minds_outer);
         }
         self.check_resolution(path, import.span, import.is_glob, outcomes);
+    }
+
+    /// Whether it imports all the members of a trait, or one that exists.
+    fn is_from_trait(&self, path: &Path, import: &Import, outcomes: &Outcomes) -> bool {
+        let is_trait = |def: &DefId| !def.is_root() && def_info(self.db, *def).kind == DefKind::Trait;
+        match (&outcomes[..], path.segments.last()) {
+            _ if outcomes.len() < path.segments.len() => false,
+            ([.., last], _) if import.is_glob => last.def().as_ref().is_some_and(is_trait),
+            ([.., owner, Outcome::Missing], Some(last)) => owner.def().filter(is_trait).is_some_and(|owner| {
+                members(self.db, owner).list.iter().any(|member| member.name == last.name.symbol)
+            }),
+            _ => false,
+        }
     }
 
     fn check_resolution(&mut self, path: &Path, leaf: NodeSpan, is_glob: bool, outcomes: &Outcomes) {

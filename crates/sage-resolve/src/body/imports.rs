@@ -120,7 +120,14 @@ impl Names<'_> {
             },
         };
         if let Some(name) = path.lone_name().filter(|_| outcome == Outcome::Missing) {
-            self.report(Diagnostic::new(NameError::CrateNotFound { name }, self.code.head));
+            self.report(if name.as_str().is_ascii() {
+                Diagnostic::new(NameError::CrateNotFound { name }, self.code.head)
+            } else {
+                Diagnostic::new(PathError::NonAsciiCrate { name }, self.code.head)
+            });
+        }
+        if path.lone_name() == Some(sym::SELF) && import.alias.is_none() {
+            self.report(Diagnostic::new(PathError::UnnamedImport, self.code.head));
         }
         if let Some(alias) = import.alias.filter(|alias| self.scope.is_root() && Some(alias.symbol) != path.lone_name())
             && def_info(self.db, self.def).flags.contains(DefFlags::GENERATED)

@@ -8,6 +8,7 @@ mod import_errors;
 mod imports;
 mod jumps;
 mod lifetimes;
+mod macro_rivals;
 mod names;
 mod outer;
 mod paths;

@@ -92,6 +92,21 @@ fn unstable_items_need_their_feature_and_features_a_toolchain_that_allows_them()
 }
 
 #[test]
+fn a_macro_crate_exports_only_macros_with_the_right_signature() {
+    let fixture = Fixture::new(
+        "use proc_macro::TokenStream;
+#[proc_macro] pub fn right(input: TokenStream) -> TokenStream { input }
+#[proc_macro] fn private(input: TokenStream) -> TokenStream { input }
+#[proc_macro] pub fn text(_: String) -> TokenStream { loop {} }
+pub struct Helper;",
+    );
+    fixture.write("Cargo.toml", &(fixture.read("Cargo.toml") + "\n[lib]\nproc-macro = true\n"));
+    let finished = run(&fixture.root, &["check", "--message-format=short", "--no-warnings"]);
+    let places: Vec<&str> = finished.stdout.lines().filter_map(|line| Some(line.split_once(": error")?.0)).collect();
+    assert_eq!(places, ["src/lib.rs:3:15", "src/lib.rs:4:30", "src/lib.rs:5:1"], "{finished:?}");
+}
+
+#[test]
 fn cargo_is_given_the_settings() {
     let fixture = Fixture::new("#[cfg(all(feature = \"extra\", mode = \"fast\"))] fn f(a: String) { (a, a); }");
     let settings = "[workspace.metadata.sage]\nfeatures = [\"extra\"]\n[package.metadata.sage]\nno-build = true";

@@ -1,14 +1,15 @@
 //! Built-in attributes that ask something of the item that they stand on, or of its crate.
 
-use sage_ir::attribute::Meta;
+use sage_ir::attribute::Attributes;
+use sage_ir::id::DefId;
 use sage_ir::code::{Code, Shape};
 use sage_ir::diagnostic::{AttributeError, Faults};
 use sage_ir::graph::TargetKind;
 use sage_ir::item::ItemKind;
 use sage_ir::tokens::split_commas;
-use sage_resolve::{DefFlags, DefKind, Lookup, Namespace, def_info, foreign_abi, lookup_in, resolved_signature};
+use sage_resolve::{DefFlags, DefKind, Lookup, Namespace, crate_cfg, preamble_of, def_info, foreign_abi, lookup_in, resolved_signature};
 
-use super::Attributed;
+use super::{Attributed, Written};
 use crate::Subject;
 use crate::entry::needs_main;
 use crate::lints::attributes::bearer::Bearer;
@@ -40,10 +41,13 @@ pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
             {
                 attributed.error(AttributeError::OutsideMacroCrate { name }, whole);
             }
+            ("panic_handler", Shape::Function(_)) if !is_without_std(attributed.bearer) => {
+                attributed.faults.error(AttributeError::SecondPanicHandler, code.head);
+            }
             ("global_allocator", _) if target != Target::Static => {
                 attributed.faults.error(AttributeError::AllocatorNotStatic, code.head);
             }
-            ("macro_use", _) if target == Target::ExternCrate => check_macro_use(attributed, meta, code),
+            ("macro_use", _) if target == Target::ExternCrate => check_macro_use(attributed, Written { meta, whole }, code),
             _ => {}
         }
     }
@@ -55,7 +59,12 @@ fn may_export_macros(bearer: &Bearer<'_>) -> bool {
     krate.kind == TargetKind::ProcMacro || krate.is_test || krate.kind == TargetKind::Example
 }
 
-fn check_macro_use(attributed: &mut Attributed<'_>, meta: Meta<'_>, code: &Code) {
+fn is_without_std(&Bearer { db, def, .. }: &Bearer<'_>) -> bool {
+    let attributes = Attributes::of(preamble_of(db, DefId::root(def.krate)), crate_cfg(db, def.krate));
+    attributes.has("no_std") || attributes.has("no_core")
+}
+
+fn check_macro_use(attributed: &mut Attributed<'_>, Written { meta, whole }: Written<'_>, code: &Code) {
     let Bearer { db, def, .. } = *attributed.bearer;
     if def_info(db, def).parent.is_some_and(|parent| !parent.is_root()) {
         attributed.faults.error(AttributeError::MacroUseBelowRoot, code.head);
@@ -65,6 +74,9 @@ fn check_macro_use(attributed: &mut Attributed<'_>, meta: Meta<'_>, code: &Code)
     let Some(root) = imports.first().and_then(|import| resolved.path(import.path).segments.last()?.def()) else {
         return;
     };
+    if root.krate == def.krate {
+        return attributed.error(AttributeError::MacroUseOfSelf, whole);
+    }
     for entry in split_commas(meta.arguments()) {
         if let [token] = entry
             && let Some(name) = token.ident()
