@@ -31,7 +31,9 @@ fn check_default(subject: Subject<'_>, derive: NodeSpan, errors: &mut Errors) {
     let own = split_attributes(header_of(db, def), false).0;
     let of_fields = code.annotated.iter().filter(|part| part.is_active && part.kind != SyntaxKind::VARIANT);
     let runs = of_fields.filter(|part| part.node.expansion.is_none()).map(|part| &*part.attributes).chain([own]);
-    for attribute in runs.flat_map(each_attribute).filter(|it| meta_of(it).is_some_and(|meta| meta.name() == sym::DEFAULT)) {
+    for attribute in
+        runs.flat_map(each_attribute).filter(|it| meta_of(it).is_some_and(|meta| meta.name() == sym::DEFAULT))
+    {
         errors.push(Diagnostic::new(AttributeError::MisplacedDefault, at(attribute)));
     }
     let Shape::Enum(variants) = &code.shape else { return };

@@ -15,8 +15,8 @@ use sage_resolve::{
 use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, Warning, attributes, awaits, bindings, blame, constants, derivable, representation, derives, macro_crates, duplicates, entry, impls, lints,
-    patterns, privacy, safety, shapes, stability, unknown, visibilities, written,
+    Subject, Warning, attributes, awaits, bindings, blame, constants, derivable, derives, duplicates, entry, impls,
+    lints, macro_crates, patterns, privacy, representation, safety, shapes, stability, unknown, visibilities, written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.

@@ -28,7 +28,9 @@ pub(crate) fn check(subject: Subject<'_>) -> Option<Diagnostic> {
             let span = wrong_part(subject, function, inputs)?;
             return Some(Diagnostic::new(MacroCrateError::Signature { inputs }, span));
         }
-        _ if matches!(info.kind, DefKind::Macro(_)) && info.visibility == Visibility::Public => MacroCrateError::OtherExport,
+        _ if matches!(info.kind, DefKind::Macro(_)) && info.visibility == Visibility::Public => {
+            MacroCrateError::OtherExport
+        }
         _ if is_in_root && is_public && !info.flags.contains(DefFlags::FOREIGN) => MacroCrateError::OtherExport,
         _ => return None,
     };
@@ -36,7 +38,11 @@ pub(crate) fn check(subject: Subject<'_>) -> Option<Diagnostic> {
 }
 
 /// Where the signature first differs from `inputs` token streams in, and one out.
-fn wrong_part(Subject { db, def, code, typed, .. }: Subject<'_>, function: &Function, inputs: usize) -> Option<NodeSpan> {
+fn wrong_part(
+    Subject { db, def, code, typed, .. }: Subject<'_>,
+    function: &Function,
+    inputs: usize,
+) -> Option<NodeSpan> {
     if let Some(surplus) = function.parameters.get(inputs) {
         return Some(code[surplus.ty].span);
     }

@@ -12,10 +12,18 @@ pub(crate) fn check(subject: Subject<'_>) -> Option<Diagnostic> {
     let info = def_info(subject.db, subject.def);
     let is_transparent = info.flags.contains(DefFlags::REPR_TRANSPARENT);
     let error: DiagnosticKind = match &subject.code.shape {
-        Shape::Struct(_) if is_transparent && info.kind == DefKind::Union => StabilityError::Attribute { name: "repr".into() }.into(),
-        Shape::Struct(fields) if is_transparent && has_two_layouts(subject, fields) => RepresentationError::TransparentFields.into(),
-        Shape::Enum(variants) if is_transparent && variants.len() != 1 => RepresentationError::TransparentVariants.into(),
-        Shape::Enum(variants) if is_transparent && has_two_layouts(subject, &variants[0].fields) => RepresentationError::TransparentFields.into(),
+        Shape::Struct(_) if is_transparent && info.kind == DefKind::Union => {
+            StabilityError::Attribute { name: "repr".into() }.into()
+        }
+        Shape::Struct(fields) if is_transparent && has_two_layouts(subject, fields) => {
+            RepresentationError::TransparentFields.into()
+        }
+        Shape::Enum(variants) if is_transparent && variants.len() != 1 => {
+            RepresentationError::TransparentVariants.into()
+        }
+        Shape::Enum(variants) if is_transparent && has_two_layouts(subject, &variants[0].fields) => {
+            RepresentationError::TransparentFields.into()
+        }
         Shape::Enum(variants)
             if !info.flags.contains(DefFlags::REPR_INTEGER)
                 && variants.iter().any(|variant| variant.discriminant.is_some())

@@ -36,7 +36,10 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
         {
             let path =
                 code.paths.iter().find(|(_, path)| path.segments.last().is_some_and(|last| last.name.span == *name));
-            report(subject, member.def, path.map_or(*name, |(_, path)| path.span), errors);
+            // The `-> T` of `AsyncFn() -> T` stands for an associated type that is unstable by name.
+            if path.is_some() || def_info(db, member.def).kind != DefKind::TypeAlias {
+                report(subject, member.def, path.map_or(*name, |(_, path)| path.span), errors);
+            }
         }
     }
 }

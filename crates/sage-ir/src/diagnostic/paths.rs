@@ -28,7 +28,9 @@ pub enum PathError {
     SelfOutsideBraces,
     UnnamedImport,
     GlobOfItself,
-    NonAsciiCrate { name: Symbol },
+    NonAsciiCrate {
+        name: Symbol,
+    },
     GeneratedCrateShadows {
         name: Symbol,
     },

@@ -48,7 +48,9 @@ impl RepresentationError {
             PackedAndAligned => "type has conflicting packed and align representation hints",
             TransparentVariants => "a transparent enum needs exactly one variant",
             TransparentFields => "a transparent type can have only one field with a size or an alignment",
-            DiscriminantsWithFields => "an enum with fields and explicit discriminants needs a `#[repr(u8)]` or the like",
+            DiscriminantsWithFields => {
+                "an enum with fields and explicit discriminants needs a `#[repr(u8)]` or the like"
+            }
             PackedTwice => "type has conflicting packed representation hints",
         })
     }

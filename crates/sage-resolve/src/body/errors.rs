@@ -61,7 +61,10 @@ impl Names<'_> {
             self.check_ambiguity(&segment.name, *outcome, path.segments.len() == 1 || !self.is_generated());
         }
         if let Some(name) = outcomes.last().and_then(|last| self.hides_older_macro(path, last.def()?)) {
-            self.report_once(Diagnostic::new(PathError::Ambiguous { name: name.symbol, rival: Rival::OuterScope }, name.span));
+            self.report_once(Diagnostic::new(
+                PathError::Ambiguous { name: name.symbol, rival: Rival::OuterScope },
+                name.span,
+            ));
         }
         if path.root == PathRoot::Plain {
             self.check_privacy(path, outcomes);

@@ -99,9 +99,10 @@ impl Names<'_> {
         match (&outcomes[..], path.segments.last()) {
             _ if outcomes.len() < path.segments.len() => false,
             ([.., last], _) if import.is_glob => last.def().as_ref().is_some_and(is_trait),
-            ([.., owner, Outcome::Missing], Some(last)) => owner.def().filter(is_trait).is_some_and(|owner| {
-                members(self.db, owner).list.iter().any(|member| member.name == last.name.symbol)
-            }),
+            ([.., owner, Outcome::Missing], Some(last)) => owner
+                .def()
+                .filter(is_trait)
+                .is_some_and(|owner| members(self.db, owner).list.iter().any(|member| member.name == last.name.symbol)),
             _ => false,
         }
     }

@@ -45,6 +45,8 @@ pub(crate) struct Resolver<'a> {
     failed_globs: Vec<(DefId, usize)>,
     glob_search: GlobSearch<'a>,
     is_finding_prelude: bool,
+    /// Set in the resolver that weighs two rivals, so that it starts no other.
+    ignores_rivals: bool,
     /// Where each name that it looks for is noted.
     lookups: Option<&'a Lookups>,
 }
@@ -99,6 +101,7 @@ impl<'a> Resolver<'a> {
             failed_globs: Vec::new(),
             glob_search: GlobSearch::Finished,
             is_finding_prelude: false,
+            ignores_rivals: false,
             lookups: None,
         }
     }

@@ -8,13 +8,19 @@ use sage_syntax::Symbol;
 
 use super::{Resolver, Tables, Visited};
 use crate::def::{DefFlags, Namespace, Visibility};
+use crate::facts::entry;
 use crate::lookup::{Binding, Outcome};
 use crate::map::{Scope, ScopeImport};
+
+/// A name that comes through more globs than this is not taken for ambiguous.
+const STEADY_DEPTH_LIMIT: usize = 8;
 
 impl<'a> Resolver<'a> {
     /// Only a crate that is checked needs them, and only once its scopes are complete.
     pub(super) fn looks_for_rivals(&self) -> bool {
-        matches!(self.tables, Tables::Finished { finds_globs: false }) && self.db.graph()[self.krate].is_editable()
+        !self.ignores_rivals
+            && matches!(self.tables, Tables::Finished { finds_globs: false })
+            && self.db.graph()[self.krate].is_editable()
     }
 
     /// Chooses between two different meanings, each after the module from which a glob takes it.
@@ -28,21 +34,44 @@ impl<'a> Resolver<'a> {
         if !self.looks_for_rivals() || first.rival.is_some() || second.rival.is_some() {
             return first;
         }
-        if self.comes_late(first_source, first, name, namespace) {
-            return second;
+        let mut probe = Resolver { ignores_rivals: true, ..Resolver::finished(self.db, self.krate) };
+        let has_public_glob = |scope: &Scope| scope.globs.iter().any(|glob| glob.visibility == Visibility::Public);
+        match [first_source, second_source].map(|source| probe.is_steady(source, name, namespace)) {
+            [true, true] => Binding { rival: Some(Rival::Glob), ..first },
+            // What the first source had earlier was private, so the second has arrived first.
+            [false, true] if !self.own_scope(first_source).is_some_and(has_public_glob) => second,
+            _ => first,
         }
-        if self.comes_late(second_source, second, name, namespace) {
-            return first;
-        }
-        Binding { rival: Some(Rival::Glob), ..first }
     }
 
-    /// Whether a module's name takes the place of one from its own globs, which rustc may have handed on already.
-    fn comes_late(&mut self, module: DefId, binding: Binding, name: Symbol, namespace: Namespace) -> bool {
-        let Some(scope) = self.own_scope(module).filter(|scope| scope.names.contains_key(&name)) else { return false };
-        let mut visited = Visited::default();
-        let hidden = self.through_globs(module, scope, name, namespace, &mut visited);
-        matches!(hidden, Outcome::Found(hidden) if hidden.meaning != binding.meaning && hidden.rival.is_none())
+    /// Whether a module's name has had one meaning all through rustc's resolution of imports.
+    fn is_steady(&mut self, mut module: DefId, name: Symbol, namespace: Namespace) -> bool {
+        for _ in 0..STEADY_DEPTH_LIMIT {
+            let Some(scope) = self.own_scope(module) else { return true };
+            let declared = self.declared(module, scope, name, namespace).def();
+            if declared.is_some_and(|def| self.is_declared_at_once(def, module)) {
+                return true;
+            }
+            let mut sources: Vec<DefId> =
+                (0..scope.globs.len()).filter_map(|index| self.glob_target(module, index).def()).collect();
+            sources.retain(|source| {
+                matches!(self.in_module(*source, name, namespace), Outcome::Found(it) if self.reaches(it.visibility, module))
+            });
+            match (declared, &sources[..]) {
+                (Some(_), _) => return sources.is_empty(),
+                (None, [only]) => module = *only,
+                (None, _) => return false,
+            }
+        }
+        false
+    }
+
+    /// rustc declares an item that a macro gives, or that has a derive, only after it has resolved some imports.
+    fn is_declared_at_once(&self, def: DefId, module: DefId) -> bool {
+        let entry = entry(self.db, def);
+        entry.info.parent == Some(module)
+            && !entry.info.flags.contains(DefFlags::GENERATED)
+            && entry.extras().outputs.is_empty()
     }
 
     /// What the globs of a scope give, or else what is outside it.

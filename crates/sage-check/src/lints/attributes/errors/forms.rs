@@ -16,7 +16,7 @@ pub(super) fn check(attributed: &mut Attributed<'_>, written: Written<'_>) {
         return;
     }
     check_safety(attributed, written);
-    if let Some((error, tokens)) = syntax_error(written, input) {
+    if let Some((error, tokens)) = syntax_error(written, input, attributed.bearer.target) {
         return attributed.error(error, tokens);
     }
     if attributed.bearer.target == Target::MacroCall {
@@ -62,12 +62,12 @@ fn check_safety(attributed: &mut Attributed<'_>, Written { meta, whole }: Writte
 }
 
 /// A value must be a literal. Outside a list it may also be a macro call, unless it is needed before macros are expanded.
-fn syntax_error<'t>(written: Written<'t>, input: Input<'t>) -> Option<(AttributeError, &'t [Token])> {
+fn syntax_error<'t>(written: Written<'t>, input: Input<'t>, target: Target) -> Option<(AttributeError, &'t [Token])> {
     let name = written.meta.name().as_str();
     match input {
         Input::Value(value) if literal(value).is_none() => {
             let is_call = unwrapped(value).iter().skip(1).any(|token| token.is_punct(b'!'));
-            let is_early = matches!(name, "recursion_limit" | "crate_name" | "crate_type");
+            let is_early = target == Target::Crate && matches!(name, "recursion_limit" | "crate_name" | "crate_type");
             (!is_call || is_early).then_some((AttributeError::ExpectedLiteral, value))
         }
         Input::List(_)

@@ -1,13 +1,15 @@
 //! Built-in attributes that ask something of the item that they stand on, or of its crate.
 
 use sage_ir::attribute::Attributes;
-use sage_ir::id::DefId;
 use sage_ir::code::{Code, Shape};
 use sage_ir::diagnostic::{AttributeError, Faults};
 use sage_ir::graph::TargetKind;
+use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::tokens::split_commas;
-use sage_resolve::{DefFlags, DefKind, Lookup, Namespace, crate_cfg, preamble_of, def_info, foreign_abi, lookup_in, resolved_signature};
+use sage_resolve::{
+    DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, foreign_abi, lookup_in, preamble_of, resolved_signature,
+};
 
 use super::{Attributed, Written};
 use crate::Subject;
@@ -47,7 +49,9 @@ pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
             ("global_allocator", _) if target != Target::Static => {
                 attributed.faults.error(AttributeError::AllocatorNotStatic, code.head);
             }
-            ("macro_use", _) if target == Target::ExternCrate => check_macro_use(attributed, Written { meta, whole }, code),
+            ("macro_use", _) if target == Target::ExternCrate => {
+                check_macro_use(attributed, Written { meta, whole }, code)
+            }
             _ => {}
         }
     }
