@@ -128,7 +128,7 @@ fn item_members<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
 #[salsa::tracked(returns(deref))]
 fn exported_macros<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
     let tokens: Vec<Token> =
-        escaping::exported_macros(owner.body(db)).flat_map(|found| found.tokens).copied().collect();
+        escaping::exported_macros(&owner.tokens(db)).flat_map(|found| found.tokens).copied().collect();
     split(db, &tokens, |span| Placement::Nested { owner, span })
 }
 

@@ -144,7 +144,7 @@ impl Outline {
             attributes: significant_attributes(attributes).into(),
             has_body: !scanned.body().is_empty() || has_type,
             may_hold_impl: may_hold_outer_impl(kind, scanned.body()),
-            exports_macros: kind.has_code() && exported_macros(scanned.body()).next().is_some(),
+            exports_macros: kind.has_code() && exported_macros(tokens).next().is_some(),
             detail: detail(scanned, signature),
         }
     }

@@ -448,7 +448,7 @@ impl Parser<'_> {
             if self.field_value().is_err() {
                 self.skip_to_comma();
             } else if !self.at_end() && !self.is(",") {
-                self.report_expected("`,` or `}`", self.here());
+                let _ = self.expected::<()>("`,` or `}`");
                 self.skip_to_comma();
             }
             self.eat(",");

@@ -174,7 +174,7 @@ impl Parser<'_> {
 
     pub fn bounds(&mut self) -> Parsed<Bounds> {
         let mut bounds = Bounds::default();
-        while self.at_bound() || self.at.at_type() {
+        while self.at.at_bound() || self.at.at_type() {
             self.bound(&mut bounds)?;
             if !self.eat_character(b'+') {
                 break;
@@ -182,13 +182,6 @@ impl Parser<'_> {
             bounds.has_plus = true;
         }
         Ok(bounds)
-    }
-
-    pub fn at_bound(&self) -> bool {
-        self.at.at_path()
-            || matches!(self.at.kind(), Some(TokenKind::Lifetime | TokenKind::Open(Delimiter::Paren)))
-            || matches!(self.at.operator(), "?" | "~" | "!")
-            || matches!(self.at.keyword(), sym::FOR | sym::CONST | sym::ASYNC | sym::USE)
     }
 
     pub fn bound(&mut self, bounds: &mut Bounds) -> Parsed {

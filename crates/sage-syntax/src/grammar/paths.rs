@@ -166,7 +166,8 @@ impl Parser<'_> {
         if !self.is("::") {
             return Ok(());
         }
-        self.report(Rule::UnbracketedType, self.since(start));
+        let is_fragment = self.tokens[start].is_invisible();
+        self.report(Rule::UnbracketedType, if is_fragment { start..start + 1 } else { self.since(start) });
         self.bump();
         self.segments(PathStyle::Expression)
     }

@@ -41,6 +41,8 @@ impl Scanner<'_> {
                     self.bump();
                     self.eat(TokenKind::Lifetime);
                 }
+                // Their list of bounds may be empty, as far as a macro's rule is concerned.
+                (_, sym::DYN | sym::IMPL) if !self.next().at_bound() => return self.bump(),
                 (TokenKind::Punct(b'*' | b'?' | b'~'), _)
                 | (_, sym::MUT | sym::CONST | sym::ASYNC | sym::DYN | sym::IMPL) => self.bump()?,
                 (_, sym::FOR | sym::UNSAFE) => {
@@ -77,6 +79,13 @@ impl Scanner<'_> {
                 }
             }
         }
+    }
+
+    pub fn at_bound(&self) -> bool {
+        self.at_path() && self.fragment() != Some(Fragment::Type)
+            || matches!(self.kind(), Some(TokenKind::Lifetime | TokenKind::Open(Delimiter::Paren | Delimiter::Bracket)))
+            || matches!(self.operator(), "?" | "~" | "!")
+            || matches!(self.keyword(), sym::FOR | sym::CONST | sym::ASYNC | sym::USE)
     }
 
     /// What the fragment `path` matches.

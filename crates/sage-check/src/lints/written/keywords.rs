@@ -83,7 +83,7 @@ fn check_tokens(tokens: &[Token], parts: Option<&FxHashMap<u32, Part>>, reporter
         let (word, start) = match token.kind {
             _ if token.start < skipped_to || index > 0 && tokens[index - 1].is_punct(b'$') => continue,
             TokenKind::Ident => (token.symbol(), token.start),
-            TokenKind::Lifetime => (token.symbol().as_str().trim_start_matches('\'').into(), token.start + 1),
+            TokenKind::Lifetime => (token.text().trim_start_matches('\'').into(), token.start + 1),
             _ => continue,
         };
         let kind = match word {
