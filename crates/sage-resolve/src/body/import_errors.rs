@@ -81,7 +81,7 @@ impl Names<'_> {
             return self.report(Diagnostic::new(PathError::GlobOfItself, import.span));
         }
         if self.is_from_trait(path, import, outcomes) {
-            return self.report_once(Diagnostic::new(StabilityError::ImportFromTrait, self.code.head));
+            return self.report_once(Diagnostic::new(StabilityError::ImportFromTrait, import.span));
         }
         // The first name of a glob may be among those that it brings in, and an import from a macro may see that macro's items.
         let minds_outer = !import.is_glob
