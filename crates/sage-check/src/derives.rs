@@ -3,11 +3,11 @@
 
 use sage_ir::attribute::split_attributes;
 use sage_ir::code::{Code, Field, NodeSpan, Path, Shape};
-use sage_ir::diagnostic::{Diagnostic, Faults, ItemError, TraitError};
+use sage_ir::diagnostic::{BorrowError, Diagnostic, Faults, Holder, ItemError, TraitError};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, def_info, derived_impl, derived_impls, header_of};
+use sage_resolve::{Db, DefFlags, DefKind, def_info, derived_impl, derived_impls, header_of};
 use sage_syntax::{Symbol, sym};
-use sage_types::{Head, Ty, declared_type, display, generics, holds, impl_count, lang, unmet_supertrait};
+use sage_types::{Head, Ty, declared_type, display, generics, holds, impl_count, implements, lang, unmet_supertrait};
 
 use crate::Subject;
 use crate::impls::{copy_fault, overlap, unmet_bound};
@@ -53,9 +53,22 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
             let needed = predicate(subject.typed.written_type(field.ty));
             if holds(db, context, needed) == Some(false) {
                 errors.push(field_lacks(subject, field, trait_, needed));
+            } else if is_copied_out(subject, trait_)
+                && implements(db, context, needed.first(), lang(db, def.krate).copy) == Some(false)
+            {
+                let (place, ty) = (Some(format!("self.{}", field.name.symbol)), display(db, def, needed.first()));
+                let error = BorrowError::MoveOutOf { place, ty, holder: Holder::SharedReference };
+                errors.push(Diagnostic::new(error, without_attributes(db, def, field.span)));
             }
         }
     }
+}
+
+/// The fields of a packed struct may be unaligned, so a derive copies them where it would take a reference.
+fn is_copied_out(Subject { db, def, code, .. }: Subject<'_>, trait_: DefId) -> bool {
+    def_info(db, def).flags.contains(DefFlags::PACKED)
+        && code.generics.parameters.is_empty()
+        && !matches!(def_info(db, trait_).name.as_str(), "Default" | "Eq")
 }
 
 pub(crate) fn derive_span(code: &Code, trait_: Symbol) -> Option<NodeSpan> {

@@ -100,7 +100,13 @@ fn report_holder(flow: &Flow<'_, '_>, access: Access, holder: Holder, errors: &m
 
 /// The accesses that need what `emptied` leaves without a value, and may come before it has one again.
 fn uses_after(flow: &Flow<'_, '_>, local: LocalId, emptied: Access) -> SmallVec<[Access; 2]> {
-    let (mut found, is_use) = (SmallVec::<[Access; 2]>::new(), |access: &&Access| needs(flow, access, emptied.place));
+    let mut found = SmallVec::<[Access; 2]>::new();
+    // A field gives a union its value back after a move, but cannot give it the first.
+    let is_first_part = |access: &Access| {
+        (emptied.kind, access.kind) == (AccessKind::Declare, AccessKind::Assign)
+            && !flow.body.places.is_local(access.place)
+    };
+    let is_use = |access: &&Access| needs(flow, access, emptied.place) || is_first_part(access);
     // A struct update moves several fields in one statement.
     let at_once = flow.accesses_in(local, emptied.point..emptied.point.next());
     found.extend(at_once.skip_while(|access| access.place != emptied.place).skip(1).filter(is_use).copied());

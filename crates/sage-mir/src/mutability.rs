@@ -26,6 +26,10 @@ pub(crate) fn check(flow: &Flow<'_, '_>, uninitialised: &FxHashSet<Point>, error
                 _ => continue,
             };
             let Err(why) = is_mutable(flow, access.place, may_be_fixed) else { continue };
+            // rustc lets the error for a variable without a value stand alone.
+            if is_variable && !uninitialised.is_empty() && !flow.initialised(local, |_| true).contains(access.point) {
+                continue;
+            }
             let (statement, place) = (body.at(access.point), body.describe(context, access.place));
             let variable = matches!(why, Immutability::Variable(_))
                 .then(|| body.capture_of(access.place).map_or(declared, |capture| body.root(capture.outer)));
