@@ -6,7 +6,7 @@ use sage_resolve::{Db, DefFlags, DefKind, def_info, members};
 
 use crate::item::{generics, lang, late_bound, lifetime_count, predicates_with_lifetimes, trait_with_lifetimes};
 use crate::region::{Region, Regions};
-use crate::ty::{Arguments, Head, Ty};
+use crate::ty::{Arguments, Flags, Head, Ty};
 
 /// Its terms use the generics of the item that is bound by it.
 #[derive(Clone, Debug)]
@@ -66,7 +66,11 @@ fn of_destructor(db: &dyn Db, def: DefId) -> Option<Contract> {
     let (ty, lifetime_count) = (header.first(), *lifetime_count(db, def));
     let Head::Adt(declared) = ty.head() else { return None };
     let (types, regions) = (ty.arguments().into(), ty.regions().into());
-    Some(Contract { declared, types, regions, lifetime_count, granted: Vec::new() }.granting(db, &[]))
+    // A parameter that the type does not mention only names an associated type, as the `U` in `T: Trait<Item = U>` does.
+    let mut is_further = |part: Ty| matches!(part.head(), Head::Parameter { .. }) && !ty.arguments().contains(&part);
+    let naming = predicates_with_lifetimes(db, def).iter().filter(|it| it.any(Flags::PARAMETER, &mut is_further));
+    let naming: Vec<Ty> = naming.copied().collect();
+    Some(Contract { declared, types, regions, lifetime_count, granted: Vec::new() }.granting(db, &naming))
 }
 
 fn of_member(db: &dyn Db, def: DefId) -> Option<Contract> {

@@ -167,13 +167,15 @@ impl<'db> Solver<'db> {
             solver.queue.extend(own_bounds);
             solver.require(bounds, &arguments);
             let outcome = solver.settle(start);
-            // The solver looks into no auto trait while its type has variables, and a field might refute it.
-            let waits_for_auto =
-                |&waiting: &Ty| solver.is_auto_trait(waiting) && !solver.table.shallow(waiting.first()).is_open();
+            // A field might refute an auto trait, and a bound lifetime might rule out an impl. The solver looks at neither.
+            let may_be_refuted = |&waiting: &Ty| {
+                (solver.is_auto_trait(waiting) || !waiting.escaping().is_empty())
+                    && !solver.table.shallow(waiting.first()).is_open()
+            };
             match outcome {
                 Outcome::Fails => {}
                 Outcome::Unknown => overlaps.is_undecided = true,
-                _ if solver.table.has_assumed_since(mark) || solver.queue[start..].iter().any(waits_for_auto) => {
+                _ if solver.table.has_assumed_since(mark) || solver.queue[start..].iter().any(may_be_refuted) => {
                     overlaps.is_undecided = true;
                 }
                 _ => overlaps.certain.push(Overlap {

@@ -32,6 +32,10 @@ impl<'db> Solver<'db> {
             return Err(Outcome::Unknown);
         }
         if self.is_unknowable(goal) {
+            // Whoever adds that impl must have the supertraits too.
+            let supertraits = implied_bounds(self.db, trait_).iter().filter(|bound| bound.head() != Head::Equals);
+            let supertraits: Vec<Ty> = supertraits.filter(|bound| !bound.has(Flags::ALIAS)).copied().collect();
+            self.require(&supertraits, goal.arguments());
             return Ok(Source::Bound);
         }
         let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
