@@ -4,13 +4,17 @@ use rustc_hash::FxHashSet;
 use sage_ir::code::{NodeSpan, Shape, Variant};
 use sage_ir::diagnostic::{ConstError, DiagnosticKind, Faults, Reason};
 use sage_mir::{Evaluated, JUMP_LIMIT, check_anonymous, check_const_blocks, check_transmutes, check_value};
-use sage_types::{AnonymousConstant, Head, IntegerType, Ty, discriminant_type, discriminants};
+use sage_types::{AnonymousConstant, Head, IntegerType, Ty, discriminant_type, discriminants, generics};
 
 use crate::Subject;
 
 /// Gives the place at which an evaluation has run too long.
 pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) -> Option<NodeSpan> {
     let Subject { db, def, code, typed, .. } = subject;
+    // rustc looks into a type alias only where it is used.
+    if matches!(code.shape, Shape::TypeAlias { .. }) && generics(db, def).parent.is_none() {
+        return None;
+    }
     let mut all: Vec<Evaluated> = Vec::new();
     if typed.unchecked.is_empty() && typed.diagnostics.is_empty() {
         check_transmutes(db, def, code, typed, faults);

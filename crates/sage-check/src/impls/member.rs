@@ -7,8 +7,8 @@ use sage_mir::Breach;
 use sage_resolve::{DefFlags, def_info, members};
 use sage_syntax::sym;
 use sage_types::{
-    Contract, FunctionHeader, Head, Oracle, Parameter, Ty, contract, declared_member, declared_type, display, generics,
-    holds, impl_trait_arguments, overlapping_impls, own_late_bound, signature,
+    Contract, Flags, FunctionHeader, Head, Oracle, Parameter, Ty, contract, declared_member, declared_type, display,
+    generics, holds, impl_trait_arguments, overlapping_impls, own_late_bound, signature,
 };
 
 use super::contract::unkept;
@@ -172,7 +172,10 @@ fn mismatch(
     let expected = Some(declared.substitute(&contract.types).erased()).filter(|expected| *expected != found)?;
     let mut oracle = Oracle::under_contract(db, def);
     let [found, expected] = [found, expected].map(|ty| oracle.normalise(ty));
-    let part = difference(found, expected).filter(|_| !expected.has_unknown() && !found.has_unknown())?;
+    // An `impl Trait` of the trait's is unknown where the impl's type has no part for it.
+    let has_opaque = declared.any(Flags::ALIAS, &mut |part| matches!(part.head(), Head::Opaque { .. }));
+    let part =
+        difference(found, expected).filter(|_| (has_opaque || !expected.has_unknown()) && !found.has_unknown())?;
     Some((Mismatch { expected: display(db, def, expected), found: display(db, def, found) }, part))
 }
 

@@ -73,6 +73,8 @@ struct Builder<'a, 'db> {
     annotations: Option<Annotations<'db>>,
     /// Whether each branch says how it is decided, and each element which it is.
     is_executable: bool,
+    /// A `const` block that is the whole graph. Its adjustments belong to the code around it.
+    lone_block: Option<ExprId>,
     /// The temporaries that outlive their statement, and the blocks whose `super let` variables do.
     extended: FxHashMap<ExprId, Lifespan>,
     draft: Draft,
@@ -128,6 +130,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             typed: context.typed,
             annotations,
             is_executable: false,
+            lone_block: None,
             extended,
             draft,
             done,
@@ -141,6 +144,10 @@ impl<'a, 'db> Builder<'a, 'db> {
     }
 
     fn only_constant(mut self, value: ExprId, ty: Ty) -> Body {
+        if matches!(&self.code[value].kind, sage_ir::code::ExprKind::Block(block) if block.kind == sage_ir::code::BlockKind::Const)
+        {
+            self.lone_block = Some(value);
+        }
         self.constant(value, ty);
         self.draft.finish(BodyKind::Constant, Vec::new())
     }

@@ -27,7 +27,7 @@ impl Builder<'_, '_> {
                 .map(|it| it.kind)
                 .eq([AdjustmentKind::Deref, AdjustmentKind::Borrow { mutable: false }])
             && self.has_branches(expr);
-        Adjusted { expr, count: if is_idle_reborrow { 0 } else { count } }
+        Adjusted { expr, count: if is_idle_reborrow || self.lone_block == Some(expr) { 0 } else { count } }
     }
 
     fn has_branches(&self, expr: ExprId) -> bool {

@@ -29,12 +29,7 @@ pub(crate) fn check_item(context: &Context<'_>, own: Option<&Body>, errors: &mut
     for (id, expr) in context.code.exprs.iter() {
         if matches!(&expr.kind, ExprKind::Block(block) if block.kind == BlockKind::Const) {
             let mut found = Vec::new();
-            check(
-                context,
-                &build::constant(context, id, context.typed.adjusted_expr(id)),
-                ConstContext::Constant,
-                &mut found,
-            );
+            check(context, &build::constant(context, id, context.typed.expr(id)), ConstContext::Constant, &mut found);
             found.retain(|new| errors[start..].iter().all(|old| old.span != new.span));
             errors.append(&mut found);
         }

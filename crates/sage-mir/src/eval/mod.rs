@@ -96,7 +96,7 @@ pub fn check_const_blocks(db: &dyn Db, def: DefId) -> Faults {
         if matches!(&expr.kind, ExprKind::Block(block) if block.kind == BlockKind::Const)
             && generics(db, def).count() == 0
             && !plain::cannot_fail(&context, id)
-            && let Some(program) = Program::of_expression(&context, id, context.typed.adjusted_expr(id))
+            && let Some(program) = Program::of_expression(&context, id, context.typed.expr(id))
         {
             let attempt = |coordinates| Machine::new(&context, coordinates).evaluate(&program, expr.span).err();
             let failure = match attempt(Coordinates::Open) {

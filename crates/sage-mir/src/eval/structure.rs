@@ -125,7 +125,12 @@ impl Machine<'_, '_> {
         match self.context.select(goal) {
             Selection::Impl(found, _) if def_info(self.db, found.def).flags.contains(DefFlags::DERIVED) => Ok(true),
             _ if self.context.implements(ty, marker) == Some(true) => Ok(true),
-            Selection::Impl(..) => Ok(false),
+            // The derive counts even where its bounds fail, and a written impl applies.
+            Selection::Impl(..) => {
+                let derived = ty.definition().map(|adt| sage_resolve::derived_impls(self.db, adt)).unwrap_or_default();
+                let traits = derived.into_iter().filter_map(|it| sage_resolve::derived_impl(self.db, it));
+                Ok(traits.map(|(trait_, _)| trait_).any(|trait_| Some(trait_) == goal.definition()))
+            }
             _ if self.context.holds(goal) == Some(false) => Ok(false),
             _ => Err(Stop::unknown("whether its type derives `PartialEq` is not known")),
         }
