@@ -1,6 +1,6 @@
 //! Calls whose types fit, and that the language forbids all the same.
 
-use sage_ir::code::ExprKind;
+use sage_ir::code::{ExprKind, Name};
 use sage_ir::diagnostic::{Diagnostic, OperationError};
 use sage_ir::id::DefId;
 use sage_resolve::Primitive;
@@ -10,18 +10,22 @@ use crate::{Errors, Subject};
 
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     let Subject { db, def, code, typed, .. } = subject;
-    let is_destructor = |callee: DefId| Some(callee) == member_named(db, lang(db, def.krate).drop, "drop");
+    let is_destructor = |name: Name, callee: DefId| {
+        name.symbol.as_str() == "drop" && Some(callee) == member_named(db, lang(db, def.krate).drop, "drop")
+    };
     for (_, expr) in code.exprs.iter() {
         match &expr.kind {
-            ExprKind::MethodCall(call) if call.name.symbol.as_str() == "drop" => {
-                if matches!(typed.target(call.name.span), Some(Target::Item(method)) if is_destructor(method.def)) {
-                    errors.push(Diagnostic::new(OperationError::DestructorCall, call.name.span));
-                }
+            ExprKind::MethodCall(call)
+                if let Some(Target::Item(method)) = typed.target(call.name.span)
+                    && is_destructor(call.name, method.def) =>
+            {
+                errors.push(Diagnostic::new(OperationError::DestructorCall, call.name.span));
             }
-            ExprKind::Path(path) if matches!(&code[*path].segments[..], [.., last] if last.name.symbol.as_str() == "drop") => {
-                if typed.path(*path).is_some_and(is_destructor) {
-                    errors.push(Diagnostic::new(OperationError::DestructorCall, expr.span));
-                }
+            ExprKind::Path(path)
+                if let Some((last, callee)) = code[*path].segments.last().zip(typed.path(*path))
+                    && is_destructor(last.name, callee) =>
+            {
+                errors.push(Diagnostic::new(OperationError::DestructorCall, expr.span));
             }
             ExprKind::Call { callee, arguments } if arguments.len() > 1 => {
                 let fixed = fixed_inputs(subject, typed.expr(*callee)).unwrap_or(arguments.len());

@@ -39,6 +39,9 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) -> Option<NodeSpa
         let is_repeated = |kind: &DiagnosticKind| has_error && *kind == ConstError::DependsOnParameter.into();
         found.diagnostics.retain(|error| !is_repeated(&error.kind) && !faults.diagnostics.contains(error));
         // Why a constant has no value says more than that a type rests on it.
+        if !found.unchecked.is_empty() {
+            faults.unchecked.retain(|place| place.reason != Reason::UnevaluatedConstant);
+        }
         faults.unchecked.splice(0..0, found.unchecked);
         faults.diagnostics.append(&mut found.diagnostics);
     }

@@ -246,7 +246,9 @@ impl Lexer<'_> {
         if let Some(error) = unterminated {
             // End it with its line, so that the rest of the file is still analysed.
             let line_end = range.start + self.text[range.clone()].find(['\r', '\n']).unwrap_or(range.len());
-            self.error(range.start..line_end, error);
+            // rustc marks a byte literal from its quote.
+            let is_byte = matches!(error, LexErrorKind::Unterminated(LiteralKind::Byte | LiteralKind::ByteStr));
+            self.error(range.start + usize::from(is_byte)..line_end, error);
             end = if self.lexed.errors.len() < RECOVERY_LIMIT { line_end } else { end };
         }
         self.push(TokenKind::Literal(kind), range.start..end);

@@ -81,12 +81,13 @@ fn differences(side: usize) -> Vec<String> {
         let mut options = fixture.options();
         options.all_targets = true;
         let session = Session::open(&fixture.root, &options).unwrap();
-        let report = session.check(&[]).unwrap();
-        if side == 1 && !report.unchecked.is_empty() {
-            differences.push(format!("not checked in edition {edition}: {:?}", report.unchecked));
-        }
         for (index, case) in cases.iter().enumerate() {
             let file = format!("examples/case{index}.rs");
+            // An unclosed literal would hide the errors of all the other crates.
+            let report = session.check(&[fixture.root.join(&file)]).unwrap();
+            if side == 1 && !report.unchecked.is_empty() {
+                differences.push(format!("{}\n  not checked: {:?}", fixture.read(&file), report.unchecked));
+            }
             let in_file = report.diagnostics.iter().filter(|error| error.span.start.file.ends_with(&file));
             let ours: Errors = in_file
                 .map(|it| (it.code.clone().unwrap_or("-".to_owned()), it.span.start.line, it.span.start.column))
@@ -116,7 +117,9 @@ fn no_near_miss_is_reported() {
 
 #[test]
 fn each_code_has_a_case() {
-    let tested: BTreeSet<String> = cases().into_iter().flat_map(|case| case.codes).collect();
+    // It takes two files, so `verdict.rs` has it.
+    let elsewhere = ["E0761".to_owned()];
+    let tested: BTreeSet<String> = cases().into_iter().flat_map(|case| case.codes).chain(elsewhere).collect();
     let codes = DiagnosticKind::FAMILIES.iter().flat_map(|family| family.codes.iter().flatten());
     let untested: BTreeSet<String> = codes.map(ToString::to_string).filter(|code| !tested.contains(code)).collect();
     assert_eq!(untested, BTreeSet::new());

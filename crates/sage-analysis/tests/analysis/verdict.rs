@@ -200,8 +200,9 @@ fn everyday_code_leaves_nothing_unchecked() {
 
 #[test]
 fn the_rest_of_a_variadic_function_is_a_variable() {
-    assert_clean("pub unsafe extern \"C\" fn f(_: u8, rest: ...) { let _: std::ffi::VaList<'_> = rest; }");
-    assert_errors("pub unsafe extern \"C\" fn f(_: u8, rest: ...) -> u8 { rest }", &["1 E0308"]);
+    // Such a function is not yet stable.
+    assert_errors("pub unsafe extern \"C\" fn f(_: u8, rest: ...) { let _ = rest; }", &["1 E0658"]);
+    assert_errors("pub unsafe extern \"C\" fn f(_: u8, rest: ...) -> u8 { rest }", &["1 E0658", "1 E0308"]);
 }
 
 #[test]
@@ -282,7 +283,7 @@ fn a_program_needs_main_and_a_module_one_file() {
 #[test]
 fn a_cfg_that_cannot_be_evaluated_is_an_error_and_not_false() {
     assert_errors("#[cfg(none(unix))] fn f() {}", &["1 E0537"]);
-    assert_errors("fn f() { #[cfg(not(unix, windows))] g(); }\nfn h() { #[cfg(any())] g(); }", &["1 -"]);
+    assert_errors("fn f() { #[cfg(not(unix, windows))] g(); }\nfn h() { #[cfg(any())] g(); }", &["1 E0805"]);
 }
 
 #[test]
@@ -299,7 +300,7 @@ fn a_derive_under_another_name_is_listed() {
 fn main_and_tests_have_the_signatures_that_the_runtime_calls() {
     let program = |source: &str| format!("// empty\n//- src/main.rs\n{source}");
     assert_errors(&program("async fn main() {}"), &["1 E0752"]);
-    assert_errors(&program("fn main(_: u8) {}"), &["1 E0308"]);
+    assert_errors(&program("fn main(_: u8) {}"), &["1 E0580"]);
     assert_errors(&program("fn main() -> u8 { 0 }"), &["1 E0277"]);
     assert_errors(&program("const main: u8 = 0;"), &["1 E0601"]);
     assert_clean(&program("fn main() -> Result<(), String> { Ok(()) } mod m { fn main(_: u8) {} }"));

@@ -21,7 +21,9 @@ impl Checker<'_, '_> {
         if let Shape::Function(Function { output: Some(output), .. }) = code.shape {
             typed.hidden.iter().for_each(|&hidden| _ = self.whole_type(hidden, code[output].span));
         }
-        for (id, pattern) in code.pats.iter() {
+        // The parameters of a function without a body are no variables. It may still have an array's length.
+        let has_variables = !matches!(code.shape, Shape::Function(Function { body: None, .. }));
+        for (id, pattern) in code.pats.iter().filter(|_| has_variables) {
             if matches!(pattern.kind, PatKind::Ident { .. })
                 && !matches!(resolved.bindings.get(&id), Some(Meaning::Def(_)))
             {

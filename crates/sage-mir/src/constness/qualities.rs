@@ -22,7 +22,8 @@ pub(super) enum Quality {
 struct State {
     /// The locals that may have the quality.
     holders: BTreeSet<LocalId>,
-    /// Those that may be given it through a pointer, so that a move does not clear them.
+    /// Those that may be given it through a pointer, so that a move does not clear them. rustc forgets them at the next
+    /// call or branch, and crates rely on that.
     borrowed: BTreeSet<LocalId>,
 }
 
@@ -79,11 +80,10 @@ impl Analysis<'_, '_> {
             }
             body.statements_of(block).iter().for_each(|statement| self.apply(&mut state, statement));
             for next in &block.successors {
-                let size = |state: &State| state.holders.len() + state.borrowed.len();
+                let size = |state: &State| state.holders.len();
                 let before = states[next.index()].as_ref().map(size);
                 let joined = states[next.index()].get_or_insert_default();
                 joined.holders.extend(&state.holders);
-                joined.borrowed.extend(&state.borrowed);
                 if before != Some(size(joined)) {
                     pending.insert(next.index());
                 }
@@ -112,6 +112,9 @@ impl Analysis<'_, '_> {
             {
                 state.holders.remove(&places.local(place));
             }
+        }
+        if let Rvalue::Call(_) = value {
+            state.borrowed.clear();
         }
         if let Some(place) = self.exposed(value).filter(|&it| !places.is_indirect(it) && self.in_type(places.ty(it))) {
             state.holders.insert(places.local(place));

@@ -11,7 +11,7 @@ impl Names<'_> {
     pub(super) fn jump(&mut self, id: ExprId, label: Option<&Name>) {
         let target = match label {
             Some(label) => self.labelled_target(id, label),
-            None => self.innermost_loop().map_err(|error| self.report(Diagnostic::new(error, self.code[id].span))).ok(),
+            None => self.innermost_loop(id),
         };
         self.resolved.jumps.extend(target.map(|target| (id, target)));
     }
@@ -22,14 +22,16 @@ impl Names<'_> {
         self.ribs.without_locals().find(is_target)
     }
 
-    fn innermost_loop(&self) -> Result<ExprId, DiagnosticKind> {
-        match self.innermost_target() {
-            Some(Rib::Target { expr, is_loop: true, .. }) => Ok(expr),
-            Some(Rib::Target { .. }) => Err(ScopeError::UnlabelledInBlock.into()),
-            Some(Rib::Condition) => Err(ScopeError::UnlabelledInCondition.into()),
-            Some(Rib::Barrier) => Err(BodyError::JumpOutOfClosure.into()),
-            _ => Err(BodyError::JumpOutsideLoop.into()),
-        }
+    fn innermost_loop(&mut self, jump: ExprId) -> Option<ExprId> {
+        let error: DiagnosticKind = match self.innermost_target() {
+            Some(Rib::Target { expr, is_loop: true, .. }) => return Some(expr),
+            Some(Rib::Target { .. }) => ScopeError::UnlabelledInBlock.into(),
+            Some(Rib::Condition) => ScopeError::UnlabelledInCondition.into(),
+            Some(Rib::Barrier) => BodyError::JumpOutOfClosure.into(),
+            _ => BodyError::JumpOutsideLoop.into(),
+        };
+        self.report(Diagnostic::new(error, self.code[jump].span));
+        None
     }
 
     fn labelled_target(&mut self, id: ExprId, wanted: &Name) -> Option<ExprId> {

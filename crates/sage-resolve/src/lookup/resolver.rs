@@ -304,6 +304,9 @@ impl<'a> Resolver<'a> {
         if self.glob_depth >= IMPORT_DEPTH_LIMIT {
             return Outcome::Perhaps(Doubt::new(TOO_LONG));
         }
+        // Only the module that was asked about has rivals. In any other, a longer search would mark modules as visited
+        // that a later glob still needs.
+        let is_start = visited.is_empty();
         visited.insert(module, Outcome::Missing);
         self.glob_depth += 1;
         let shortlist = self.shortlist(module, scope, name);
@@ -339,7 +342,7 @@ impl<'a> Resolver<'a> {
                 _ => outcome,
             };
             let is_public = matches!(outcome, Outcome::Found(Binding { visibility: Visibility::Public, .. }));
-            if is_public && !self.looks_for_rivals() {
+            if is_public && !(is_start && self.looks_for_rivals()) {
                 break;
             }
         }

@@ -104,11 +104,12 @@ impl Parser<'_> {
             return self.function(head).map(|()| Some(Kind::Function));
         }
         let mut keyword = self.at;
-        let is_qualified = match (keyword.word(), keyword.after().word()) {
-            (sym::UNSAFE, sym::EXTERN | sym::IMPL | sym::TRAIT | sym::AUTO | sym::MOD | sym::STATIC) => true,
-            (sym::SAFE, sym::STATIC) | (sym::AUTO, sym::TRAIT) => true,
-            _ => false,
-        };
+        let is_qualified = matches!(
+            (keyword.word(), keyword.after().word()),
+            (sym::UNSAFE, sym::EXTERN | sym::IMPL | sym::TRAIT | sym::AUTO | sym::MOD | sym::STATIC)
+                | (sym::SAFE, sym::STATIC)
+                | (sym::AUTO, sym::TRAIT)
+        );
         if is_qualified {
             keyword.bump();
         }

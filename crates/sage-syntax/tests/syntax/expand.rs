@@ -74,7 +74,7 @@ fn errors() {
     assert_eq!(error("($a:nothing) => {}", "a"), MacroErrorKind::Malformed);
     assert_eq!(
         error("($($a:ident)*; $($b:ident)*) => { $($a $b)* }", "a; b c"),
-        MacroErrorKind::Transcription { token: 22 }
+        MacroErrorKind::Transcription { token: 23 }
     );
     assert_eq!(
         error("($t:tt $($a:tt)*) => { $($a $t)* }", &format!("({0}) {0}", "a ".repeat(1500))),

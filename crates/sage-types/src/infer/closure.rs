@@ -39,7 +39,10 @@ impl Inferer<'_> {
         for (position, parameter) in closure.parameters.iter().enumerate() {
             let ty = self.closure_part(written[position], deduced.as_ref().map(|it| it.inputs[position]), is_lost);
             self.parameter(parameter.pattern, ty.without_escaping());
-            self.require_sized(ty.without_escaping(), self.code[parameter.pattern].span);
+            // One error is enough, and rustc puts it at the type if that is written.
+            let pattern = self.code[parameter.pattern].span;
+            self.deferred.sized.pop_if(|(_, span)| *span == pattern);
+            self.require_sized(ty.without_escaping(), parameter.ty.map_or(pattern, |written| self.code[written].span));
             parts.push(ty);
         }
         let output = self.closure_part(written[parts.len()], deduced.and_then(|deduced| deduced.output), is_lost);

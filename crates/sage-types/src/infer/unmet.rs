@@ -58,7 +58,8 @@ impl Inferer<'_> {
         let is_raised =
             Attributes::of(preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
         // Without variables it was seen to have no end. With them it was only followed past the default limit.
-        if !matches!(cause.reason, Reason::Derived) && !(is_raised && goal.has(Flags::VARIABLE)) {
+        let may_end = is_raised && goal.has(Flags::VARIABLE);
+        if !may_end && !matches!(cause.reason, Reason::Derived) {
             let requirement = display(self.db, self.def, goal);
             let span = match cause.reason {
                 Reason::Bound { expr, .. } => self.whole_call(expr).unwrap_or(cause.span),

@@ -101,7 +101,10 @@ fn tokens_come_back_with_their_origins() {
         .filter(|token| token.kind == TokenKind::Open(Delimiter::Brace))
         .for_each(|it| it.spacing = sage_syntax::Spacing::Alone);
     (0..).zip(&mut input).for_each(|(index, token)| token.start = Origin::Input(index).encode());
-    assert_eq!(call(&workspace, "same", MacroKind::Bang, &input, 0).unwrap(), input);
+    let mut expected = input.clone();
+    let groups = expected.iter_mut().filter(|token| token.kind == TokenKind::Open(invisible));
+    groups.for_each(|group| group.spacing = sage_syntax::Spacing::Dissolved);
+    assert_eq!(call(&workspace, "same", MacroKind::Bang, &input, 0).unwrap(), expected);
     let group = tokens("(a)");
     assert_eq!(call(&workspace, "same", MacroKind::Bang, &group, 0).unwrap().len(), 3);
     assert_eq!(call(&workspace, "same", MacroKind::Bang, &[], 0).unwrap(), []);

@@ -29,10 +29,10 @@ fn each_format_gives_the_same_place() {
 
 #[test]
 fn cargo_has_the_last_word() {
-    let fixture = Fixture::new("pub const BYTE: u8 = 1 / 0;");
+    let fixture = Fixture::new("pub unsafe fn f() { std::arch::asm!(\"{missing}\") }");
     assert_eq!(run(&fixture.root, &["check"]).status, Some(0));
     let both = run(&fixture.root, &["check", "--then-cargo", "--offline"]);
-    assert!(both.status == Some(1) && both.stderr.contains("E0080"), "{both:?}");
+    assert!(both.status == Some(1) && both.stderr.contains("no argument named `missing`"), "{both:?}");
 }
 
 #[test]

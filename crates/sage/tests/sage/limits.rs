@@ -71,7 +71,7 @@ fn macros() {
     let doubling = "macro_rules! grow { ($($t:tt)*) => { grow! { $($t)* $($t)* } } }";
     assert_refused(&format!("{doubling} grow!(x);"), "limit");
     assert_refused(&format!("{doubling} fn f() {{ grow!(x) }}"), "limit");
-    assert_refused("macro_rules! both { () => { both!(); both!(); } } both!();", "1024");
+    assert_refused("macro_rules! both { () => { both!(); both!(); } } both!();", "recursion limit");
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn what_would_take_exponential_time() {
 fn what_would_take_quadratic_time() {
     assert_refused(&format!("fn f(a: u32) {{ match a {{ {} }} }}", numbered(5000, "@ => {}")), "4096 alternatives");
     assert_refused(&format!("fn f() {{ {} }}", numbered(8000, "let _: u8 = true;")), "64 MiB");
-    assert_refused(&format!("fn f() {{ concat!({}1); }}", "- ".repeat(500_000)), "not a literal");
+    assert_refused(&format!("fn f() {{ concat!({}1); }}", "- ".repeat(500_000)), "expected a literal");
     assert_clean(&format!("use {}{{{}}};", "a::".repeat(20_000), "b,".repeat(20_000)));
     assert!(bounded(&Fixture::new(&"r#\"\n".repeat(500_000)), &["check"]).stdout.contains("unterminated"));
 }
@@ -161,7 +161,7 @@ fn cycles() {
         "includes itself",
     );
     let aliases = bounded(&Fixture::new("type A = B; type B = A; fn f(a: A) { a.m() }"), &["check"]);
-    assert!(aliases.status == Some(2) && aliases.stdout.contains("not checked"), "{aliases:?}");
+    assert!(aliases.status == Some(1) && aliases.stdout.contains("E0391"), "{aliases:?}");
     assert_refused("trait A: B {} trait B: A {} fn f<T: A>(t: T) { t.m() }", "error");
 }
 

@@ -71,10 +71,10 @@ const EDITS: [(Edit, usize, &str); 18] = [
     (("src/shapes.rs", "_: &u8) ->", "_: &'a u8) ->"), 2, "the signature of `pick`"),
     (("src/shapes.rs", "= Box::new", "= std::rc::Rc::new"), 2, "what the closures and futures of `waits` hold"),
     (("src/value.in", "1", "false"), 1, "value.in"),
-    (("src/lib.rs", "mod users;", "mod spare;\nmod users;"), 4, "the methods named `name`"),
+    (("src/lib.rs", "mod users;", "mod spare;\nmod users;"), 3, "the methods named `name`"),
     (
         ("src/apart.rs", "{ first() }", "{ impl crate::Square { fn area(&self) {} } first() }"),
-        5,
+        4,
         "the methods named `area`",
     ),
 ];

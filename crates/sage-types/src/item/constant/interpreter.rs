@@ -2,7 +2,7 @@
 
 use sage_ir::code::{ExprId, Shape};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, Resolved, inventory, resolved_body, resolved_signature};
+use sage_resolve::{Db, DefKind, Resolved, def_info, inventory, resolved_body, resolved_signature};
 
 use crate::body::TypedBody;
 use crate::item::query;
@@ -50,9 +50,16 @@ impl AnonymousConstant {
         if self.is_in_signature(db) { resolved_signature(db, self.owner) } else { resolved_body(db, self.owner) }
     }
 
-    /// The item whose where-clauses hold in it. Those of its owner may need its value, unless it is in a body.
+    /// The item whose where-clauses hold in it, and whose local impls it sees. Those of its owner may need its value,
+    /// unless it is in a body.
     pub fn environment(self, db: &dyn Db) -> DefId {
-        if self.is_in_signature(db) { DefId::root(self.owner.krate) } else { self.owner }
+        if !self.is_in_signature(db) {
+            return self.owner;
+        }
+        let mut outer = std::iter::successors(def_info(db, self.owner).parent, |&def| def_info(db, def).parent);
+        let holder =
+            outer.find(|&def| matches!(def_info(db, def).kind, DefKind::Function | DefKind::Const | DefKind::Static));
+        holder.unwrap_or(DefId::root(self.owner.krate))
     }
 
     /// The types in it, and in nothing else of its owner's code.
