@@ -43,6 +43,11 @@ pub fn version(case: &str, side: usize) -> String {
     parts.map(|(index, part)| if index % 2 == 0 { part } else { part.split('~').nth(side).unwrap() }).collect()
 }
 
+/// As rustc's short format has it, where a denied lint has no name.
+fn short_code(code: Option<&str>) -> String {
+    code.filter(|code| code.starts_with('E')).unwrap_or("-").to_owned()
+}
+
 fn crate_type(text: &str) -> &'static str {
     if text.contains("fn main") { "bin" } else { "lib" }
 }
@@ -89,9 +94,8 @@ fn differences(side: usize) -> Vec<String> {
                 differences.push(format!("{}\n  not checked: {:?}", fixture.read(&file), report.unchecked));
             }
             let in_file = report.diagnostics.iter().filter(|error| error.span.start.file.ends_with(&file));
-            let ours: Errors = in_file
-                .map(|it| (it.code.clone().unwrap_or("-".to_owned()), it.span.start.line, it.span.start.column))
-                .collect();
+            let ours: Errors =
+                in_file.map(|it| (short_code(it.code.as_deref()), it.span.start.line, it.span.start.column)).collect();
             let theirs = rustc_errors(&fixture, &file, &edition);
             let codes: BTreeSet<String> = theirs.iter().map(|(code, ..)| code.clone()).collect();
             let is_as_stated = if side == 0 { codes == case.codes } else { codes.is_empty() };

@@ -287,6 +287,11 @@ fn a_cfg_that_cannot_be_evaluated_is_an_error_and_not_false() {
 }
 
 #[test]
+fn only_a_macro_crate_exports_a_proc_macro() {
+    assert_errors("#[proc_macro] pub fn go() {}", &["1 -"]);
+}
+
+#[test]
 fn a_derive_under_another_name_is_listed() {
     assert_unchecked(
         &check("use derive as make;\n#[make(Clone)] struct S; fn f(s: &S) -> S { s.clone() }"),

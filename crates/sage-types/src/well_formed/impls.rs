@@ -63,8 +63,11 @@ fn bounds_of_type(db: &dyn Db, def: DefId, header: Ty, trait_: DefId) -> Vec<Ty>
     let (mut regions, count) = (Regions::from_slice(header.regions()), *lifetime_count(db, def) as u16);
     regions.resize(*lifetime_count(db, trait_), Region::Erased);
     regions.extend((count - own.lifetimes as u16..count).map(Region::Parameter));
-    let (itself, value) =
-        (Ty::with_regions(Head::Projection(declared), &arguments, &regions), *type_with_lifetimes(db, def));
+    let itself = Ty::with_regions(Head::Projection(declared), &arguments, &regions);
+    let mut value = *type_with_lifetimes(db, def);
+    if value.has(crate::ty::Flags::UNEVALUATED) {
+        value = *crate::item::evaluated_member_type(db, def);
+    }
     // Its bounds can be read only where the trait's where-clauses on it hold.
     let bounds = implied_bounds_with_lifetimes(db, declared);
     let clauses = if bounds.is_empty() { &[] } else { predicates_with_lifetimes(db, declared) };
