@@ -49,6 +49,20 @@ impl<'db> Machine<'_, 'db> {
             }
         };
         match callee {
+            // `Vec::new` asks for the size of its element, which may be one of std's types that Sage cannot see into.
+            // Such a constructor changes nothing else, so its value can stay unseen.
+            Callee::Function(program, arguments)
+                if values.is_empty() && self.db.graph()[instance.def.krate].is_std() =>
+            {
+                let depth = self.depth;
+                match self.enter(&program, arguments, values) {
+                    Err(Stop::Opaque) => {
+                        self.depth = depth;
+                        self.filled(Byte::Opaque, output)
+                    }
+                    outcome => outcome,
+                }
+            }
             Callee::Function(program, arguments) => self.enter(&program, arguments, values),
             Callee::Intrinsic(name) => self.intrinsic(name, instance, values, output),
             Callee::Constructor => self.record(
