@@ -6,15 +6,11 @@ use sage_ir::diagnostic::Diagnostic;
 use sage_resolve::{DefFlags, DefKind, crate_cfg, def_info, header_of, lang_item};
 use sage_types::{Head, Ty, holds};
 
+use crate::Subject;
 use crate::impls::unmet_bound;
-use crate::{Errors, Subject};
-
-pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
-    errors.extend(unshareable_static(subject));
-}
 
 /// Every thread can reach a static, so its type must be `Sync`.
-fn unshareable_static(subject: Subject<'_>) -> Option<Diagnostic> {
+pub(crate) fn unshareable_static(subject: Subject<'_>) -> Option<Diagnostic> {
     let Subject { db, def, code, typed, .. } = subject;
     let Shape::Constant { ty: Some(ty), .. } = code.shape else { return None };
     let info = def_info(db, def);

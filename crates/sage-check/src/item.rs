@@ -134,7 +134,7 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     bindings::check(subject, errors);
     shapes::check(subject, errors);
     awaits::check(subject, errors);
-    constants::check(subject, errors);
+    errors.extend(constants::unshareable_static(subject));
     entry::check(subject, errors);
     crate::casts::check(subject, errors);
     crate::calls::check(subject, errors);

@@ -10,8 +10,8 @@ use sage_ir::diagnostic::{
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, def_info, std_item};
 use sage_types::{
-    ClosureId, ClosureKind, Head, Oracle, Postponed, Reveal, Ty, display_trait, generics, hidden_types,
-    implemented_trait, impls_of_trait, member_named, signature,
+    ClosureId, ClosureKind, Contract, Head, Oracle, Postponed, Reveal, Ty, contract, display_trait, hidden_types,
+    impls_of_trait, signature,
 };
 
 use crate::closures::{closure_contents, closures};
@@ -65,20 +65,18 @@ fn promised_by_trait(context: &Context<'_>) -> Vec<Postponed> {
     let (db, def, code) = (context.db, context.def, context.code);
     let Shape::Function(function) = &code.shape else { return Vec::new() };
     let span = function.output.map_or(code.head, |output| code[output].span);
-    let is_of_trait = |parent: &DefId| def_info(db, *parent).flags.contains(DefFlags::TRAIT_IMPL);
-    let parent = def_info(db, def).parent.filter(|parent| !context.typed.hidden.is_empty() && is_of_trait(parent));
-    let Some(header) = parent.and_then(|parent| *implemented_trait(db, parent)) else { return Vec::new() };
-    let Some(declared) = header.definition().and_then(|it| member_named(db, it, def_info(db, def).name.as_str()))
-    else {
+    if context.typed.hidden.is_empty() {
         return Vec::new();
-    };
-    let own = generics(db, def);
-    let arguments: Vec<Ty> =
-        header.arguments().iter().copied().chain((0..own.parameters.len()).map(|it| own.own(it))).collect();
+    }
+    let Some(Contract { declared, types, .. }) = contract(db, def) else { return Vec::new() };
     let is_auto = |bound: &&Ty| bound.definition().is_some_and(|it| def_info(db, it).flags.contains(DefFlags::AUTO));
     let bounds = signature(db, declared).opaques.iter().flat_map(|opaque| &opaque.bounds).filter(is_auto);
     bounds
-        .map(|bound| Postponed { goal: context.normalise(bound.substitute(&arguments)), argument: span, whole: span })
+        .map(|bound| Postponed {
+            goal: context.normalise(bound.substitute(&types).erased()),
+            argument: span,
+            whole: span,
+        })
         .collect()
 }
 

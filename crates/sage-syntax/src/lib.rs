@@ -14,6 +14,7 @@ mod mbe;
 mod parse;
 mod pieces;
 mod position;
+mod precedence;
 mod scan;
 mod symbol;
 mod token;

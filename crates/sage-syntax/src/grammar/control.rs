@@ -1,9 +1,10 @@
 //! The expressions that start with a keyword, a label, a brace or a bar.
 
-use super::expressions::{Context, Form, Precedence};
+use super::expressions::{Context, Form};
 use super::generics::is_keyword_lifetime;
 use super::types::Plus;
 use super::{Parsed, Parser, Rule};
+use crate::precedence::Precedence;
 use crate::{Delimiter, Edition, Fragment, TokenKind, sym};
 
 impl Parser<'_> {

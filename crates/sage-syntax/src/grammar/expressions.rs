@@ -3,6 +3,7 @@
 use super::paths::PathStyle;
 use super::types::Plus;
 use super::{Parsed, Parser, Rule, numbers};
+use crate::precedence::Precedence;
 use crate::{Delimiter, Fragment, LiteralKind, TokenKind, sym};
 
 /// As much of what an expression is as any rule asks.
@@ -32,23 +33,6 @@ pub(super) struct Context {
     pub is_statement: bool,
     /// Whether braces after a path are a block, and no struct's fields.
     pub is_before_block: bool,
-}
-
-#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Precedence {
-    Lowest,
-    Assignment,
-    Range,
-    Or,
-    And,
-    Comparison,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Shift,
-    Sum,
-    Product,
-    Cast,
 }
 
 impl Form {
@@ -169,18 +153,10 @@ impl Parser<'_> {
                 word if word.as_str() == "or" && self.ahead().at_expression() && self.text.is_some() => Precedence::Or,
                 _ => return None,
             },
-            "=" | "+=" | "-=" | "*=" | "/=" | "%=" | "^=" | "&=" | "|=" | "<<=" | ">>=" => Precedence::Assignment,
-            ".." | "..=" | "..." => Precedence::Range,
-            "||" => Precedence::Or,
-            "&&" => Precedence::And,
-            "==" | "!=" | "<" | "<=" | ">" | ">=" | "<-" => Precedence::Comparison,
-            "|" => Precedence::BitOr,
-            "^" => Precedence::BitXor,
-            "&" => Precedence::BitAnd,
-            "<<" | ">>" => Precedence::Shift,
-            "+" | "-" => Precedence::Sum,
-            "*" | "/" | "%" => Precedence::Product,
-            _ => return None,
+            // These two are mistakes, which are read as rustc reads them.
+            "..." => Precedence::Range,
+            "<-" => Precedence::Comparison,
+            operator => Precedence::of_binary(operator)?,
         })
     }
 

@@ -1,27 +1,8 @@
 //! Turns the invisible groups whose precedence matters into parentheses.
 
+use crate::precedence::Precedence;
 use crate::scan::{Scanner, operator};
 use crate::{Delimiter, Fragment, Token, TokenKind, sym};
-
-#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Precedence {
-    None,
-    /// Closures, `return` and assignments.
-    Greedy,
-    Range,
-    Or,
-    And,
-    Comparison,
-    BitOr,
-    BitXor,
-    BitAnd,
-    Shift,
-    Sum,
-    Product,
-    Cast,
-    Prefix,
-    Postfix,
-}
 
 pub(super) fn make_visible(tokens: &[Token]) -> Vec<Token> {
     let mut output = tokens.to_vec();
@@ -33,8 +14,8 @@ pub(super) fn make_visible(tokens: &[Token]) -> Vec<Token> {
         let inside = loosest(Scanner::new(tokens, index + 1));
         let (before, after) = (pull_of_previous(&tokens[..index]), pull_of_next(Scanner::new(tokens, end)));
         let is_chained =
-            inside == after && matches!(inside, Precedence::Greedy | Precedence::Range | Precedence::Comparison);
-        let is_chained_before = inside == before && !matches!(inside, Precedence::Greedy | Precedence::Prefix);
+            inside == after && matches!(inside, Precedence::Assignment | Precedence::Range | Precedence::Comparison);
+        let is_chained_before = inside == before && !matches!(inside, Precedence::Assignment | Precedence::Prefix);
         if inside < before.max(after) || is_chained || is_chained_before {
             output[index].kind = TokenKind::Open(Delimiter::Paren);
             output[end - 1].kind = TokenKind::Close(Delimiter::Paren);
@@ -49,12 +30,12 @@ fn loosest(mut scanner: Scanner<'_>) -> Precedence {
     while let Some(token) = scanner.peek() {
         let found = match scanner.operator() {
             "::" if scanner.next().next().at(TokenKind::Punct(b'<')) && scanner.skip_turbofish().is_some() => continue,
-            "" if matches!(scanner.word(), sym::RETURN | sym::BREAK) => Precedence::Greedy,
+            "" if matches!(scanner.word(), sym::RETURN | sym::BREAK) => Precedence::Assignment,
             "" if token.is_word(sym::AS) => Precedence::Cast,
             "" | "." | "::" | "?" => Precedence::Postfix,
-            "|" | "||" if !after_operand => Precedence::Greedy,
+            "|" | "||" if !after_operand => Precedence::Assignment,
             "!" | "-" | "*" | "&" | "&&" if !after_operand => Precedence::Prefix,
-            other => binary(other).unwrap_or(Precedence::Postfix),
+            other => Precedence::of_binary(other).unwrap_or(Precedence::Postfix),
         };
         loosest = loosest.min(found);
         after_operand = ends_operand(token);
@@ -69,7 +50,7 @@ fn pull_of_previous(before: &[Token]) -> Precedence {
         return if before.last().is_some_and(|last| last.is_word(sym::MUT)) {
             Precedence::Prefix
         } else {
-            Precedence::None
+            Precedence::Lowest
         };
     };
     match operator(&before[start..]) {
@@ -80,7 +61,7 @@ fn pull_of_previous(before: &[Token]) -> Precedence {
         {
             Precedence::Prefix
         }
-        other => binary(other).unwrap_or(Precedence::None),
+        other => Precedence::of_binary(other).unwrap_or(Precedence::Lowest),
     }
 }
 
@@ -89,7 +70,7 @@ fn pull_of_next(next: Scanner<'_>) -> Precedence {
         Some(TokenKind::Open(Delimiter::Paren | Delimiter::Bracket)) => Precedence::Postfix,
         _ if matches!(next.operator(), "." | "?") => Precedence::Postfix,
         _ if next.word() == sym::AS => Precedence::Cast,
-        _ => binary(next.operator()).unwrap_or(Precedence::None),
+        _ => Precedence::of_binary(next.operator()).unwrap_or(Precedence::Lowest),
     }
 }
 
@@ -98,21 +79,4 @@ fn ends_operand(token: &Token) -> bool {
         TokenKind::Punct(character) => character == b'?',
         _ => !token.is_keyword() || matches!(token.symbol(), sym::SELF | sym::TRUE | sym::FALSE | sym::AWAIT),
     }
-}
-
-fn binary(operator: &str) -> Option<Precedence> {
-    Some(match operator {
-        ".." | "..=" => Precedence::Range,
-        "||" => Precedence::Or,
-        "&&" => Precedence::And,
-        "==" | "!=" | "<" | ">" | "<=" | ">=" => Precedence::Comparison,
-        "|" => Precedence::BitOr,
-        "^" => Precedence::BitXor,
-        "&" => Precedence::BitAnd,
-        "<<" | ">>" => Precedence::Shift,
-        "+" | "-" => Precedence::Sum,
-        "*" | "/" | "%" => Precedence::Product,
-        _ if operator.ends_with('=') => Precedence::Greedy,
-        _ => return None,
-    })
 }

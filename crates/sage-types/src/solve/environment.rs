@@ -57,7 +57,6 @@ impl Environment {
             environment.normalise(db, def.krate);
             environment.note_peculiarity();
         }
-        environment.is_peculiar |= environment.predicates.iter().any(|predicate| !predicate.has(Flags::PARAMETER));
         environment.lacks_bounds = environment.predicates.iter().any(|&it| is_unresolved_bound(it) || it.has_unknown());
         environment
     }

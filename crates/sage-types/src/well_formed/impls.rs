@@ -1,15 +1,15 @@
 //! What a trait demands of an impl: its supertraits and where-clauses, and the bounds of its associated types.
 
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefFlags, DefKind, def_info, members};
+use sage_resolve::{Db, DefFlags, def_info};
 
 use super::{projected_trait, trait_clauses};
+use crate::contract::{Contract, contract};
 use crate::item::{
-    elaborate_with_lifetimes, generics, implied_bounds_with_lifetimes, lifetime_count, member_named,
+    elaborate_with_lifetimes, evaluated_member_type, generics, implied_bounds_with_lifetimes, member_named,
     predicates_with_lifetimes, trait_with_lifetimes, type_with_lifetimes,
 };
-use crate::region::{Region, Regions};
-use crate::ty::{Arguments, Flags, Head, Ty};
+use crate::ty::{Flags, Head, Ty};
 
 #[derive(Copy, Clone, Debug)]
 pub struct Obligation {
@@ -30,7 +30,7 @@ pub fn impl_obligations(db: &dyn Db, def: DefId) -> Vec<Obligation> {
     let mut all = elaborate_with_lifetimes(db, &direct);
     all.retain(|&predicate| predicate != header && answerable(db, owner, header, predicate) == def);
     if def != owner {
-        all.extend(bounds_of_type(db, def, header, trait_));
+        all.extend(bounds_of_type(db, def));
     }
     all.into_iter()
         .map(|predicate| Obligation { predicate, is_direct: def != owner || direct.contains(&predicate) })
@@ -49,30 +49,18 @@ fn answerable(db: &dyn Db, owner: DefId, header: Ty, predicate: Ty) -> DefId {
     member(predicate.subject()).or_else(value).unwrap_or(owner)
 }
 
-fn bounds_of_type(db: &dyn Db, def: DefId, header: Ty, trait_: DefId) -> Vec<Ty> {
-    let (name, own) = (def_info(db, def).name, generics(db, def));
-    let declared = members(db, trait_).list.iter().find(|it| it.name == name && it.kind == DefKind::TypeAlias);
-    let Some(declared) = declared.map(|member| member.def).filter(|&declared| {
-        let other = generics(db, declared);
-        (other.parameters.len(), other.lifetimes) == (own.parameters.len(), own.lifetimes)
-    }) else {
-        return Vec::new();
-    };
-    let mut arguments = Arguments::from_slice(header.arguments());
-    arguments.extend((0..own.parameters.len()).map(|position| own.own(position)));
-    let (mut regions, count) = (Regions::from_slice(header.regions()), *lifetime_count(db, def) as u16);
-    regions.resize(*lifetime_count(db, trait_), Region::Erased);
-    regions.extend((count - own.lifetimes as u16..count).map(Region::Parameter));
-    let itself = Ty::with_regions(Head::Projection(declared), &arguments, &regions);
+fn bounds_of_type(db: &dyn Db, def: DefId) -> Vec<Ty> {
+    let Some(Contract { declared, types, regions, .. }) = contract(db, def) else { return Vec::new() };
+    let itself = Ty::with_regions(Head::Projection(declared), &types, &regions);
     let mut value = *type_with_lifetimes(db, def);
-    if value.has(crate::ty::Flags::UNEVALUATED) {
-        value = *crate::item::evaluated_member_type(db, def);
+    if value.has(Flags::UNEVALUATED) {
+        value = *evaluated_member_type(db, def);
     }
     // Its bounds can be read only where the trait's where-clauses on it hold.
     let bounds = implied_bounds_with_lifetimes(db, declared);
     let clauses = if bounds.is_empty() { &[] } else { predicates_with_lifetimes(db, declared) };
     let bounds = bounds.iter().chain(clauses);
-    bounds.map(|bound| with_value(bound.substitute_all(&arguments, &regions), itself, value)).collect()
+    bounds.map(|bound| with_value(bound.substitute_all(&types, &regions), itself, value)).collect()
 }
 
 /// Normalising `projection` would ask a where-clause first, and so take for granted what is to be proved.
