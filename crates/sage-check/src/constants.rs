@@ -3,7 +3,7 @@
 use sage_ir::attribute::Attributes;
 use sage_ir::code::Shape;
 use sage_ir::diagnostic::Diagnostic;
-use sage_resolve::{DefFlags, DefKind, crate_cfg, def_info, header_of, lang_item};
+use sage_resolve::{DefFlags, DefKind, crate_cfg, def_info, header_of, lang_item, std_item};
 use sage_types::{Head, Ty, holds};
 
 use crate::Subject;
@@ -21,5 +21,18 @@ pub(crate) fn unshareable_static(subject: Subject<'_>) -> Option<Diagnostic> {
         return None;
     }
     let needed = Ty::new(Head::Implements(lang_item(db, def.krate, "sync")?), &[typed.written_type(ty)]);
+    (holds(db, def, needed) == Some(false)).then(|| unmet_bound(subject, needed, code[ty].span))
+}
+
+/// The error if a static has `#[global_allocator]` and cannot allocate.
+pub(crate) fn unfit_allocator(subject: Subject<'_>) -> Option<Diagnostic> {
+    let Subject { db, def, code, typed, .. } = subject;
+    let Shape::Constant { ty: Some(ty), .. } = code.shape else { return None };
+    if def_info(db, def).kind != DefKind::Static
+        || !Attributes::of(header_of(db, def), crate_cfg(db, def.krate)).has("global_allocator")
+    {
+        return None;
+    }
+    let needed = Ty::implements(std_item(db, def.krate, &["core", "alloc", "GlobalAlloc"])?, &[typed.written_type(ty)]);
     (holds(db, def, needed) == Some(false)).then(|| unmet_bound(subject, needed, code[ty].span))
 }

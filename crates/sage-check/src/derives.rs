@@ -41,6 +41,12 @@ pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
         if let Some((unmet, name)) = unmet_supertrait(db, context, predicate(*declared_type(db, def))).zip(code.name) {
             errors.push(unmet_bound(subject, unmet, name.span));
         }
+        if def_info(db, def).kind == DefKind::Union && def_info(db, trait_).name.as_str() == "Clone" {
+            let needed = Ty::implements(lang(db, def.krate).copy, &[*declared_type(db, def)]);
+            if holds(db, context, needed) == Some(false) {
+                errors.push(unmet_bound(subject, needed, derive_span(code, Symbol::new("Clone")).unwrap_or(code.head)));
+            }
+        }
         // An enum's default is a variant without fields.
         if matches!(code.shape, Shape::Enum(_)) && def_info(db, trait_).name.as_str() == "Default" {
             if !code.attributes.iter().any(|(path, _)| path.lone_name() == Some(sym::DEFAULT)) {

@@ -135,18 +135,23 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     shapes::check(subject, errors);
     awaits::check(subject, errors);
     errors.extend(constants::unshareable_static(subject));
+    errors.extend(constants::unfit_allocator(subject));
     entry::check(subject, errors);
     crate::casts::check(subject, errors);
     crate::calls::check(subject, errors);
     errors.extend(subject.typed.diagnostics.iter().map(|error| blame::blamed(subject, error)));
+    crate::binding_modes::check(subject, errors);
     crate::well_formed::check(subject, faults);
+    if faults.diagnostics.is_empty() {
+        crate::assembly::check(subject, faults);
+    }
     if faults.diagnostics.is_empty()
         && let Some(coverage) = patterns::coverage(subject)
     {
         faults.append(coverage.faults.clone());
     }
     if faults.diagnostics.is_empty() {
-        safety::check(subject, &mut faults.diagnostics);
+        safety::check(subject, faults);
         if subject.typed.unchecked.is_empty() {
             faults.append(sage_mir::check_borrows(subject.db, subject.def).faults.clone());
             crate::subpatterns::check(subject, &mut faults.diagnostics);

@@ -2,8 +2,10 @@
 //!
 //! This crate knows nothing of absolute positions.
 
+mod assembly;
 mod attributes;
 mod awaits;
+mod binding_modes;
 mod bindings;
 mod blame;
 mod calls;
@@ -20,6 +22,7 @@ mod item;
 mod lints;
 mod macro_crates;
 mod patterns;
+mod platform;
 mod privacy;
 mod representation;
 mod safety;

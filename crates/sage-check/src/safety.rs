@@ -1,14 +1,17 @@
 //! Unsafe operations, and the `unsafe` blocks around them.
 
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{BlockKind, Code, ExprId, ExprKind, NodeSpan, PatId, PatKind, Shape, StatementKind, UnaryOperator};
-use sage_ir::diagnostic::{BodyError, Diagnostic, UnsafeOperation};
+use sage_ir::code::{
+    BlockKind, Code, ExprId, ExprKind, NodeSpan, OperandKind, PatId, PatKind, Shape, StatementKind, UnaryOperator,
+};
+use sage_ir::diagnostic::{BodyError, Faults, Mismatch, Reason, TypeError, UnsafeOperation};
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Meaning, crate_cfg, def_info, header_of};
 use sage_syntax::Edition;
-use sage_types::{Head, Target, Ty};
+use sage_types::{Head, Target, Ty, display};
 
-use crate::{Errors, Subject};
+use crate::Subject;
+use crate::platform::{Platform, written_features};
 
 /// What a body has of `unsafe`, in no particular order but that a block comes before all that is in it.
 #[derive(Default)]
@@ -30,10 +33,8 @@ pub(crate) struct UnsafeBlock {
 pub(crate) enum Operation {
     Call(DefId),
     Plain(UnsafeOperation),
-    Assembly,
-    UnionPattern,
-    /// A call of a safe function with `#[target_feature]`, which is unsafe unless the caller has the same features.
-    Featured,
+    /// A call of a safe function with `#[target_feature]`, where it is not known whether the caller has the same.
+    Doubtful,
 }
 
 /// What is done with the place that an expression names.
@@ -53,19 +54,40 @@ struct Visit {
     block: Option<usize>,
 }
 
-pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
+pub(crate) fn check(subject: Subject<'_>, faults: &mut Faults) {
+    check_reified(subject, faults);
     if is_unsafe_function(subject) {
         return;
     }
-    for (operation, span) in unsafety(subject, false).operations {
+    let has_assembly = subject.code.exprs.iter().any(|(_, expr)| matches!(expr.kind, ExprKind::Assembly(_)));
+    for (operation, span) in unsafety(subject, has_assembly).operations {
         let operation = match operation {
             Operation::Call(function) if !was_safe(subject, function) => {
                 UnsafeOperation::Call(Some(def_info(subject.db, function).name))
             }
             Operation::Plain(operation) => operation,
-            _ => continue,
+            Operation::Call(_) => continue,
+            Operation::Doubtful => {
+                faults.skip(Reason::Processor, span);
+                continue;
+            }
         };
-        errors.push(Diagnostic::new(BodyError::Unsafe(operation), span));
+        faults.error(BodyError::Unsafe(operation), span);
+    }
+}
+
+/// A function becomes a safe pointer only where it is safe to call.
+fn check_reified(subject: Subject<'_>, faults: &mut Faults) {
+    let Subject { db, def, code, typed, .. } = subject;
+    for &(expr, adjustment) in typed.all_adjustments() {
+        if let (Head::FunctionPointer(header), Head::Function(function)) =
+            (adjustment.ty.head(), typed.expr(expr).head())
+            && !header.is_unsafe
+            && let Some(Operation::Plain(_)) = unsafe_call(subject, function)
+        {
+            let [expected, found] = [adjustment.ty, typed.expr(expr)].map(|ty| display(db, def, ty));
+            faults.error(TypeError::Mismatch(Mismatch { expected, found }), code[expr].span);
+        }
     }
 }
 
@@ -103,6 +125,11 @@ pub(crate) fn unsafety(subject: Subject<'_>, enters_blocks: bool) -> Unsafety {
     }
     let mut pending: Vec<Visit> = roots.into_iter().map(|root| visit(root, Access::Use, None)).collect();
     let mut found = Unsafety::default();
+    if let Shape::Function(function) = &code.shape {
+        for parameter in &function.parameters {
+            union_reads(subject, parameter.pattern, false, &mut |it, span| found.operations.push((it, span)));
+        }
+    }
     while let Some(Visit { expr, span, access, mut block }) = pending.pop() {
         let kind = &code[expr].kind;
         if matches!(kind, ExprKind::Block(inner) if inner.kind == BlockKind::Unsafe) {
@@ -119,9 +146,7 @@ pub(crate) fn unsafety(subject: Subject<'_>, enters_blocks: bool) -> Unsafety {
         if let Some(operation) = unsafe_operation(subject, expr, access) {
             note(operation, span);
         }
-        if enters_blocks {
-            for_each_pattern(kind, |pattern| union_reads(subject, pattern, false, &mut note));
-        }
+        for_each_pattern(kind, |pattern| union_reads(subject, pattern, false, &mut note));
         let inner_access = match kind {
             ExprKind::Paren(inner) => {
                 pending.push(Visit { expr: *inner, span, access, block });
@@ -129,6 +154,15 @@ pub(crate) fn unsafety(subject: Subject<'_>, enters_blocks: bool) -> Unsafety {
             }
             ExprKind::Assign { operator: None, target, value, .. } => {
                 pending.extend([visit(*target, Access::Assign, block), visit(*value, Access::Use, block)]);
+                continue;
+            }
+            ExprKind::Assembly(assembly) => {
+                for operand in &assembly.operands {
+                    let access = if let OperandKind::Symbol(_) = operand.kind { Access::Address } else { Access::Use };
+                    // The `unsafe` around the assembly does not cover the block of a label.
+                    let block = block.filter(|_| !matches!(operand.kind, OperandKind::Label(_)));
+                    pending.extend(operand.values().map(|value| visit(value, access, block)));
+                }
                 continue;
             }
             ExprKind::Reference { raw: true, .. } => Access::Address,
@@ -167,7 +201,7 @@ fn unsafe_operation(subject: Subject<'_>, id: ExprId, access: Access) -> Option<
             let Target::Item(method) = typed.target(call.name.span)? else { return None };
             return unsafe_call(subject, method.def);
         }
-        ExprKind::Assembly { .. } => return Some(Operation::Assembly),
+        ExprKind::Assembly(assembly) if !assembly.is_naked => UnsafeOperation::Assembly,
         _ if access == Access::Address => return None,
         ExprKind::Unary { operator: UnaryOperator::Deref, operand }
             if matches!(typed.expr(*operand).head(), Head::Pointer { .. }) =>
@@ -195,7 +229,16 @@ fn unsafe_call(subject: Subject<'_>, function: DefId) -> Option<Operation> {
     if flags.contains(DefFlags::UNSAFE) {
         return Some(Operation::Call(function));
     }
-    flags.contains(DefFlags::TARGET_FEATURE).then_some(Operation::Featured)
+    if !flags.contains(DefFlags::TARGET_FEATURE) {
+        return None;
+    }
+    let platform = Some(Platform::of(subject.db, subject.def)).filter(|platform| !platform.are_features_safe())?;
+    let own = written_features(subject.db, subject.def);
+    let mut needed = written_features(subject.db, function).into_iter().map(|feature| platform.implies(&own, &feature));
+    Some(match needed.find(|is_there| *is_there != Some(true))? {
+        Some(_) => Operation::Plain(UnsafeOperation::FeatureCall(def_info(subject.db, function).name)),
+        None => Operation::Doubtful,
+    })
 }
 
 fn for_each_pattern(kind: &ExprKind, mut visit: impl FnMut(PatId)) {
@@ -219,7 +262,7 @@ fn union_reads(subject: Subject<'_>, id: PatId, is_field: bool, note: &mut impl 
     let pattern = &subject.code[id];
     let has_fields = match pattern.kind {
         PatKind::Wildcard | PatKind::Or(_) | PatKind::Paren(_) | PatKind::Macro { .. } => is_field,
-        _ if is_field => return note(Operation::UnionPattern, pattern.span),
+        _ if is_field => return note(Operation::Plain(UnsafeOperation::UnionField), pattern.span),
         PatKind::Record { .. } => is_union(subject, subject.typed.pat(id)),
         _ => false,
     };

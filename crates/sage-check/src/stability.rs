@@ -3,8 +3,9 @@
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, StabilityError};
 use sage_ir::id::DefId;
-use sage_resolve::{Author, Authors, DefFlags, DefKind, def_info, unstable_feature};
-use sage_types::Target;
+use sage_resolve::{Author, Authors, DefFlags, DefKind, Meaning, Primitive, def_info, unstable_feature};
+use sage_syntax::Symbol;
+use sage_types::{Target, declared_member};
 
 use crate::lints::unstable_features;
 use crate::{Errors, Subject};
@@ -16,8 +17,16 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
             && def_info(db, *used).flags.contains(DefFlags::UNSTABLE)
             && db.graph()[used.krate].is_std()
     };
+    if let Some(declared) = declared_member(db, def).filter(is_unstable)
+        && !def_info(db, def).flags.contains(DefFlags::DERIVED)
+    {
+        report(subject, declared, code.head, errors);
+    }
     for (id, path) in code.paths.iter() {
         let resolution = resolved.path(id);
+        if let [Meaning::Primitive(primitive @ (Primitive::F16 | Primitive::F128))] = resolution.segments[..] {
+            report_feature(subject, Symbol::new(primitive.name()), path.span, errors);
+        }
         // An import of a name that is stable in another namespace is left alone.
         let named = || resolution.segments.iter().rev().filter_map(|segment| segment.def());
         if let Some(used) = named().find(is_unstable)
@@ -44,14 +53,18 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     }
 }
 
-fn report(Subject { db, def, .. }: Subject<'_>, used: DefId, span: NodeSpan, errors: &mut Errors) {
+fn report(subject: Subject<'_>, used: DefId, span: NodeSpan, errors: &mut Errors) {
+    if let Some(feature) = *unstable_feature(subject.db, used) {
+        report_feature(subject, feature, span, errors);
+    }
+}
+
+fn report_feature(Subject { db, def, .. }: Subject<'_>, feature: Symbol, span: NodeSpan, errors: &mut Errors) {
     // std's macros may use what is unstable.
     if Authors::new(db, def).of(span) == Author::ForeignMacro {
         return;
     }
-    if let Some(feature) = *unstable_feature(db, used)
-        && !unstable_features(db, DefId::root(def.krate)).contains(&feature)
-    {
+    if !unstable_features(db, DefId::root(def.krate)).contains(&feature) {
         let error = Diagnostic::new(StabilityError::LibraryFeature { feature }, span);
         let is_same = |earlier: &Diagnostic| earlier.kind == error.kind && earlier.span.range.start == span.range.start;
         if !errors.last().is_some_and(is_same) {

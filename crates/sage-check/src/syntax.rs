@@ -7,10 +7,11 @@ use sage_ir::item::ItemKind;
 use sage_ir::lower::parseable_header;
 use sage_ir::source::SourceFile;
 use sage_resolve::{Db, DefFlags, DefKind, def_info, foreign_abi, holder_of, item_of, query, resolved_body};
-use sage_syntax::{Edition, Holder, Mistake, Stage, file_mistakes, item_mistakes};
+use sage_syntax::{Edition, Holder, Mistake, Rule, Stage, file_mistakes, item_mistakes};
 
 use crate::Errors;
 use crate::item::is_under_unknown_attribute;
+use crate::platform::Platform;
 
 query! {
     /// Those that count whatever is cfg'd off or expanded. Their spans count from the file's start.
@@ -41,6 +42,7 @@ pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
     for (mistake, range) in item_mistakes(&tokens, holder(db, def)) {
         let span = NodeSpan { expansion: None, range: range.into() };
         let counts = match mistake.rule.stage() {
+            _ if is_supported_abi(db, def, &mistake) => false,
             // No walk over the crate's files comes to a module that is declared in a body.
             Stage::Lexing | Stage::Parsing => is_generated || code.is_broken,
             Stage::Validation => is_active(code, span),
@@ -53,10 +55,15 @@ pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
     }
     for (mistake, span) in &code.mistakes {
         let stage = mistake.rule.stage();
-        if stage.is_before_expansion() || stage == Stage::Validation && is_active(code, *span) {
+        let is_invalid = stage == Stage::Validation && is_active(code, *span) && !is_supported_abi(db, def, mistake);
+        if stage.is_before_expansion() || is_invalid {
             errors.push(error(mistake.clone(), *span));
         }
     }
+}
+
+fn is_supported_abi(db: &dyn Db, def: DefId, mistake: &Mistake) -> bool {
+    mistake.rule == Rule::TargetAbi && Platform::of(db, def).has_abi(&mistake.subject)
 }
 
 fn error(mistake: Mistake, span: NodeSpan) -> Diagnostic {

@@ -16,6 +16,11 @@ const DEPTH_LIMIT: u32 = 256;
 pub struct CfgSet(pub FxHashSet<CfgOption>);
 
 impl CfgSet {
+    /// Whether `name = "value"` is set.
+    pub fn has_value(&self, name: &str, value: &str) -> bool {
+        self.0.contains(&CfgOption { name: Symbol::new(name), value: Some(Symbol::new(value)) })
+    }
+
     /// A malformed predicate does not hold.
     pub fn holds(&self, predicate: &[Token]) -> bool {
         split_commas(&visible(predicate)).all(|predicate| self.evaluate(predicate, 0))

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::code::{Code, NodeSpan};
+use sage_ir::code::{Closure, Code, ExprKind, NodeSpan};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, Resolved, def_info, resolved_body};
 use sage_types::{
@@ -169,6 +169,14 @@ impl<'db> Context<'db> {
 
     pub fn closure(&self, id: ClosureId) -> Option<ClosureShape> {
         self.closures.borrow().get(&id).copied()
+    }
+
+    /// None unless it is one of this item's.
+    pub fn async_closure(&self, id: ClosureId) -> Option<&'db Closure> {
+        match &self.code[self.typed.closure(id).filter(|_| id.owner == self.def)?.expr].kind {
+            ExprKind::Closure(closure) if closure.is_async => Some(closure),
+            _ => None,
+        }
     }
 
     pub fn is_union(&self, ty: Ty) -> bool {

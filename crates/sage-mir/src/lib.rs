@@ -59,8 +59,8 @@ query! {
 fn check(db: &dyn Db, def: DefId) -> Borrows {
     let (context, mut faults) = (Context::new(db, def), Faults::default());
     let (bodies, mut requirements) = (build::bodies(&context), regions::Requirements::default());
-    // The graph does not say which operands of an `asm!` are read.
-    let has_assembly = context.code.exprs.iter().any(|(_, expr)| matches!(expr.kind, ExprKind::Assembly { .. }));
+    // A naked function's assembly uses its parameters unseen.
+    let is_naked = context.code.exprs.iter().any(|(_, it)| matches!(&it.kind, ExprKind::Assembly(it) if it.is_naked));
     let (mut facts, mut fact_steps) = (Facts::default(), 0);
     // Like rustc, look at no borrow of a body that fails a bound.
     postponed::check(&context, &mut faults);
@@ -75,7 +75,7 @@ fn check(db: &dyn Db, def: DefId) -> Borrows {
             let uninitialised = moves::check(&flow, errors);
             mutability::check(&flow, &uninitialised, errors);
             regions::check(&flow, &mut requirements, errors);
-            if !has_assembly {
+            if !is_naked {
                 context.counting_in(&mut fact_steps, || facts.add(&flow));
             }
         }

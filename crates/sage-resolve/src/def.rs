@@ -120,6 +120,10 @@ bitflags::bitflags! {
         const PROMOTABLE = 1 << 25;
         /// `#[repr(packed)]`.
         const PACKED = 1 << 26;
+        /// `#[unsafe(naked)]`.
+        const NAKED = 1 << 27;
+        /// `#[repr(simd)]`.
+        const SIMD = 1 << 28;
         /// `const fn`.
         const CONST = 1 << 58;
         /// `#[rustc_const_unstable]`: only std may call it in a constant.

@@ -11,6 +11,8 @@ pub struct FormatUse {
     pub argument: FormatArgument,
     /// The name of a trait of `core::fmt`; `None` for a width or a precision.
     pub format_trait: Option<&'static str>,
+    /// What follows the `:` in a template of `asm!`.
+    pub modifier: Option<char>,
     /// The name, or else the braces.
     pub range: Range<u32>,
     pub placeholder: Range<u32>,
@@ -30,10 +32,26 @@ pub type FormatError = (String, Range<u32>);
 
 /// For each placeholder: its value, then its width and precision if they are arguments.
 pub fn format_pieces(literal: &Token) -> Result<Vec<FormatUse>, FormatError> {
+    pieces(literal, Dialect::Format)
+}
+
+/// For a template of `asm!`. Its implicit arguments are numbered from 0, whatever templates came before it.
+pub fn assembly_pieces(literal: &Token) -> Result<Vec<FormatUse>, FormatError> {
+    pieces(literal, Dialect::Assembly)
+}
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Dialect {
+    Format,
+    /// Only a modifier may follow the `:`.
+    Assembly,
+}
+
+fn pieces(literal: &Token, dialect: Dialect) -> Result<Vec<FormatUse>, FormatError> {
     let mut characters = Vec::new();
     string_characters(literal, |range, character| characters.push((character, range.start as u32..range.end as u32)))
         .ok_or_else(|| ("format argument must be a string literal".to_owned(), 0..literal.width()))?;
-    let mut parser = Parser { characters, position: 0, implicit: 0, huge_number: None };
+    let mut parser = Parser { dialect, characters, position: 0, implicit: 0, huge_number: None };
     let mut uses = Vec::new();
     while let Some(character) = parser.peek(0) {
         let is_doubled = matches!(character, '{' | '}') && parser.peek(1) == Some(character);
@@ -55,6 +73,7 @@ pub fn format_pieces(literal: &Token) -> Result<Vec<FormatUse>, FormatError> {
 }
 
 struct Parser {
+    dialect: Dialect,
     characters: Vec<(char, Range<u32>)>,
     position: usize,
     /// The index of the next implicit argument.
@@ -78,7 +97,11 @@ impl Parser {
         }
         self.run(char::is_whitespace);
         let (mut counts, mut format_trait) = ([None, None], "Display");
-        if self.eat(':') {
+        let mut modifier = None;
+        if self.dialect == Dialect::Assembly && self.eat(':') {
+            modifier = self.peek(0).filter(|letter| letter.is_alphabetic());
+            self.position += usize::from(modifier.is_some());
+        } else if self.eat(':') {
             counts = self.width_and_precision();
             format_trait = self.format_trait()?;
         }
@@ -100,6 +123,7 @@ impl Parser {
             |((argument, name), format_trait)| FormatUse {
                 argument,
                 format_trait,
+                modifier,
                 range: name.unwrap_or(placeholder.clone()),
                 placeholder: placeholder.clone(),
                 is_implicit: is_implicit && format_trait.is_some(),

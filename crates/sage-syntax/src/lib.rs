@@ -21,7 +21,7 @@ mod token;
 mod tree;
 
 pub use derive::builtin_derive;
-pub use format::{FormatArgument, FormatError, FormatUse, format_pieces};
+pub use format::{FormatArgument, FormatError, FormatUse, assembly_pieces, format_pieces};
 pub use grammar::{
     Holder, Mistake, Mistakes, Rule, Stage, code_mistakes, file_mistakes, has_faulty_rules, item_mistakes,
     literal_mistake,

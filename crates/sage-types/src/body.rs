@@ -204,6 +204,10 @@ impl TypedBody {
         entries(&self.peeled, id)
     }
 
+    pub fn all_peeled(&self) -> &[(PatId, Ty)] {
+        &self.peeled
+    }
+
     /// For a variable that is bound by reference, whether that is `&mut`.
     pub fn reference_binding(&self, id: PatId) -> Option<bool> {
         entries(&self.reference_bindings, id).next()

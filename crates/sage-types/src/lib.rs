@@ -25,6 +25,7 @@ pub use display::{display, display_signature, display_trait, lifetime_names};
 pub use infer::{endless_future, hidden_types, infer};
 pub use instance::{Instance, field_type, holds, implements, normalised, unmet_supertrait};
 pub use item::cycle_through;
+pub use item::impl_trait_arguments;
 pub use item::{
     AnonymousConstant, Interpreter, discriminant, discriminant_type, discriminants, quick_value, value_of_constant,
 };
@@ -36,7 +37,6 @@ pub use item::{
     placed_impls, predicates_with_lifetimes, prepare_index, region_variance, signature, signature_with_lifetimes,
     trait_with_lifetimes, type_with_lifetimes, write_impl_summary, write_index,
 };
-pub use item::{impl_count, impl_trait_arguments};
 pub use limit::{Limit, with_room};
 pub use lookup::{TypeMember, applicable_impls, deref_chain, members_of_type};
 pub use lower::predicate_span;
@@ -44,7 +44,7 @@ pub use lower::{Annotations, OpaqueType, PathAnnotation};
 pub use lower::{Declared, DeclaredKind, declaration};
 pub use region::{BoundRegion, BoundSet, Region, identity_regions, split_declared};
 pub use solve::{Oracle, Reveal, Selection};
-pub use solve::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
+pub use solve::{Overlap, Overlaps, Ownership, impl_count, overlapping_impls, overlapping_members, ownership};
 pub use ty::{ClosureId, ConstantId, Flags, FunctionHeader, Head, Ty, VariableKind};
 pub use well_formed::{
     Obligation, Requirement, global_consequences, impl_obligations, projected_trait, required_bounds, requirements,

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Faults, Reason, SyntaxError};
 use sage_resolve::{ParseSource, item_of};
-use sage_syntax::{Mistake, Rule, Stage};
+use sage_syntax::{Mistake, Stage};
 
 use super::placing::Owner;
 use super::trust::Trust;
@@ -36,12 +36,15 @@ pub(super) fn sifted<'f>(
     });
     let own = faults.diagnostics.iter().filter_map(|error| Some((mistake(error)?.clone(), error.span)));
     let mistakes: Vec<(Mistake, NodeSpan)> = own.chain(within_item(context, owner, in_file)).collect();
-    let is_fatal = mistakes.iter().any(|(mistake, _)| obscures_item(mistake));
+    let is_fatal = mistakes.iter().any(|(mistake, _)| mistake.is_fatal || mistake.rule.obscures_item());
     let is_explained = |error: &Diagnostic| match &error.kind {
         DiagnosticKind::Syntax(SyntaxError::Mistake(_)) => false,
         _ if is_complaint(error) => is_file_broken || !mistakes.is_empty(),
         DiagnosticKind::Syntax(_) => false,
-        _ => is_fatal || mistakes.iter().any(|(mistake, span)| obscures(mistake) && overlap(*span, error.span)),
+        _ => {
+            is_fatal
+                || mistakes.iter().any(|(mistake, span)| mistake.rule.obscures_span() && overlap(*span, error.span))
+        }
     };
     if let Some(first) = faults.diagnostics.iter().find(|error| is_explained(error)) {
         faults.skip(Reason::Unread, first.span);
@@ -74,23 +77,6 @@ fn within_item(context: Context<'_>, owner: Owner<'_>, in_file: &[Diagnostic]) -
 /// Whether it is an error of the tolerant parser's.
 fn is_complaint(error: &Diagnostic) -> bool {
     matches!(error.kind, DiagnosticKind::Syntax(SyntaxError::Grammar { .. } | SyntaxError::ExpectedItem { .. }))
-}
-
-/// Whether the meaning of the whole item is a guess.
-fn obscures_item(mistake: &Mistake) -> bool {
-    use Rule::{BadEscape, ChainedComparison, ForeignPattern, MisplacedLet, PatternInPointer, WrongAwait};
-    mistake.is_fatal
-        || matches!(
-            mistake.rule,
-            BadEscape | ChainedComparison | ForeignPattern | MisplacedLet | PatternInPointer | WrongAwait
-        )
-}
-
-/// Whether the meaning of the code that holds it is a guess.
-fn obscures(mistake: &Mistake) -> bool {
-    use Rule::{ArbitraryExpression, BadSuffix, MisplacedRest, RepeatedRest};
-    mistake.rule.stage().is_before_expansion()
-        || matches!(mistake.rule, ArbitraryExpression | BadSuffix | MisplacedRest | RepeatedRest)
 }
 
 fn overlap(one: NodeSpan, other: NodeSpan) -> bool {

@@ -10,7 +10,7 @@ use sage_types::{
 };
 
 use super::Header;
-use super::order::comes_before;
+use super::order::Order;
 use crate::Subject;
 
 pub(super) fn check(subject: Subject<'_>, header: Header, faults: &mut Faults) {
@@ -97,8 +97,8 @@ const RESERVED: [&str; 6] =
 
 /// Reports at `span` if an impl that comes before `def` overlaps it.
 pub(crate) fn overlap(db: &dyn Db, def: DefId, span: NodeSpan, faults: &mut Faults) {
-    let overlaps = overlapping_impls(db, def);
-    match overlaps.certain.iter().find(|found| found.other.krate != def.krate || comes_before(db, found.other, def)) {
+    let (overlaps, mut order) = (overlapping_impls(db, def), Order::new(db));
+    match overlaps.certain.iter().find(|found| found.other.krate != def.krate || order.comes_before(found.other, def)) {
         Some(found) => {
             let (trait_, ty) = (display_trait(db, def, found.common), display(db, def, found.common.first()));
             if found.is_negative {
@@ -118,8 +118,8 @@ pub(crate) fn overlap(db: &dyn Db, def: DefId, span: NodeSpan, faults: &mut Faul
 
 /// The error if a later impl without a trait has a member of the same name for the same type.
 pub(crate) fn clashing_member(db: &dyn Db, owner: DefId, member: &Member) -> Option<Diagnostic> {
-    let overlaps = overlapping_members(db, owner, member.name);
-    let later = overlaps.certain.iter().find(|found| comes_before(db, member.def, found.other))?;
+    let (overlaps, mut order) = (overlapping_members(db, owner, member.name), Order::new(db));
+    let later = overlaps.certain.iter().find(|found| order.comes_before(member.def, found.other))?;
     let error = NameError::DuplicateMember { name: member.name, in_trait_impl: false };
     let error = Diagnostic::new(error, resolved_signature(db, member.def).code.head);
     Some(error.with_label(Role::OtherImpl, Site::NameOf(later.other)))

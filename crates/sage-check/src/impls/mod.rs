@@ -15,7 +15,7 @@ use sage_types::{Head, Ty, display, implemented_trait};
 
 pub(crate) use self::builtin::copy_fault;
 pub(crate) use self::coherence::{clashing_member, overlap};
-pub(crate) use self::order::comes_before;
+pub(crate) use self::order::Order;
 use crate::Subject;
 
 /// An impl of a trait.

@@ -7,7 +7,7 @@ use sage_resolve::{Db, DefKind, Meaning, def_info, resolved_body};
 use sage_types::{cycle_through, generics};
 
 use super::contains;
-use crate::impls::comes_before;
+use crate::impls::Order;
 use crate::{Errors, Subject};
 
 pub(super) fn check(subject: Subject<'_>, errors: &mut Errors) {
@@ -46,8 +46,9 @@ fn cycle_led_by(db: &dyn Db, def: DefId) -> Option<Vec<DefId>> {
         _ if generics(db, it).parent.is_none() => 1,
         _ => 2,
     };
+    let mut order = Order::new(db);
     let is_earlier =
-        |&other: &DefId| rank(other) < rank(def) || rank(other) == rank(def) && comes_before(db, other, def);
+        |&other: &DefId| rank(other) < rank(def) || rank(other) == rank(def) && order.comes_before(other, def);
     ((rank(def) < 2 || is_only_a_name(db, def)) && !cycle[1..].iter().any(is_earlier)).then_some(cycle)
 }
 

@@ -30,6 +30,7 @@ pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
     checker.elision_in_item();
     checker.coercions_to_objects();
     checker.recursion();
+    checker.objects_without_keyword();
 }
 
 impl Checker<'_, '_> {

@@ -1,11 +1,13 @@
 //! `dyn` types: their lifetimes, and whether their traits allow them.
 
 use rustc_hash::FxHashSet;
-use sage_ir::code::{Bound, Constraint, GenericArg, GenericArgs, NodeSpan, PathId, Shape, TypeId, TypeKind};
-use sage_ir::diagnostic::{DiagnosticKind, ObjectError};
+use sage_ir::code::{
+    Bound, Constraint, GenericArg, GenericArgs, NodeSpan, PathId, Shape, SpellingKind, TypeId, TypeKind,
+};
+use sage_ir::diagnostic::{Diagnostic, DiagnosticKind, Edit, FixKind, NameError, ObjectError};
 use sage_ir::id::DefId;
 use sage_resolve::{DefKind, def_info};
-use sage_syntax::sym;
+use sage_syntax::{Edition, sym};
 use sage_types::{
     AdjustmentKind, Flags, Head, Region, Ty, declared_type, dyn_incompatibility, generics,
     implied_bounds_with_lifetimes, predicates_with_lifetimes,
@@ -41,6 +43,16 @@ impl<'db> Checker<'_, 'db> {
         if position.is_well_formed {
             let path = trait_paths(bounds).next().filter(|_| !position.is_signature);
             self.report_incompatible(typed.written_type(id), path.map_or(code[id].span, |path| code[path].span));
+        }
+    }
+
+    /// `A + B` and `for<'a> A<'a>`. A lone trait has been reported as a name of the wrong kind.
+    pub(super) fn objects_without_keyword(&mut self) {
+        for spelling in &self.subject.code.spellings {
+            if matches!(spelling.kind, SpellingKind::BareObject(edition) if edition >= Edition::E2021) {
+                let error = Diagnostic::new(NameError::TraitAsType, spelling.span);
+                self.errors.push(error.with_fix(FixKind::AddDyn, Edit::before(spelling.span, "dyn ")));
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use sage_syntax::{Edition, LiteralKind, Mark, Symbol};
 
-use super::{ExprId, GenericArgs, MacroCallId, Name, NodeSpan, PatId, PathId, TypeId};
+use super::{Assembly, AssemblyOperand, ExprId, GenericArgs, MacroCallId, Name, NodeSpan, PatId, PathId, TypeId};
 use crate::id::DefId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -126,11 +126,8 @@ pub enum ExprKind {
         ty: TypeId,
         fields: Box<[Name]>,
     },
-    /// `asm!` or `naked_asm!`, with the expressions among its operands.
-    Assembly {
-        operands: Box<[ExprId]>,
-        diverges: bool,
-    },
+    /// `asm!` or `naked_asm!`.
+    Assembly(Box<Assembly>),
     /// Unstable or broken syntax: the operands are ordinary expressions, and the whole has no known type.
     Opaque(Box<[ExprId]>),
 }
@@ -304,9 +301,8 @@ impl ExprKind {
             Loop { body, .. } => visit(*body),
             Closure(closure) => visit(closure.body),
             Return(value) | Break { value, .. } | Macro { output: value, .. } => value.iter().copied().for_each(visit),
-            Tuple(all) | Array(all) | Opaque(all) | Assembly { operands: all, .. } => {
-                all.iter().copied().for_each(visit)
-            }
+            Tuple(all) | Array(all) | Opaque(all) => all.iter().copied().for_each(visit),
+            Assembly(assembly) => assembly.operands.iter().flat_map(AssemblyOperand::values).for_each(visit),
             FormatArgs(format) => format.arguments.iter().copied().for_each(visit),
             Repeat { element: first, length: second }
             | Index { base: first, index: second }

@@ -3,6 +3,7 @@
 //! Nested items are not part of it. Nothing is desugared. Every span is relative.
 
 mod arena;
+mod assembly;
 mod expr;
 mod pat;
 mod shape;
@@ -10,6 +11,7 @@ mod spelling;
 mod ty;
 
 pub use arena::{Arena, Id};
+pub use assembly::*;
 pub use expr::*;
 pub use pat::*;
 use sage_syntax::{Edition, Mark, Symbol, SyntaxKind, Token};

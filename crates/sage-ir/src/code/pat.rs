@@ -1,5 +1,7 @@
 //! Patterns.
 
+use sage_syntax::Edition;
+
 use super::{ExprId, MacroCallId, Name, NodeSpan, PatId, PathId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +36,7 @@ pub enum PatKind {
     Reference {
         inner: PatId,
         mutable: bool,
+        edition: Edition,
     },
     Box(PatId),
     Tuple(Box<[PatId]>),

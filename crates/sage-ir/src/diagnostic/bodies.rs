@@ -43,6 +43,9 @@ pub enum UnsafeOperation {
     MutableStatic,
     ExternStatic,
     UnionField,
+    Assembly,
+    /// A call of a safe function whose `#[target_feature]` the caller lacks.
+    FeatureCall(Symbol),
 }
 
 codes! {
@@ -102,13 +105,15 @@ impl PatternPlace {
 }
 
 impl UnsafeOperation {
-    fn noun(self) -> String {
+    pub fn noun(self) -> String {
         match self {
             UnsafeOperation::Call(Some(function)) => format!("call to unsafe function `{function}`"),
             UnsafeOperation::Call(None) => "call to unsafe function".to_owned(),
             UnsafeOperation::Dereference => "dereference of raw pointer".to_owned(),
             UnsafeOperation::MutableStatic => "use of mutable static".to_owned(),
             UnsafeOperation::ExternStatic => "use of extern static".to_owned(),
+            UnsafeOperation::Assembly => "use of inline assembly".to_owned(),
+            UnsafeOperation::FeatureCall(function) => format!("call to function `{function}` with `#[target_feature]`"),
             UnsafeOperation::UnionField => "access to union field".to_owned(),
         }
     }

@@ -61,6 +61,7 @@ pub enum FormError {
     },
     AddressOfTemporary,
     ImplicitDerefOfUnionField,
+    ModifierInBorrowingPattern,
 }
 
 codes! {
@@ -87,6 +88,7 @@ codes! {
     | FormError::PrivateFieldsInLiteral { .. }
     | FormError::PrivateFieldsInPattern
     | FormError::UnionPattern
+    | FormError::ModifierInBorrowingPattern
     | FormError::SizedMethodOfDyn { .. } => none,
 }
 
@@ -132,6 +134,10 @@ impl FormError {
                 said(format!("reached the recursion limit while auto-dereferencing `{ty}`"))
             }
             FormError::NegativeIndex { ty } => said(format!("negative integers cannot be used to index on a `{ty}`")),
+            FormError::ModifierInBorrowingPattern => {
+                said("`ref`, `mut` and `&` are not allowed within an implicitly-borrowing pattern")
+                    .labelled("remove it, or match the outer reference with a `&` pattern")
+            }
             FormError::AddressOfTemporary => said("cannot take address of a temporary"),
             FormError::ImplicitDerefOfUnionField => {
                 said("not automatically applying `DerefMut` on `ManuallyDrop` union field").labelled("write the `*`")

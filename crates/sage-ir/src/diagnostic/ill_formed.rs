@@ -26,6 +26,9 @@ pub enum IllFormed {
     Receiver {
         ty: TypeText,
     },
+    UnstableReceiver {
+        ty: TypeText,
+    },
     GenericReceiver {
         ty: TypeText,
     },
@@ -83,6 +86,7 @@ codes! {
     IllFormed::UnusedInAlias { .. } => E0091,
     IllFormed::UnconstrainedParameter { .. } => E0207,
     IllFormed::Receiver { .. } => E0307,
+    IllFormed::UnstableReceiver { .. } => E0658,
     IllFormed::GenericReceiver { .. } => E0801,
     IllFormed::UnionField => E0740,
     IllFormed::ReturnsDyn => E0746,
@@ -115,6 +119,7 @@ impl IllFormed {
             }
             IllFormed::Receiver { ty } => said(format!("invalid `self` parameter type: `{ty}`"))
                 .labelled("it must be `Self`, or a reference, `Box`, `Rc`, `Arc` or `Pin` that leads to it"),
+            IllFormed::UnstableReceiver { ty } => said(format!("`{ty}` as the type of `self` is unstable")),
             IllFormed::GenericReceiver { ty } => said(format!("invalid generic `self` parameter type: `{ty}`")),
             IllFormed::UnionField => {
                 said("field must implement `Copy` or be wrapped in `ManuallyDrop<...>` to be used in a union")

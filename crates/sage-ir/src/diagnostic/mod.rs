@@ -6,6 +6,7 @@
 mod codes;
 
 mod ambiguity;
+mod assembly;
 mod attributes;
 mod bodies;
 mod borrows;
@@ -39,6 +40,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::ambiguity::*;
+pub use self::assembly::*;
 pub use self::attributes::*;
 pub use self::bodies::*;
 pub use self::borrows::*;
@@ -137,6 +139,7 @@ families!(
     Body(BodyError),
     Const(ConstError),
     ValuePattern(ValuePatternError),
+    Assembly(AssemblyError),
     Borrow(BorrowError),
 );
 

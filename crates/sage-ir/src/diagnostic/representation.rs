@@ -14,6 +14,7 @@ pub enum RepresentationError {
     TransparentWithOthers,
     PackedAndAligned,
     PackedTwice,
+    AlignedInPacked,
     TransparentVariants,
     TransparentFields,
     DiscriminantsWithFields,
@@ -29,6 +30,7 @@ codes! {
     RepresentationError::TransparentWithOthers => E0692,
     RepresentationError::PackedAndAligned => E0587,
     RepresentationError::PackedTwice => E0634,
+    RepresentationError::AlignedInPacked => E0588,
     RepresentationError::TransparentVariants => E0731,
     RepresentationError::TransparentFields => E0690,
     RepresentationError::DiscriminantsWithFields => E0732,
@@ -51,6 +53,7 @@ impl RepresentationError {
             DiscriminantsWithFields => {
                 "an enum with fields and explicit discriminants needs a `#[repr(u8)]` or the like"
             }
+            AlignedInPacked => "packed type cannot transitively contain a `#[repr(align)]` type",
             PackedTwice => "type has conflicting packed representation hints",
         })
     }

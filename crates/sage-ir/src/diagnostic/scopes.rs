@@ -46,6 +46,7 @@ pub enum ScopeError {
     UnlabelledInBlock,
     UnlabelledInCondition,
     ContinueToBlock,
+    ValueOfConditionalLoop,
 }
 
 /// A place in an item where its generic parameters may not be named.
@@ -84,6 +85,7 @@ codes! {
     ScopeError::UnlabelledInBlock => E0695,
     ScopeError::UnlabelledInCondition => E0590,
     ScopeError::ContinueToBlock => E0696,
+    ScopeError::ValueOfConditionalLoop => E0571,
 }
 
 impl ScopeError {
@@ -129,6 +131,7 @@ impl ScopeError {
                 .labelled("no jump leaves a closure, an `async` block or a constant"),
             UnlabelledInBlock => said("`break` or `continue` with no label inside of a labeled block"),
             UnlabelledInCondition => said("`break` or `continue` with no label in the condition of a `while` loop"),
+            ValueOfConditionalLoop => said("`break` with value from a `while` or a `for` loop"),
             ContinueToBlock => said("`continue` pointing to a labeled block").labelled("only a loop can be continued"),
         }
     }

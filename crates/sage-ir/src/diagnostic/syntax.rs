@@ -58,6 +58,8 @@ codes! {
     SyntaxError::Mistake(Mistake { rule: Rule::NestedBinder, .. }) => E0316,
     SyntaxError::Mistake(Mistake { rule: Rule::ConstInTrait, .. }) => E0379,
     SyntaxError::Mistake(Mistake { rule: Rule::NeedlessVisibility, .. }) => E0449,
+    SyntaxError::Mistake(Mistake { rule: Rule::Typeof, .. }) => E0516,
+    SyntaxError::Mistake(Mistake { rule: Rule::TargetAbi, .. }) => E0570,
     SyntaxError::Mistake(Mistake { rule: Rule::PatternInPointer, .. }) => E0561,
     SyntaxError::Mistake(Mistake { rule: Rule::DanglingMemberDoc, .. }) => E0584,
     SyntaxError::Mistake(Mistake { rule: Rule::DanglingDoc, .. }) => E0585,

@@ -51,6 +51,8 @@ pub enum Reason {
     MacroRules(String),
     /// This lint of rustc's is denied here, and Sage does not have it.
     Lint(Symbol),
+    /// Registers or features are named, and Sage has no table of them for this processor or this release.
+    Processor,
 }
 
 /// Why a macro call gave nothing, or a module's file was not loaded.
@@ -71,7 +73,10 @@ pub struct Faults {
 impl Reason {
     /// Whether an error, here or in another item, leads to such a reason. Mending the error may then remove it.
     pub fn may_follow_from_error(&self) -> bool {
-        !matches!(self, Reason::Limit(_) | Reason::Macro(_) | Reason::MacroRules(_) | Reason::Lint(_))
+        !matches!(
+            self,
+            Reason::Limit(_) | Reason::Macro(_) | Reason::MacroRules(_) | Reason::Lint(_) | Reason::Processor
+        )
     }
 }
 
@@ -119,6 +124,7 @@ impl fmt::Display for Reason {
             Reason::MacroRules(clause) => write!(formatter, "Sage could not read this macro's rules: {clause}"),
             Reason::Unparsed(complaint) => write!(formatter, "Sage could not parse this: {complaint}"),
             Reason::Evaluation(clause) => write!(formatter, "Sage could not evaluate this constant: {clause}"),
+            Reason::Processor => formatter.write_str("Sage does not know this register or feature of the target"),
             Reason::Layout => write!(formatter, "Sage could not work out the sizes of these types"),
             Reason::UnknownType => write!(formatter, "Sage could not work out the type of this"),
             Reason::UnevaluatedConstant => {

@@ -1,15 +1,15 @@
-//! The built-in macros that have syntax of their own: `format_args!` and `asm!`.
+//! `format_args!`, which has syntax of its own.
 
 use sage_syntax::{
     Delimiter, Entry, FormatArgument, FormatUse, LiteralKind, Node, Symbol, SyntaxKind, Token, TokenKind,
-    format_pieces, string_literal, string_value, sym, trees,
+    format_pieces, string_literal, string_value, trees,
 };
 
 use super::expr::operands;
 use super::{Lowering, MacroOutput};
 use crate::code::*;
 use crate::diagnostic::MacroError;
-use crate::tokens::{inside, span_of, split_commas, unwrapped};
+use crate::tokens::{inside, span_of};
 
 /// One that is written, with its name.
 type Argument = (Option<Name>, ExprId);
@@ -77,7 +77,7 @@ impl Lowering<'_> {
     }
 
     /// Where there is none, that has been reported.
-    fn computed_template(&mut self, template: Node<'_>) -> Option<Token> {
+    pub(super) fn computed_template(&mut self, template: Node<'_>) -> Option<Token> {
         let Some(call) = template.child(SyntaxKind::MACRO_CALL) else {
             if !self.code.is_broken {
                 self.error(self.span(template), MacroError::FormatNotLiteral);
@@ -169,60 +169,6 @@ impl Lowering<'_> {
             self.error(self.code[*unused].span, MacroError::UnusedFormatArgument);
         }
     }
-
-    /// The operands, as in `name = in(reg) value` and `inout(reg) value => place`.
-    pub(super) fn assembly(&mut self, input: &[Token], is_naked: bool) -> ExprKind {
-        self.note_templates(input, is_naked);
-        let mut operands = Vec::new();
-        for operand in split_commas(input) {
-            let operand =
-                if operand.get(1).is_some_and(|equals| equals.is_punct(b'=')) { &operand[2..] } else { operand };
-            let values = match operand.first().map(|first| first.symbol().as_str()) {
-                Some("in" | "out" | "lateout" | "inout" | "inlateout") => {
-                    operand.get(1).map(|register| &operand[1 + register.tree_len()..])
-                }
-                Some("const" | "sym" | "label") => Some(&operand[1..]),
-                _ => None,
-            };
-            let Some(values) = values else { continue };
-            let arrow = trees(values)
-                .map(|(index, _)| index)
-                .find(|&at| values[at].is_punct(b'=') && values.get(at + 1).is_some_and(|next| next.is_punct(b'>')));
-            let (first, second) = arrow.map_or((values, &[][..]), |at| (&values[..at], &values[at + 2..]));
-            for value in [first, second] {
-                if span_of(value).width() > 0 && !value[0].is_word(sym::UNDERSCORE) {
-                    self.note_mistakes(value, Entry::Expr);
-                    let tree = self.parse(value, Entry::Expr);
-                    operands.push(self.expr(tree.root()));
-                }
-            }
-        }
-        // Such code can still jump to a label, and go on after its block.
-        let has_label = split_commas(input).any(|operand| operand.iter().take(3).any(|token| is(token, "label")));
-        ExprKind::Assembly {
-            operands: operands.into(),
-            diverges: is_naked || (has_option(input, "noreturn") && !has_label),
-        }
-    }
-
-    fn note_templates(&mut self, input: &[Token], is_naked: bool) {
-        let (is_raw, has_att_syntax) = (has_option(input, "raw"), has_option(input, "att_syntax"));
-        let options = AssemblyOptions { is_naked, is_raw, has_att_syntax };
-        for operand in split_commas(input).map(unwrapped) {
-            if let [literal @ Token { kind: TokenKind::Literal(LiteralKind::Str), .. }] = *operand {
-                self.note(SpellingKind::AssemblyTemplate { literal, options }, span_of(operand));
-            }
-        }
-    }
-}
-
-fn is(token: &Token, word: &str) -> bool {
-    token.ident().is_some_and(|name| name.as_str() == word)
-}
-
-/// Whether the input of `asm!` has it among its `options(…)`.
-fn has_option(input: &[Token], option: &str) -> bool {
-    split_commas(input).any(|operand| is(&operand[0], "options") && operand.iter().any(|token| is(token, option)))
 }
 
 /// The arguments as an array expression, in which a named one is an assignment.

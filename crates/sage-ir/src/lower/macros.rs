@@ -105,7 +105,7 @@ impl Lowering<'_> {
         let group = node.child(SyntaxKind::TOKEN_TREE).map(|tree| tree.tokens()).unwrap_or_default();
         let kind = match output {
             MacroOutput::FormatArgs => self.format_args(group),
-            MacroOutput::Assembly { is_naked } => self.assembly(inside(group), *is_naked),
+            MacroOutput::Assembly { is_naked } => self.assembly(inside(group), *is_naked, self.code[call].span),
             _ => return ExprKind::Macro { call, output: None },
         };
         ExprKind::Macro { call, output: Some(self.code.exprs.push(Expr { kind, span: self.code[call].span })) }

@@ -1,5 +1,6 @@
 //! From an item's tokens to its [`Code`].
 
+mod assembly;
 mod block;
 mod expr;
 mod format;

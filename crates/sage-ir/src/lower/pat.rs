@@ -78,7 +78,12 @@ impl Lowering<'_> {
                 PatKind::Range { start, end, inclusive }
             }
             SyntaxKind::PAREN_PAT => PatKind::Paren(self.required_pat(node)),
-            SyntaxKind::REF_PAT => PatKind::Reference { inner: self.required_pat(node), mutable: mutable() },
+            SyntaxKind::REF_PAT => match node.own_tokens().next() {
+                Some((_, sign)) => {
+                    PatKind::Reference { inner: self.required_pat(node), mutable: mutable(), edition: sign.edition }
+                }
+                None => PatKind::Error,
+            },
             SyntaxKind::BOX_PAT => PatKind::Box(self.required_pat(node)),
             // The parser takes `(..END)` for a tuple, as it does `(..)`.
             SyntaxKind::TUPLE_PAT

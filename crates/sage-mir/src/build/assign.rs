@@ -1,7 +1,7 @@
 //! Assignments, which may take a value apart as a pattern does.
 
 use sage_ir::code::{BinaryOperator, ExprId, ExprKind};
-use sage_types::{Head, fields};
+use sage_types::{Adjustment, AdjustmentKind, Head, fields};
 
 use super::Builder;
 use super::place::Adjusted;
@@ -22,7 +22,8 @@ impl Builder<'_, '_> {
                 this.take_apart(target, value_place, &mut parts);
                 for (assignee, part) in parts {
                     let place = this.place_of(Adjusted { expr: assignee, count: 0 });
-                    this.assign(place, Rvalue::Use(Operand::Move(part)), this.code[assignee].span, Origin::Assignment);
+                    let value = this.coerced_part(assignee, part);
+                    this.assign(place, value, this.code[assignee].span, Origin::Assignment);
                 }
             });
         } else {
@@ -54,6 +55,30 @@ impl Builder<'_, '_> {
             Origin::Assignment,
         );
         Rvalue::Use(Operand::UNIT)
+    }
+
+    /// The adjustments of an assignee are those of the part that goes into it.
+    fn coerced_part(&mut self, assignee: ExprId, mut part: PlaceId) -> Rvalue {
+        let span = self.code[assignee].span;
+        for Adjustment { kind, ty } in self.typed.adjustments(assignee) {
+            let value = match kind {
+                AdjustmentKind::Deref => {
+                    part = self.draft.places.deref(part);
+                    continue;
+                }
+                AdjustmentKind::OverloadedDeref { mutable } => {
+                    part = self.overloaded_deref(part, mutable, ty, span);
+                    continue;
+                }
+                AdjustmentKind::Borrow { mutable: true } => Rvalue::Borrow(BorrowKind::Mutable, part),
+                AdjustmentKind::Borrow { mutable: false } => Rvalue::Borrow(BorrowKind::Shared, part),
+                AdjustmentKind::Pointer => self.address_behind(part, ty),
+                AdjustmentKind::Unsize => Rvalue::Unsize(Operand::Move(part)),
+                AdjustmentKind::FunctionPointer => Rvalue::Reify(Operand::Move(part)),
+            };
+            part = self.computed(ty, value, span, Origin::Other);
+        }
+        Rvalue::Use(Operand::Move(part))
     }
 
     fn destructures(&self, target: ExprId) -> bool {

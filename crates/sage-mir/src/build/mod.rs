@@ -1,5 +1,6 @@
 //! Lowers a typed body to graphs, in the order of evaluation.
 
+mod assembly;
 mod assign;
 mod call;
 mod capture;

@@ -85,11 +85,9 @@ impl Builder<'_, '_> {
                 self.draft.places.deref(pointer)
             }
             AdjustmentKind::OverloadedDeref { mutable } => {
-                let lang = self.context.lang;
-                let method = if mutable { lang.deref_mut_method } else { lang.deref_method };
                 self.promote(before, mutable);
                 let base = self.place_of(before);
-                self.overloaded_place(Instance::new(method, &[self.ty(base)]), base, span, None, adjustment.ty, span)
+                self.overloaded_deref(base, mutable, adjustment.ty, span)
             }
             AdjustmentKind::Unsize if adjustment.ty.head() == Head::Slice => {
                 let array = self.place_of(before);
@@ -101,6 +99,11 @@ impl Builder<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    pub(super) fn overloaded_deref(&mut self, base: PlaceId, mutable: bool, ty: Ty, span: NodeSpan) -> PlaceId {
+        let method = if mutable { self.context.lang.deref_mut_method } else { self.context.lang.deref_method };
+        self.overloaded_place(Instance::new(method, &[self.ty(base)]), base, span, None, ty, span)
     }
 
     fn written_place(&mut self, id: ExprId) -> Option<PlaceId> {

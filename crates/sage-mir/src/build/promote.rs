@@ -8,6 +8,7 @@ use sage_types::{AdjustmentKind, Head, Target, Ty};
 use super::Builder;
 use super::place::Adjusted;
 use super::scope::Lifespan;
+use crate::constness::holds_destructor_or_cell;
 
 impl Builder<'_, '_> {
     /// For an expression that is about to be borrowed.
@@ -35,12 +36,16 @@ impl Builder<'_, '_> {
         };
         match &code[id].kind {
             ExprKind::Literal(_) | ExprKind::OffsetOf { .. } => true,
-            ExprKind::Path(path) => match self.typed.path(*path).map(|def| def_info(self.context.db, def).kind) {
-                Some(DefKind::Const) => self.may_be_plain(ty),
-                Some(DefKind::Static) => false,
-                Some(_) => self.is_plain_constructor(ty),
-                None => matches!(self.context.resolved.path(*path).segments[..], [Meaning::Generic(_)]),
-            },
+            ExprKind::Path(path) => {
+                match self.typed.path(*path).map(|def| (def, def_info(self.context.db, def).kind)) {
+                    Some((def, DefKind::Const)) => {
+                        self.may_be_plain(ty) && !holds_destructor_or_cell(self.context, def, ty)
+                    }
+                    Some((_, DefKind::Static)) => false,
+                    Some(_) => self.is_plain_constructor(ty),
+                    None => matches!(self.context.resolved.path(*path).segments[..], [Meaning::Generic(_)]),
+                }
+            }
             ExprKind::Block(block) if block.kind == BlockKind::Const => self.may_be_plain(ty),
             ExprKind::Block(block) => {
                 block.kind != BlockKind::Async && block.tail.is_none_or(|tail| self.is_constant_operand(tail))

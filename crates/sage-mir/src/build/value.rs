@@ -50,7 +50,10 @@ impl Builder<'_, '_> {
         } else if let Some((adjustment, before)) = self.last_adjustment(node) {
             let value = match adjustment.kind {
                 AdjustmentKind::Borrow { mutable } => self.borrow(before, mutable),
-                AdjustmentKind::Pointer => self.address_behind(before, adjustment.ty),
+                AdjustmentKind::Pointer => {
+                    let pointer = self.place_of(before);
+                    self.address_behind(pointer, adjustment.ty)
+                }
                 AdjustmentKind::FunctionPointer => Rvalue::Reify(self.operand_of(before)),
                 _ => Rvalue::Unsize(self.operand_of(before)),
             };
@@ -117,7 +120,7 @@ impl Builder<'_, '_> {
             ExprKind::Break { value, .. } => return self.leave(id, *value),
             ExprKind::Continue { .. } => return self.next_iteration(id),
             ExprKind::Return(value) => return self.return_with(id, *value),
-            ExprKind::Assembly { operands, .. } => self.assembly(operands),
+            ExprKind::Assembly(assembly) => self.assembly(assembly, span),
             _ => {
                 self.context.note_doubt(span);
                 Rvalue::Use(Operand::UNKNOWN)
@@ -156,8 +159,7 @@ impl Builder<'_, '_> {
     }
 
     /// From a reference or a raw pointer, to the raw pointer `ty`.
-    fn address_behind(&mut self, pointer: Adjusted, ty: Ty) -> Rvalue {
-        let pointer = self.place_of(pointer);
+    pub(super) fn address_behind(&mut self, pointer: PlaceId, ty: Ty) -> Rvalue {
         let is_reference = self.ty(pointer).is_reference();
         let mutable = is_reference && ty.head() == Head::Pointer { mutable: true };
         Rvalue::Address { mutable, place: self.draft.places.deref(pointer) }
@@ -180,8 +182,8 @@ impl Builder<'_, '_> {
             }
             _ if is_same_type(source, ty) => Rvalue::Use(self.operand(operand)),
             Head::Reference { .. } => {
-                let (address, mutable) =
-                    (self.address_behind(self.adjusted(operand), ty), ty.head() == Head::Pointer { mutable: true });
+                let (reference, mutable) = (self.place(operand), ty.head() == Head::Pointer { mutable: true });
+                let address = self.address_behind(reference, ty);
                 let pointer = Ty::new(Head::Pointer { mutable }, source.arguments());
                 Rvalue::Compute(
                     Operation::Cast,
@@ -232,25 +234,5 @@ impl Builder<'_, '_> {
         }
         let annotation = self.annotations.as_mut().and_then(|it| it.path(record.path, owner)).map(Box::new);
         Rvalue::Aggregate(Aggregate::Record { owner, fields: indices, annotation }, operands)
-    }
-
-    /// Whether an operand is read or written is not kept, so a variable among them may be initialised by it.
-    fn assembly(&mut self, operands: &[ExprId]) -> Rvalue {
-        for &operand in operands {
-            match self.existing_place(self.adjusted(operand)) {
-                Some(place) => {
-                    self.assign(place, Rvalue::Use(Operand::UNKNOWN), self.code[operand].span, Origin::Other)
-                }
-                None if matches!(self.code[operand].kind, ExprKind::Block(_)) => {
-                    let end = self.target();
-                    self.jump_or_advance(end);
-                    self.operand(operand);
-                    self.goto(end.block);
-                    self.resume(end.block);
-                }
-                None => _ = self.operand(operand),
-            }
-        }
-        Rvalue::Use(Operand::UNKNOWN)
     }
 }

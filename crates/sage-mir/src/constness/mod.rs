@@ -1,7 +1,7 @@
 //! What code may not do if it has to run while the program is compiled.
 
 mod calls;
-mod qualities;
+mod contents;
 
 use sage_ir::code::{BlockKind, ExprKind, NodeSpan, PatKind};
 use sage_ir::diagnostic::{Callee, ConstContext, ConstError, Diagnostic};
@@ -9,7 +9,8 @@ use sage_resolve::{DefFlags, DefKind, Primitive, def_info};
 use sage_syntax::Symbol;
 use sage_types::{Head, Ty};
 
-use self::qualities::Quality;
+pub(crate) use self::contents::holds_destructor_or_cell;
+use self::contents::{Content, Search, statements};
 use crate::build;
 use crate::context::Context;
 use crate::graph::*;
@@ -127,12 +128,11 @@ fn escaping_cells(context: &Context<'_>, body: &Body, errors: &mut Vec<Diagnosti
         }
         _ => None,
     };
-    if body.statements.iter().any(|statement| borrowed(statement).is_some()) {
-        Quality::HasCell.visit(context, body, |statement, has_cell| {
-            if borrowed(statement).is_some_and(has_cell) {
-                errors.push(Diagnostic::new(ConstError::EscapingCell, statement.span));
-            }
-        });
+    let mut search = Search::new(context, body, Content::Cell);
+    for (gap, statement) in statements(body) {
+        if borrowed(statement).is_some_and(|place| search.finds_in(place, gap)) {
+            errors.push(Diagnostic::new(ConstError::EscapingCell, statement.span));
+        }
     }
 }
 
@@ -145,16 +145,14 @@ fn destructors(context: &Context<'_>, body: &Body, errors: &mut Vec<Diagnostic>)
         };
         context.needs_drop(body.places.ty(place)).then_some(place)
     };
-    if !body.statements.iter().any(|statement| dropped(statement).is_some()) {
-        return;
-    }
-    Quality::NeedsDrop.visit(context, body, |statement, needs_drop| {
-        if let Some(place) = dropped(statement).filter(|&place| !body.places.is_local(place) || needs_drop(place)) {
+    let mut search = Search::new(context, body, Content::Destructor);
+    for (gap, statement) in statements(body) {
+        if let Some(place) = dropped(statement).filter(|&it| !body.places.is_local(it) || search.finds_in(it, gap)) {
             let span = if body.places.is_local(place) { body.root(place).span } else { statement.span };
             let error = Diagnostic::new(ConstError::Destructor { ty: context.show(body.places.ty(place)) }, span);
             if !errors.contains(&error) {
                 errors.push(error);
             }
         }
-    });
+    }
 }

@@ -84,6 +84,7 @@ impl Machine<'_, '_> {
         match &tag.encoding {
             TagEncoding::Direct => {
                 let bits = self.encoding.integer(&bytes)?;
+                self.spend(layout.discriminants.len() as u64 / 16)?;
                 let found = layout.discriminants.iter().position(|value| value.cast_unsigned() & mask == bits);
                 found.ok_or_else(|| self.invalid(place.ty))
             }

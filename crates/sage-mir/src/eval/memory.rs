@@ -134,6 +134,8 @@ impl Memory {
         self.byte_count -= self[id].bytes.len() as u64;
         if std::mem::replace(&mut self[id].kind, Kind::Freed) == (Kind::Local { is_borrowed: false }) {
             self[id].bytes.clear();
+            // The room that is kept for the next local does not count towards the limit, so it must be small.
+            self[id].bytes.shrink_to(OVERHEAD as usize);
             self.unused.push(id);
         } else {
             self[id].bytes = Vec::new();

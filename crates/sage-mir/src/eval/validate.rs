@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sage_resolve::{DefFlags, Primitive, def_info};
-use sage_types::Head;
+use sage_types::{Head, Ty};
 
 use super::machine::Machine;
 use super::memory::{Byte, Kind};
@@ -13,9 +13,17 @@ use crate::layout::{revealed, tail};
 impl Machine<'_, '_> {
     pub fn validate(&mut self, root: Place) -> Outcome<()> {
         let (mut pending, mut followed) = (vec![root], FxHashSet::default());
+        let mut empty_types = FxHashSet::default();
         while let Some(place) = pending.pop() {
             self.spend(1)?;
             let place = Place { ty: revealed(self.db, self.context.environment, place.ty), ..place };
+            // All values of a type without a size are alike.
+            if self.layout(place.ty).is_ok_and(|it| it.size() == 0)
+                && place.metadata.is_none()
+                && !empty_types.insert(place.ty)
+            {
+                continue;
+            }
             let count = pending.len();
             match self.is_valid(place, &mut pending) {
                 Ok(true) | Err(Stop::Opaque) => {}
@@ -65,9 +73,18 @@ impl Machine<'_, '_> {
             Head::Array | Head::Slice if place.ty.first().is_integer() || place.ty.first().is_float() => {
                 return self.are_numbers(place);
             }
+            Head::Array | Head::Slice if place.ty.first() == Ty::bool() => {
+                let size = self.extent(place)?.0;
+                return Ok(self
+                    .read_part(place, 0, size)?
+                    .iter()
+                    .all(|byte| matches!(byte, Byte::Plain(0 | 1) | Byte::Opaque)));
+            }
             Head::Array | Head::Slice => {
                 let is_uniform = self.layout(place.ty.first())?.size() == 0;
-                for index in 0..self.length(place)?.min(if is_uniform { 1 } else { u64::MAX }) {
+                let count = self.length(place)?.min(if is_uniform { 1 } else { u64::MAX });
+                self.memory.has_room(count.saturating_mul(size_of::<Place>() as u64 / 8))?;
+                for index in 0..count {
                     pending.push(self.element(place, index)?);
                 }
             }

@@ -27,7 +27,11 @@ struct Hints {
 
 /// The greatest alignment that the fields of a packed struct or union have.
 pub(crate) fn packing(db: &dyn Db, def: DefId) -> Option<u64> {
-    if def_info(db, def).flags.contains(DefFlags::PACKED) { hints(db, def).as_ref()?.packed } else { None }
+    if def_info(db, def).flags.contains(DefFlags::PACKED) {
+        hints(db, def).as_ref()?.packed.filter(|it| *it > 0)
+    } else {
+        None
+    }
 }
 
 impl Calculator<'_> {

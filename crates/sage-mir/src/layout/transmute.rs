@@ -12,19 +12,6 @@ use crate::context::is_same_type;
 /// How many types a pointer may be wrapped in.
 const WRAPPER_LIMIT: u32 = 32;
 
-#[derive(Copy, Clone)]
-enum Extent {
-    Bytes {
-        size: u64,
-        is_trivial: bool,
-    },
-    /// That of a pointer to something that ends in this parameter.
-    Pointer {
-        tail: Ty,
-        is_never_null: bool,
-    },
-}
-
 pub fn check_transmutes(db: &dyn Db, def: DefId, code: &Code, typed: &TypedBody, faults: &mut Faults) {
     let Some(transmute) = *transmute(db, def.krate) else { return };
     for (id, expr) in code.exprs.iter() {
@@ -47,25 +34,31 @@ fn compare(db: &dyn Db, def: DefId, source: Ty, target: Ty) -> Option<Fault> {
     if is_same_type(source, target) {
         return None;
     }
-    let is_inexact = |ty| layout(db, def, ty).is_ok_and(|layout| !layout.is_exact);
-    let unknown = Some(Fault::Unchecked(Reason::Layout));
-    match (extent(db, def, source, 0), extent(db, def, target, 0)) {
-        (Ok(Extent::Bytes { size, .. }), Ok(Extent::Bytes { size: other, .. })) if size == other => {
-            if is_inexact(source) == is_inexact(target) { None } else { unknown }
+    let (types, unknown) = ([source, target], Some(Fault::Unchecked(Reason::Layout)));
+    let layouts = types.map(|ty| layout(db, def, ty));
+    let is_unknown = |(ty, found): (&Ty, &Result<_, NoLayout>)| match found {
+        Ok(_) => false,
+        Err(why) => matches!(why, NoLayout::Unknown) || ty.has(Flags::UNKNOWN | Flags::UNEVALUATED),
+    };
+    match layouts {
+        _ if types.iter().zip(&layouts).any(is_unknown) => return unknown,
+        [Ok(from), Ok(to)] if from.size() == to.size() && from.is_exact == to.is_exact => return None,
+        _ if layouts.iter().flatten().any(|layout| !layout.is_exact) => return unknown,
+        [Err(_), Err(_)] => {
+            let [from, to] = types.map(|ty| pointee_tail(db, def, ty));
+            if from.is_some() && from == to {
+                return None;
+            }
         }
-        (Ok(Extent::Pointer { tail, .. }), Ok(Extent::Pointer { tail: other, .. })) if tail == other => None,
-        (Err(NoLayout::Unknown), _) | (_, Err(NoLayout::Unknown)) => unknown,
-        _ if is_inexact(source) || is_inexact(target) => unknown,
-        (_, Ok(Extent::Bytes { size, .. }))
-            if is_function(db, source) && layout(db, def, Ty::usize()).is_ok_and(|word| word.size() == size) =>
+        [_, Ok(to)]
+            if is_function(db, source) && layout(db, def, Ty::usize()).is_ok_and(|it| it.size() == to.size()) =>
         {
-            Some(Fault::error(ConstError::TransmutedFunction))
+            return Some(Fault::error(ConstError::TransmutedFunction));
         }
-        _ => {
-            let [source, target] = [source, target].map(|ty| display(db, def, ty));
-            Some(Fault::error(ConstError::TransmuteSizes { source, target }))
-        }
+        _ => {}
     }
+    let [source, target] = types.map(|ty| display(db, def, ty));
+    Some(Fault::error(ConstError::TransmuteSizes { source, target }))
 }
 
 /// Also one in an `Option`.
@@ -76,43 +69,32 @@ fn is_function(db: &dyn Db, ty: Ty) -> bool {
     }
 }
 
-fn extent(db: &dyn Db, context: DefId, ty: Ty, depth: u32) -> Result<Extent, NoLayout> {
-    match (layout(db, context, ty), ty.head()) {
-        (Ok(layout), _) => Ok(Extent::Bytes { size: layout.size(), is_trivial: layout.is_trivial() }),
-        _ if depth > WRAPPER_LIMIT || ty.has(Flags::UNKNOWN | Flags::UNEVALUATED) => Err(NoLayout::Unknown),
-        (Err(NoLayout::Generic), Head::Reference { .. } | Head::Pointer { .. }) => {
-            Ok(Extent::Pointer { tail: tail(db, context, ty.first()), is_never_null: ty.is_reference() })
-        }
-        (Err(NoLayout::Generic), Head::Array) if ty.argument(1).head() == Head::Integer(0) => {
-            Ok(Extent::Bytes { size: 0, is_trivial: false })
-        }
-        (Err(NoLayout::Generic), Head::Adt(def)) => wrapped_pointer(db, context, ty, def, depth),
-        (Err(why), _) => Err(why),
+/// For a type that is one pointer and no more, the parameter or associated type that decides how wide that is.
+fn pointee_tail(db: &dyn Db, context: DefId, mut ty: Ty) -> Option<Ty> {
+    // Whether an enum on the way stores its other variant as a null pointer.
+    let mut needs_null = false;
+    for _ in 0..WRAPPER_LIMIT {
+        let wrapper = match ty.head() {
+            Head::Pointer { .. } if needs_null => return None,
+            Head::Reference { .. } | Head::Pointer { .. } => return Some(tail(db, context, ty.first())),
+            Head::Adt(wrapper) => wrapper,
+            _ => return None,
+        };
+        let info = def_info(db, wrapper);
+        let owners = match (info.kind, &members(db, wrapper).list[..]) {
+            (DefKind::Struct(_), _) => vec![wrapper],
+            (DefKind::Enum, [only]) => vec![only.def],
+            (DefKind::Enum, [first, second]) if !needs_null => vec![first.def, second.def],
+            _ => return None,
+        };
+        let excludes_null = info.flags.intersects(DefFlags::RESTRICTED_RANGE | DefFlags::NULLABLE);
+        needs_null = (needs_null || owners.len() == 2) && !excludes_null;
+        let parts = owners.into_iter().flat_map(|owner| {
+            (0..fields(db, owner).list.len()).map(move |index| part_type(db, context, ty, owner, index))
+        });
+        let parts = parts.filter(|&part| !layout(db, context, part).is_ok_and(|it| it.is_trivial()));
+        let [only] = parts.collect::<Vec<Ty>>()[..] else { return None };
+        ty = only;
     }
-}
-
-/// A struct that holds nothing but one pointer has that pointer's size, as has an `Option` of one that is never null.
-fn wrapped_pointer(db: &dyn Db, context: DefId, ty: Ty, def: DefId, depth: u32) -> Result<Extent, NoLayout> {
-    let info = def_info(db, def);
-    let owners = match info.kind {
-        DefKind::Enum => members(db, def).list.iter().map(|variant| variant.def).collect(),
-        DefKind::Union => Vec::new(),
-        _ => vec![def],
-    };
-    let mut pointers = Vec::new();
-    for &owner in &owners {
-        for index in 0..fields(db, owner).list.len() {
-            match extent(db, context, part_type(db, context, ty, owner, index), depth + 1)? {
-                Extent::Bytes { is_trivial: true, .. } => {}
-                Extent::Bytes { .. } => return Err(NoLayout::Generic),
-                Extent::Pointer { tail, is_never_null } => pointers.push((tail, is_never_null)),
-            }
-        }
-    }
-    let is_non_null = info.flags.intersects(DefFlags::RESTRICTED_RANGE | DefFlags::NULLABLE);
-    match (owners.len(), &pointers[..]) {
-        (1, &[(tail, is_never_null)]) => Ok(Extent::Pointer { tail, is_never_null: is_never_null || is_non_null }),
-        (2, &[(tail, true)]) => Ok(Extent::Pointer { tail, is_never_null: false }),
-        _ => Err(NoLayout::Generic),
-    }
+    None
 }

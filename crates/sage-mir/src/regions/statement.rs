@@ -223,8 +223,8 @@ impl<'a> Statements<'_, 'a, '_> {
                 }
                 Aggregate::Closure(_) => ty.captures().get(position).copied().unwrap_or(ty),
                 Aggregate::Format => {
-                    if let (Some(longer), Some(shorter)) = (self.operand(operand).and_then(Type::region), ty.region()) {
-                        self.prover.outlive(longer, shorter);
+                    if let (Some(argument), Some(shorter)) = (self.operand(operand), ty.region()) {
+                        argument.for_each_region(&mut |longer| self.prover.outlive(longer, shorter));
                     }
                     continue;
                 }
@@ -277,7 +277,28 @@ impl<'a> Statements<'_, 'a, '_> {
         };
         let output = parts.pop();
         self.prover.cause.category = if origin == Origin::Sugar { Category::Plain } else { Category::Argument };
-        arguments.iter().zip(parts).for_each(|(argument, input)| self.pass(argument, input));
-        output
+        arguments.iter().zip(&parts).for_each(|(argument, &input)| self.pass(argument, input));
+        output.map(|output| self.lent_future(callee, &parts, output))
+    }
+
+    /// The future of each call of an async closure holds the arguments and the captures. Any other output stays as it is.
+    fn lent_future(&mut self, callee: Type<'a>, inputs: &[Type<'a>], output: Type<'a>) -> Type<'a> {
+        let closure = if callee.erased.is_reference() { callee.first() } else { callee };
+        let (Head::Closure(id), Some(loan)) = (closure.head(), output.captures().first()) else { return output };
+        if output.head() != Head::Future(id) {
+            return output;
+        }
+        let loan = self.prover.fresh(loan.erased);
+        let Some(region) = loan.region() else { return output };
+        // Through a shared reference it reaches past the closure. All else it borrows from the closure itself.
+        let is_lending = closure.captures().iter().any(|it| it.head() != Head::Reference { mutable: false });
+        let mut longer = Vec::from_iter(callee.region().filter(|_| is_lending && callee.erased.is_reference()));
+        // From a reference that it has moved, it may borrow only what a further reference leads to.
+        let is_move = self.prover.context.async_closure(id).is_some_and(|closure| closure.is_move);
+        let captures = if is_move && !is_lending { &[] } else { closure.captures() };
+        inputs.iter().chain(captures).for_each(|held| held.for_each_region(&mut |it| longer.push(it)));
+        longer.into_iter().for_each(|longer| self.prover.outlive(longer, region));
+        let captures = self.prover.make(Head::Tuple, &[loan], &[]);
+        self.prover.make(output.head(), &[output.first(), output.argument(1), captures], &[])
     }
 }

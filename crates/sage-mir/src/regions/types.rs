@@ -133,11 +133,17 @@ impl<'a> Prover<'a, '_> {
         let regions = self.slots(ty, &[]);
         let mut arguments: Types<'a> = ty.arguments().iter().map(|&argument| self.fresh(argument)).collect();
         if let Head::Closure(id) | Head::Future(id) = ty.head() {
-            // The future of an async closure has the closure's id. What it borrows from the closure is not followed.
+            // The future of an async closure has the closure's id. One reference stands for all that it borrows.
             let is_own = |it: &sage_types::TypedClosure| self.context.typed.expr(it.expr).head() == ty.head();
             let shape =
                 self.context.closure(id).filter(|_| self.context.typed.closure(id).is_some_and(|it| is_own(&it)));
-            arguments.push(self.fresh(shape.map_or(Ty::UNIT, |shape| shape.captures)));
+            let is_lent = shape.is_none() && self.context.async_closure(id).is_some();
+            let other = if is_lent && ty.head() == Head::Future(id) {
+                Ty::tuple(&[Ty::UNIT.reference(false)])
+            } else {
+                Ty::UNIT
+            };
+            arguments.push(self.fresh(shape.map_or(other, |shape| shape.captures)));
         }
         let fresh = self.node(ty, &arguments, &regions);
         if !fresh.has_free {

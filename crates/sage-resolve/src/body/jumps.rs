@@ -13,6 +13,11 @@ impl Names<'_> {
             Some(label) => self.labelled_target(id, label),
             None => self.innermost_loop(id),
         };
+        if let ExprKind::Break { value: Some(_), .. } = self.code[id].kind
+            && target.is_some_and(|it| matches!(self.code[it].kind, ExprKind::While { .. } | ExprKind::For { .. }))
+        {
+            return self.report(Diagnostic::new(ScopeError::ValueOfConditionalLoop, self.code[id].span));
+        }
         self.resolved.jumps.extend(target.map(|target| (id, target)));
     }
 

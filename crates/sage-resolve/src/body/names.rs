@@ -101,10 +101,8 @@ impl<'a> Names<'a> {
             | ExprKind::Reference { operand, .. }
             | ExprKind::Try(operand)
             | ExprKind::Await(operand) => self.expr(*operand),
-            ExprKind::Tuple(all)
-            | ExprKind::Array(all)
-            | ExprKind::Opaque(all)
-            | ExprKind::Assembly { operands: all, .. } => self.exprs(all.iter().copied()),
+            ExprKind::Tuple(all) | ExprKind::Array(all) | ExprKind::Opaque(all) => self.exprs(all.iter().copied()),
+            ExprKind::Assembly(assembly) => self.exprs(assembly.operands.iter().flat_map(|operand| operand.values())),
             ExprKind::Repeat { element, length } => {
                 self.expr(*element);
                 self.constant(*length, ConstantKind::RepeatLength);

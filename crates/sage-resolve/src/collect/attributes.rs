@@ -34,6 +34,7 @@ pub(super) fn attribute_flags(attributes: &Attributes<'_>) -> DefFlags {
             "deprecated" => DefFlags::DEPRECATED,
             "target_feature" => DefFlags::TARGET_FEATURE,
             "repr" => meta.arguments().iter().filter_map(Token::ident).map(|hint| repr_flag(hint.as_str())).collect(),
+            "naked" => DefFlags::NAKED,
             "must_use" => DefFlags::MUST_USE,
             "rustc_diagnostic_item" => DefFlags::DIAGNOSTIC_ITEM,
             "rustc_layout_scalar_valid_range_start" | "rustc_layout_scalar_valid_range_end" => {
@@ -65,7 +66,8 @@ fn repr_flag(hint: &str) -> DefFlags {
         "C" => DefFlags::REPR_C,
         "transparent" => DefFlags::REPR_TRANSPARENT,
         "packed" => DefFlags::PACKED,
-        "align" | "simd" => DefFlags::REPR_ALIGNED,
+        "align" => DefFlags::REPR_ALIGNED,
+        "simd" => DefFlags::REPR_ALIGNED | DefFlags::SIMD,
         _ if Primitive::from_name(hint).is_some() => DefFlags::REPR_INTEGER,
         _ => DefFlags::empty(),
     }

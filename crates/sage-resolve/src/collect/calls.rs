@@ -60,7 +60,14 @@ impl<'db> Collector<'db> {
             | "option_env" | "stringify" => {
                 Err(Failure::error(MacroError::ExpressionAsItem { path: builtin.to_owned() }))
             }
-            "global_asm" | "trace_macros" | "log_syntax" => Ok(link),
+            "global_asm" => {
+                // It declares no name, so it leaves no gap.
+                if let Err(failure) = self.global_assembly(place, link, input()) {
+                    self.fail(waiting, CallKey::OWN, &failure);
+                }
+                Ok(link)
+            }
+            "trace_macros" | "log_syntax" => Ok(link),
             _ => self.output(waiting, Output { key: CallKey::OWN, kind: MacroKind::Bang, callee }),
         };
         expanded.unwrap_or_else(|failure| self.fail_call(waiting, &failure))

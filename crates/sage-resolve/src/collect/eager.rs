@@ -91,6 +91,27 @@ impl Collector<'_> {
         }
     }
 
+    /// One that has only strings without placeholders, and options, is right whatever the strings say.
+    pub(super) fn global_assembly(&mut self, place: &Place, link: Link, input: &[Token]) -> Result<(), Failure> {
+        let is_word = |token: &Token, word: &str| token.ident().is_some_and(|name| name.as_str() == word);
+        let (options, templates): (Vec<_>, Vec<_>) = split_commas(input).partition(|it| is_word(&it[0], "options"));
+        let options: Vec<&[Token]> = options.into_iter().flat_map(|list| split_commas(inside(&list[1..]))).collect();
+        let is_raw = options.iter().any(|option| is_word(&option[0], "raw"));
+        let mut is_plain = !templates.is_empty()
+            && options.iter().all(|option| is_word(&option[0], "raw") || is_word(&option[0], "att_syntax"));
+        for template in templates {
+            let has_braces = |text: &str| text.replace("{{", "").replace("}}", "").contains(['{', '}']);
+            is_plain &= self.eager(place, link, template).is_ok_and(|string| is_raw || !has_braces(&string.text));
+        }
+        if is_plain {
+            return Ok(());
+        }
+        Err(Failure {
+            is_transient: self.reads_outside,
+            ..Failure::unknown("Sage does not read the operands of `global_asm!`")
+        })
+    }
+
     fn eager_call(
         &mut self,
         place: &Place,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cursor::Span;
-use super::paths::PathStyle;
+use super::paths::PathPlace;
 use super::{Mistake, Parsed, Parser, Rule};
 use crate::{Delimiter, Fragment, Token, TokenKind, sym};
 
@@ -67,7 +67,7 @@ impl Parser<'_> {
             self.expect_open(Delimiter::Paren)?;
             return self.inside(Self::meta);
         }
-        self.path(PathStyle::Module)?;
+        self.path(PathPlace::Module)?;
         if self.at.at_visible_group() {
             self.bump();
         } else if self.eat("=") {

@@ -154,32 +154,29 @@ impl<'t> Parser<'t> {
         if self.eat(";") { Ok(()) } else { self.missing_semicolon("`;`") }
     }
 
-    /// Where a line ends and the next can start afresh, the `;` is taken to be forgotten.
+    /// Goes on as if it were there, if a line ends here and the next reads well without this one.
     pub fn missing_semicolon(&mut self, what: &str) -> Parsed {
-        let closes_block = |at: Scanner<'_>| {
-            self.tokens.get(at.position).is_some_and(|token| token.kind == TokenKind::Close(Delimiter::Brace))
-        };
-        let starts_code = |at: Scanner<'_>| at.at_expression() && !matches!(at.kind(), Some(TokenKind::Doc { .. }));
-        if !self.starts_line() {
+        let is_mistyped = matches!(self.at.operator(), "," | ":");
+        let next = if is_mistyped { self.ahead() } else { self.at };
+        if !self.starts_line() || !self.can_start_afresh(next) {
             return self.expected(what);
         }
-        if matches!(self.at.operator(), "," | ":") && (closes_block(self.ahead()) || starts_code(self.ahead())) {
-            self.report_expected("`;`", self.here());
-            self.bump();
-        } else if closes_block(self.at) || (starts_code(self.at) || self.at_item_keyword()) && !self.is("#") {
-            self.report_expected("`;`", self.gap());
-        } else {
-            return self.expected(what);
-        }
+        self.report_expected("`;`", if is_mistyped { self.here() } else { self.gap() });
+        self.go_to(next.position);
         Ok(())
     }
 
-    fn at_item_keyword(&self) -> bool {
+    /// Whether a statement or an item may start there, without attributes, or its block ends there.
+    fn can_start_afresh(&self, at: Scanner<'_>) -> bool {
         use sym::*;
-        matches!(
-            self.at.word(),
-            FN | ENUM | STRUCT | TRAIT | EXTERN | IMPL | CONST | STATIC | UNION | MACRO | MOD | TYPE | USE | PUB
-        )
+        match self.tokens.get(at.position).map(|token| token.kind) {
+            Some(TokenKind::Close(delimiter)) => delimiter == Delimiter::Brace,
+            Some(TokenKind::Doc { .. } | TokenKind::Punct(b'#')) | None => false,
+            _ => {
+                let items = [CONST, ENUM, EXTERN, FN, IMPL, MACRO, MOD, PUB, STATIC, STRUCT, TRAIT, TYPE, USE];
+                at.at_expression() || items.contains(&at.word())
+            }
+        }
     }
 
     fn starts_line(&self) -> bool {
@@ -247,6 +244,7 @@ impl<'t> Parser<'t> {
         if !self.at_end() {
             element(self)?;
         }
+        let mut closer = None;
         while !self.at_end() {
             if self.eat(",") {
                 if !self.at_end() {
@@ -254,7 +252,7 @@ impl<'t> Parser<'t> {
                 }
                 continue;
             }
-            let closer = self.closer();
+            let closer = closer.get_or_insert_with(|| self.closer());
             self.report_expected(&format!("`,` or `{closer}`"), self.token());
             let _ = self.eat(".") || self.eat(";");
             if self.attempt(&mut element).is_none() {

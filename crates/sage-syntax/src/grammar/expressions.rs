@@ -1,10 +1,9 @@
-//! Operators, and the operands that hold no block.
+//! Prefix and binary operators.
 
-use super::paths::PathStyle;
 use super::types::Plus;
-use super::{Parsed, Parser, Rule, numbers};
+use super::{Parsed, Parser, PathPlace, Rule};
 use crate::precedence::Precedence;
-use crate::{Delimiter, Fragment, LiteralKind, TokenKind, sym};
+use crate::{Delimiter, TokenKind, sym};
 
 /// As much of what an expression is as any rule asks.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -50,7 +49,7 @@ impl Context {
         Context { is_statement: false, ..self }
     }
 
-    fn is_ended_by(self, form: Form) -> bool {
+    pub fn is_ended_by(self, form: Form) -> bool {
         self.is_statement && (form.ends_statement() || form == Form::BracedMacro)
     }
 }
@@ -134,7 +133,7 @@ impl Parser<'_> {
 
     fn after_missing_turbofish(&mut self) -> Parsed {
         if self.is("::") {
-            self.path(PathStyle::Expression)
+            self.path(PathPlace::Expression)
         } else if self.opens(Delimiter::Paren) {
             Ok(())
         } else {
@@ -247,198 +246,5 @@ impl Parser<'_> {
         } else {
             self.eat_word(sym::MUT);
         }
-    }
-
-    fn suffixes(&mut self, mut form: Form, context: Context) -> Parsed<Form> {
-        loop {
-            if self.eat(".") {
-                self.after_dot()?;
-            } else if self.eat("?") {
-            } else if context.is_ended_by(form) {
-                return Ok(form);
-            } else if self.opens(Delimiter::Paren) {
-                self.recovering(Self::expressions);
-            } else if self.opens(Delimiter::Bracket) {
-                self.inside(Self::expression)?;
-            } else {
-                return Ok(form);
-            }
-            form = Form::Other;
-        }
-    }
-
-    pub fn expressions(&mut self) -> Parsed {
-        self.list(|parser| {
-            let bars = matches!(parser.at.operator(), "|" | "||").then(|| parser.here());
-            parser.expression()?;
-            let has_braces = parser.previous().is_some_and(|last| last.kind == TokenKind::Close(Delimiter::Brace));
-            match bars {
-                Some(bars) if parser.is(";") && !has_braces => parser.fail(Rule::ClosureWithoutBraces, bars),
-                _ => Ok(()),
-            }
-        })
-    }
-
-    fn after_dot(&mut self) -> Parsed {
-        // In `x.0. y` the second dot is part of a number.
-        while let Some(TokenKind::Literal(LiteralKind::Int | LiteralKind::Float)) = self.at.kind() {
-            let ends_in_dot = self.at.peek().is_some_and(|number| number.symbol().as_str().ends_with('.'));
-            self.tuple_index();
-            if !ends_in_dot {
-                return Ok(());
-            }
-        }
-        let start = self.position();
-        if self.at.keyword() == sym::AWAIT {
-            self.bump();
-            if self.opens(Delimiter::Paren) && self.at.first_inside().peek().is_none() {
-                self.report(Rule::WrongAwait, self.here());
-            }
-        } else if !self.at.at_word() {
-            self.report_about(Rule::UnexpectedToken, self.token(), &self.found());
-            if self.at.fragment().is_some() {
-                self.bump();
-            }
-        } else if self.segment(PathStyle::Expression)? && !self.opens(Delimiter::Paren) {
-            self.report(Rule::GenericField, self.since(start + 1));
-        }
-        Ok(())
-    }
-
-    pub fn tuple_index(&mut self) {
-        if self.at.peek().is_some_and(|number| !numbers::parts(number.symbol().as_str()).suffix.is_empty()) {
-            self.report(Rule::TupleIndexSuffix, self.here());
-        }
-        self.bump();
-    }
-
-    fn operand(&mut self, context: Context) -> Parsed<Form> {
-        let start = self.position();
-        let form = match self.at.kind() {
-            Some(TokenKind::Open(Delimiter::Invisible(Fragment::Expr | Fragment::Literal))) => {
-                return Ok(match self.inside(Self::expression)? {
-                    Form::BracedMacro => Form::Macro,
-                    form => form,
-                });
-            }
-            Some(TokenKind::Open(Delimiter::Paren)) => {
-                self.recovering(Self::expressions);
-                Form::Other
-            }
-            Some(TokenKind::Open(Delimiter::Bracket)) => self.inside(Self::array).map(|()| Form::Other)?,
-            // Only std's macros have `builtin # name(…)`.
-            _ if self.is_word(sym::BUILTIN) && self.ahead().operator() == "#" => {
-                self.go_to(self.ahead().after().after().after().position);
-                Form::Other
-            }
-            _ if self.at.at_path() => self.path_expression(context)?,
-            _ if self.at.at_literal() || self.is(".") => {
-                return self.signed_literal("expression").map(|()| Form::Literal);
-            }
-            _ => return self.deeper(|parser| parser.construct(context)),
-        };
-        if !context.is_ended_by(form) {
-            self.refuse_associated_path(start)?;
-        }
-        Ok(form)
-    }
-
-    /// `what` is expected in its place.
-    pub fn signed_literal(&mut self, what: &str) -> Parsed {
-        self.eat("-");
-        if matches!(self.at.fragment(), Some(Fragment::Literal | Fragment::Expr)) {
-            return self.inside(|parser| parser.signed_literal(what));
-        }
-        if self.is(".") && self.ahead().at(TokenKind::Literal(LiteralKind::Int)) {
-            self.report(Rule::NoIntegerPart, self.here());
-            self.bump();
-        }
-        match self.at.peek() {
-            Some(token) if matches!(token.kind, TokenKind::Literal(_)) => {
-                if let Some((rule, subject)) = numbers::misused(token) {
-                    self.report_about(rule, self.here(), subject);
-                }
-            }
-            _ if matches!(self.at.word(), sym::TRUE | sym::FALSE) => {}
-            _ => return self.expected(what),
-        }
-        self.bump();
-        Ok(())
-    }
-
-    fn array(&mut self) -> Parsed {
-        if self.at_end() {
-            return Ok(());
-        }
-        self.expression()?;
-        if self.eat(";") {
-            self.length()
-        } else if self.eat(",") || self.at_end() {
-            self.expressions()
-        } else {
-            self.expected("`,`, `;` or `]`")
-        }
-    }
-
-    fn path_expression(&mut self, context: Context) -> Parsed<Form> {
-        let start = self.position();
-        let is_qualified = self.qualified_path(PathStyle::Expression)?;
-        if self.is("!") {
-            if is_qualified {
-                self.report(Rule::QualifiedMacro, self.since(start));
-            }
-            self.bump();
-            let form = if self.opens(Delimiter::Brace) { Form::BracedMacro } else { Form::Macro };
-            return self.macro_input().map(|()| form);
-        }
-        if !self.opens(Delimiter::Brace) {
-            return Ok(Form::Path);
-        }
-        if !context.is_before_block {
-            self.recovering(Self::field_values);
-        } else if self.at_field_values() && self.attempt(|parser| parser.inside(Self::field_values)).is_some() {
-            self.report(Rule::StructInCondition, self.since(start));
-        } else {
-            return Ok(Form::Path);
-        }
-        Ok(Form::Other)
-    }
-
-    /// Whether the braces start as no block can.
-    pub fn at_field_values(&self) -> bool {
-        let first = self.at.first_inside();
-        first.at_word() && matches!(first.after().operator(), "," | ":")
-    }
-
-    pub fn field_values(&mut self) -> Parsed {
-        while !self.at_end() {
-            if self.eat("..") {
-                let start = self.position();
-                if self.at_end() {
-                    self.report(Rule::MissingBase, self.gap());
-                } else {
-                    self.expression()?;
-                }
-                return if self.is(",") { self.fail(Rule::CommaAfterBase, self.since(start)) } else { Ok(()) };
-            }
-            if self.field_value().is_err() {
-                self.skip_to_comma();
-            } else if !self.at_end() && !self.is(",") {
-                let _ = self.expected::<()>("`,` or `}`");
-                self.skip_to_comma();
-            }
-            self.eat(",");
-        }
-        Ok(())
-    }
-
-    fn field_value(&mut self) -> Parsed {
-        self.outer_attributes()?;
-        if !matches!(self.ahead().operator(), ":" | "=") {
-            return self.name().map(drop);
-        }
-        self.field_name_or_index()?;
-        self.expect(":")?;
-        self.expression().map(drop)
     }
 }

@@ -6,13 +6,7 @@ use super::patterns::PatternForm;
 use super::types::Plus;
 use super::{Holder, Parsed, Parser, Rule};
 use crate::scan::Scanner;
-use crate::{Delimiter, Edition, Fragment, TokenKind, string_value, sym};
-
-/// Each may also end in `-unwind`. Some are unstable, or are for other targets.
-const ABIS: &str = "C Rust aapcs avr-interrupt avr-non-blocking-interrupt cdecl cmse-nonsecure-call \
-    cmse-nonsecure-entry custom efiapi fastcall gpu-kernel msp430-interrupt ptx-kernel riscv-interrupt-m \
-    riscv-interrupt-s rust-call rust-cold rust-intrinsic rust-invalid rust-preserve-none stdcall system sysv64 thiscall \
-    unadjusted vectorcall win64 x86-interrupt";
+use crate::{Delimiter, Edition, TokenKind, sym};
 
 #[derive(Default)]
 struct Qualifiers {
@@ -160,12 +154,6 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn check_variadic_abi(&mut self, abi: &str, start: usize) {
-        if matches!(abi, "Rust" | "stdcall" | "fastcall" | "thiscall") {
-            self.report_about(Rule::VariadicAbi, self.since(start), abi);
-        }
-    }
-
     /// Up to and with the `fn`.
     fn qualifiers(&mut self) -> Parsed<Qualifiers> {
         let mut found = Qualifiers { constness: self.take_word(sym::CONST), ..Qualifiers::default() };
@@ -180,23 +168,6 @@ impl Parser<'_> {
             found.abi = self.abi();
         }
         if self.eat_word(sym::FN) { Ok(found) } else { self.expected("`fn`") }
-    }
-
-    /// Passes `extern`, and the name after it if there is one.
-    pub fn abi(&mut self) -> Option<String> {
-        self.bump();
-        let is_there = matches!(self.at.kind(), Some(TokenKind::Literal(_)))
-            || matches!(self.at.fragment(), Some(Fragment::Literal | Fragment::Expr));
-        let place = is_there.then(|| self.here())?;
-        self.bump();
-        let Some(name) = self.tokens[place.clone()].iter().find_map(string_value) else {
-            self.report(Rule::AbiNotString, place);
-            return None;
-        };
-        if !ABIS.split(' ').any(|known| known == name.strip_suffix("-unwind").unwrap_or(&name)) {
-            self.report_about(Rule::UnknownAbi, place, &name);
-        }
-        Some(name)
     }
 
     pub fn return_type(&mut self, plus: Plus) -> Parsed {
@@ -240,40 +211,26 @@ impl Parser<'_> {
             }
             return Ok(());
         }
-        if !self.is("...") && (names == Names::Required || self.at_named_parameter()) {
+        let mut colon = self.at;
+        let has_pattern = colon.single_pattern().is_some() && colon.operator() == ":";
+        if has_pattern || names == Names::Required && !self.is("...") {
             let form = self.pattern_without_alternatives("function parameters")?;
-            if !matches!(form, PatternForm::Name | PatternForm::Wildcard | PatternForm::Macro) {
-                found.patterns.push((form, self.since(start)));
+            let pattern = self.since(start);
+            // Where a type may stand alone, a name may have one `mut` or `&` before it and no more.
+            let is_short = self.previous().is_some_and(|last| last.ident().is_some() || last.is_invisible())
+                && Scanner::new(self.tokens, start).after().after().position > self.position() - 1;
+            if names == Names::Optional && !is_short {
+                self.report(Rule::PatternWithoutName, pattern);
+            } else if !matches!(form, PatternForm::Name | PatternForm::Wildcard | PatternForm::Macro) {
+                found.patterns.push((form, pattern));
             }
             self.expect(":")?;
-        } else if !self.is("...") {
-            return self.unnamed_parameter();
         }
         if self.eat("...") {
             found.variadic = Some(self.since(start));
             return Ok(());
         }
         self.ty().map(drop)
-    }
-
-    fn unnamed_parameter(&mut self) -> Parsed {
-        let (start, known) = (self.position(), self.mistakes.len());
-        if self.ty().is_ok() && (self.at_end() || self.is(",")) {
-            return Ok(());
-        }
-        self.go_back(start, known);
-        self.pattern()?;
-        let pattern = self.since(start);
-        self.expect(":")?;
-        self.ty()?;
-        self.report(Rule::PatternWithoutName, pattern);
-        Ok(())
-    }
-
-    fn at_named_parameter(&self) -> bool {
-        let name =
-            if matches!(self.at.operator(), "&" | "&&") || self.is_word(sym::MUT) { self.ahead() } else { self.at };
-        (name.at_word() || name.fragment() == Some(Fragment::Pattern)) && name.after().operator() == ":"
     }
 
     /// Returns whether there is one.

@@ -1,7 +1,7 @@
 //! Generic parameters, bounds and where-clauses.
 
 use super::cursor::Span;
-use super::paths::PathStyle;
+use super::paths::PathPlace;
 use super::{Parsed, Parser, Rule};
 use crate::{Delimiter, Symbol, Token, TokenKind, sym};
 
@@ -214,7 +214,7 @@ impl Parser<'_> {
         if has_binder && is_relaxed {
             self.report(Rule::BinderWithPolarity, self.since(start));
         }
-        self.path(PathStyle::Type)?;
+        self.path(PathPlace::Type)?;
         bounds.has_trait = true;
         if has_binder && self.tokens[start..].iter().take(3).any(|token| token.kind == TokenKind::Lifetime) {
             bounds.binder.get_or_insert(self.since(start));

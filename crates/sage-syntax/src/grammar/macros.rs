@@ -8,6 +8,9 @@ use crate::mbe::Specifier;
 use crate::scan::Scanner;
 use crate::{Delimiter, Mark, Symbol, TokenKind, sym};
 
+/// A run of optional parts lets each be followed by all the later ones. Only so many of the nearest are looked at.
+const FOLLOWER_LIMIT: usize = 32;
+
 /// A part of a matcher.
 struct Part {
     span: Span,
@@ -172,14 +175,14 @@ impl Parser<'_> {
                 PartKind::Token => {}
                 PartKind::Group(parts) => self.check_follows(parts, Vec::new()),
                 PartKind::Repetition { parts, separator, .. } => {
-                    self.check_follows(parts, next.iter().copied().chain(separator.as_deref()).collect());
+                    let nearest = &next[next.len().saturating_sub(FOLLOWER_LIMIT)..];
+                    self.check_follows(parts, nearest.iter().copied().chain(separator.as_deref()).collect());
                 }
                 PartKind::Variable(specifier) => {
                     let name = self.tokens[part.span.end - 1].symbol().as_str();
-                    for follower in &next {
-                        if !may_follow(*specifier, follower, Scanner::new(self.tokens, follower.span.start)) {
-                            self.report_about(Rule::CannotFollow, follower.span.clone(), name);
-                        }
+                    let is_refused = |it: &&Part| !may_follow(*specifier, it, Scanner::new(self.tokens, it.span.start));
+                    for follower in next.iter().rev().take(FOLLOWER_LIMIT).copied().filter(is_refused) {
+                        self.report_about(Rule::CannotFollow, follower.span.clone(), name);
                     }
                 }
             }

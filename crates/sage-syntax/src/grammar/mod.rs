@@ -6,24 +6,34 @@
 mod attributes;
 mod control;
 mod cursor;
+mod declarations;
 mod expressions;
+mod foreign;
 mod functions;
 mod generics;
+mod imports;
 mod items;
 mod lexical;
+mod macro_items;
 mod macros;
 mod numbers;
+mod operands;
 mod paths;
 mod patterns;
 mod records;
 mod rules;
 mod statements;
+mod struct_literals;
+mod suffixes;
+mod traits;
 mod types;
+mod visibility;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use self::paths::PathPlace;
 pub use self::rules::{Rule, Stage};
 use crate::scan::Scanner;
 use crate::{Edition, Entry, Lexed, Spacing, Symbol, Token, lex};

@@ -55,7 +55,8 @@ pub(super) fn misused(token: &Token) -> Option<(Rule, &'static str)> {
     let Number { base, digits, suffix } = parts(text);
     match suffix {
         "f16" | "f32" | "f64" | "f128" if base != 10 => Some((Rule::FloatSuffixBase, base_name(base))),
-        "f16" | "f32" | "f64" | "f128" => None,
+        "f16" | "f128" => Some((Rule::Unstable, "a float of this width")),
+        "f32" | "f64" => None,
         "" if kind == LiteralKind::Float => None,
         "" | "i8" | "i16" | "i32" | "i64" | "i128" | "isize" | "u8" | "u16" | "u32" | "u64" | "u128" | "usize"
             if kind == LiteralKind::Int =>

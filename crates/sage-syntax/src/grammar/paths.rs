@@ -2,10 +2,11 @@
 
 use super::types::{Plus, TypeForm};
 use super::{Parsed, Parser, Rule};
+use crate::scan::Scanner;
 use crate::{Delimiter, Fragment, TokenKind, sym};
 
 #[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum PathStyle {
+pub(super) enum PathPlace {
     /// `a<T>::B(C)`
     Type,
     /// `a::<T>::b`
@@ -16,74 +17,74 @@ pub(super) enum PathStyle {
 
 impl Parser<'_> {
     /// Any path. Returns whether it starts with `<T>::` or `<T as Trait>::`.
-    pub fn qualified_path(&mut self, style: PathStyle) -> Parsed<bool> {
+    pub fn qualified_path(&mut self, place: PathPlace) -> Parsed<bool> {
         if !self.eat_character(b'<') {
-            return self.path(style).map(|()| false);
+            return self.path(place).map(|()| false);
         }
         self.ty()?;
         if self.eat_word(sym::AS) {
-            self.path(PathStyle::Type)?;
+            self.path(PathPlace::Type)?;
         }
         if !self.eat_character(b'>') {
             return self.expected("`as` or `>`");
         }
         self.expect("::")?;
-        self.segments(style).map(|()| true)
+        self.segments(place).map(|()| true)
     }
 
-    pub fn path(&mut self, style: PathStyle) -> Parsed {
-        let place = self.here();
+    pub fn path(&mut self, place: PathPlace) -> Parsed {
+        let start = self.here().start;
         match self.at.fragment() {
-            Some(Fragment::Path) => self.inside(|parser| parser.path(PathStyle::Type))?,
+            Some(Fragment::Path) => self.inside(|parser| parser.path(PathPlace::Type))?,
             Some(Fragment::Type) => {
                 if self.inside(Self::ty)? != TypeForm::Path {
-                    self.go_to(place.start);
+                    self.go_to(start);
                     return self.expected("identifier");
                 }
             }
             _ => {
                 self.eat("::");
-                self.segments(style)?;
+                self.segments(place)?;
             }
         }
-        if style == PathStyle::Module
-            && let Some(angle) = self.since(place.start).find(|index| self.tokens[*index].is_punct(b'<'))
+        if place == PathPlace::Module
+            && let Some(angle) = self.since(start).find(|index| self.tokens[*index].is_punct(b'<'))
         {
             self.report(Rule::UnexpectedArguments, self.since(angle));
         }
         Ok(())
     }
 
-    fn segments(&mut self, style: PathStyle) -> Parsed {
+    fn segments(&mut self, place: PathPlace) -> Parsed {
         loop {
-            self.segment(style)?;
-            if self.at.at_import_coupler() || !self.eat("::") {
+            self.segment(place)?;
+            if self.at.at_use_group_or_glob() || !self.eat("::") {
                 return Ok(());
             }
         }
     }
 
     /// Returns whether it has arguments.
-    pub fn segment(&mut self, style: PathStyle) -> Parsed<bool> {
+    pub fn segment(&mut self, place: PathPlace) -> Parsed<bool> {
         if self.at.at_segment() && self.at.fragment().is_none() {
             self.bump();
         } else {
             self.name()?;
         }
         let mut arguments = self.at;
-        if !arguments.eat_operator("::") && style != PathStyle::Type {
+        if !arguments.eat_operator("::") && place != PathPlace::Type {
             return Ok(false);
         }
         if matches!(arguments.operator(), "<" | "<<" | "<-") {
             self.go_to(arguments.position + 1);
             self.deeper(Self::generic_arguments)?;
-            if style == PathStyle::Expression {
+            if place == PathPlace::Expression {
                 self.refuse_extra_angles();
             }
         } else if arguments.at(TokenKind::Open(Delimiter::Paren)) {
             self.go_to(arguments.position);
             self.inside(|parser| parser.list(|parser| parser.ty().map(drop)))?;
-            self.return_type(Plus::Refused)?;
+            self.deeper(|parser| parser.return_type(Plus::Refused))?;
         } else {
             return Ok(false);
         }
@@ -109,6 +110,14 @@ impl Parser<'_> {
             let start = self.position();
             if !self.generic_argument()? {
                 break;
+            }
+            // Only a lone name, with any arguments, can be constrained.
+            let name = Scanner::new(self.tokens, start);
+            if matches!(self.at.operator(), ":" | "=") && name.at_word() && name.after().operator() == "::" {
+                let follower = name.after().after();
+                if follower.at_word() {
+                    return self.expected("`,` or `>`");
+                }
             }
             if self.eat(":") {
                 has_constraint = true;
@@ -152,7 +161,7 @@ impl Parser<'_> {
         } else if self.at_fragment(Fragment::Expr) {
             self.inside(Self::length)
         } else if self.at.at_path() {
-            self.path(PathStyle::Expression)?;
+            self.path(PathPlace::Expression)?;
             if self.eat("!") { self.macro_input() } else { Ok(()) }
         } else if self.eat_word(sym::UNDERSCORE) {
             Ok(())
@@ -169,6 +178,6 @@ impl Parser<'_> {
         let is_fragment = self.tokens[start].is_invisible();
         self.report(Rule::UnbracketedType, if is_fragment { start..start + 1 } else { self.since(start) });
         self.bump();
-        self.segments(PathStyle::Expression)
+        self.segments(PathPlace::Expression)
     }
 }

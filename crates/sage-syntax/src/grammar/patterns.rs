@@ -1,7 +1,7 @@
 //! Patterns.
 
 use super::expressions::Form;
-use super::paths::PathStyle;
+use super::paths::PathPlace;
 use super::{Parsed, Parser, Rule};
 use crate::{Delimiter, Edition, Fragment, LiteralKind, TokenKind, sym};
 
@@ -137,15 +137,13 @@ impl Parser<'_> {
         Ok(PatternForm::Other)
     }
 
+    /// Whether a word here is the whole of a pattern. A keyword is taken for a name that was badly chosen.
     fn at_binding(&self) -> bool {
-        let next = self.ahead();
-        self.at.at_word()
-            && !matches!(
-                self.at.keyword(),
-                sym::SELF | sym::SELF_TYPE | sym::SUPER | sym::CRATE | sym::TRUE | sym::FALSE | sym::IN
-            )
-            && !matches!(next.kind(), Some(TokenKind::Open(Delimiter::Paren | Delimiter::Brace)))
-            && !matches!(next.operator(), ".." | "..=" | "..." | "::" | "!")
+        let (word, next) = (self.at, self.ahead());
+        let has_other_meaning = word.at_literal() || word.at_segment() && !word.at_name() || self.is_word(sym::IN);
+        let starts_fields = next.at(TokenKind::Open(Delimiter::Paren)) || next.at(TokenKind::Open(Delimiter::Brace));
+        let goes_on = starts_fields || next.at_range() || matches!(next.operator(), "::" | "!");
+        word.at_word() && !has_other_meaning && !goes_on
     }
 
     /// `alone` is what it is without an `@`.
@@ -210,6 +208,9 @@ impl Parser<'_> {
                     PatternForm::Rest | PatternForm::BoundRest if std::mem::replace(&mut has_rest, true) => {
                         parser.report_about(Rule::RepeatedRest, parser.since(start), noun);
                     }
+                    PatternForm::Range if noun == "slice" && parser.is_open_range(start) => {
+                        parser.report_about(Rule::Unstable, parser.since(start), "an `X..` pattern in a slice");
+                    }
                     _ => {}
                 }
                 Ok(())
@@ -217,12 +218,17 @@ impl Parser<'_> {
         })
     }
 
+    /// Whether the range that has been read since `start` has no end.
+    fn is_open_range(&self, start: usize) -> bool {
+        self.tokens[self.since(start)].last().is_some_and(|last| last.is_punct(b'.'))
+    }
+
     fn path_pattern(&mut self) -> Parsed<PatternForm> {
         let start = self.position();
         if self.is_word(sym::IN) {
             return self.expected("pattern");
         }
-        let is_qualified = self.qualified_path(PathStyle::Expression)?;
+        let is_qualified = self.qualified_path(PathPlace::Expression)?;
         if !is_qualified && self.eat("!") {
             return self.macro_input().map(|()| PatternForm::Macro);
         }
@@ -331,7 +337,7 @@ impl Parser<'_> {
 
     fn range_end(&mut self) -> Parsed<PatternForm> {
         if self.at.at_path() {
-            self.qualified_path(PathStyle::Expression)?;
+            self.qualified_path(PathPlace::Expression)?;
         } else if self.at_range_end() {
             self.literal_pattern(true)?;
         }

@@ -15,6 +15,21 @@ pub enum Stage {
     Stability,
 }
 
+impl Rule {
+    /// Whether breaking it makes a guess of the meaning of the whole item.
+    pub fn obscures_item(self) -> bool {
+        use Rule::{BadEscape, ChainedComparison, ForeignPattern, MisplacedLet, PatternInPointer, WrongAwait};
+        matches!(self, BadEscape | ChainedComparison | ForeignPattern | MisplacedLet | PatternInPointer | WrongAwait)
+    }
+
+    /// Whether breaking it makes a guess of the meaning of the code at its span.
+    pub fn obscures_span(self) -> bool {
+        use Rule::{ArbitraryExpression, BadSuffix, MisplacedRest, RepeatedRest};
+        self.stage().is_before_expansion()
+            || matches!(self, ArbitraryExpression | BadSuffix | MisplacedRest | RepeatedRest)
+    }
+}
+
 impl Stage {
     pub fn is_before_expansion(self) -> bool {
         matches!(self, Stage::Lexing | Stage::Parsing)
@@ -65,6 +80,7 @@ rules! {
         IgnoredOutput: "macro expansion ignores {} and any tokens following",
         UnstableSyntax: "{} is experimental",
         KeywordLifetime: "{} cannot use keyword names",
+        Typeof: "`typeof` is a reserved keyword but unimplemented",
         BlockFragment: "cannot use a `block` macro fragment here",
 
         DanglingDoc: "found a documentation comment that doesn't document anything",
@@ -170,6 +186,8 @@ rules! {
         SafetyOutsideBlock: "this cannot be declared `{}` outside of `unsafe extern { }`",
         PlainExternBlock: "extern blocks must be unsafe",
         UnknownAbi: "invalid ABI: found `{}`",
+        // It holds only where the target lacks the ABI, which the caller knows.
+        TargetAbi: "\"{}\" is not a supported ABI for the current target",
         UnsafeModule: "module cannot be declared unsafe",
         UnsafeInherentImpl: "inherent impls cannot be unsafe",
         UnsafeNegativeImpl: "negative impls cannot be unsafe",

@@ -1,6 +1,6 @@
 //! Types.
 
-use super::paths::PathStyle;
+use super::paths::PathPlace;
 use super::{Parsed, Parser, Rule};
 use crate::{Delimiter, Edition, Fragment, TokenKind, sym};
 
@@ -60,6 +60,7 @@ impl Parser<'_> {
             (Some(TokenKind::Punct(b'*')), _) => self.pointer_type()?,
             (Some(TokenKind::Punct(b'&')), _) => self.reference_type()?,
             (_, sym::UNDERSCORE) => self.bump(),
+            (_, sym::TYPEOF) => return self.fail(Rule::Typeof, self.here()),
             (_, sym::FOR) => return self.type_with_binder(plus),
             (_, sym::IMPL) => self.opaque_or_object_type(plus)?,
             _ if self.at_dyn() => self.opaque_or_object_type(plus)?,
@@ -132,7 +133,7 @@ impl Parser<'_> {
         if self.at_function() {
             return self.function_pointer().map(|()| TypeForm::Other);
         }
-        self.path(PathStyle::Type)?;
+        self.path(PathPlace::Type)?;
         self.more_bounds(plus, TypeForm::Bounds)
     }
 
@@ -167,7 +168,7 @@ impl Parser<'_> {
     }
 
     fn path_type(&mut self, plus: Plus) -> Parsed<TypeForm> {
-        if self.qualified_path(PathStyle::Type)? {
+        if self.qualified_path(PathPlace::Type)? {
             return Ok(TypeForm::Other);
         }
         if self.eat("!") {

@@ -1,6 +1,6 @@
 //! The extent of expressions and statements: operands and operators in turn, with no regard to precedence.
 
-use super::types::PathStyle;
+use super::types::PathPlace;
 use super::{Scanned, Scanner};
 use crate::{Delimiter, Fragment, TokenKind, sym};
 
@@ -74,7 +74,7 @@ impl Scanner<'_> {
             return self.item();
         }
         let mut call = *self;
-        let is_braced_call = call.path(PathStyle::Expression).is_some() && call.eat_operator("!") && call.at_block();
+        let is_braced_call = call.path(PathPlace::Expression).is_some() && call.eat_operator("!") && call.at_block();
         let is_block_like = is_braced_call
             || self.at_block()
             || self.at(TokenKind::Lifetime)
@@ -119,7 +119,7 @@ impl Scanner<'_> {
     fn operand(&mut self, headers: &mut usize) -> Option<Expect> {
         self.skip_attributes();
         if self.at_path() {
-            self.path(PathStyle::Expression)?;
+            self.path(PathPlace::Expression)?;
             if !self.eat_macro_arguments() && *headers == 0 {
                 self.eat(TokenKind::Open(Delimiter::Brace));
             }

@@ -1,6 +1,6 @@
 //! The extent of items, visibilities and attribute contents.
 
-use super::types::PathStyle;
+use super::types::PathPlace;
 use super::{Scanned, Scanner};
 use crate::{Delimiter, Fragment, TokenKind, sym};
 
@@ -83,7 +83,7 @@ impl Scanner<'_> {
     }
 
     fn macro_call(&mut self) -> Scanned {
-        self.path(PathStyle::Expression)?;
+        self.path(PathPlace::Expression)?;
         let is_braced = self.next().at_block();
         (self.eat_macro_arguments() && (is_braced || self.eat(TokenKind::Punct(b';')))).then_some(())
     }
@@ -131,7 +131,7 @@ impl Scanner<'_> {
             return self.bump();
         }
         if !self.eat_word(sym::UNSAFE) {
-            self.path(PathStyle::Expression)?;
+            self.path(PathPlace::Expression)?;
         }
         if self.at_visible_group() {
             self.bump()

@@ -1,6 +1,6 @@
 //! The extent of patterns and literals.
 
-use super::types::PathStyle;
+use super::types::PathPlace;
 use super::{Scanned, Scanner};
 use crate::{Delimiter, Fragment, TokenKind, sym};
 
@@ -54,7 +54,7 @@ impl Scanner<'_> {
                 self.at_pattern() && matches!(self.keyword(), sym::EMPTY | sym::UNDERSCORE | sym::TRUE | sym::FALSE);
             return is_atom.then(|| self.bump())?;
         }
-        self.path(PathStyle::Expression)?;
+        self.path(PathPlace::Expression)?;
         if !self.eat(TokenKind::Open(Delimiter::Paren)) && !self.eat(TokenKind::Open(Delimiter::Brace)) {
             self.eat_macro_arguments();
         }

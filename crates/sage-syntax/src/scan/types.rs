@@ -6,7 +6,7 @@ use crate::{Delimiter, Fragment, TokenKind, sym};
 const PARENTHESES: TokenKind = TokenKind::Open(Delimiter::Paren);
 
 #[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum PathStyle {
+pub(super) enum PathPlace {
     /// `a<T>::B(C)`
     Type,
     /// `a::<T>::b`
@@ -71,7 +71,7 @@ impl Scanner<'_> {
                     self.bump()?
                 }
                 _ => {
-                    self.path(PathStyle::Type)?;
+                    self.path(PathPlace::Type)?;
                     if !self.eat_return_arrow() {
                         self.eat_macro_arguments();
                         return Some(());
@@ -90,7 +90,7 @@ impl Scanner<'_> {
 
     /// What the fragment `path` matches.
     pub fn type_path(&mut self) -> Scanned {
-        self.path(PathStyle::Type)?;
+        self.path(PathPlace::Type)?;
         if self.eat_return_arrow() { self.single_type() } else { Some(()) }
     }
 
@@ -98,13 +98,13 @@ impl Scanner<'_> {
         self.at_segment() || matches!(self.operator(), "::" | "<" | "<<")
     }
 
-    pub(super) fn path(&mut self, style: PathStyle) -> Scanned {
+    pub(super) fn path(&mut self, place: PathPlace) -> Scanned {
         self.skip_generic_arguments()?;
         self.eat_operator("::");
         loop {
             let is_opaque = self.fragment().is_some();
             self.at_segment().then(|| self.bump())?;
-            if style == PathStyle::Type && !is_opaque && !self.eat(PARENTHESES) {
+            if place == PathPlace::Type && !is_opaque && !self.eat(PARENTHESES) {
                 self.skip_generic_arguments()?;
             }
             self.skip_turbofish()?;
@@ -115,7 +115,7 @@ impl Scanner<'_> {
     }
 
     /// `::{` or `::*`
-    pub fn at_import_coupler(&self) -> bool {
+    pub fn at_use_group_or_glob(&self) -> bool {
         self.operator() == "::"
             && matches!(self.after().kind(), Some(TokenKind::Open(Delimiter::Brace) | TokenKind::Punct(b'*')))
     }

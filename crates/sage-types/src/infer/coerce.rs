@@ -97,7 +97,11 @@ impl Inferer<'_> {
         self.deferred.diverging.extend(merge.has_diverged.then_some(ty));
         let had_value = !merge.values.is_empty();
         merge.values.push(expr);
-        let previous = *merge.ty.get_or_insert(ty);
+        // With no type to coerce to, a `&mut` is moved and not reborrowed.
+        let Some(previous) = merge.ty else {
+            merge.ty = Some(ty);
+            return Ok(());
+        };
         if had_value && let Some(pointer) = self.common_function_pointer(previous, ty) {
             let adjustment = Adjustment { kind: AdjustmentKind::FunctionPointer, ty: pointer };
             self.body.adjustments.extend(merge.values.iter().map(|&value| (value, adjustment)));
@@ -279,7 +283,8 @@ impl Inferer<'_> {
             return None;
         }
         let (header, other) = (self.solver.header_of(left)?, self.solver.header_of(right)?);
-        let header = FunctionHeader { is_unsafe: header.is_unsafe || other.is_unsafe, ..header };
+        let needs_features = self.solver.needs_features(left) || self.solver.needs_features(right);
+        let header = FunctionHeader { is_unsafe: header.is_unsafe || other.is_unsafe || needs_features, ..header };
         let [left, right] = [left, right].map(|callee| self.solver.pointer_to(callee, header));
         self.unify(left, right).then_some(left)
     }

@@ -131,7 +131,7 @@ impl Inferer<'_> {
     /// A variable is not passed on to branches: the first would bind it, and leave no room to coerce the others.
     fn for_branches(&mut self, expected: Expected) -> Expected {
         match expected {
-            Expected::Type(ty) if self.shallow(ty).is_open() => Expected::Nothing,
+            Expected::Type(ty) if self.shallow(ty).is_open() && self.settled(ty).is_open() => Expected::Nothing,
             Expected::Hint(ty) if self.shallow(ty).is_number() => Expected::Nothing,
             expected => expected,
         }

@@ -30,15 +30,6 @@ impl Inferer<'_> {
         }
     }
 
-    fn assembly(&mut self, operands: &[ExprId], diverges: bool) -> Ty {
-        for &operand in operands {
-            self.expr(operand, Expected::Nothing);
-            // The block of a label need not be reached.
-            self.flow.diverges = false;
-        }
-        if diverges { Ty::NEVER } else { Ty::UNIT }
-    }
-
     /// For what is passed to something unknown, which may have settled any variable in it.
     pub(super) fn unchecked(&mut self, exprs: &[ExprId]) {
         for &expr in exprs {
@@ -110,8 +101,8 @@ impl Inferer<'_> {
             ExprKind::Return(value) => self.return_with(id, *value),
             ExprKind::Closure(closure) => self.closure(id, closure, expected),
             ExprKind::FormatArgs(format) => self.format_arguments(id, format),
-            ExprKind::OffsetOf { ty, fields } => self.offset_of(*ty, fields),
-            ExprKind::Assembly { operands, diverges } => self.assembly(operands, *diverges),
+            ExprKind::OffsetOf { ty, fields } => self.offset_of(*ty, fields, code[id].span),
+            ExprKind::Assembly(assembly) => self.assembly(assembly),
             ExprKind::Opaque(operands) => {
                 self.unchecked(operands);
                 self.flow.may_diverge = true;

@@ -2,6 +2,7 @@
 
 mod ambiguity;
 mod annotation;
+mod assembly;
 mod assign;
 mod call;
 mod cast;

@@ -1,7 +1,7 @@
 //! Where a place is changed, the `*` and the indexing that lead to it call `DerefMut` and `IndexMut`.
 
 use rustc_hash::FxHashSet;
-use sage_ir::code::{Code, ExprId, ExprKind, PatId, PatKind, StatementKind, UnaryOperator};
+use sage_ir::code::{Code, ExprId, ExprKind, OperandKind, PatId, PatKind, StatementKind, UnaryOperator};
 use sage_ir::diagnostic::{Diagnostic, FormError};
 use sage_ir::id::DefId;
 use sage_resolve::DefKind;
@@ -43,6 +43,13 @@ impl Mutation<'_, '_> {
         }
         match kind {
             ExprKind::Assign { target, .. } => self.assignee(*target),
+            ExprKind::Assembly(assembly) => {
+                for operand in &assembly.operands {
+                    if let OperandKind::Register { output: Some(place), .. } = operand.kind {
+                        self.whole(place);
+                    }
+                }
+            }
             ExprKind::Reference { operand, mutable: true, .. } => self.whole(*operand),
             ExprKind::Call { callee, .. } if self.is_called_mutably(id, *callee) => self.whole(*callee),
             ExprKind::Let { pattern, value, .. } if self.borrows_mutably(*pattern) => self.whole(*value),

@@ -69,7 +69,7 @@ impl Inferer<'_> {
             }
             PatKind::Value(value) => self.literal_pattern(id, *value, place),
             PatKind::Range { start, end, .. } => self.range_pattern(id, [*start, *end], place),
-            PatKind::Reference { inner, mutable } => self.reference_pattern(id, *inner, *mutable, place),
+            PatKind::Reference { inner, mutable, .. } => self.reference_pattern(id, *inner, *mutable, place),
             PatKind::Box(inner) => {
                 let place = self.peel(id, place, 0);
                 self.subpattern(*inner, place.part(place.ty.first()));

@@ -75,7 +75,7 @@ impl Inferer<'_> {
     }
 
     /// Unlike a field expression, it looks through no pointer.
-    pub(super) fn offset_of(&mut self, container: TypeId, names: &[Name]) -> Ty {
+    pub(super) fn offset_of(&mut self, container: TypeId, names: &[Name], span: NodeSpan) -> Ty {
         let mut ty = self.written_type(container);
         for &name in names {
             let owner = self.known(ty, name.span);
@@ -85,6 +85,7 @@ impl Inferer<'_> {
                     if !is_visible {
                         self.report_private_field(owner, name);
                     }
+                    self.require_sized(field, span);
                     ty = field;
                 }
                 Ok(None)

@@ -141,7 +141,8 @@ impl Inferer<'_> {
         }
         let bound = UnmetBound { ty: shown(culprit.first()), trait_: display_trait(db, self.def, culprit) };
         let name = culprit.definition().map_or("", |trait_| lang_name(db, trait_));
-        let is_callable = self.solver.header_of(culprit.first()) == Some(FunctionHeader::default());
+        let is_callable = self.solver.header_of(culprit.first()) == Some(FunctionHeader::default())
+            && !self.solver.needs_features(culprit.first());
         if matches!(name, "fn" | "fn_mut" | "fn_once") && is_callable {
             let taken =
                 self.solver.probe(|solver| solver.callable_parts(culprit.first()).map_or(0, |parts| parts.len() - 1));

@@ -87,8 +87,8 @@ pub(crate) fn inherent_impls(db: &dyn Db, krate: CrateId, bucket: Bucket) -> &Kn
     impl_list(db, krate, List::Inherent(bucket))
 }
 
-/// How many impls of the trait a struct, an enum or a union has in its crate. This runs no derive.
-pub fn impl_count(db: &dyn Db, trait_: DefId, adt: DefId) -> usize {
+/// How many impls of the trait a struct, an enum or a union has in its crate's table. This runs no derive.
+pub(crate) fn listed_impl_count(db: &dyn Db, trait_: DefId, adt: DefId) -> usize {
     impl_list(db, adt.krate, List::OfTraitFor(trait_, Bucket::definition(adt))).list.len()
 }
 

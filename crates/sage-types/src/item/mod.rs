@@ -17,6 +17,7 @@ mod recent;
 mod shape;
 mod signature;
 
+pub(crate) use self::impls::listed_impl_count;
 pub use bounds::*;
 pub use constant::{
     AnonymousConstant, IntegerType, Interpreter, discriminant, discriminant_type, discriminants, quick_value,

@@ -71,6 +71,12 @@ impl Solver<'_> {
         }
     }
 
+    /// Whether it is a function with `#[target_feature]`, which is safe to call only from some places.
+    pub fn needs_features(&self, callee: Ty) -> bool {
+        matches!(callee.head(), Head::Function(def) if self.items.info(def).flags.contains(DefFlags::TARGET_FEATURE)
+            && !sage_resolve::crate_cfg(self.db, def.krate).has_value("target_family", "wasm"))
+    }
+
     /// None leaves the goal to impls.
     pub(super) fn builtin(&mut self, goal: Ty, trait_: DefId) -> Option<Result<(), Outcome>> {
         let (info, subject) = (self.items.info(trait_), goal.first());
@@ -169,7 +175,7 @@ impl Solver<'_> {
             return Some(Err(Outcome::Unknown));
         }
         let header = self.header_of(goal.first())?;
-        if header != FunctionHeader::default() {
+        if header != FunctionHeader::default() || self.needs_features(goal.first()) {
             return Some(Err(Outcome::Fails));
         }
         let parts = self.callable_parts(goal.first())?;

@@ -4,14 +4,18 @@
 //! no other crate could make it hold, today or in a later version.
 
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{Db, DefFlags, def_info};
+use sage_resolve::{Db, DefFlags, DefKind, def_info};
 
+use super::environment::bare_environment;
 use super::{Environment, Outcome, Solver, may_match};
 use crate::item::{
     Bucket, declared_type, generics, implemented_trait, impls_of_trait, inherent_impls, inherent_members_named,
-    predicates,
+    listed_impl_count, member_named, predicates,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
+
+/// More overlaps of one impl are not looked for: each pair among many copies would take time in the square.
+const OVERLAP_LIMIT: usize = 8;
 
 /// What the orphan rule makes of the types in a trait reference.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -56,14 +60,15 @@ pub fn ownership(db: &dyn Db, krate: CrateId, types: &[Ty]) -> Ownership {
 
 /// For an impl of a trait, among those of its own crate and of the crates that it depends on.
 pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
-    let (environment, mut overlaps) = (Environment::default(), Overlaps::default());
+    let (environment, mut overlaps) = (with_local_impls(db, def), Overlaps::default());
     let Some(header) = implemented_trait(db, def).filter(|header| !header.has_unknown()) else { return overlaps };
     let Some(trait_) = header.definition().filter(|trait_| !trait_.is_root()) else { return overlaps };
     let mut solver = Solver::for_coherence(db, def.krate, &environment);
     let goal = solver.assume_impl(def, header);
     if goal.first().is_open() {
         // No bucket has all the impls that a blanket one may meet.
-        for &other in impls_of_trait(db, def.krate, trait_).list.iter().filter(|other| **other != def) {
+        let listed = impls_of_trait(db, def.krate, trait_).list.iter().copied();
+        for other in listed.chain(environment.trait_impls.iter().map(|it| it.def)).filter(|other| *other != def) {
             if let Some(other_header) = implemented_trait(db, other).filter(|other| may_match(*other, goal)) {
                 solver.note_overlap(goal, other, other_header, &mut overlaps);
             }
@@ -73,6 +78,9 @@ pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
     let (candidates, ..) = solver.impls_for(goal, trait_);
     for other in candidates.iter().filter(|other| other.def != def) {
         let known = overlaps.certain.len();
+        if known == OVERLAP_LIMIT {
+            break;
+        }
         solver.note_overlap_with(
             goal,
             other.def,
@@ -89,24 +97,48 @@ pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
 /// For a member of an impl without a trait, those of its name in other such impls.
 pub fn overlapping_members(db: &dyn Db, owner: DefId, name: sage_syntax::Symbol) -> Overlaps {
     let (ty, mut overlaps) = (*declared_type(db, owner), Overlaps::default());
-    if inherent_impls(db, owner.krate, Bucket::of(ty)).list.len() < 2 {
+    let environment = with_local_impls(db, owner);
+    let local = environment.inherent_impls.iter().filter(|(bucket, _)| *bucket == Bucket::of(ty));
+    if inherent_impls(db, owner.krate, Bucket::of(ty)).list.len() + local.clone().count() < 2 {
         return overlaps;
     }
-    let named = &inherent_members_named(db, owner.krate, Bucket::of(ty), name).list;
+    let listed = inherent_members_named(db, owner.krate, Bucket::of(ty), name).list.iter().map(|it| (it.owner, it.def));
+    let local = local.filter_map(|&(_, other)| Some((other, member_named(db, other, name.as_str())?)));
+    let named: Vec<(DefId, DefId)> = listed.chain(local).collect();
     if named.len() < 2 || ty.has_unknown() {
         return overlaps;
     }
-    let environment = Environment::default();
     let mut solver = Solver::for_coherence(db, owner.krate, &environment);
     let goal = solver.assume_impl(owner, ty);
-    for other in named.iter().filter(|other| other.owner != owner) {
-        let (other_type, known) = (*declared_type(db, other.owner), overlaps.certain.len());
-        if may_match(other_type, goal) {
-            solver.note_overlap(goal, other.owner, other_type, &mut overlaps);
-            overlaps.certain[known..].iter_mut().for_each(|found| found.other = other.def);
+    for (other, member) in named.into_iter().filter(|(other, _)| *other != owner) {
+        let (other_type, known) = (*declared_type(db, other), overlaps.certain.len());
+        if known < OVERLAP_LIMIT && may_match(other_type, goal) {
+            solver.note_overlap(goal, other, other_type, &mut overlaps);
+            overlaps.certain[known..].iter_mut().for_each(|found| found.other = member);
         }
     }
     overlaps
+}
+
+/// How many impls of the trait a struct, an enum or a union has in its crate.
+pub fn impl_count(db: &dyn Db, trait_: DefId, adt: DefId) -> usize {
+    let is_for_it = |header: Ty| header.definition() == Some(trait_) && header.first().head() == Head::Adt(adt);
+    let local = with_local_impls(db, adt).trait_impls;
+    listed_impl_count(db, trait_, adt) + local.iter().filter(|it| is_for_it(it.header)).count()
+}
+
+/// No assumptions, and the impls for the types of the bodies around `def`, which the crate's table lacks.
+fn with_local_impls(db: &dyn Db, def: DefId) -> Environment {
+    let mut ancestors = std::iter::successors(Some(def), |&def| def_info(db, def).parent);
+    // That table has all the impls in a `const _`.
+    let has_own_impls = |def| match def_info(db, def) {
+        info if info.kind == DefKind::Const => info.name != sage_syntax::sym::UNDERSCORE,
+        info => matches!(info.kind, DefKind::Function | DefKind::Static),
+    };
+    if !ancestors.any(has_own_impls) {
+        return Environment::default();
+    }
+    bare_environment(db, def).clone()
 }
 
 impl<'db> Solver<'db> {

@@ -17,7 +17,7 @@ mod sieve;
 mod table;
 
 pub(crate) use builtin::is_plainly_sized;
-pub use coherence::{Overlap, Overlaps, Ownership, overlapping_impls, overlapping_members, ownership};
+pub use coherence::{Overlap, Overlaps, Ownership, impl_count, overlapping_impls, overlapping_members, ownership};
 pub(crate) use environment::{Environment, environment};
 pub(crate) use matching::may_match;
 pub use oracle::{Oracle, Reveal, Selection};

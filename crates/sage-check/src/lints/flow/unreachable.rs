@@ -211,7 +211,7 @@ impl Walk<'_, '_> {
         let never_returns = |function| signature(db, function).output == Ty::NEVER;
         match &code[id].kind {
             ExprKind::Return(_) | ExprKind::Break { .. } | ExprKind::Continue { .. } => true,
-            ExprKind::Assembly { diverges, .. } => *diverges,
+            ExprKind::Assembly(assembly) => assembly.diverges,
             _ if typed.expr(id) != Ty::NEVER => false,
             ExprKind::Call { callee, .. } => match typed.adjusted_expr(*callee).without_references().head() {
                 Head::Function(function) => never_returns(function),

@@ -80,17 +80,9 @@ fn unused_blocks(subject: Subject<'_>, blocks: &[UnsafeBlock], reporter: &Report
 
 /// None if the operation may be safe.
 fn noun(subject: Subject<'_>, operation: Operation) -> Option<String> {
-    let noun = match operation {
-        Operation::Call(function) => {
-            return Some(format!("call to unsafe function `{}`", def_info(subject.db, function).name));
-        }
-        Operation::Plain(UnsafeOperation::Call(_)) => "call to unsafe function",
-        Operation::Plain(UnsafeOperation::Dereference) => "dereference of raw pointer",
-        Operation::Plain(UnsafeOperation::MutableStatic) => "use of mutable static",
-        Operation::Plain(UnsafeOperation::ExternStatic) => "use of extern static",
-        Operation::Plain(UnsafeOperation::UnionField) | Operation::UnionPattern => "access to union field",
-        Operation::Assembly => "use of inline assembly",
-        Operation::Featured => return None,
-    };
-    Some(noun.to_owned())
+    match operation {
+        Operation::Call(function) => Some(UnsafeOperation::Call(Some(def_info(subject.db, function).name)).noun()),
+        Operation::Plain(operation) => Some(operation.noun()),
+        Operation::Doubtful => None,
+    }
 }

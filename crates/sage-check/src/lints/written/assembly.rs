@@ -6,6 +6,7 @@ use sage_syntax::{Token, string_value};
 use super::nodes::beside;
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
+use crate::platform::Platform;
 
 family! {
     enum Assembly {
@@ -34,7 +35,8 @@ pub(super) fn check(
         let code = statement.split_once("//").map_or(statement, |(code, _)| code);
         let Some((labels, _)) = code.rsplit_once(':') else { continue };
         for (label, kind) in labels.split(':').map(str::trim).map_while(|it| Some((it, label_kind(it, options)?))) {
-            if kind == Assembly::NamedLabel || !options.has_att_syntax && is_x86(subject) {
+            if kind == Assembly::NamedLabel || !options.has_att_syntax && Platform::of(subject.db, subject.def).is_x86()
+            {
                 let start = literal.symbol().as_str().find(label).map(|at| span.range.start + at as u32);
                 let span = start.map_or(span, |start| beside(span, start..start + label.len() as u32));
                 reporter.report(Finding::new(kind, span));
@@ -62,11 +64,6 @@ fn label_kind(label: &str, options: AssemblyOptions) -> Option<Assembly> {
         }
     }
     Some(if is_binary { Assembly::BinaryLabel } else { Assembly::NamedLabel })
-}
-
-fn is_x86(Subject { db, def, .. }: Subject<'_>) -> bool {
-    let mut architectures = db.graph()[def.krate].cfg.iter().filter(|option| option.name.as_str() == "target_arch");
-    architectures.any(|option| option.value.is_some_and(|name| matches!(name.as_str(), "x86" | "x86_64")))
 }
 
 #[cfg(test)]

@@ -91,6 +91,8 @@ fn flaw(name: &str, input: Input<'_>) -> Option<Flaw> {
     let form_unless = |is_right: bool| (!is_right).then_some(Flaw::Form);
     match (name, input) {
         (_, Other) => None,
+        // An old spelling, for which rustc has only a lint.
+        ("link", Value(_)) if input.text().as_deref() == Some("dl") => None,
         (
             "automatically_derived"
             | "cold"

@@ -1,8 +1,8 @@
 //! Built-in attributes that ask something of the item that they stand on, or of its crate.
 
-use sage_ir::attribute::Attributes;
+use sage_ir::attribute::{Attributes, Meta};
 use sage_ir::code::{Code, Shape};
-use sage_ir::diagnostic::{AttributeError, Faults};
+use sage_ir::diagnostic::{AssemblyError, AttributeError, Faults, Reason};
 use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
@@ -17,6 +17,7 @@ use crate::entry::needs_main;
 use crate::lints::attributes::bearer::Bearer;
 use crate::lints::attributes::targets::Target;
 use crate::lints::is_member;
+use crate::platform::Platform;
 
 pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
     let Bearer { db, def, target, .. } = *attributed.bearer;
@@ -38,6 +39,13 @@ pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
             {
                 attributed.error(AttributeError::FeatureOnSafeMethod, whole);
             }
+            ("target_feature", Shape::Function(_)) => check_features(attributed, meta),
+            ("no_mangle", _) if !info.name.as_str().is_ascii() && info.flags.contains(DefFlags::HAS_BODY) => {
+                attributed.faults.error(AttributeError::NonAsciiSymbol, code.head);
+            }
+            ("macro_use", _) if target == Target::Module && !meta.arguments().is_empty() => {
+                attributed.error(AttributeError::ListedMacrosOfModule, whole);
+            }
             ("proc_macro" | "proc_macro_attribute" | "proc_macro_derive", _)
                 if target == Target::Function && !may_export_macros(attributed.bearer) =>
             {
@@ -54,6 +62,26 @@ pub(super) fn check(attributed: &mut Attributed<'_>, code: &Code) {
             }
             _ => {}
         }
+    }
+}
+
+fn check_features(attributed: &mut Attributed<'_>, meta: Meta<'_>) {
+    let bearer = attributed.bearer;
+    let platform = Platform::of(bearer.db, bearer.def);
+    for entry in split_commas(meta.arguments()) {
+        for name in Meta::of(entry).string().iter().flat_map(|names| names.split(',')) {
+            match platform.has_feature(name) {
+                Some(true) => {}
+                Some(false) => attributed.error(AssemblyError::UnknownFeature { name: name.to_owned() }, entry),
+                None => attributed.faults.skip(Reason::Processor, bearer.span(entry)),
+            }
+        }
+    }
+    if let Some((_, whole)) = bearer.named("inline").find(|(inline, _)| inline.has_argument("always")) {
+        if platform.may_know_more {
+            return attributed.faults.skip(Reason::Processor, bearer.span(whole));
+        }
+        attributed.error(AssemblyError::FeatureWithInlining, whole);
     }
 }
 

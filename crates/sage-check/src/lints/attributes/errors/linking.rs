@@ -13,10 +13,6 @@ use crate::lints::attributes::targets::Target;
 const KINDS: [&str; 5] = ["static", "dylib", "framework", "raw-dylib", "link-arg"];
 
 pub(super) fn check_link(attributed: &mut Attributed<'_>, written: Written<'_>, list: &[Token]) {
-    // An old spelling, which rustc still lets pass.
-    if matches!(only_entry(list), Some(Entry::Named("dl", Input::Word))) {
-        return;
-    }
     let mut seen = Vec::new();
     for entry in entries(list) {
         let flaw = match entry {

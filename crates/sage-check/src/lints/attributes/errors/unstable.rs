@@ -21,7 +21,7 @@ pub(super) fn check(attributed: &mut Attributed<'_>, Written { meta, whole }: Wr
             }
             return;
         }
-        "stable" | "unstable" => StabilityError::MarkOutsideStd,
+        "stable" | "unstable" | "rustc_const_stable" | "rustc_const_unstable" => StabilityError::MarkOutsideStd,
         "track_caller" if target == Target::Closure => StabilityError::Attribute { name },
         "repr" if meta.has_argument("simd") => StabilityError::Attribute { name },
         "doc"
@@ -29,7 +29,9 @@ pub(super) fn check(attributed: &mut Attributed<'_>, Written { meta, whole }: Wr
         {
             StabilityError::Attribute { name }
         }
-        text if is_unstable(text) => StabilityError::Attribute { name },
+        text if is_unstable(text) || text.starts_with("rustc_") && meta.is_inert() => {
+            StabilityError::Attribute { name }
+        }
         _ => return,
     };
     // Which feature allows which attribute is not known, and std's macros may use any.
