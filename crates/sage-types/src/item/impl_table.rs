@@ -167,6 +167,14 @@ struct Place {
     is_reserved: bool,
 }
 
+super::query! {
+    about("the trait and the type of {}");
+    /// The trait of an impl, if it has one, and the bucket of its type. None if the trait is unknown.
+    pub(crate) fn impl_place(db, def) -> Option<(Option<DefId>, Bucket)> {
+        place_of(db, def).map(|place| (place.trait_, place.bucket))
+    }
+}
+
 /// Read from names alone. Lowering the header could evaluate a constant, which could ask for this very table.
 fn place_of(db: &dyn Db, def: DefId) -> Option<Place> {
     if let Some((trait_, adt)) = derived_impl(db, def) {

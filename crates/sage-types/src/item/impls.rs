@@ -87,9 +87,16 @@ pub(crate) fn inherent_impls(db: &dyn Db, krate: CrateId, bucket: Bucket) -> &Kn
     impl_list(db, krate, List::Inherent(bucket))
 }
 
-/// How many impls of the trait a struct, an enum or a union has in its crate's table. This runs no derive.
-pub(crate) fn listed_impl_count(db: &dyn Db, trait_: DefId, adt: DefId) -> usize {
-    impl_list(db, adt.krate, List::OfTraitFor(trait_, Bucket::definition(adt))).list.len()
+/// The impls of the trait that a crate's table has in one bucket. This lowers none, and runs no derive.
+pub(crate) fn listed_impls(db: &dyn Db, krate: CrateId, trait_: DefId, bucket: Bucket) -> &[DefId] {
+    &impl_list(db, krate, List::OfTraitFor(trait_, bucket)).list
+}
+
+super::query! {
+    /// For one that no table has.
+    pub(crate) fn local_trait_impl(db, def) -> Option<TraitImpl> {
+        trait_impl(db, def)
+    }
 }
 
 /// The impls of a trait that one crate holds.

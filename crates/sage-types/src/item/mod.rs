@@ -17,7 +17,6 @@ mod recent;
 mod shape;
 mod signature;
 
-pub(crate) use self::impls::listed_impl_count;
 pub use bounds::*;
 pub use constant::{
     AnonymousConstant, IntegerType, Interpreter, discriminant, discriminant_type, discriminants, quick_value,
@@ -28,7 +27,7 @@ pub use cycles::cycle_through;
 pub use deprecated::field_deprecation;
 pub use dyn_compatibility::*;
 pub use generics::*;
-pub(crate) use impl_table::Bucket;
+pub(crate) use impl_table::{Bucket, impl_place};
 pub use impl_table::{PlacedImpls, placed_impls, write_impl_summary};
 pub use impls::*;
 pub use index::{prepare_index, write_index};

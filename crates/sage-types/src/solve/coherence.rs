@@ -10,7 +10,7 @@ use super::environment::bare_environment;
 use super::{Environment, Outcome, Solver, may_match};
 use crate::item::{
     Bucket, declared_type, generics, implemented_trait, impls_of_trait, inherent_impls, inherent_members_named,
-    listed_impl_count, member_named, predicates,
+    listed_impls, member_named, predicates,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
 
@@ -68,7 +68,7 @@ pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
     if goal.first().is_open() {
         // No bucket has all the impls that a blanket one may meet.
         let listed = impls_of_trait(db, def.krate, trait_).list.iter().copied();
-        for other in listed.chain(environment.trait_impls.iter().map(|it| it.def)).filter(|other| *other != def) {
+        for other in listed.chain(environment.local_impls_of(trait_).map(|it| it.def)).filter(|other| *other != def) {
             if let Some(other_header) = implemented_trait(db, other).filter(|other| may_match(*other, goal)) {
                 solver.note_overlap(goal, other, other_header, &mut overlaps);
             }
@@ -122,9 +122,9 @@ pub fn overlapping_members(db: &dyn Db, owner: DefId, name: sage_syntax::Symbol)
 
 /// How many impls of the trait a struct, an enum or a union has in its crate.
 pub fn impl_count(db: &dyn Db, trait_: DefId, adt: DefId) -> usize {
-    let is_for_it = |header: Ty| header.definition() == Some(trait_) && header.first().head() == Head::Adt(adt);
-    let local = with_local_impls(db, adt).trait_impls;
-    listed_impl_count(db, trait_, adt) + local.iter().filter(|it| is_for_it(it.header)).count()
+    let bucket = Bucket::definition(adt);
+    let local = with_local_impls(db, adt).local_impls_of(trait_).filter(|local| local.bucket == bucket).count();
+    listed_impls(db, adt.krate, trait_, bucket).len() + local
 }
 
 /// No assumptions, and the impls for the types of the bodies around `def`, which the crate's table lacks.

@@ -6,8 +6,8 @@ use sage_resolve::{Db, DefKind, body_impls, def_info};
 use super::Solver;
 use crate::contract::contract;
 use crate::item::{
-    Bucket, PredicateSet, TraitImpl, declared_type, elaborate, generics, implemented_trait, inherent_impls,
-    is_unresolved_bound, predicates, query, trait_impl, trait_impls,
+    Bucket, PredicateSet, elaborate, generics, impl_place, inherent_impls, is_unresolved_bound, listed_impls,
+    predicates, query,
 };
 use crate::region::erased_predicates;
 use crate::ty::{Flags, Ty};
@@ -18,13 +18,20 @@ pub(crate) struct Environment {
     pub predicates: Vec<Ty>,
     /// Whether a bound could not be resolved.
     pub lacks_bounds: bool,
-    /// Impls that macros made in the enclosing bodies, which the crate's table lacks.
-    pub trait_impls: Vec<TraitImpl>,
+    /// The impls in the enclosing bodies that the crate's table lacks.
+    pub trait_impls: Vec<LocalImpl>,
     pub inherent_impls: Vec<(Bucket, DefId)>,
     pub lacks_impls: bool,
     /// Whether it may change the answer to a goal without parameters.
     pub is_peculiar: bool,
     pub(super) is_being_normalised: bool,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LocalImpl {
+    pub trait_: DefId,
+    pub bucket: Bucket,
+    pub def: DefId,
 }
 
 sage_resolve::query! {
@@ -67,19 +74,23 @@ impl Environment {
             || self.predicates.iter().any(|predicate| !predicate.has(Flags::PARAMETER));
     }
 
+    /// It is not lowered yet, since a constant in its header may need this very environment.
     fn add_impl(&mut self, db: &dyn Db, def: DefId) {
-        let bucket = Bucket::of(*declared_type(db, def));
-        match implemented_trait(db, def).map(Ty::definition) {
-            None if inherent_impls(db, def.krate, bucket).list.contains(&def) => {}
-            None => self.inherent_impls.push((bucket, def)),
-            Some(Some(trait_)) if !trait_.is_root() => {
-                let mut known = trait_impls(db, def.krate, trait_, bucket).list.iter().chain(&self.trait_impls);
-                if known.all(|known| known.def != def) {
-                    self.trait_impls.extend(trait_impl(db, def));
+        match *impl_place(db, def) {
+            Some((None, bucket)) if inherent_impls(db, def.krate, bucket).list.contains(&def) => {}
+            Some((None, bucket)) => self.inherent_impls.push((bucket, def)),
+            Some((Some(trait_), bucket)) => {
+                let local = LocalImpl { trait_, bucket, def };
+                if !listed_impls(db, def.krate, trait_, bucket).contains(&def) && !self.trait_impls.contains(&local) {
+                    self.trait_impls.push(local);
                 }
             }
-            Some(_) => self.lacks_impls = true,
+            None => self.lacks_impls = true,
         }
+    }
+
+    pub fn local_impls_of(&self, trait_: DefId) -> impl Iterator<Item = LocalImpl> {
+        self.trait_impls.iter().copied().filter(move |local| local.trait_ == trait_)
     }
 
     fn normalise(&mut self, db: &dyn Db, krate: CrateId) {

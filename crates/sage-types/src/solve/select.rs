@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::candidates::Candidates;
 use super::{Outcome, Solver};
 use crate::item::{
-    Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, signature, standard_crates,
+    Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, local_trait_impl, signature,
+    standard_crates,
 };
 use crate::ty::{Arguments, Flags, Head, Ty};
 
@@ -226,7 +227,7 @@ impl<'db> Solver<'db> {
         for (position, &krate) in holders.crates.iter().enumerate() {
             is_complete &= candidates.add_bucket(db, krate, trait_, bucket) || position >= must_be_complete;
         }
-        candidates.add(db, &environment.trait_impls);
+        candidates.add(db, environment.local_impls_of(trait_).filter_map(|it| local_trait_impl(db, it.def).as_ref()));
         is_complete &= !candidates.lacks_one;
         (candidates, is_complete, is_narrow)
     }

@@ -29,10 +29,11 @@ fn each_format_gives_the_same_place() {
 
 #[test]
 fn cargo_has_the_last_word() {
-    let fixture = Fixture::new("pub unsafe fn f() { std::arch::asm!(\"{missing}\") }");
+    let allocator = |name| format!("#[global_allocator] static {name}: std::alloc::System = std::alloc::System;");
+    let fixture = Fixture::new(&(allocator("FIRST") + &allocator("SECOND")));
     assert_eq!(run(&fixture.root, &["check"]).status, Some(0));
     let both = run(&fixture.root, &["check", "--then-cargo", "--offline"]);
-    assert!(both.status == Some(1) && both.stderr.contains("no argument named `missing`"), "{both:?}");
+    assert!(both.status == Some(1) && both.stderr.contains("multiple global allocators"), "{both:?}");
 }
 
 #[test]

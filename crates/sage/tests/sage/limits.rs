@@ -67,6 +67,23 @@ fn broken_code_in_which_the_parser_recurses_as_it_recovers() {
 }
 
 #[test]
+fn broken_types_that_lead_from_one_return_type_to_the_next() {
+    assert_refused(&format!("type T = {}();", "()::a::()->".repeat(700_000)), "not checked");
+}
+
+#[test]
+fn a_constant_of_empty_structs_that_double() {
+    let structs = numbered(32, "pub struct Pair^(pub Pair@, pub Pair@);");
+    assert_clean(&format!("pub struct Pair0; {structs} pub const ALL: Pair32 = unsafe {{ std::mem::transmute(()) }};"));
+}
+
+#[test]
+fn a_constant_that_measures_a_struct_packed_to_nothing() {
+    let measure = "const SIZE: usize = { let all: &Tail<[u8]> = &Tail(0, [1]); size_of_val(all) };";
+    assert_refused(&format!("#[repr(packed(0))] struct Tail<T: ?Sized>(u8, T); {measure}"), "E0589");
+}
+
+#[test]
 fn macros() {
     let doubling = "macro_rules! grow { ($($t:tt)*) => { grow! { $($t)* $($t)* } } }";
     assert_refused(&format!("{doubling} grow!(x);"), "limit");
