@@ -98,7 +98,9 @@ impl Checker<'_, '_> {
             DeclaredKind::Header => self.header(term, span),
             DeclaredKind::Default(index) => self.default(index, term, span, declared),
             DeclaredKind::Clause { .. } | DeclaredKind::Bound => {
-                if let Some(goal) = self.fault_of_term(term.erased(), span) {
+                if !kind.is_taken_on_trust(self.subject.code)
+                    && let Some(goal) = self.fault_of_term(term.erased(), span)
+                {
                     self.report_unmet(goal, span);
                 }
                 if kind == (DeclaredKind::Clause { is_quantified: false }) {

@@ -59,6 +59,7 @@ fn goals(context: &Context<'_>) -> Vec<(Requirement, NodeSpan)> {
         }
         let is_assumed = match part.kind {
             DeclaredKind::Default(_) | DeclaredKind::Header => continue,
+            kind if kind.is_taken_on_trust(code) => continue,
             DeclaredKind::Input | DeclaredKind::Output | DeclaredKind::SelfType => true,
             DeclaredKind::Type | DeclaredKind::Clause { .. } | DeclaredKind::Bound => false,
         };

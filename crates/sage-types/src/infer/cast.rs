@@ -10,16 +10,10 @@ impl Inferer<'_> {
     pub(super) fn cast(&mut self, id: ExprId, operand: ExprId, target: TypeId) -> Ty {
         let target = self.written_type(target);
         let target = self.solver.table.resolve(target);
-        // The operand must not fill in a `_`: `Box::new(error) as Box<_>` may yet turn out to unsize.
-        let is_coercion = matches!(target.head(), Head::Reference { .. } | Head::Adt(_) | Head::FunctionPointer(_))
-            && !target.has(Flags::VARIABLE);
-        let source = self.expr(operand, if is_coercion { Expected::Type(target) } else { Expected::Hint(target) });
-        // Where the target has a `_`, what follows the cast has the first say. So has the default type of a number.
-        let is_open = target.has(Flags::VARIABLE) || matches!(self.shallow(source).head(), Head::Variable(..));
-        // In `a as *const _ as *const u8` the first cast fills in the `_`.
-        let follows_cast = matches!(self.code[self.code.unwrapped(operand)].kind, ExprKind::Cast { .. })
-            && self.solver.table.resolve(source).has(Flags::VARIABLE);
-        if is_open || follows_cast || !self.coerce(operand, source, target) {
+        let source = self.expr(operand, Expected::Hint(target));
+        // A cast settles no variable until the rest of the body, and the default type of each number, have had their say.
+        let is_open = target.has(Flags::VARIABLE) || self.solver.table.resolve(source).has(Flags::VARIABLE);
+        if is_open || !self.coerce(operand, source, target) {
             self.deferred.casts.push((id, source, target));
         }
         target

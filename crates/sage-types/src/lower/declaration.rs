@@ -1,6 +1,6 @@
 //! The types and bounds that an item declares, each with its lifetimes and its place.
 
-use sage_ir::code::{GenericParameterKind, NodeSpan, Shape, TypeId};
+use sage_ir::code::{Code, GenericParameterKind, NodeSpan, Shape, TypeId};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, resolved_body};
 
@@ -34,6 +34,13 @@ pub enum DeclaredKind {
     },
     /// A supertrait, or a bound of an associated type or of an `impl Trait` that a trait's function returns.
     Bound,
+}
+
+impl DeclaredKind {
+    /// rustc does not ask whether the where-clauses of an associated type are well formed.
+    pub fn is_taken_on_trust(self, code: &Code) -> bool {
+        matches!((self, &code.shape), (DeclaredKind::Clause { .. }, Shape::TypeAlias { .. }))
+    }
 }
 
 /// All that must be well formed in an item, outside its body. In a free type alias nothing need be.

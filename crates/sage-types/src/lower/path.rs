@@ -42,7 +42,7 @@ impl<'db> Lowerer<'_, 'db> {
                 let subject = self.ty(ty);
                 let reference = self.trait_reference(trait_path, subject);
                 let Some((first, rest)) = segments.split_first() else { return Ty::UNKNOWN };
-                (self.qualified_type(reference, first), None, rest)
+                (self.qualified_type(reference, first, omitted), None, rest)
             }
             PathRoot::Qualified { ty, as_trait: None } => (self.ty(ty), self.impl_of_self(ty), segments),
             _ => {
@@ -181,12 +181,12 @@ impl<'db> Lowerer<'_, 'db> {
     }
 
     /// `<T as Trait>::Name`
-    fn qualified_type(&mut self, reference: Ty, segment: &Segment) -> Ty {
+    fn qualified_type(&mut self, reference: Ty, segment: &Segment, omitted: Omitted) -> Ty {
         let Some(trait_) = reference.definition().filter(|trait_| !trait_.is_root()) else { return Ty::UNKNOWN };
         let (db, name) = (self.db, segment.name);
         let members = members(db, trait_);
         match members.list.iter().find(|member| member.name == name.symbol && member.kind == DefKind::TypeAlias) {
-            Some(member) => self.projection(member.def, reference, name, segment.args.as_deref(), Omitted::Default),
+            Some(member) => self.projection(member.def, reference, name, segment.args.as_deref(), omitted),
             None => {
                 if members.complete && members.list.iter().all(|member| member.name != name.symbol) {
                     let trait_ = def_info(db, trait_).name;
