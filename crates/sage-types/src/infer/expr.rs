@@ -207,6 +207,7 @@ impl Inferer<'_> {
             None => Expected::Nothing,
         };
         let referent = self.value(operand, expected);
+        let referent = self.coerce_arm(operand, referent, expected);
         if raw && !self.has_address(operand) {
             self.report_about(&[referent], Diagnostic::new(FormError::AddressOfTemporary, self.code[operand].span));
         }

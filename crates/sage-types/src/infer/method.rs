@@ -45,7 +45,11 @@ impl Inferer<'_> {
         let ty = self.member(pick.def, &pick.arguments, call.name, call.generic_args.as_ref(), Some(id));
         let mut parts = self.solver.callable_parts(ty).unwrap_or_default();
         if parts.len() > 1 {
-            parts.remove(0);
+            // The type of `self` may have a parameter of the method's own, as `Box<Self, A>` does.
+            let declared = parts.remove(0);
+            if !self.solver.items.generics(pick.def).parameters.is_empty() {
+                self.unify(declared, pick.receiver.apply(steps.list[pick.step].ty));
+            }
         }
         self.arguments(Callee { parts, ty, span: call.name.span }, &call.arguments, expected)
     }

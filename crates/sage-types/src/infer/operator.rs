@@ -69,6 +69,7 @@ impl Inferer<'_> {
             }
         };
         let ty = self.expr(operand, expected.any().map_or(Expected::Nothing, Expected::Hint));
+        let ty = self.coerce_arm(operand, ty, expected);
         let ty = self.known(ty, self.code[id].span);
         match operator {
             UnaryOperator::Not if ty.is_integer() || ty == Ty::bool() => return ty,

@@ -1,10 +1,10 @@
 //! Syntax that stands for calls of traits: `?`, `.await`, `for` and format strings.
 
-use sage_ir::code::{ExprId, FormatArgs, NodeSpan, PatId};
+use sage_ir::code::{ExprId, ExprKind, FormatArgs, NodeSpan, PatId};
 use sage_ir::span::RelativeSpan;
 
 use super::{Expected, Inferer, Reason};
-use crate::item::{format_trait, lang_type};
+use crate::item::{format_trait, lang_type, member_named};
 use crate::solve::Outcome;
 use crate::ty::Ty;
 
@@ -38,6 +38,19 @@ impl Inferer<'_> {
         self.solver.associated(lang.into_future_output, &[ty])
     }
 
+    /// `?` and `.await` stand for a `match`, whose arm is coerced to what is expected even where the whole is not.
+    pub(super) fn coerce_arm(&mut self, operand: ExprId, ty: Ty, expected: Expected) -> Ty {
+        let inner = self.code.unwrapped(operand);
+        let (ExprKind::Try(_) | ExprKind::Await(_), Some(wanted)) = (&self.code[inner].kind, expected.exact()) else {
+            return ty;
+        };
+        if self.shallow(wanted).is_open() || self.coerce(operand, ty, wanted) {
+            return if self.shallow(wanted).is_open() { ty } else { wanted };
+        }
+        self.report_mismatch(self.code[inner].span, wanted, ty);
+        Ty::UNKNOWN
+    }
+
     pub(super) fn for_loop(&mut self, id: ExprId, pattern: PatId, iterable: ExprId, body: ExprId) -> Ty {
         let (lang, ty) = (self.solver.lang, self.value(iterable, Expected::Nothing));
         let ty = self.settled(ty);
@@ -45,7 +58,13 @@ impl Inferer<'_> {
         let iterator = self.solver.associated(lang.iterator_type, &[ty]);
         self.note_call(id, Some(lang.into_iter), &[ty]);
         self.note_call(id, Some(lang.next), &[iterator]);
-        let item = self.solver.associated(lang.iterator_item, &[ty]);
+        let mut item = self.solver.associated(lang.iterator_item, &[ty]);
+        // A where-clause may say more of the iterator's items than any does of the iterable's.
+        if item.is_alias()
+            && let Some(own_item) = member_named(self.db, lang.iterator, "Item")
+        {
+            item = self.solver.associated(own_item, &[iterator]);
+        }
         self.pattern(pattern, item);
         self.loop_body(body)
     }
