@@ -101,13 +101,20 @@ impl Lowering<'_> {
     }
 
     fn exprs(&mut self, list: Option<Node<'_>>) -> Box<[ExprId]> {
-        let mut exprs = Vec::new();
-        for child in list.into_iter().flat_map(operands) {
-            if self.is_active(child) {
-                exprs.push(self.expr(child));
-            }
+        list.into_iter().flat_map(operands).filter_map(|child| self.listed_expr(child)).collect()
+    }
+
+    /// An element or an argument. None if a cfg removes it, or the output of the macro that it calls.
+    pub(super) fn listed_expr(&mut self, node: Node<'_>) -> Option<ExprId> {
+        if !self.is_active(node) {
+            return None;
         }
-        exprs.into()
+        if node.kind() != SyntaxKind::MACRO_EXPR {
+            return Some(self.expr(node));
+        }
+        let kind =
+            self.deeper(node, |this| this.macro_expr_by(node, Self::listed_expr)).unwrap_or(Some(ExprKind::Error))?;
+        Some(self.code.exprs.push(Expr { kind, span: self.span(node) }))
     }
 
     fn expr_kind(&mut self, node: Node<'_>) -> ExprKind {

@@ -68,17 +68,26 @@ impl Lowering<'_> {
     }
 
     pub(super) fn macro_expr(&mut self, node: Node<'_>) -> ExprKind {
-        let Some(node) = node.child(SyntaxKind::MACRO_CALL) else { return ExprKind::Error };
-        match self.expand(node) {
+        self.macro_expr_by(node, |this, output| Some(this.expr(output))).unwrap_or(ExprKind::Error)
+    }
+
+    /// None if `lower` makes nothing of the output.
+    pub(super) fn macro_expr_by(
+        &mut self,
+        node: Node<'_>,
+        lower: fn(&mut Self, Node<'_>) -> Option<ExprId>,
+    ) -> Option<ExprKind> {
+        let Some(node) = node.child(SyntaxKind::MACRO_CALL) else { return Some(ExprKind::Error) };
+        Some(match self.expand(node) {
             Some((call, MacroOutput::Tokens { tokens, .. })) => {
                 // A semicolon that ends the expression is a matter for a lint, and no syntax error.
                 self.note_trailing_semicolon(call, &tokens);
                 let expression = without_semicolon(&tokens);
-                ExprKind::Macro { call, output: Some(self.output(call, expression, Entry::Expr, Self::expr)) }
+                ExprKind::Macro { call, output: Some(self.output(call, expression, Entry::Expr, lower)?) }
             }
             Some((call, output)) => self.unparsed_output(node, call, &output),
             None => ExprKind::Error,
-        }
+        })
     }
 
     fn output<T>(

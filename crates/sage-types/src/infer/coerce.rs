@@ -1,6 +1,7 @@
 //! Coercions, and finding one type for the branches of an `if`, a `match` or an array.
 
 use sage_ir::code::{BlockKind, ExprId, ExprKind};
+use sage_resolve::DefFlags;
 use smallvec::{SmallVec, smallvec};
 
 use super::obligations::Cause;
@@ -283,7 +284,9 @@ impl Inferer<'_> {
             return None;
         }
         let (header, other) = (self.solver.header_of(left)?, self.solver.header_of(right)?);
-        let needs_features = self.solver.needs_features(left) || self.solver.needs_features(right);
+        // Whether a function that has features has the right ones is asked once the pointer is made.
+        let needs_features = [left, right].iter().any(|&callee| self.solver.needs_features(callee))
+            && !self.solver.items.info(self.def).flags.contains(DefFlags::TARGET_FEATURE);
         let header = FunctionHeader { is_unsafe: header.is_unsafe || other.is_unsafe || needs_features, ..header };
         let [left, right] = [left, right].map(|callee| self.solver.pointer_to(callee, header));
         self.unify(left, right).then_some(left)
