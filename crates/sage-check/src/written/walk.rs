@@ -97,7 +97,10 @@ impl<'db> Checker<'_, 'db> {
         let generics = &self.subject.code.generics;
         self.declared_lifetimes(generics.parameters.iter().map(|parameter| &parameter.name));
         for parameter in &generics.parameters {
-            self.bounds(&parameter.bounds, BoundsOf::Declared, position);
+            // There an `impl Trait` is one more parameter, as it is among a function's inputs.
+            let takes_more = matches!(self.subject.code.shape, Shape::Function(_) | Shape::Impl { .. });
+            let impl_trait = if takes_more { ImplTrait::Argument } else { position.impl_trait };
+            self.bounds(&parameter.bounds, BoundsOf::Declared, Position { impl_trait, ..position });
             match parameter.kind {
                 GenericParameterKind::Type { default: Some(ty) } => {
                     self.ty(ty, Position { is_well_formed: false, ..position.within(TypePlace::Default) });

@@ -155,6 +155,9 @@ fn declared_outlives(code: &Code, name: Symbol, beside: &[Bound]) -> Option<Regi
 /// Each `impl Trait` in a function's inputs, in an order that is the same with and without its body.
 pub fn impl_trait_arguments(code: &Code) -> Vec<TypeId> {
     let mut search = ImplTraitSearch { code, found: Vec::new() };
+    if matches!(code.shape, Shape::Function(_) | Shape::Impl { .. }) {
+        code.generics.parameters.iter().for_each(|parameter| search.bounds(&parameter.bounds));
+    }
     if let Shape::Function(function) = &code.shape {
         function.parameters.iter().for_each(|parameter| search.ty(parameter.ty));
     }
