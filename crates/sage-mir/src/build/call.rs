@@ -79,7 +79,9 @@ impl Builder<'_, '_> {
             Some(ClosureKind::FnMut) => BorrowKind::Mutable,
             Some(ClosureKind::Fn) | None => BorrowKind::Shared,
         };
+        self.is_only_read = kind == BorrowKind::Shared;
         let place = self.place(callee);
+        self.is_only_read = false;
         self.borrowed(kind, place, self.code[callee].span, Origin::Other)
     }
 

@@ -76,6 +76,8 @@ struct Builder<'a, 'db> {
     is_executable: bool,
     /// A `const` block that is the whole graph. Its adjustments belong to the code around it.
     lone_block: Option<ExprId>,
+    /// Set while the place of a closure is found that turned out to be `Fn`. Inference took it to need a mutable place.
+    is_only_read: bool,
     /// The temporaries that outlive their statement, and the blocks whose `super let` variables do.
     extended: FxHashMap<ExprId, Lifespan>,
     draft: Draft,
@@ -132,6 +134,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             annotations,
             is_executable: false,
             lone_block: None,
+            is_only_read: false,
             extended,
             draft,
             done,

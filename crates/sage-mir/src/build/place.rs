@@ -190,13 +190,16 @@ impl Builder<'_, '_> {
     /// `*method(&base)` or `*method(&base, index)`, which has the type `ty`.
     fn overloaded_place(
         &mut self,
-        method: Instance,
+        mut method: Instance,
         base: PlaceId,
         base_span: NodeSpan,
         index: Option<ExprId>,
         ty: Ty,
         span: NodeSpan,
     ) -> PlaceId {
+        if self.is_only_read {
+            method.def = if index.is_some() { self.context.lang.index_method } else { self.context.lang.deref_method };
+        }
         let mutable = self.borrows_mutably(method);
         let kind = if mutable { BorrowKind::Mutable } else { BorrowKind::Shared };
         let mut operands = vec![Operand::item(method, span), self.borrowed(kind, base, base_span, Origin::Other)];

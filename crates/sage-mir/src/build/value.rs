@@ -43,6 +43,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn evaluate_adjusted(&mut self, target: PlaceId, node: Adjusted) {
         let (span, origin) = (self.span_of(node), Origin::Expr(node.expr));
+        let was_only_read = std::mem::take(&mut self.is_only_read);
         let is_wrapper =
             node.count == 0 && matches!(self.code[node.expr].kind, ExprKind::Paren(_) | ExprKind::Macro { .. });
         if !is_wrapper && let Some(place) = self.existing_place(node) {
@@ -61,6 +62,7 @@ impl Builder<'_, '_> {
         } else {
             self.evaluate_written(target, node.expr);
         }
+        self.is_only_read = was_only_read;
         if self.type_of(node) == Ty::NEVER {
             self.diverge();
         }

@@ -87,6 +87,14 @@ impl Inferer<'_> {
         if self.deferred.has_foreign_goals && !goal.subject().is_open() {
             return true;
         }
+        // rustc tries the goal again once it knows what a closure does with its captures.
+        if goal
+            .arguments()
+            .iter()
+            .any(|it| matches!(it.head(), Head::Closure(id) if !self.solver.closure_kinds.contains_key(&id)))
+        {
+            return true;
+        }
         // An impl of an auto trait may settle a variable, and is never asked to.
         if self.solver.is_auto_trait(goal)
             && matches!(goal.first().head(), Head::Adt(def) if !self.db.graph()[def.krate].is_std())

@@ -139,22 +139,25 @@ query! {
     }
 }
 
-query! {
-    about("the trait of {}");
+sage_resolve::fact! {
+    about("the trait of {}", def);
+    on_cycle = Some(Ty::UNKNOWN);
     /// What an impl implements, as a predicate.
     pub fn implemented_trait(db, def) -> Option<Ty> {
         trait_with_lifetimes(db, def).map(Ty::erased)
     }
 }
 
-query! {
-    about("the trait of {}");
+sage_resolve::fact! {
+    about("the trait of {}", def);
+    // With none, the impl would be taken not to exist.
+    on_cycle = Some(Ty::UNKNOWN);
     pub fn trait_with_lifetimes(db, def) -> Option<Ty> {
         let mut lowerer = Lowerer::of_signature(db, def);
         let Shape::Impl { trait_path: Some(path), .. } = lowerer.code.shape else { return None };
         let subject = *type_with_lifetimes(db, def);
         lowerer.after_self_type(subject);
-        Some(lowerer.trait_reference(path, subject))
+        Some(crate::limit::with_room(|| lowerer.trait_reference(path, subject)))
     }
 }
 

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::{Step, Steps};
 use crate::body::AdjustmentKind;
 use crate::item::{
-    Bucket, Named, add_members_named, declared_type, implemented_trait, inherent_crates, inherent_members_named,
+    Bucket, Named, add_members_named, declared_type, impl_place, inherent_crates, inherent_members_named,
     inherent_sieve, is_unresolved_bound, lang_name, predicates, trait_members_named,
 };
 use crate::solve::{FEW_TEMPLATES, Outcome, Solver, may_match};
@@ -419,6 +419,6 @@ crate::item::query! {
         let ancestors = std::iter::successors(Some(def), |&def| def_info(db, def).parent);
         let inside_module = ancestors.take_while(|&def| def_info(db, def).kind != DefKind::Module);
         let impls = inside_module.filter(|&def| def_info(db, def).kind == DefKind::Impl);
-        impls.filter_map(|def| implemented_trait(db, def).and_then(Ty::definition)).collect()
+        impls.filter_map(|def| impl_place(db, def).as_ref()?.0).collect()
     }
 }

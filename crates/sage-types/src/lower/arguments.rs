@@ -87,7 +87,7 @@ impl Lowerer<'_, '_> {
                 (Some(_), _) => Ty::UNKNOWN,
                 (None, _) if is_inferred || parameter.written.is_none() => self.inferred(),
                 (None, _) if parameter.has_default => {
-                    self.default_argument(def, position).substitute_all(&all, regions)
+                    self.default_argument(def, position, regions).substitute_all(&all, regions)
                 }
                 (None, _) => Ty::UNKNOWN,
             };
@@ -187,9 +187,17 @@ impl Lowerer<'_, '_> {
         Some(if is_constant { ArgumentKind::Constant } else { ArgumentKind::Type })
     }
 
-    fn default_argument(&mut self, def: DefId, position: usize) -> Ty {
-        let all =
-            if self.lifetimes.keeps_free { defaults_with_lifetimes(self.db, def) } else { defaults(self.db, def) };
-        all.get(position).copied().unwrap_or_default()
+    fn default_argument(&mut self, def: DefId, position: usize, regions: &[Region]) -> Ty {
+        let of = |all: &[Ty]| all.get(position).copied().unwrap_or_default();
+        if self.lifetimes.keeps_free {
+            of(defaults_with_lifetimes(self.db, def))
+        } else if regions.iter().any(|region| matches!(region, Region::Bound(_))) {
+            // Inference keeps the lifetimes that a binder binds, and no others.
+            of(defaults_with_lifetimes(self.db, def))
+                .substitute_all(&generics(self.db, def).identity(self.db), regions)
+                .erased()
+        } else {
+            of(defaults(self.db, def))
+        }
     }
 }

@@ -129,7 +129,7 @@ impl Solver<'_> {
         }
         let bounds = self.bounds_of(alias.first(), is_about_alias);
         if let Some(bound) = self.assume(alias, bounds.list.into_iter())? {
-            return Ok(bound.argument(1));
+            return Ok(self.value_under_binder(alias).unwrap_or(bound.argument(1)));
         }
         match self.select(goal)? {
             Source::Bound if !bounds.complete => Err(Outcome::Unknown),
@@ -144,6 +144,17 @@ impl Solver<'_> {
                 }
             }
         }
+    }
+
+    /// What a `dyn` gives one of its associated types, where that has lifetimes which are bound around `alias`.
+    fn value_under_binder(&mut self, alias: Ty) -> Option<Ty> {
+        let object = Some(alias.first()).filter(|ty| ty.head() == Head::Dyn && !alias.escaping().is_empty())?;
+        let mut equalities =
+            object.arguments().iter().filter(|it| it.head() == Head::Equals && !it.escaping().is_empty());
+        let equality = equalities.find(|equality| equality.first().head() == alias.head())?;
+        let is_alike = equality.first().regions() == alias.regions() && equality.first().arguments().len() == 1;
+        self.has_lost_binder |= !is_alike;
+        is_alike.then(|| self.normalise(equality.argument(1)))
     }
 
     fn value_in_impl(

@@ -40,9 +40,9 @@ impl<'db> Solver<'db> {
             return Ok(Source::Bound);
         }
         let clauses = self.environment.predicates.iter().copied().filter(|clause| clause.head() == goal.head());
-        // A clause without parameters alone gives way to impls.
-        let is_assumed =
-            clauses.clone().any(|clause| clause.has(Flags::PARAMETER) && self.table.can_unify(clause, goal));
+        // A clause without parameters gives way to impls, unless it is about a reference, whose lifetime is one.
+        let is_generic = |clause: Ty| clause.has(Flags::PARAMETER) || clause.first().is_reference();
+        let is_assumed = clauses.clone().any(|clause| is_generic(clause) && self.table.can_unify(clause, goal));
         if is_assumed && self.assume(goal, clauses.clone())?.is_some() {
             return Ok(Source::Bound);
         }

@@ -4,18 +4,18 @@ mod operands;
 mod options;
 mod templates;
 
-use sage_syntax::{Symbol, Token, string_value};
+use sage_syntax::{Symbol, Token, TokenKind, string_value, trees};
 
 use self::options::Options;
 use super::Lowering;
 use crate::attribute::{Attributes, split_attributes};
 use crate::code::*;
 use crate::diagnostic::AssemblyError;
-use crate::tokens::{inside, span_of, split_commas};
+use crate::tokens::{ends_arrow, inside, span_of};
 
 impl Lowering<'_> {
     pub(super) fn assembly(&mut self, input: &[Token], is_naked: bool, call: NodeSpan) -> ExprKind {
-        let arguments: Vec<&[Token]> = split_commas(input).filter_map(|it| self.if_active(it)).collect();
+        let arguments: Vec<&[Token]> = split_arguments(input).into_iter().filter_map(|it| self.if_active(it)).collect();
         let template_count = arguments.iter().take_while(|argument| templates::is_template(argument)).count();
         let (templates, rest) = arguments.split_at(template_count);
         if templates.is_empty() {
@@ -59,4 +59,21 @@ impl Lowering<'_> {
         self.code.inactive.push((self.at(span_of(argument)), condition));
         None
     }
+}
+
+/// At each comma that is not inside a `::<…>`.
+fn split_arguments(input: &[Token]) -> Vec<&[Token]> {
+    let (mut arguments, mut start, mut angles) = (Vec::new(), 0, 0);
+    for (index, tree) in trees(input) {
+        match tree[0].kind {
+            TokenKind::Punct(b'<') if angles > 0 || index > 0 && input[index - 1].is_punct(b':') => angles += 1,
+            TokenKind::Punct(b'>') if angles > 0 && !ends_arrow(input, index) => angles -= 1,
+            TokenKind::Punct(b',') if angles == 0 => {
+                arguments.push(&input[std::mem::replace(&mut start, index + 1)..index])
+            }
+            _ => {}
+        }
+    }
+    arguments.push(&input[start..]);
+    arguments
 }
