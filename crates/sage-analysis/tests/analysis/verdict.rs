@@ -193,7 +193,7 @@ fn everyday_code_leaves_nothing_unchecked() {
     assert_clean("fn f(e: std::io::Error) -> Box<dyn std::error::Error> { Box::new(e) as Box<_> }");
     assert_clean("fn f() -> usize { std::mem::offset_of!(((u8, u8), u8), 0.1) }");
     assert_clean("fn f() -> bool { <u8 as PartialEq>::eq(&1, &2) }");
-    let assembly = "unsafe fn f() -> u8 { let a: usize; std::arch::asm!(\"\", out(reg) a); a }";
+    let assembly = "unsafe fn f() -> u8 { let a: usize; std::arch::asm!(\"/* {} */\", out(reg) a); a }";
     assert_errors(assembly, &["1 E0308"]);
     assert_clean("unsafe fn f() -> u8 { std::arch::asm!(\"\", options(noreturn)) }");
 }
