@@ -40,14 +40,15 @@ impl Inferer<'_> {
         });
         let mut fallen_back = Vec::new();
         for (span, ty) in exprs.chain(members) {
-            self.solver.table.resolve(ty).any(Flags::VARIABLE, &mut |part| {
-                if let Head::Variable(_, index) = part.head()
-                    && open.contains(&part)
-                {
-                    fallen_back.push((span, index));
+            let mut pending = vec![self.solver.table.resolve(ty)];
+            while let Some(part) = pending.pop() {
+                match part.head() {
+                    Head::Variable(_, index) if open.contains(&part) => fallen_back.push((span, index)),
+                    // rustc does not count what these return.
+                    Head::Closure(_) | Head::Future(_) => {}
+                    _ => pending.extend(part.arguments().iter().rev().filter(|it| it.has(Flags::VARIABLE))),
                 }
-                false
-            });
+            }
         }
         let needs_unit = self.goal_that_needs_unit(&open);
         let notes = self.body.lint_notes.get_or_insert_default();

@@ -152,7 +152,7 @@ fn declared_outlives(code: &Code, name: Symbol, beside: &[Bound]) -> Option<Regi
     })
 }
 
-/// Each `impl Trait` in a function's inputs, in an order that is the same with and without its body.
+/// Each `impl Trait` in a function's inputs or a parameter's bounds, in an order that is the same with and without its body.
 pub fn impl_trait_arguments(code: &Code) -> Vec<TypeId> {
     let mut search = ImplTraitSearch { code, found: Vec::new() };
     if matches!(code.shape, Shape::Function(_) | Shape::Impl { .. }) {
