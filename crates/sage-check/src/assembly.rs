@@ -142,10 +142,7 @@ impl Checker<'_, '_> {
                 None => self.faults.skip(Reason::Processor, span),
             }
         }
-        let label = assembly.operands.iter().find(|operand| matches!(operand.kind, OperandKind::Label(_)));
-        let has_result =
-            assembly.operands.iter().any(|it| matches!(it.kind, OperandKind::Register { output: Some(_), .. }));
-        if let Some(label) = label.filter(|_| has_result) {
+        if let Some(label) = assembly.label().filter(|_| assembly.has_result()) {
             self.faults.error(AssemblyError::OutputWithLabel, label.span);
         }
         // Each register so far, with whether it is in use while the inputs are read, and after that.

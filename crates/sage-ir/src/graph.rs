@@ -32,6 +32,13 @@ pub struct Compiler {
     pub lints: Deferred<Vec<(String, LintLevel)>>,
 }
 
+impl Compiler {
+    /// Whether it may know names that Sage's tables lack.
+    pub fn may_be_newer(&self) -> bool {
+        self.minor.is_none_or(|minor| minor > KNOWN_RELEASE)
+    }
+}
+
 /// One run of rustc. A library and the same library under `cfg(test)` are two crates.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Crate {

@@ -21,10 +21,9 @@ mod packed;
 mod postponed;
 mod regions;
 
-use sage_ir::code::ExprKind;
 use sage_ir::diagnostic::{Diagnostic, Faults, Reason, TypeError};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, query};
+use sage_resolve::{Db, DefFlags, def_info, query};
 
 pub use closures::{Captured, Closure, captured_types, closures};
 pub use context::needs_drop;
@@ -60,7 +59,7 @@ fn check(db: &dyn Db, def: DefId) -> Borrows {
     let (context, mut faults) = (Context::new(db, def), Faults::default());
     let (bodies, mut requirements) = (build::bodies(&context), regions::Requirements::default());
     // A naked function's assembly uses its parameters unseen.
-    let is_naked = context.code.exprs.iter().any(|(_, it)| matches!(&it.kind, ExprKind::Assembly(it) if it.is_naked));
+    let is_naked = def_info(db, def).flags.contains(DefFlags::NAKED);
     let (mut facts, mut fact_steps) = (Facts::default(), 0);
     // Like rustc, look at no borrow of a body that fails a bound.
     postponed::check(&context, &mut faults);

@@ -4,7 +4,6 @@ mod features;
 mod registers;
 
 use sage_ir::cfg::CfgSet;
-use sage_ir::graph::KNOWN_RELEASE;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, crate_cfg};
 
@@ -20,8 +19,7 @@ pub(crate) struct Platform<'db> {
 
 impl<'db> Platform<'db> {
     pub fn of(db: &'db dyn Db, def: DefId) -> Platform<'db> {
-        let may_know_more = db.graph().compiler.minor.is_none_or(|minor| minor > KNOWN_RELEASE);
-        Platform { cfg: crate_cfg(db, def.krate), may_know_more }
+        Platform { cfg: crate_cfg(db, def.krate), may_know_more: db.graph().compiler.may_be_newer() }
     }
 
     /// Takes rustc's `target_arch`.

@@ -46,6 +46,18 @@ pub enum Register {
     Explicit(Symbol),
 }
 
+impl Assembly {
+    /// The first operand that is one.
+    pub fn label(&self) -> Option<&AssemblyOperand> {
+        self.operands.iter().find(|operand| matches!(operand.kind, OperandKind::Label(_)))
+    }
+
+    /// Whether an output goes to a place, and not to `_`.
+    pub fn has_result(&self) -> bool {
+        self.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Register { output: Some(_), .. }))
+    }
+}
+
 impl AssemblyOperand {
     /// Each of its expressions, once.
     pub fn values(&self) -> impl Iterator<Item = ExprId> {

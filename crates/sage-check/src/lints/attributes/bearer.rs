@@ -119,7 +119,7 @@ fn just_around(part: NodeSpan) -> NodeSpan {
 
 /// Whether the toolchain may know names that the tables here lack.
 pub(super) fn is_newer_toolchain(db: &dyn Db) -> bool {
-    db.graph().compiler.minor.is_none_or(|minor| minor > KNOWN_RELEASE)
+    db.graph().compiler.may_be_newer()
 }
 
 /// Whether the toolchain may still take in silence what the tables here warn of.

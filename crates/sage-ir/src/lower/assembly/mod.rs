@@ -45,8 +45,7 @@ impl Lowering<'_> {
         self.check_options(&options, &assembly);
         self.templates(templates, &options, &mut assembly, is_whole.then_some(&names));
         // Such code can still jump to a label, and go on after its block.
-        let has_label = assembly.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Label(_)));
-        assembly.diverges |= options.has("noreturn") && !has_label;
+        assembly.diverges |= options.has("noreturn") && assembly.label().is_none();
         ExprKind::Assembly(Box::new(assembly))
     }
 

@@ -44,8 +44,6 @@ impl Lowering<'_> {
     pub(super) fn check_options(&mut self, options: &Options, assembly: &Assembly) {
         let is_output = |it: &&AssemblyOperand| matches!(it.kind, OperandKind::Register { is_written: true, .. });
         let mut outputs = assembly.operands.iter().filter(is_output);
-        let has_result = outputs.clone().any(|it| matches!(it.kind, OperandKind::Register { output: Some(_), .. }));
-        let has_label = assembly.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Label(_)));
         if !assembly.clobbered_abis.is_empty()
             && let Some(output) = outputs.clone().find(|output| !output.is_explicit())
         {
@@ -59,10 +57,10 @@ impl Lowering<'_> {
         }
         if options.has("pure") && !options.has("nomem") && !options.has("readonly") {
             self.code.faults.error(AssemblyError::PureWithMemory, span);
-        } else if options.has("pure") && !has_result {
+        } else if options.has("pure") && !assembly.has_result() {
             self.code.faults.error(AssemblyError::PureWithoutOutput, span);
         }
-        if let Some(output) = outputs.next().filter(|_| options.has("noreturn") && !has_label) {
+        if let Some(output) = outputs.next().filter(|_| options.has("noreturn") && assembly.label().is_none()) {
             self.code.faults.error(AssemblyError::OutputWithoutReturn, output.span);
         }
     }
