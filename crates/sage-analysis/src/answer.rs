@@ -60,6 +60,12 @@ pub(crate) struct Miss {
     pub inactive: Option<(sage_ir::id::CrateId, String)>,
 }
 
+impl From<Error> for Miss {
+    fn from(error: Error) -> Miss {
+        Miss::unknown(error.0)
+    }
+}
+
 impl Miss {
     pub fn none(reason: impl Into<String>) -> Miss {
         Miss { status: Status::None, reason: reason.into(), candidates: Vec::new(), inactive: None }

@@ -16,7 +16,6 @@ mod derives;
 mod duplicates;
 mod entry;
 mod evaluation;
-mod help;
 mod impls;
 mod item;
 mod lints;
@@ -27,6 +26,7 @@ mod privacy;
 mod representation;
 mod safety;
 mod shapes;
+mod similar;
 mod stability;
 mod subpatterns;
 mod syntax;
@@ -42,11 +42,11 @@ use sage_resolve::{Db, Resolved};
 use sage_types::TypedBody;
 
 pub use attributes::file_findings;
-pub use help::{Help, help};
 pub use item::{Findings, findings};
 pub use lints::{
     CrateWarning, Lint, LintKind, Member, Role, Standing, Unreached, Usage, Warning, crate_warnings, noun, unreached,
 };
+pub use similar::similar_name;
 pub use syntax::syntax_errors;
 
 /// An item whose names are resolved and whose types are inferred.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sage_index::Store;
 use sage_resolve::Database;
-use sage_workspace::Workspace;
+use sage_workspace::{Variation, Workspace};
 
 use crate::files::{Generation, Text};
 use crate::progress::{ProgressListener, Tracker};
@@ -67,11 +67,12 @@ impl Engine {
         Ok(Engine::on(workspace, setup, tracker, false))
     }
 
-    /// An engine of its own on the same workspace and the same unsaved text, in which edits can be tried.
-    pub fn twin(&self) -> Result<Engine, Error> {
-        let mut twin = Engine::on(load(&self.setup, &self.tracker)?, self.setup.clone(), self.tracker.clone(), true);
+    /// An engine of its own with the same unsaved text, in which edits can be tried. It is not to be refreshed.
+    pub fn twin(&self, variation: Variation) -> Engine {
+        let workspace = Arc::new(self.workspace().varied(variation));
+        let mut twin = Engine::on(workspace, self.setup.clone(), self.tracker.clone(), true);
         self.overlays.iter().for_each(|(path, text)| twin.set_overlay(path.clone(), Some(text.clone())));
-        Ok(twin)
+        twin
     }
 
     fn on(workspace: Arc<Workspace>, setup: Setup, tracker: Arc<Tracker>, is_twin: bool) -> Engine {

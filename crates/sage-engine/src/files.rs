@@ -107,7 +107,7 @@ impl Files {
 
     fn read(&self, path: &Path) -> (Text, FileState) {
         let overlay = self.known.lock().overlays.get(path.as_os_str()).cloned();
-        let (stamp, text) = match overlay {
+        let (stamp, text) = match overlay.or_else(|| self.disk.given_text(path).cloned().map(Ok)) {
             Some(text) => (None, text),
             None => (Stamp::of(path).settled(), read_source(path)),
         };

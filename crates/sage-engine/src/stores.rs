@@ -32,7 +32,7 @@ pub struct Stores {
     pub(crate) indexes: Indexes,
     pub(crate) rechecks: Arc<Rechecks>,
     pub(crate) interrupt: Option<Interrupt>,
-    /// Whether its files are another engine's with some text put over them, so that its results are not worth keeping.
+    /// Whether edits are tried in it. What is worked out from their text is not worth keeping.
     pub(crate) is_twin: bool,
     live: FxHashMap<CrateId, Slots>,
     /// Whether an index was built on something that failed and might succeed next time.
@@ -162,6 +162,6 @@ impl<'a> LiveCrate<'a> {
 
     /// Whether the crate's files are those on disk, so that what is worked out from them is what others will need.
     pub fn is_saved(self) -> bool {
-        !self.stores.is_twin && !self.stores.files.has_overlays()
+        !self.stores.files.has_overlays()
     }
 }

@@ -39,7 +39,7 @@ pub fn enclosing_scope(db: &dyn Db, def: DefId) -> DefId {
 }
 
 /// The definition itself, then its parents.
-pub(crate) fn ancestors(db: &dyn Db, def: DefId) -> impl Iterator<Item = DefId> {
+pub fn ancestors(db: &dyn Db, def: DefId) -> impl Iterator<Item = DefId> {
     std::iter::successors(Some(def), |def| def_info(db, *def).parent)
 }
 

@@ -35,8 +35,8 @@ pub use collect::recursion_limit;
 pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{
-    crate_cfg, crate_defs, def_info, defs_of_module_files, enclosing_scope, is_named_in, lang_item, members, module_of,
-    problems,
+    ancestors, crate_cfg, crate_defs, def_info, defs_of_module_files, enclosing_scope, is_named_in, lang_item, members,
+    module_of, problems,
 };
 pub use homes::StoredHomes;
 pub use impls::{body_impls, crate_impls, derived_impl, has_unlisted_impl, module_file_impls};
@@ -47,9 +47,10 @@ pub use inventory;
 pub use items::{foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of};
 pub use lookup::{
     Binding, ImportKey, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, exported_macros, hides_trait,
-    implied_crate, imports_from, imports_in, imports_of_trait, is_visible, lookup_in, lookup_lexical, module_entries,
-    public_entries, resolve_visibility, scope_traits, std_item, submodules, traits_declared_in, traits_in_scope,
-    traits_of_group, widest_globbed,
+    implied_crate, importable_in, imports_from, imports_in, imports_of_trait, is_importable, is_visible, lookup_in,
+    lookup_lexical, module_entries, modules_below, nameable_crates, nameable_modules, namespace_of, path_to,
+    public_entries, public_path, resolve_visibility, scope_traits, scopes_outwards, spell_path, std_item, submodules,
+    traits_declared_in, traits_in_scope, traits_of_group, widest_globbed,
 };
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};

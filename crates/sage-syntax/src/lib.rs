@@ -30,7 +30,7 @@ pub use layout::{display, lay_out, stringify, text_of};
 pub use lexer::{LexError, LexErrorKind, Lexed, lex, without_prologue};
 pub use literal::{
     character_value, doc_text, docs_to_attributes, integer_value, literal_text, split_suffix, string_bytes,
-    string_literal, string_value,
+    string_characters, string_literal, string_value,
 };
 pub use mbe::{ExpandOptions, MacroError, MacroErrorKind, MacroRules, OUTPUT_LIMIT};
 pub use parse::{Entry, NESTING_LIMIT, parse};

@@ -21,6 +21,7 @@ use crate::environment::Environment;
 use crate::macros::{Macros, Provider, Results};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
+use crate::variation::Variation;
 
 pub struct DiskHost {
     snapshot: Arc<Snapshot>,
@@ -29,6 +30,7 @@ pub struct DiskHost {
     pub(crate) macros: Macros,
     /// See [`CrateGraph::live_crates`].
     pub(crate) live: FxHashSet<CrateId>,
+    pub(crate) variation: Variation,
     /// Each with whether it has been taken.
     notes: Mutex<BTreeMap<String, bool>>,
 }
@@ -54,15 +56,27 @@ pub fn read_source(path: &Path) -> Result<String, FileError> {
 }
 
 impl DiskHost {
-    pub(crate) fn new(snapshot: Arc<Snapshot>, graph: Arc<CrateGraph>, options: &Options, store: &Store) -> DiskHost {
+    pub(crate) fn new(
+        snapshot: Arc<Snapshot>,
+        graph: Arc<CrateGraph>,
+        options: &Options,
+        store: &Store,
+        variation: Variation,
+    ) -> DiskHost {
         DiskHost {
             environment: Environment::new(&options.env),
             builds: Builds::new(snapshot.clone(), options, store),
             live: graph.live_crates(),
             macros: Macros::new(snapshot.clone(), graph, Environment::new(&options.env), store),
             snapshot,
+            variation,
             notes: Mutex::default(),
         }
+    }
+
+    /// The text of a file that only a [`Variation`] has.
+    pub fn given_text(&self, path: &Path) -> Option<&String> {
+        self.variation.files.get(path)
     }
 
     /// The notes about failed builds and macros that have come up since the last call. Each is given once.
@@ -152,13 +166,21 @@ impl Host for DiskHost {
 
     fn build_output(&self, krate: &Crate) -> Arc<BuildOutput> {
         match self.snapshot.units.scripts.get(&krate.id).map(|job| self.product(Some(job))) {
-            Some(Ok((Product::Script(output), _))) => output.clone(),
+            Some(Ok((Product::Script(output), _))) => {
+                let (mut output, cleared) = (output.clone(), &self.variation.cleared);
+                if output.cfg.iter().any(|option| cleared.contains(option)) {
+                    Arc::make_mut(&mut output).cfg.retain(|option| !cleared.contains(option));
+                }
+                output
+            }
             Some(Err(failure)) => Arc::new(BuildOutput { failure: Some(failure), ..BuildOutput::default() }),
             _ => Arc::default(),
         }
     }
 
     fn expand(&self, call: &ProcMacroCall<'_>) -> (Result<Vec<Token>, ProcMacroError>, Vec<Outside>) {
+        let renamed = self.variation.macro_names.get(&call.name).filter(|_| call.provider.is_editable());
+        let call = &ProcMacroCall { name: *renamed.unwrap_or(&call.name), ..*call };
         // A library that does not build has a note of its own.
         let is_built = self.provider(call.provider.id).is_ok();
         let (output, reads) = self.macros.expand(self, call);

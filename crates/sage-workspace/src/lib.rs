@@ -27,10 +27,12 @@ mod snapshot;
 mod std_sources;
 mod toolchain;
 mod units;
+mod variation;
 mod watch;
 mod workspace;
 
 pub use build::{BuildFault, BuildFaultKind, CompilerError, is_generated};
+pub use cargo::adding::NewDependency;
 pub use doctor::Finding;
 pub use git::{ChangedFile, Checkout, Earlier, GIT_VARIABLES, Mirror, Revision};
 pub use host::{DiskHost, read_source};
@@ -40,6 +42,7 @@ pub use options::{Options, Progress, Settings, TargetFilter};
 pub use process::{address_space, stop_helpers};
 pub use snapshot::MemberGroup;
 pub use toolchain::Toolchain;
+pub use variation::{Variation, implied_features};
 pub use watch::Watcher;
 pub use workspace::{LoadError, Workspace};
 

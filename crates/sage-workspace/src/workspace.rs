@@ -22,6 +22,7 @@ use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within
 use crate::options::{Options, Settings};
 use crate::snapshot::{MemberGroup, Snapshot};
 use crate::toolchain::Toolchain;
+use crate::variation::Variation;
 use crate::watch::Sentry;
 
 /// Fixed for its life. When it [is stale](Workspace::is_stale), load another.
@@ -92,12 +93,33 @@ impl Workspace {
         let mut snapshot = crate::load::load(subject, options, store).map_err(LoadError)?;
         let graph = Arc::new(std::mem::take(&mut snapshot.units.graph));
         let snapshot = Arc::new(snapshot);
-        let all_targets = all_targets(options, &snapshot);
-        Ok(Workspace {
-            roots: checked::roots(&snapshot.units, &graph, options, all_targets).map_err(LoadError)?,
+        let roots = checked::roots(&snapshot.units, &graph, options, all_targets(options, &snapshot));
+        Ok(Workspace::new(snapshot, graph, roots.map_err(LoadError)?, options, store, Variation::default()))
+    }
+
+    /// One with the same builds and members, in which these things differ.
+    pub fn varied(&self, variation: Variation) -> Workspace {
+        let mut graph = self.graph.clone();
+        if !variation.crates.is_empty() {
+            Arc::make_mut(&mut graph).crates.extend(variation.crates.clone());
+        }
+        let variation = self.host.variation.clone().and(variation);
+        Workspace::new(self.snapshot.clone(), graph, self.roots.clone(), &self.options, &self.store, variation)
+    }
+
+    fn new(
+        snapshot: Arc<Snapshot>,
+        graph: Arc<CrateGraph>,
+        roots: Vec<CrateId>,
+        options: &Options,
+        store: &Store,
+        variation: Variation,
+    ) -> Workspace {
+        Workspace {
+            roots,
             checked: OnceLock::new(),
             sentry: Default::default(),
-            host: Arc::new(DiskHost::new(snapshot.clone(), graph.clone(), options, store)),
+            host: Arc::new(DiskHost::new(snapshot.clone(), graph.clone(), options, store, variation)),
             environment: Environment::new(&options.env),
             store: store.clone(),
             options: options.clone(),
@@ -105,7 +127,7 @@ impl Workspace {
             candidates: Default::default(),
             snapshot,
             graph,
-        })
+        }
     }
 
     pub fn graph(&self) -> &Arc<CrateGraph> {
@@ -133,6 +155,11 @@ impl Workspace {
     /// Where cargo is run: the root, or the folder of the member that the workspace was opened in.
     pub fn folder(&self) -> &Path {
         &self.snapshot.folder
+    }
+
+    /// Whether a flag or a setting forbids running build scripts and proc macros.
+    pub fn builds_nothing(&self) -> bool {
+        self.snapshot.no_build
     }
 
     /// Why cargo could not load it, if the graph is a guess or an earlier one.
@@ -284,7 +311,8 @@ impl Workspace {
         // The first look at the baselines fixes them for this process, and std is opened before any script runs.
         let is_std = self.graph[krate].is_std();
         let below = if is_std { BTreeSet::new() } else { self.host.builds.departures(|| self.jobs(&[krate])) };
-        self.store.hasher("crate").with(&(self.snapshot.units.keys[&krate], script, below)).finish()
+        let own = self.host.variation.key(krate, |krate| self.snapshot.units.keys.get(&krate).copied());
+        self.store.hasher("crate").with(&(own, script, below)).finish()
     }
 
     /// The key of a crate's index; `None` if it [is live](Workspace::is_live).

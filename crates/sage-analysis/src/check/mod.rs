@@ -30,8 +30,9 @@ pub use self::lints::lints;
 use self::placing::{Placed, move_into, placed};
 pub use self::report::*;
 
-use self::walk::FileResult;
-pub(crate) use self::walk::Walk;
+pub(crate) use self::placing::{Owner, primary};
+pub(crate) use self::suggestions::editable;
+pub(crate) use self::walk::{FileResult, Walk};
 use crate::Session;
 use crate::answer::{Answer, Error, Miss, Outcome, distinct_by};
 use crate::context::Context;
@@ -39,10 +40,10 @@ use crate::lines::find_word;
 use crate::names::crates::Held;
 
 /// One file as one crate sees it.
-type Job<'db> = (&'db Crate, &'db Path);
+pub(crate) type Job<'db> = (&'db Crate, &'db Path);
 
 /// A crate to check, and which of its files, if not all.
-type Plan<'db> = (&'db Crate, Option<Vec<&'db Path>>);
+pub(crate) type Plan<'db> = (&'db Crate, Option<Vec<&'db Path>>);
 
 impl Session {
     /// The errors in one file, for an editor. Tests are checked too, and a dependency's file has none.
@@ -118,11 +119,16 @@ impl<'db> Context<'db> {
         report
     }
 
+    /// What a check of these files covers; with none, what `cargo check` would compile.
+    pub(crate) fn plans(&self, files: &[PathBuf]) -> Outcome<Vec<Plan<'db>>> {
+        match files {
+            [] => Ok(self.checked_crates().map(|krate| (krate, None)).collect()),
+            _ => self.plans_for(files),
+        }
+    }
+
     fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
-        let plans: Vec<Plan<'_>> = match files {
-            [] => self.checked_crates().map(|krate| (krate, None)).collect(),
-            _ => self.plans_for(files).map_err(|miss| Error(miss.reason))?,
-        };
+        let plans = self.plans(files).map_err(|miss| Error(miss.reason))?;
         let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
         if files.is_empty() && !self.workspace.is_prepared(self.workspace.checked_crates()) {
             self.stores.start_on_std();
@@ -153,23 +159,30 @@ impl<'db> Context<'db> {
     /// unused in one file depends on the others, so those are checked too.
     fn results(&self, plans: &[Plan<'db>]) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
         self.with_results_of(Purpose::Check, plans.iter().map(|(krate, _)| krate.id), |results| {
-            let mut checked = self.check_files(results, plans.iter().map(|(krate, _)| *krate))?;
-            let fold = |context: Context<'_>, (krate, _): &Plan<'_>| {
-                Walk { db: context.database, results }.crate_warnings(krate.id)
-            };
-            for ((krate, _), warnings) in plans.iter().zip(self.on_all_cores(plans, fold)?) {
-                for CrateWarning { file, item, warning } in warnings {
-                    let result = FileResult { warnings: vec![(item, vec![warning])], ..FileResult::default() };
-                    checked.extend(
-                        crate_loaders(self.db, krate.id).get(file).map(|(path, _)| ((*krate, &**path), result)),
-                    );
-                }
-            }
+            let mut checked = self.check_crates(results, &Vec::from_iter(plans.iter().map(|(krate, _)| *krate)))?;
             let named: FxHashMap<CrateId, &Vec<&Path>> =
                 plans.iter().filter_map(|(krate, named)| Some((krate.id, named.as_ref()?))).collect();
             checked.retain(|((krate, path), _)| named.get(&krate.id).is_none_or(|named| named.contains(path)));
             Ok(checked)
         })
+    }
+
+    /// A warning that rests on a whole crate comes as one more result for its file.
+    pub(crate) fn check_crates(
+        &self,
+        results: &Results<'db>,
+        crates: &[&'db Crate],
+    ) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
+        let mut checked = self.check_files(results, crates.iter().copied())?;
+        let fold =
+            |context: Context<'_>, krate: &&Crate| Walk { db: context.database, results }.crate_warnings(krate.id);
+        for (krate, warnings) in crates.iter().zip(self.on_all_cores(crates, fold)?) {
+            for CrateWarning { file, item, warning } in warnings {
+                let result = FileResult { warnings: vec![(item, vec![warning])], ..FileResult::default() };
+                checked.extend(crate_loaders(self.db, krate.id).get(file).map(|(path, _)| ((*krate, &**path), result)));
+            }
+        }
+        Ok(checked)
     }
 
     pub(crate) fn check_files(

@@ -73,7 +73,7 @@ pub(super) fn placed(context: Context<'_>, results: &[(Job<'_>, FileResult)]) ->
 
 /// What relative spans count from: an item, or else the file itself.
 #[derive(Copy, Clone)]
-pub(super) struct Owner<'db> {
+pub(crate) struct Owner<'db> {
     pub krate: &'db Crate,
     pub file: SourceFile,
     pub item: Option<DefId>,
@@ -253,7 +253,7 @@ pub(super) fn bare(context: Context<'_>, owner: Owner<'_>, node: NodeSpan, messa
 }
 
 /// In text that the user can mend. What has no such place is at the start of its file, so that it is not lost.
-fn primary(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> FileRange {
+pub(crate) fn primary(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> FileRange {
     let Some(origin) = owner.absolute(context, node).and_then(|absolute| written(context.db, absolute)) else {
         return FileRange { file: owner.file, start: 0, end: 0 };
     };

@@ -1,18 +1,26 @@
 //! Fixes, as edits to the user's files.
 
-use sage_check::{Help, help};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use sage_check::similar_name;
 use sage_ir::code::NodeSpan;
 use sage_ir::diagnostic::{self, Edit, FixKind};
-use sage_ir::id::DefId;
-use sage_resolve::{
-    AbsoluteSpan, DefKind, FileRange, ParseSource, def_info, item_span, module_of, scope_defs, written,
-};
+use sage_resolve::{FileRange, written};
 
 use super::placing::Owner;
 use super::spans::{is_copied, span};
 use super::{Applicability, SuggestedEdit, Suggestion};
 use crate::context::Context;
+use crate::edit::draft::Draft;
+use crate::edit::layout::{indentation, line_ending};
+use crate::edit::patch::replacements;
 use crate::lines::Lines;
+use crate::mend::{Catalogue, Need, NeedKind, draft_for};
+use crate::traced::TracedText;
+
+const MOST_IMPORTS: usize = 4;
 
 /// None unless the user wrote every place that it edits, all in one file.
 pub(super) fn suggestion(
@@ -32,15 +40,45 @@ pub(super) fn suggestion(
 
 /// Those that take a search through other modules and crates.
 pub(super) fn searched(context: Context<'_>, owner: Owner<'_>, error: &diagnostic::Diagnostic) -> Vec<Suggestion> {
+    let db = context.db;
     let Some((def, range)) = owner.item.zip(editable(context, owner, error.span)) else { return Vec::new() };
-    let Help { similar_name, imports } = help(context.db, def, error);
-    let renamed = similar_name.map(|name| single(&FixKind::SimilarName, edit(context, range, name.as_str())));
-    let place = (!imports.is_empty()).then(|| import_place(context, def)).flatten();
-    let import = |path: String| {
-        let edit = edit(context, place?, &format!("use {path};\n"));
-        Some(single(&FixKind::Import { path }, edit))
-    };
-    imports.into_iter().filter_map(import).chain(renamed).collect()
+    let mut found = Vec::new();
+    if let Some(need) = Need::of(db, def, error) {
+        let catalogue = Catalogue::new(context, need.module(db), false);
+        let is_for_trait = matches!(need.kind, NeedKind::Method(_) | NeedKind::Member(_));
+        let candidates = catalogue.candidates(&[need]).into_iter().filter(|it| it.is_likely || !is_for_trait);
+        for candidate in candidates.take(MOST_IMPORTS) {
+            let path = catalogue.import(&candidate).path;
+            let kind = if let NeedKind::Route { .. } = need.kind {
+                FixKind::NewPath { path }
+            } else {
+                FixKind::Import { path }
+            };
+            found.extend(
+                draft_for(db, &catalogue, &[need], &candidate).and_then(|draft| of_draft(context, &kind, draft)),
+            );
+        }
+    }
+    if found.is_empty() {
+        found.extend(
+            similar_name(db, def, error).map(|it| single(&FixKind::SimilarName, edit(context, range, it.as_str()))),
+        );
+    }
+    found
+}
+
+/// For a draft about one file.
+fn of_draft(context: Context<'_>, kind: &FixKind, mut draft: Draft) -> Option<Suggestion> {
+    let texts = |file: &Arc<Path>| TracedText::read(context.db, context.db.file(file));
+    draft.settle(&texts);
+    let (path, after) = draft.rendered(&texts).ok()?.pop()?;
+    let file = context.db.file(&path);
+    let mut edits =
+        replacements(&path, Lines::of(context.db, file).text, &after).into_iter().map(|(Range { start, end }, new)| {
+            SuggestedEdit { span: span(context, FileRange { file, start, end }), replacement: new.to_owned() }
+        });
+    let first = single(kind, edits.next()?);
+    Some(Suggestion { more_edits: edits.collect(), ..first })
 }
 
 fn single(kind: &FixKind, edit: SuggestedEdit) -> Suggestion {
@@ -61,7 +99,7 @@ fn titled(
 }
 
 /// Where the user wrote this, unless a macro made it up.
-fn editable(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> Option<FileRange> {
+pub(crate) fn editable(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> Option<FileRange> {
     let absolute = owner.absolute(context, node)?;
     let origin = written(context.db, absolute).filter(is_copied)?;
     let is_exact = origin.range.end - origin.range.start == absolute.end - absolute.start;
@@ -69,24 +107,9 @@ fn editable(context: Context<'_>, owner: Owner<'_>, node: NodeSpan) -> Option<Fi
     (origin.generated.is_empty() || is_exact && absolute.end > absolute.start).then_some(origin.range)
 }
 
-/// Before the first `use` of the item's module, else before its first item.
-fn import_place(Context { db, .. }: Context<'_>, def: DefId) -> Option<FileRange> {
-    let in_file = |def: DefId| match item_span(db, def)? {
-        AbsoluteSpan { source: ParseSource::File(file), start, .. } => {
-            Some((def, FileRange { file, start, end: start }))
-        }
-        _ => None,
-    };
-    let items = scope_defs(db, module_of(db, def)).into_iter().filter_map(in_file);
-    items.min_by_key(|(def, _)| def_info(db, *def).kind != DefKind::Use).map(|(_, place)| place)
-}
-
 /// Each new line of the replacement is indented, and ended, like the line that it is put on.
 fn edit(context: Context<'_>, range: FileRange, replacement: &str) -> SuggestedEdit {
-    let span = span(context, range);
-    let line = span.lines.first().map_or("", String::as_str);
     let text = Lines::of(context.db, range.file).text;
-    let has_returns = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    let newline = format!("{}\n{}", if has_returns { "\r" } else { "" }, &line[..line.len() - line.trim_start().len()]);
-    SuggestedEdit { replacement: replacement.replace('\n', &newline), span }
+    let newline = [line_ending(text), indentation(text, range.start)].concat();
+    SuggestedEdit { replacement: replacement.replace('\n', &newline), span: span(context, range) }
 }

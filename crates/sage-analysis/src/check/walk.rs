@@ -88,7 +88,7 @@ impl Checked {
 }
 
 impl Walk<'_> {
-    pub(super) fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
+    pub fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
         let as_loaded_by =
             |&loader: &DefId| self.results.get(self.db, FILE, loader, || self.loaded(path, loader).result);
         loaders.iter().map(as_loaded_by).fold(FileResult::default(), FileResult::with)
@@ -103,6 +103,11 @@ impl Walk<'_> {
         };
         let loaders = crate_loaders(self.db, krate).iter();
         loaders.map(|(path, loader)| self.results.get(self.db, USAGE, *loader, || of_file(path, *loader))).collect()
+    }
+
+    /// The items that have had to be checked, since no stored result held for them.
+    pub fn rechecked(self) -> Vec<DefId> {
+        self.results.worked_out(TREE)
     }
 
     /// The warnings that rest on all of a crate's files.

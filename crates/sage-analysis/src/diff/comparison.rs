@@ -74,7 +74,7 @@ impl Comparison {
             if differing.is_source() && (workspace.is_near(path) || is_loaded()?) {
                 sources.push(path.to_path_buf());
                 if let Some(bytes) = &file.left_out {
-                    let twin = completed.take().map_or_else(|| today.twin(), Ok)?;
+                    let twin = completed.take().unwrap_or_else(|| today.twin(Default::default()));
                     completed.insert(twin).overlay(path, Some(text_of(bytes)));
                     before.session.overlay(&before.inside(path), Some(earlier_text(file)));
                 }

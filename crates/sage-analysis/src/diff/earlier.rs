@@ -54,7 +54,7 @@ impl EarlierSession {
                 Err(reason) => fidelity = Fidelity::Unloadable(reason),
             }
         }
-        let mut session = today.twin()?;
+        let mut session = today.twin(Default::default());
         for Differing { path, file } in files.iter().filter(|differing| differing.is_source()) {
             session.overlay(path, Some(earlier_text(file)));
         }

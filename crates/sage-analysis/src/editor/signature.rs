@@ -12,10 +12,10 @@ use sage_types::{Instance, Ty, display_signature, generics, infer};
 
 use crate::answer::{Answer, Miss, distinct_by};
 use crate::lines::Lines;
+use crate::names::declaration::documentation;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::occurrence::{Occurrence, Role};
-use crate::names::text::documentation;
 use crate::{Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,8 +2,12 @@
 
 use sage_ir::cfg::CfgOption;
 use sage_ir::graph::{Crate, CrateOrigin};
+use sage_ir::id::DefId;
 use sage_ir::tokens::split_commas;
+use sage_resolve::{AbsoluteSpan, Db, DefKind, FileRange, def_info, item_span, node_span, resolved_body, written};
 use sage_syntax::{Delimiter, Edition, Symbol, Token, TokenKind, lex, sym};
+
+use super::file_items::inner_defs;
 
 /// A target that has each of these options, for the options that only a target can set.
 const TARGETS: &[(&str, &[&str])] = &[
@@ -63,6 +67,7 @@ fn excludes(wanted: CfgOption, set: CfgOption) -> bool {
     };
     let word = |option: CfgOption| option.value.unwrap_or(option.name).as_str();
     match wanted.name.as_str() {
+        _ if word(set) == word(wanted) => false,
         "target_arch" | "target_pointer_width" | "target_endian" | "target_env" => set.name == wanted.name,
         _ if word(set) == "unix" => {
             names_system(wanted)
@@ -131,4 +136,23 @@ fn option_change(krate: &Crate, option: CfgOption, wanted: bool) -> Option<Vec<C
         (name, Some(value)) => format!("--cfg {}", shlex::try_quote(&format!("{name}=\"{value}\"")).ok()?),
     };
     Some(vec![Change { option, is_wanted: wanted, flag }])
+}
+
+/// A token of each inactive item and statement in these items.
+pub(crate) fn inactive_parts(db: &dyn Db, roots: Vec<DefId>) -> Vec<FileRange> {
+    let (mut found, mut pending) = (Vec::new(), roots);
+    while let Some(def) = pending.pop() {
+        let spans: Vec<_> = match def_info(db, def).kind {
+            DefKind::Inactive => item_span(db, def).into_iter().collect(),
+            DefKind::Variant(_) => Vec::new(),
+            _ => {
+                pending.extend(inner_defs(db, def));
+                resolved_body(db, def).code.inactive.iter().filter_map(|(span, _)| node_span(db, def, *span)).collect()
+            }
+        };
+        // A macro may have put the condition before it.
+        let ends = spans.into_iter().map(|span| AbsoluteSpan { start: span.end.saturating_sub(1), ..span });
+        found.extend(ends.filter_map(|end| Some(written(db, end).filter(|it| !it.in_definition)?.range)));
+    }
+    found
 }

@@ -4,14 +4,15 @@
 //! each stands for, and an entity knows where it is declared and its public [`path`].
 
 pub(crate) mod crates;
+pub(crate) mod declaration;
 mod declared;
 pub(crate) mod entity;
 pub(crate) mod file_items;
+pub(crate) mod gates;
 pub(crate) mod impls;
 pub(crate) mod inactive;
 pub(crate) mod meaning;
 pub(crate) mod occurrence;
 pub(crate) mod path;
 pub(crate) mod position;
-pub(crate) mod text;
 pub(crate) mod typed;

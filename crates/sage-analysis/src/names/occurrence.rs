@@ -6,6 +6,7 @@ use sage_ir::code::{
 use sage_ir::id::DefId;
 use sage_resolve::{
     Db, DefKind, GenericId, Resolved, Tick, def_info, item_span, name_span, proc_macro_for, resolved_body,
+    resolved_signature,
 };
 use sage_syntax::sym;
 
@@ -23,7 +24,7 @@ pub(crate) struct Occurrence {
 pub(crate) enum Role {
     /// Of an item, variant, field, generic parameter or label. A variable's is a `Binding`.
     Declaration(Entity),
-    /// A use of a lifetime or a label.
+    /// A use of a lifetime or a label, or any parameter in a `use<…>`.
     Tick(Tick),
     /// An identifier pattern: a new variable, or a constant.
     Binding(PatId),
@@ -37,7 +38,7 @@ pub(crate) enum Role {
     Constraint(PathId),
     /// The name in this method call.
     Method(ExprId),
-    /// The name in this field access.
+    /// The name in this field access or `offset_of!`.
     Field(ExprId),
     /// A field's name in this record expression.
     FieldInit(ExprId),
@@ -62,6 +63,7 @@ pub(crate) fn occurrences_where(db: &dyn Db, body: DefId, is_wanted: &dyn Fn(Nam
     list.patterns(&resolved.code);
     list.paths(&resolved.code);
     list.ticks(resolved);
+    list.captured_parameters(db, &resolved.code);
     list.found
 }
 
@@ -133,6 +135,7 @@ impl List<'_> {
                 ExprKind::Record(record) => {
                     record.fields.iter().for_each(|field| self.push(field.name, Role::FieldInit(id)));
                 }
+                ExprKind::OffsetOf { fields, .. } => fields.iter().for_each(|name| self.push(*name, Role::Field(id))),
                 _ => {}
             }
         }
@@ -175,6 +178,24 @@ impl List<'_> {
             self.push(name, Role::Declaration(Entity::Tick { body: self.body, name: name.symbol, span: name.span }));
         }
         resolved.ticks.iter().for_each(|(name, tick)| self.push(*name, Role::Tick(*tick)));
+    }
+
+    fn captured_parameters(&mut self, db: &dyn Db, code: &Code) {
+        let bounds =
+            code.types.iter().filter_map(|(_, ty)| if let TypeKind::Impl(it) = &ty.kind { Some(it) } else { None });
+        for bound in bounds.flatten() {
+            let Bound::Captures(captures) = bound else { continue };
+            for name in &captures.parameters {
+                let declared_by = |owner: DefId| {
+                    let parameters = &resolved_signature(db, owner).code.generics.parameters;
+                    let index = parameters.iter().position(|it| it.name.symbol == name.symbol)?;
+                    Some(GenericId { owner, index: index as u32 })
+                };
+                if let Some(id) = declared_by(self.body).or_else(|| declared_by(def_info(db, self.body).parent?)) {
+                    self.push(*name, Role::Tick(Tick::Generic(id)));
+                }
+            }
+        }
     }
 }
 

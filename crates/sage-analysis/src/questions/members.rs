@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
+use crate::names::declaration::short_signature;
 use crate::names::entity::{Entity, fields};
 use crate::names::impls::{Implementation, Reach};
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
-use crate::names::text::short_signature;
 use crate::names::typed::{Typed, type_of_value};
 use crate::{Definition, Kind, Session, Target};
 

@@ -12,9 +12,9 @@ use crate::answer::Answer;
 use crate::context::Context;
 use crate::lines::{Lines, one_line};
 use crate::location::{Generated, Location};
+use crate::names::declaration::{short_signature, text, whole_span, without_attributes, written_whole};
 use crate::names::entity::{Entity, Kind, fields};
 use crate::names::inactive;
-use crate::names::text::{short_signature, text, whole_span, without_attributes, written_whole};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

@@ -6,8 +6,8 @@ use serde::Serialize;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, excerpt};
+use crate::names::declaration::{text, whole_span, written_whole};
 use crate::names::entity::Entity;
-use crate::names::text::{text, whole_span, written_whole};
 use crate::names::typed::type_of_value;
 use crate::{Capture, Definition, Session, Target};
 

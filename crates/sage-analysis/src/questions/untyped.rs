@@ -14,7 +14,7 @@ use crate::Session;
 use crate::answer::{Error, distinct_by};
 use crate::context::Context;
 use crate::location::{Generated, Location};
-use crate::names::text::expression_text;
+use crate::names::declaration::expression_text;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

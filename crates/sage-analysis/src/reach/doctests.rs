@@ -1,60 +1,105 @@
-//! The examples in docs. They are not compiled here: each is taken to use whatever its words could name.
+//! The examples in docs, and what their code uses. They are analysed in a workspace that has them as crates.
 
-use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, def_info, docs, has_unread_docs, inactive_condition};
-use sage_syntax::Symbol;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::lines::is_word_character;
+use rustc_hash::FxHashMap;
+use sage_engine::{Purpose, ResultKind};
+use sage_ir::graph::Crate;
+use sage_ir::id::{CrateId, DefId, hash_text};
+use sage_resolve::{Db, DefKind, def_info, docs, has_unread_docs, inactive_condition, loaders};
+use sage_syntax::Edition;
+use serde::{Deserialize, Serialize};
+
+use super::facts::FileFacts;
+use super::links::{Link, Node, item_links};
+use crate::Session;
+use crate::answer::{Error, distinct_by};
+use crate::docs::crates::{ExampleCrates, program};
+use crate::docs::markdown::{Expectation, examples};
+use crate::names::declaration::documentation;
 use crate::names::entity::{Entity, fields};
-use crate::names::text::documentation;
+use crate::traced::TracedText;
+use crate::uses::stored::Uses;
 
-pub(crate) enum Words {
-    These(Vec<Symbol>),
+/// By the module whose file is the example.
+const LINKS: ResultKind<Vec<Node>> = ResultKind::new("links of an example");
+
+pub(crate) enum Doctests {
+    These(Vec<Doctest>),
     /// The docs come from a file or a macro, or exist only under `cfg(doctest)`.
     Unknown,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Doctest {
+    pub program: String,
+    edition: Option<Edition>,
+}
+
 /// None if the item's docs, and its fields', have no example that rustdoc would compile.
-pub(crate) fn words(db: &dyn Db, def: DefId) -> Option<Words> {
+pub(crate) fn doctests(db: &dyn Db, def: DefId) -> Option<Doctests> {
     match def_info(db, def).kind {
-        DefKind::Inactive => return inactive_condition(db, def)?.contains("doctest").then_some(Words::Unknown),
+        DefKind::Inactive => return inactive_condition(db, def)?.contains("doctest").then_some(Doctests::Unknown),
         DefKind::MacroCall | DefKind::Block => return None,
-        _ if has_unread_docs(db, def) => return Some(Words::Unknown),
+        _ if has_unread_docs(db, def) => return Some(Doctests::Unknown),
         _ => {}
     }
-    let of_field =
-        |field: &sage_ir::code::Field| documentation(db, Entity::Field { owner: def, name: field.name.symbol });
-    let texts: Vec<String> = [docs(db, def)].into_iter().chain(fields(db, def).1.iter().map(of_field)).collect();
-    let lines: Vec<&str> = texts.iter().flat_map(|text| example_lines(text)).collect();
-    let words = lines.iter().flat_map(|line| line.split(|character| !is_word_character(character)));
-    (!lines.is_empty()).then(|| Words::These(words.filter(|word| !word.is_empty()).map(Symbol::new).collect()))
+    let named = fields(db, def).1.iter().map(|field| Entity::Field { owner: def, name: field.name.symbol });
+    let has_code =
+        |text: &String| text.contains("```") || text.contains("~~~") || text.contains("    ") || text.contains('\t');
+    let own = Some(Entity::Def(def)).filter(|_| has_code(&docs(db, def)));
+    let texts = own.into_iter().chain(named).map(|entity| documentation(db, entity) + "\n").filter(has_code);
+    let compiled = texts
+        .flat_map(|text| examples(&TracedText::without_origin(text)))
+        .filter(|it| it.expectation != Expectation::Ignored);
+    let library = &db.graph()[def.krate];
+    let found: Vec<Doctest> = compiled
+        .map(|it| Doctest { program: program(&it.code, library, it.edition).as_str().to_owned(), edition: it.edition })
+        .collect();
+    (!found.is_empty()).then_some(Doctests::These(found))
 }
 
-/// The lines of the code blocks, fenced or indented, that are Rust and not marked `ignore`.
-fn example_lines(docs: &str) -> Vec<&str> {
-    let (mut lines, mut fence, mut may_indent) = (Vec::new(), None::<(&str, bool)>, true);
-    for line in docs.lines() {
-        let trimmed = line.trim_start_matches([' ', '\t', '>']);
-        let (marks, language) = trimmed.split_at(trimmed.len() - trimmed.trim_start_matches(['`', '~']).len());
-        match fence {
-            Some((opening, _)) if marks.starts_with(opening) => fence = None,
-            Some((_, is_rust)) => lines.extend(is_rust.then_some(line)),
-            None if marks.len() >= 3 => fence = Some((marks, is_compiled(language))),
-            None if may_indent && (line.starts_with("    ") || line.starts_with('\t')) => lines.push(line),
-            None => may_indent = line.trim().is_empty() || line.starts_with('#'),
+/// Adds to each file's links those from its doctests to what they use.
+pub(super) fn link(session: &Session, files: &mut [(&Crate, &Path, FileFacts)]) -> Result<(), Error> {
+    let workspace = session.workspace();
+    let (mut crates, mut users) = (ExampleCrates::new(&workspace, "to select"), FxHashMap::<_, Vec<_>>::default());
+    for (position, (library, _, facts)) in
+        files.iter().enumerate().filter(|(_, it)| workspace.tested_crates().contains(&it.0.id))
+    {
+        for (def, Doctest { program, edition }) in &facts.doctests {
+            users.entry(crates.add(library, hash_text(program), program, *edition)).or_default().push((position, *def));
         }
     }
-    lines
-}
-
-fn is_compiled(language: &str) -> bool {
-    let tags: Vec<&str> = language.split([',', ' ', '\t']).filter(|tag| !tag.is_empty()).collect();
-    let is_rust = |tag: &&str| {
-        ["rust", "should_panic", "no_run", "compile_fail", "test_harness", "standalone_crate"].contains(tag)
-            || tag.starts_with("edition")
-            || tag.starts_with("ignore-")
-    };
-    !tags.contains(&"ignore") && (tags.is_empty() || tags.iter().any(is_rust))
+    if users.is_empty() {
+        return Ok(());
+    }
+    let (examples, own): (Vec<&(CrateId, Arc<Path>)>, Vec<CrateId>) =
+        (users.keys().collect(), crates.variation.crates.keys().copied().collect());
+    let twin = session.twin(crates.variation);
+    let links = twin.run(|context| {
+        context.with_results_of(Purpose::Uses, own.clone(), |results| {
+            context.on_all_cores(&examples, |context, (krate, path)| {
+                let uses = Uses { db: context.database, results };
+                let of_file = |loader| {
+                    let all = uses.of_file(loader).into_iter().flat_map(|(def, used)| item_links(uses.db, def, &used));
+                    distinct_by(
+                        all.filter(|node| !matches!(node, Node::Item(def) if def.krate == *krate)).collect(),
+                        |it| *it,
+                    )
+                };
+                let loader = loaders(context.db, *krate, context.db.file(path)).next();
+                loader.map_or(vec![Node::Anything], |loader| results.get(uses.db, LINKS, loader, || of_file(loader)))
+            })
+        })
+    })??;
+    sage_engine::threads::in_background(move || drop(twin));
+    for (example, links) in examples.into_iter().zip(links) {
+        for &(position, def) in &users[example] {
+            files[position].2.links.extend(links.iter().map(|to| (Node::Examples(def), Link { to: *to, needs: None })));
+        }
+    }
+    Ok(())
 }
 
 /// rustdoc names a test `file - item (line N)`, and splits its filters at spaces. So a filter is one part of that name.

@@ -9,13 +9,13 @@ use sage_engine::{Purpose, ResultKind};
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, FileRange, ParseSource, Problem, SourceFile, crate_loaders, def_info, item_span,
-    loaded_defs, module_of, outer_defs, problems,
+    Db, DefFlags, DefKind, FileRange, ParseSource, Problem, SourceFile, ancestors, crate_loaders, def_info, item_span,
+    loaded_defs, module_of, outer_defs, problems, spell_path,
 };
-use sage_syntax::{Symbol, Token, TokenKind};
+use sage_syntax::Symbol;
 use serde::{Deserialize, Serialize};
 
-use super::doctests::{self, Words};
+use super::doctests::{self, Doctest, Doctests};
 use super::links::{Link, Node, implied_links, is_ambient, is_main, item_links};
 use crate::answer::Error;
 use crate::context::Context;
@@ -36,6 +36,8 @@ pub(super) struct FileFacts {
     /// Those that no item's own code shows.
     pub links: Vec<(Node, Link<Node>)>,
     pub tests: Vec<Entry>,
+    /// Each with the item whose docs have it. What they use is not among the links yet.
+    pub doctests: Vec<(DefId, Doctest)>,
     /// The statics that act without being named, such as an allocator.
     pub ambient: Vec<DefId>,
     /// Why something that could have declared tests or impls is missing.
@@ -108,13 +110,13 @@ impl<'db> Context<'db> {
         } else if krate.is_test && krate.is_program && is_main(db, def) {
             facts.tests.push(entry(Node::Item(def), "main".to_owned(), None, true));
         } else if !krate.is_test && matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro) {
-            let named = match doctests::words(db, def) {
+            match doctests::doctests(db, def) {
                 None => return,
-                Some(Words::These(words)) => words.into_iter().map(Node::Name).collect(),
-                Some(Words::Unknown) => vec![Node::Anything],
-            };
-            let named = crate::answer::distinct_by(named, |node| *node).into_iter();
-            facts.links.extend(named.map(|to| (Node::Examples(def), Link { to, needs: None })));
+                Some(Doctests::These(all)) => facts.doctests.extend(all.into_iter().map(|doctest| (def, doctest))),
+                Some(Doctests::Unknown) => {
+                    facts.links.push((Node::Examples(def), Link { to: Node::Anything, needs: None }))
+                }
+            }
             facts.tests.push(entry(
                 Node::Examples(def),
                 path_of(db, Entity::Def(def)),
@@ -145,14 +147,10 @@ fn with_links_of(uses: Uses<'_>, loader: DefId, mut facts: FileFacts) -> FileFac
 /// Its modules and its name, without the crate's.
 fn harness_name(db: &dyn Db, def: DefId) -> String {
     let edition = db.graph()[def.krate].edition;
-    let spelled = |name: Symbol| match Token::new(TokenKind::Ident, name, edition, 0).is_keyword() {
-        true => format!("r#{name}"),
-        false => name.to_string(),
-    };
-    let outward = std::iter::successors(Some(def), |def| def_info(db, *def).parent).filter(|def| !def.is_root());
-    let mut names: Vec<String> = outward.map(|def| spelled(def_info(db, def).name)).collect();
+    let outward = ancestors(db, def).filter(|def| !def.is_root());
+    let mut names: Vec<Symbol> = outward.map(|def| def_info(db, def).name).collect();
     names.reverse();
-    names.join("::")
+    spell_path(&names, edition)
 }
 
 fn failure(db: &dyn Db, def: DefId) -> Option<String> {

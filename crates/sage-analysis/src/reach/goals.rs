@@ -18,7 +18,7 @@ use crate::uses::corpus::dependents;
 pub(super) struct Goals {
     /// By the hashes of their ids, which the variants of a crate share. With whether only its doctests are meant.
     items: FxHashMap<PathBuf, FxHashSet<(u64, bool)>>,
-    /// Names that have come or gone. They are reached where a use of one could not be resolved, as in a doctest.
+    /// Names that have come or gone. They are reached where a use of one could not be resolved.
     pub names: FxHashSet<Symbol>,
     /// The types and traits that have lost an impl or a member, by name.
     pub types: FxHashSet<Symbol>,

@@ -8,7 +8,7 @@ use sage_resolve::{
     Db, DefFlags, DefKind, crate_cfg, def_info, derived_impl, generating_macros, item_of, members, nested_defs,
     proc_macro_for, resolved_body,
 };
-use sage_syntax::{Symbol, Token};
+use sage_syntax::Symbol;
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
@@ -126,20 +126,9 @@ pub(super) fn implied_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> 
             let aliases = occurrences(db, def).into_iter().filter(|it| matches!(it.role, Role::Alias(_)));
             aliases.map(|alias| (Node::Name(alias.name.symbol), Link { to, needs: None })).collect()
         }
-        DefKind::Macro(_) => {
-            let named = [to].into_iter().chain(possible_output(db, def));
-            named.map(|to| (Node::Name(info.name), Link { to, needs: None })).collect()
-        }
         _ if is_program && is_main(db, def) => vec![(Node::Binaries, Link { to, needs: None })],
         _ => vec![(Node::Name(info.name), Link { to, needs: info.parent.and_then(|it| type_of_holder(db, it)) })],
     }
-}
-
-/// What a call of the macro could name, for one that is not expanded, as in a doctest.
-fn possible_output(db: &dyn Db, def: DefId) -> Vec<Node> {
-    let tokens = item_of(db, def).into_iter().flat_map(|item| item.header(db).iter().chain(item.body(db)));
-    let words = tokens.filter_map(Token::ident).map(Node::Name);
-    crate::answer::distinct_by(words.collect(), |node| *node)
 }
 
 fn impl_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> {

@@ -92,7 +92,13 @@ impl Context<'_> {
         // A test may run the binaries of any member, whatever it depends on.
         let has_binary = users.iter().any(|krate| crates[*krate].kind == TargetKind::Binary);
         let is_followed = |krate: CrateId| has_binary || users.contains(&krate);
-        let suite = Suite::of(*self, is_followed)?;
+        let mut suite = Suite::of(*self, is_followed)?;
+        suite
+            .files
+            .iter_mut()
+            .filter(|(krate, ..)| !users.contains(&krate.id))
+            .for_each(|(.., it)| it.doctests.clear());
+        doctests::link(session, &mut suite.files)?;
         for (krate, _, facts) in suite.files.iter().filter(|(krate, ..)| users.contains(&krate.id)) {
             let reason = facts.failure.iter().map(|reason| format!("in `{}`, {reason}", krate.name));
             reason.for_each(|reason| goals.widen(db, |it| it.id == krate.id, reason));

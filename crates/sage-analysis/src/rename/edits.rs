@@ -1,83 +1,105 @@
 //! The edits of a rename: each mention, shorthand fields written out, and links in docs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use sage_ir::code::{ExprKind, NodeSpan, PatKind};
-use sage_resolve::{Db, DefKind, FileRange, def_info, enclosing_scope, locate, node_span, resolved_body, written};
-use sage_syntax::{Symbol, TokenKind};
+use rustc_hash::FxHashSet;
+use sage_ir::code::{ExprKind, PatKind};
+use sage_resolve::{Db, FileRange, SourceFile, node_span, resolved_body, written};
+use sage_syntax::TokenKind;
 
-use super::{Edit, FileEdit, NewName, spells};
+use super::{NewName, spells};
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
-use crate::lines::{Lines, find_word};
+use crate::edit::draft::{Draft, Layer, Part};
 use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::Role;
 use crate::names::path::path_of;
-use crate::uses::finder::{Findings, Mention, Searched};
-use crate::uses::spelled::{is_in_example, link_at, resolve};
-use crate::uses::subject::{Fit, Subject};
-use crate::uses::text::{covers, text_at};
+use crate::traced::Spot;
+use crate::uses::finder::Mention;
+use crate::uses::subject::Fit;
+use crate::uses::text::{Lexed, text_at};
+use crate::views::Views;
+use crate::views::survey::{Look, Sought, Survey};
+use crate::written::syntax::{Syntax, syntax_of};
 
-pub(super) struct Plan<'a> {
-    pub context: Context<'a>,
-    pub subject: &'a Subject,
-    pub old: Symbol,
-    pub new: &'a NewName,
-    /// By the place of the old name.
-    pub changes: FxHashMap<FileRange, Change>,
+pub(super) fn of_survey(views: &mut Views<'_>, survey: &Survey, new: &NewName, with_uncertain: bool) -> Outcome<Draft> {
+    let mut draft = Draft::default();
+    for look in &survey.looks {
+        let open = survey.leading().chain(survey.uncertain(views).filter(|_| with_uncertain));
+        let words: Vec<(Spot, u32)> =
+            open.filter(|it| it.view == look.view).map(|it| (it.spot.clone(), it.length)).collect();
+        views.run_with(look.view, &mut draft, |context, draft| {
+            Renamer { context, sought: &survey.sought, new }.add(look, &words, draft)
+        })?;
+    }
+    for (word, length) in survey.links(views)? {
+        draft.respell(&word, length, &new.written);
+    }
+    Ok(draft)
 }
 
-pub(super) struct Change {
-    pub range: FileRange,
-    pub text: String,
-    /// Where the new name starts in `text`.
-    pub name_at: u32,
+struct Renamer<'a> {
+    context: Context<'a>,
+    sought: &'a Sought,
+    new: &'a NewName,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(context: Context<'a>, subject: &'a Subject, old: Symbol, new: &'a NewName) -> Plan<'a> {
-        Plan { context, subject, old, new, changes: FxHashMap::default() }
+impl Renamer<'_> {
+    /// `words` are to be renamed too, although nothing resolves them.
+    fn add(&self, look: &Look, words: &[(Spot, u32)], draft: &mut Draft) -> Outcome<()> {
+        let db = self.context.db;
+        let renamed: FxHashSet<FileRange> = look.exact().map(|mention| mention.range).collect();
+        let mut places = BTreeMap::<Spot, (FileRange, Vec<&Mention>)>::new();
+        places.extend(words.iter().map(|(spot, length)| (spot.clone(), (spot.range(db, *length), Vec::new()))));
+        for mention in look.findings.mentions.iter().filter(|mention| renamed.contains(&mention.range)) {
+            places.entry(Spot::of(db, mention.range)).or_insert((mention.range, Vec::new())).1.push(mention);
+        }
+        let places: Vec<(FileRange, Vec<&Mention>)> = places.into_values().collect();
+        for in_file in places.chunk_by(|first, second| first.0.file == second.0.file) {
+            self.add_in_file(in_file[0].0.file, in_file, &renamed, draft)?;
+        }
+        Ok(())
     }
 
-    pub fn add_mentions(&mut self, findings: &Findings) -> Outcome<()> {
-        let db = self.context.db;
-        let mut places = FxHashMap::<FileRange, Vec<&Mention>>::default();
-        findings.mentions.iter().for_each(|mention| places.entry(mention.range).or_default().push(mention));
-        places.retain(|_, mentions| mentions.iter().any(|mention| mention.fit == Fit::Exact));
-        let renamed: FxHashSet<FileRange> = places.keys().copied().collect();
-        for (range, mentions) in places {
-            let (here, text) = (self.context.location(range), text_at(db, range));
-            if !spells(db, range, self.old) || !self.context.is_editable(range) {
+    fn add_in_file(
+        &self,
+        file: SourceFile,
+        places: &[(FileRange, Vec<&Mention>)],
+        renamed: &FxHashSet<FileRange>,
+        draft: &mut Draft,
+    ) -> Outcome<()> {
+        let (db, old, lexed) = (self.context.db, self.sought.name, Lexed::of(self.context.db, file));
+        let may_be_shorthand =
+            |mentions: &[&Mention]| mentions.is_empty() || mentions.iter().any(|it| is_shorthand(db, it));
+        let wanted = places.iter().filter(|(_, mentions)| may_be_shorthand(mentions)).map(|(range, _)| range.start);
+        let syntax = syntax_of(&lexed.tokens, &wanted.collect::<Vec<_>>());
+        for &(range, ref mentions) in places {
+            let (spot, length) = (Spot::of(db, range), range.end - range.start);
+            if !spells(db, range, old) || !self.context.is_editable(range) {
                 // A derive or an attribute makes its names of the item, and makes them anew of the renamed one.
-                let is_item_macro = mentions.iter().all(|mention| is_made_of_item(db, mention));
-                if is_item_macro && self.context.is_editable(range) {
+                if mentions.iter().all(|mention| is_made_of_item(db, mention)) && self.context.is_editable(range) {
                     continue;
                 }
-                return Err(Miss::none(format!("a macro names `{}` at {here}, where it cannot be changed", self.old)));
+                let here = self.context.location(range);
+                return Err(Miss::none(format!("a macro names `{old}` at {here}, where it cannot be changed")));
             }
-            let shorthand = mentions.iter().find_map(|mention| shorthand_start(db, mention));
-            let change = match (shorthand, self.subject.kind) {
-                (Some(start), Kind::Field) => Change {
-                    range: FileRange { start, end: start, ..range },
-                    text: format!("{}: ", self.new.written),
-                    name_at: 0,
-                },
-                (Some(start), _) => {
-                    let modifiers = text_at(db, FileRange { start, end: range.start, ..range });
-                    let before = format!("{text}: {modifiers}");
-                    let name_at = before.len() as u32;
-                    Change { range: FileRange { start, ..range }, text: before + &self.new.written, name_at }
+            if let Some(&Syntax::Label { shorthand: Some(start), .. }) =
+                syntax.get(&range.start).filter(|_| may_be_shorthand(mentions))
+            {
+                let is_field = self.sought.subject.kind == Kind::Field;
+                let label = if is_field { &self.new.written } else { text_at(db, range) };
+                let parts = vec![Part::Name(label.to_owned(), range.start), Part::Text(": ".to_owned())];
+                draft.insert(&spot.at(start), Layer::Attached, parts);
+                if is_field {
+                    continue;
                 }
-                (None, _) => {
-                    if let Some(other) = mentions.iter().find_map(|mention| self.other_meaning(mention, &renamed)) {
-                        return Err(Miss::none(format!("`{}` at {here} stands for {other} too", self.old)));
-                    }
-                    self.replacement(range)
-                }
-            };
-            self.changes.insert(range, change);
+            } else if let Some(other) = mentions.iter().find_map(|mention| self.other_meaning(mention, renamed)) {
+                return Err(Miss::none(format!("`{old}` at {} stands for {other} too", self.context.location(range))));
+            }
+            // A format string takes a keyword as it is.
+            let is_in_string =
+                lexed.token_at(range.start).is_some_and(|at| matches!(lexed.tokens[at].kind, TokenKind::Literal(_)));
+            draft.respell(&spot, length, if is_in_string { self.new.symbol.as_str() } else { &self.new.written });
         }
         Ok(())
     }
@@ -87,108 +109,16 @@ impl<'a> Plan<'a> {
         let db = self.context.db;
         let meanings = mention.meanings.as_ref().ok()?;
         let follows = |entity: Entity| {
-            (!matches!(entity, Entity::Def(_) | Entity::Field { .. }) || is_made_of_item(db, mention))
+            let is_copy = !matches!(entity, Entity::Def(_) | Entity::Field { .. }) || is_made_of_item(db, mention);
+            // A proc macro has the name of its function.
+            (is_copy || mention.declares() || mention.fit == Fit::Exact)
                 && entity.place(db).is_some_and(|place| renamed.contains(&place))
         };
         if meanings.is_empty() && !is_made_of_item(db, mention) {
             return Some("a member of another kind".to_owned());
         }
-        let other = meanings.iter().find(|entity| !self.subject.is(db, **entity) && !follows(**entity))?;
+        let other = meanings.iter().find(|entity| !self.sought.subject.is(db, **entity) && !follows(**entity))?;
         Some(format!("the {} `{}`", other.kind(db), path_of(db, *other)))
-    }
-
-    pub fn add_word(&mut self, range: FileRange) {
-        if !self.changes.contains_key(&range) {
-            self.changes.insert(range, self.replacement(range));
-        }
-    }
-
-    /// In the path of a file, where a keyword stands as it is.
-    pub fn add_step(&mut self, range: FileRange) {
-        self.changes.insert(range, Change { range, text: self.new.symbol.to_string(), name_at: 0 });
-    }
-
-    /// A format string takes a keyword as it is.
-    fn replacement(&self, range: FileRange) -> Change {
-        let text = Lines::of(self.context.db, range.file).text;
-        let (before, after) = (&text[..range.start as usize], &text[range.end as usize..]);
-        let quotes = before.rsplit('\n').next().unwrap_or_default().matches('"').count();
-        let is_captured = quotes % 2 == 1 && (before.ends_with('{') || after.starts_with('$'));
-        Change {
-            range,
-            text: if is_captured { self.new.symbol.to_string() } else { self.new.written.clone() },
-            name_at: 0,
-        }
-    }
-
-    /// Gives the places in examples that spell the old name.
-    pub fn add_doc_links(&mut self, findings: &Findings) -> Vec<FileRange> {
-        let mut examples = Vec::new();
-        if !matches!(self.subject.entity, Entity::Def(_) | Entity::Field { .. }) {
-            return examples;
-        }
-        let length = self.old.as_str().len();
-        for file in &findings.files {
-            for token in file.lexed.tokens.iter().filter(|token| matches!(token.kind, TokenKind::Doc { .. })) {
-                let docs = token.symbol().as_str();
-                for at in find_word(docs, self.old.as_str()).map(|at| at as usize) {
-                    let start = token.start + at as u32;
-                    let range = FileRange { file: file.lexed.file, start, end: start + length as u32 };
-                    if is_in_example(&docs[..at]) {
-                        examples.extend(self.could_be_in_example(&docs[..at], &docs[at + length..]).then_some(range));
-                    } else if link_at(docs, at..at + length)
-                        .is_some_and(|path| self.links_to_subject(file, start, &path))
-                    {
-                        let start = start - if docs[..at].ends_with("r#") { 2 } else { 0 };
-                        let change =
-                            Change { range: FileRange { start, ..range }, text: self.new.written.clone(), name_at: 0 };
-                        self.changes.insert(range, change);
-                    }
-                }
-            }
-        }
-        examples
-    }
-
-    /// An example is a crate of its own, and so can name only what is public.
-    fn could_be_in_example(&self, before: &str, after: &str) -> bool {
-        let is_public = matches!(self.subject.reach(self.context.db), crate::uses::subject::Reach::Everywhere);
-        is_public
-            && match self.subject.kind {
-                Kind::Method => before.ends_with(['.', ':']),
-                Kind::Field => before.ends_with('.') != after.starts_with([':', '(']),
-                _ => !before.ends_with('.'),
-            }
-    }
-
-    fn links_to_subject(&self, file: &Searched, offset: u32, path: &[Symbol]) -> bool {
-        let db = self.context.db;
-        let places = file.holders.iter().take(1).flat_map(|krate| locate(db, *krate, file.lexed.file, offset));
-        places.into_iter().any(|place| {
-            let own = (def_info(db, place.def).kind == DefKind::Module).then_some(place.def);
-            let scopes = own.into_iter().chain([enclosing_scope(db, place.def)]);
-            let mut meanings = scopes.map(|scope| resolve(self.context, scope, place.def, path));
-            meanings
-                .find(|found| !found.is_empty())
-                .is_some_and(|found| found.iter().any(|it| self.subject.is(db, *it)))
-        })
-    }
-
-    pub fn files(&self) -> Vec<FileEdit> {
-        let db = self.context.db;
-        let mut files = BTreeMap::<&Path, FileEdit>::new();
-        for Change { range, text, .. } in self.changes.values() {
-            let location = self.context.location(*range);
-            let new_file = || FileEdit {
-                file: location.file.clone(),
-                edits: Vec::new(),
-                before: Lines::of(db, range.file).text.to_owned(),
-            };
-            let file = files.entry(range.file.path(db)).or_insert_with(new_file);
-            file.edits.push(Edit { location, old: text_at(db, *range).to_owned(), new: text.clone() });
-        }
-        files.values_mut().for_each(|file| file.edits.sort_by_key(|edit| edit.location.bytes.start));
-        files.into_values().collect()
     }
 }
 
@@ -199,36 +129,16 @@ fn is_made_of_item(db: &dyn Db, mention: &Mention) -> bool {
     written.is_some_and(|it| it.generated.iter().any(|step| step.kind != sage_ir::host::MacroKind::Bang))
 }
 
-/// Where the field starts, if the mention is a field in shorthand between braces that are written around it.
-fn shorthand_start(db: &dyn Db, mention: &Mention) -> Option<u32> {
-    let (body, name) = (mention.occurrence.body, mention.occurrence.name);
-    let code = &resolved_body(db, body).code;
-    let (record, field) = match mention.occurrence.role {
-        Role::FieldInit(expr) => {
-            let ExprKind::Record(record) = &code[expr].kind else { return None };
-            (
-                code[expr].span,
-                record.fields.iter().find(|field| field.name == name && field.shorthand).map(|_| name.span)?,
-            )
+/// Whether it is a field in shorthand, once macros are expanded.
+fn is_shorthand(db: &dyn Db, mention: &Mention) -> bool {
+    let (code, name) = (&resolved_body(db, mention.occurrence.body).code, mention.occurrence.name);
+    match mention.occurrence.role {
+        Role::FieldInit(expr) if let ExprKind::Record(record) = &code[expr].kind => {
+            record.fields.iter().any(|field| field.name == name && field.shorthand)
         }
-        Role::FieldPattern(pattern) => {
-            let PatKind::Record { fields, .. } = &code[pattern].kind else { return None };
-            (code[pattern].span, code[fields.iter().find(|field| field.name == name && field.shorthand)?.pattern].span)
+        Role::FieldPattern(pattern) if let PatKind::Record { fields, .. } = &code[pattern].kind => {
+            fields.iter().any(|field| field.name == name && field.shorthand)
         }
-        _ => return None,
-    };
-    let place = |span: NodeSpan| Some(written(db, node_span(db, body, span)?)?.range);
-    let closing = NodeSpan { range: (record.range.end.checked_sub(1)?..record.range.end).into(), ..record };
-    let closing =
-        place(closing).filter(|closing| text_at(db, *closing) == "}" && closing.start >= mention.range.end)?;
-    let field = place(field).filter(|field| covers(*field, mention.range) && field.file == closing.file)?;
-    let between = text_at(db, FileRange { start: field.end, ..closing });
-    // A macro's rule may stand later in the file than its call.
-    let is_balanced = between.matches(['{', '(']).count() + 1 == between.matches(['}', ')']).count();
-    (record.expansion.is_none() && def_is_written(db, body) || is_balanced && !between.contains("macro_rules!"))
-        .then_some(field.start)
-}
-
-fn def_is_written(db: &dyn Db, def: sage_ir::id::DefId) -> bool {
-    !def_info(db, def).flags.contains(sage_resolve::DefFlags::GENERATED)
+        _ => false,
+    }
 }

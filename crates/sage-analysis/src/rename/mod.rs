@@ -1,27 +1,27 @@
-//! Renaming: the [`edits`] and file [`moves`] that it takes, a [`trial`] of them in memory, and their writing.
+//! Renaming: the [`edits`] and the file [`moves`] that it takes.
 
-mod apply;
 mod edits;
 mod moves;
-mod trial;
 
-use std::ops::Range;
-use std::path::PathBuf;
+use std::io;
 
-use sage_ir::attribute::Attributes;
-use sage_resolve::{Db, DefFlags, crate_cfg, def_info, item_of};
+use sage_resolve::{FileRange, proc_macro_for};
 use sage_syntax::{Edition, Symbol, TokenKind, lex, sym};
+use sage_workspace::Variation;
 use serde::Serialize;
 
-use crate::answer::{Answer, Miss, Outcome, distinct_by};
+use crate::answer::{Answer, Miss, Outcome};
 use crate::context::Context;
-use crate::location::lossy;
-use crate::names::entity::{Entity, Kind};
-use crate::names::meaning::Named;
-use crate::uses::doubts::doubts;
-use crate::uses::finder::{Search, find};
-use crate::uses::subject::Subject;
+use crate::edit::items::is_linked;
+use crate::edit::patch::{FileEdit, FileMove, Folders, Patch};
+use crate::edit::refactoring::{listed, uncertain_count};
+use crate::edit::revision::Revision;
+use crate::names::entity::Kind;
+use crate::trial::{Extent, Trial};
+use crate::uses::subject::{Reach, Subject};
 use crate::uses::text::text_at;
+use crate::views::survey::{Open, Sought, Survey};
+use crate::views::{HOME, Views};
 use crate::{Definition, Location, Session, Target, Uncertain};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,148 +55,125 @@ pub struct Rename {
     /// Why it must not be applied as it is: there are uncertain matches, and no word on what to do with them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked: Option<String>,
-    /// Where examples in docs spell the old name. Sage does not analyse them, and leaves them as they are.
+    /// Where an example that nothing compiles, such as one marked `ignore`, spells the old name and may mean it.
     pub examples: Vec<Location>,
     #[serde(skip)]
-    folder: PathBuf,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FileEdit {
-    #[serde(serialize_with = "lossy")]
-    pub file: PathBuf,
-    /// In order, and none overlaps another.
-    pub edits: Vec<Edit>,
-    #[serde(skip)]
-    before: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Edit {
-    #[serde(flatten)]
-    pub location: Location,
-    /// What stands there now. Empty for an insertion.
-    pub old: String,
-    pub new: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FileMove {
-    #[serde(serialize_with = "lossy")]
-    pub from: PathBuf,
-    #[serde(serialize_with = "lossy")]
-    pub to: PathBuf,
+    folders: Folders,
 }
 
 /// A name as it is compared, and as it must be written in code.
 #[derive(Clone)]
-struct NewName {
-    symbol: Symbol,
-    written: String,
+pub(crate) struct NewName {
+    pub symbol: Symbol,
+    pub written: String,
 }
 
 impl Session {
     /// Works out the edits that give the target a new name, and changes no file. The answer has one result, or the
     /// reason for a refusal: the name is invalid, would collide or capture, or is not the workspace's to change.
     pub fn rename(&self, target: &Target, name: &str, options: &RenameOptions) -> Answer<Rename> {
-        let planned = self.run(|context| context.plan_rename(target, name, options));
-        let tried = planned.unwrap_or_else(|error| Err(Miss::unknown(error.0))).and_then(|(rename, trial)| {
-            trial.run(self, &rename)?;
-            Ok(vec![rename])
-        });
-        Answer::new(tried)
+        self.change(|views| rename(views, target, name, options))
     }
 }
 
-impl Context<'_> {
-    fn plan_rename(&self, target: &Target, name: &str, options: &RenameOptions) -> Outcome<(Rename, trial::Trial)> {
-        let (named, subject) = self.one_meaning(target)?;
-        // An import's alias is renamed by itself, and may stand for anything.
-        let spelled = named.occurrence.map(|occurrence| occurrence.name.symbol);
-        let alias = spelled.filter(|word| *word != subject.name && !is_path_keyword(*word));
-        if alias.is_none() {
-            self.check_renamable(&subject)?;
-        }
-        let (old, new) = (alias.unwrap_or(subject.name), NewName::parse(name, subject.kind)?);
-        if old == new.symbol {
-            return Err(Miss::none(format!("its name is `{old}` already")));
-        }
-        let findings = find(*self, Search { name: old, follows_aliases: false, ..Search::of(&subject) }, &subject)?;
-        let mut plan = edits::Plan::new(*self, &subject, old, &new);
-        plan.add_mentions(&findings)?;
-        let (mut uncertain, mut leading) = (Vec::new(), Vec::new());
-        for doubt in doubts(*self, &subject, &findings) {
-            if doubt.leads_to_subject { leading.push(doubt) } else { uncertain.push(doubt) }
-        }
-        let included = uncertain.iter().filter(|_| options.uncertain == OnUncertain::Include);
-        leading.iter().chain(included).for_each(|doubt| plan.add_word(doubt.range));
-        let examples = plan.add_doc_links(&findings).into_iter().map(|range| self.location(range)).collect();
-        let moves =
-            if alias.is_none() { moves::of_module(*self, &subject, &findings, new.symbol)? } else { Vec::new() };
-        moves::in_paths(*self, &findings, &moves).into_iter().for_each(|range| plan.add_step(range));
-        let blocked =
-            (options.uncertain == OnUncertain::Refuse && !uncertain.is_empty()).then(|| match uncertain.len() {
-                1 => "1 match is uncertain".to_owned(),
-                count => format!("{count} matches are uncertain"),
-            });
-        let rename = Rename {
-            definition: self.definition(subject.entity)?,
-            new_name: new.written.clone(),
-            files: plan.files(),
-            moves,
-            uncertain: self.uncertain(uncertain),
-            blocked,
-            examples,
-            folder: self.folder.to_owned(),
-        };
-        let trial = trial::Trial::new(&plan, &findings, &rename)?;
-        Ok((rename, trial))
+impl Rename {
+    /// As [`Patch::diff`].
+    pub fn diff(&self) -> String {
+        self.patch().diff()
     }
 
-    fn one_meaning(&self, target: &Target) -> Outcome<(Named, Subject)> {
-        let found = self.resolve(target)?.into_iter().map(|named| (named, Subject::to_rename(self.db, named.entity)));
-        let mut found = distinct_by(found.collect(), |(_, subject)| (subject.entity.place(self.db), subject.kind));
-        // In shorthand, the variable is what the name stands for, and the field is only implied.
-        if let [(field, _), (variable, _)] = found[..]
-            && matches!((field.entity, variable.entity), (Entity::Field { .. }, Entity::Local { .. }))
-            && field.occurrence.map(|it| it.name) == variable.occurrence.map(|it| it.name)
-        {
-            found.remove(0);
+    /// Changes every file or none. A file that is no longer as it was read is refused.
+    pub fn write(&self) -> io::Result<()> {
+        match &self.blocked {
+            Some(reason) => Err(io::Error::other(format!("{reason}; no file was changed"))),
+            None => self.patch().write(),
         }
-        if found.len() > 1 {
-            let places = found.iter().filter_map(|(_, subject)| subject.entity.place(self.db));
-            let candidates = places.map(|place| self.location(place).to_string()).collect();
-            return Err(Miss::unknown(format!("`{target}` has {} meanings", found.len())).with_candidates(candidates));
+    }
+
+    pub fn patch(&self) -> Patch {
+        Patch {
+            files: self.files.clone(),
+            moves: self.moves.clone(),
+            folders: self.folders.clone(),
+            ..Patch::default()
         }
-        found.pop().ok_or_else(|| Miss::none("there is no name here"))
+    }
+}
+
+fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOptions) -> Outcome<Rename> {
+    let (sought, definition, is_proc_macro) = views.run(HOME, |context| {
+        let (db, sought) = (context.db, context.to_rename(target)?);
+        let is_proc_macro = sought.subject.entity.item().is_some_and(|def| {
+            db.graph()[def.krate].kind == sage_ir::graph::TargetKind::ProcMacro
+                && (matches!(sought.subject.kind, Kind::Macro | Kind::Derive | Kind::Attribute)
+                    || proc_macro_for(db, def).is_some())
+        });
+        Ok((sought.clone(), context.definition(sought.subject.entity)?, is_proc_macro))
+    })?;
+    let (old, new) = (sought.name, NewName::parse(name, sought.subject.kind)?);
+    if old == new.symbol {
+        return Err(Miss::none(format!("its name is `{old}` already")));
+    }
+    let survey = Survey::of(views, sought)?;
+    let mut draft = edits::of_survey(views, &survey, &new, options.uncertain == OnUncertain::Include)?;
+    if old == survey.sought.subject.name {
+        moves::add(views, &survey, new.symbol, &mut draft)?;
+    }
+    let mut revision = Revision::default();
+    revision.apply(draft, views)?;
+
+    let uncertain = listed(views, survey.uncertain(views).map(Open::obstacle).collect())?;
+    let examples = listed(views, survey.in_loose_examples(views).map(Open::obstacle).collect())?;
+    let is_blocked = options.uncertain == OnUncertain::Refuse && !uncertain.is_empty();
+    let Patch { files, moves, folders, .. } = if is_blocked {
+        views.run(HOME, |context| Ok(Patch::of(context, &revision)))?
+    } else {
+        let extent = match survey.sought.reach {
+            Reach::Item(_) => Extent::Files,
+            Reach::Everywhere => Extent::Dependents,
+            _ => Extent::Crates,
+        };
+        // A macro's library is not built again for a trial.
+        let macro_names = is_proc_macro.then_some((new.symbol, old)).into_iter().collect();
+        Trial::of(views, revision, extent, Variation { macro_names, ..Variation::default() })?.finish(&[new.symbol])?
+    };
+    let blocked = is_blocked.then(|| uncertain_count(uncertain.len()));
+    let examples = examples.into_iter().map(|example| example.location).collect();
+    Ok(Rename { definition, new_name: new.written, files, moves, uncertain, blocked, examples, folders })
+}
+
+impl Context<'_> {
+    fn to_rename(&self, target: &Target) -> Outcome<Sought> {
+        let named = self.one_meaning(target)?;
+        let sought = Sought::new(*self, named.entity, false)?;
+        // An import's alias is renamed by itself, and may stand for anything.
+        let spelled = named.occurrence.map(|occurrence| occurrence.name.symbol);
+        match spelled.filter(|word| *word != sought.name && !is_path_keyword(*word)) {
+            Some(alias) => Ok(sought.under(alias)),
+            None => self.check_renamable(&sought.subject).map(|()| sought),
+        }
     }
 
     fn check_renamable(&self, subject: &Subject) -> Outcome<()> {
-        let (db, definition) = (self.db, self.definition(subject.entity)?);
-        let place = subject.entity.place(db).filter(|place| self.is_editable(*place));
-        let reason = match (subject.entity, place) {
-            (_, None) => format!("is defined outside the workspace's sources, at {}", definition.location),
-            _ if subject.kind == Kind::Crate => "is a crate, which its manifest names".to_owned(),
-            _ if subject.name == sym::SELF => "is a keyword".to_owned(),
-            _ if subject.name.as_str().is_empty()
-                || subject.name.as_str().starts_with(|it: char| it.is_ascii_digit()) =>
-            {
-                "has no name of its own".to_owned()
-            }
-            (_, Some(place)) if subject.kind != Kind::Module && !spells(db, place, subject.name) => {
-                format!("is a name that a macro makes up, at {}", definition.location)
-            }
-            (Entity::Def(def), _) if is_linked_by_name(db, def) => "is known to the linker by its name".to_owned(),
-            _ => return Ok(()),
+        self.check_editable(subject.entity)?;
+        let (db, definition, name) = (self.db, self.definition(subject.entity)?, subject.name.as_str());
+        let is_made_up = |place| subject.kind != Kind::Module && !spells(db, place, subject.name);
+        let reason = if subject.name == sym::SELF {
+            "is a keyword".to_owned()
+        } else if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
+            "has no name of its own".to_owned()
+        } else if subject.entity.place(db).is_some_and(is_made_up) {
+            format!("is a name that a macro makes up, at {}", definition.location)
+        } else if is_linked(db, subject.entity) {
+            "is known to the linker by its name".to_owned()
+        } else {
+            return Ok(());
         };
         Err(Miss::none(format!("`{}` {reason}", definition.path)))
     }
 }
 
-fn spells(db: &dyn Db, range: sage_resolve::FileRange, name: Symbol) -> bool {
+fn spells(db: &dyn sage_resolve::Db, range: FileRange, name: Symbol) -> bool {
     text_at(db, range).trim_start_matches("r#") == name.as_str()
 }
 
@@ -204,17 +181,8 @@ fn is_path_keyword(word: Symbol) -> bool {
     [sym::SELF, sym::SELF_TYPE, sym::SUPER, sym::CRATE].contains(&word)
 }
 
-fn is_linked_by_name(db: &dyn Db, def: sage_ir::id::DefId) -> bool {
-    let (info, Some(item)) = (def_info(db, def), item_of(db, def)) else { return false };
-    let attributes = Attributes::of(&item.outline(db).attributes, crate_cfg(db, def.krate));
-    let is_entry = info.name.as_str() == "main" && info.kind == sage_resolve::DefKind::Function;
-    is_entry && info.parent.is_some_and(|parent| parent.is_root())
-        || info.flags.contains(DefFlags::FOREIGN) && !attributes.has("link_name")
-        || attributes.has("no_mangle")
-}
-
 impl NewName {
-    fn parse(name: &str, kind: Kind) -> Outcome<NewName> {
+    pub fn parse(name: &str, kind: Kind) -> Outcome<NewName> {
         let is_tick = matches!(kind, Kind::Lifetime | Kind::Label);
         let bare = name.strip_prefix('\'').filter(|_| is_tick).unwrap_or(name);
         let lexed = lex(bare, Edition::E2024);
@@ -231,11 +199,5 @@ impl NewName {
             TokenKind::Ident if token.is_keyword() => NewName { symbol, written: format!("r#{symbol}") },
             _ => NewName { symbol, written: bare.to_owned() },
         })
-    }
-}
-
-impl Edit {
-    fn bytes(&self) -> Range<usize> {
-        self.location.bytes.start as usize..self.location.bytes.end as usize
     }
 }

@@ -1,86 +1,64 @@
 //! The files that go with a module's name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use sage_ir::attribute::Attributes;
-use sage_ir::id::DefId;
-use sage_resolve::{Db, FileRange, crate_cfg, crate_files, def_info, item_of};
 use sage_syntax::{Symbol, string_value};
-use sage_workspace::{files, normalize};
+use sage_workspace::normalize;
 
-use super::FileMove;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
+use crate::edit::draft::Draft;
+use crate::edit::items::{module_stem, moves_of_stem};
 use crate::names::entity::Kind;
-use crate::uses::finder::{Findings, Searched};
-use crate::uses::subject::{Fit, Subject};
+use crate::traced::Spot;
+use crate::uses::finder::Searched;
 use crate::uses::text::Match;
+use crate::views::survey::Survey;
+use crate::views::{HOME, Views};
 
-/// One move for each file, so that an editor can make them and a diff can show them.
-pub(super) fn of_module(
+pub(super) fn add(views: &Views<'_>, survey: &Survey, new: Symbol, draft: &mut Draft) -> Outcome<()> {
+    if survey.sought.subject.kind != Kind::Module {
+        return Ok(());
+    }
+    let mut stems = BTreeSet::new();
+    for look in &survey.looks {
+        stems.extend(views.run(look.view, |context| {
+            let modules = look.exact().filter(|mention| mention.declares()).map(|mention| mention.occurrence.body);
+            Ok(modules.filter_map(|module| module_stem(context.db, module)).collect::<Vec<_>>())
+        })?);
+    }
+    views.run_with(HOME, draft, |context, draft| {
+        for stem in &stems {
+            let exists = |taken: PathBuf| Miss::none(format!("{} exists already", context.shown(&taken).display()));
+            draft.moves.extend(moves_of_stem(stem, &stem.with_file_name(new.as_str())).map_err(exists)?);
+        }
+        for file in &survey.looks[0].findings.files {
+            let steps = file.matches.iter().filter(|each| leads_to_moved(context, &draft.moves, file, each).is_some());
+            for Match { range, .. } in steps.copied().collect::<Vec<_>>() {
+                draft.replace(&Spot::of(context.db, range), range.end - range.start, new.as_str());
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Whether a string spells the module's name as a step on the way to a file that moves, as in `include_str!` or `#[path]`.
+fn leads_to_moved(
     context: Context<'_>,
-    subject: &Subject,
-    findings: &Findings,
-    new: Symbol,
-) -> Outcome<Vec<FileMove>> {
-    let declarations = findings.mentions.iter().filter(|it| it.fit == Fit::Exact && it.declares());
-    let modules = declarations.filter(|_| subject.kind == Kind::Module).map(|mention| mention.occurrence.body);
-    let stems: BTreeSet<PathBuf> = modules.filter_map(|module| stem(context.db, module)).collect();
-    let mut moves = Vec::new();
-    for stem in stems {
-        let renamed = stem.with_file_name(new.as_str());
-        let taken = [renamed.with_extension("rs"), renamed.clone()].into_iter().find(|path| files::exists(path));
-        if let Some(taken) = taken {
-            return Err(Miss::none(format!("{} exists already", context.shown(&taken).display())));
-        }
-        let mut add =
-            |from: &Path, to: &Path| moves.push(FileMove { from: context.shown(from), to: context.shown(to) });
-        if files::is_file(&stem.with_extension("rs")) {
-            add(&stem.with_extension("rs"), &renamed.with_extension("rs"));
-        }
-        for file in files::files_below(&stem, usize::MAX) {
-            add(&file, &renamed.join(file.strip_prefix(&stem).unwrap_or(&file)));
-        }
-    }
-    Ok(moves)
-}
-
-/// Where strings spell the module's name as a step on the way to a file that moves, as `include_str!` and `#[path]` do.
-pub(super) fn in_paths(context: Context<'_>, findings: &Findings, moves: &[FileMove]) -> Vec<FileRange> {
-    let moved: BTreeMap<PathBuf, PathBuf> =
-        moves.iter().map(|it| (context.folder.join(&it.from), context.folder.join(&it.to))).collect();
-    let leads_to_moved = |searched: &Searched, each: &Match| {
-        let (token, file) = (&searched.lexed.tokens[each.token], searched.lexed.file.path(context.db));
-        let whole = string_value(token)?;
-        let up_to_name = token.text()[..(each.range.end - token.start) as usize].split_once('"')?.1.to_owned();
-        let mut bases = [file.parent(), context.workspace.package_folder(file)].into_iter().flatten();
-        bases
-            .find(|base| {
-                let below = |path: &str| normalize(&base.join(path.trim_start_matches('/')));
-                moved.get_key_value(&below(&whole)).is_some_and(|(from, to)| {
-                    // The step at which the old path and the new one part.
-                    let renamed = from.ancestors().take_while(|above| !to.starts_with(above)).last();
-                    renamed.is_some_and(|renamed| renamed.with_extension("") == below(&up_to_name))
-                })
-            })
-            .map(|_| each.range)
-    };
-    let searched = findings.files.iter().filter(|_| !moves.is_empty());
-    searched.flat_map(|file| file.matches.iter().filter_map(move |each| leads_to_moved(file, each))).collect()
-}
-
-/// `a/name`, for a module whose name leads to `a/name.rs` or to files in `a/name/`.
-fn stem(db: &dyn Db, module: DefId) -> Option<PathBuf> {
-    let outline = item_of(db, module)?.outline(db);
-    if Attributes::of(&outline.attributes, crate_cfg(db, module.krate)).has("path") {
-        return None;
-    }
-    let name = outline.name.as_str();
-    let depth =
-        |inner: DefId| std::iter::successors(Some(inner), |it| def_info(db, *it).parent).position(|it| it == module);
-    let files = crate_files(db, module.krate).iter().filter_map(|(path, inner)| Some((depth(*inner)?, path)));
-    let (depth, file) = files.min_by_key(|(depth, _)| *depth)?;
-    let own = if file.ends_with("mod.rs") { file.parent()?.to_owned() } else { file.with_extension("") };
-    own.ancestors().nth(depth).filter(|stem| stem.ends_with(name)).map(Path::to_owned)
+    moves: &BTreeMap<PathBuf, PathBuf>,
+    searched: &Searched,
+    each: &Match,
+) -> Option<()> {
+    let (token, file) = (&searched.lexed.tokens[each.token], searched.lexed.file.path(context.db));
+    let whole = string_value(token)?;
+    let up_to_name = token.text()[..(each.range.end - token.start) as usize].split_once('"')?.1.to_owned();
+    let mut bases = [file.parent(), context.workspace.package_folder(file)].into_iter().flatten();
+    bases.find_map(|base| {
+        let below = |path: &str| normalize(&base.join(path.trim_start_matches('/')));
+        let (from, to) = moves.get_key_value(&below(&whole))?;
+        // The step at which the old path and the new one part.
+        let renamed = from.ancestors().take_while(|above| !to.starts_with(above)).last()?;
+        (renamed.with_extension("") == below(&up_to_name)).then_some(())
+    })
 }

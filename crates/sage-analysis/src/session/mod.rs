@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use sage_engine::{Engine, Generation, Setup, Text, View};
 use sage_index::Store;
-use sage_workspace::Workspace;
+use sage_workspace::{Variation, Workspace};
 
 use crate::answer::{Answer, Error, Miss, Outcome};
 use crate::context::{Context, known_path};
@@ -110,9 +110,13 @@ impl Session {
         notes
     }
 
-    /// A session of its own on the same workspace and the same unsaved text, in which edits can be tried.
-    pub(crate) fn twin(&self) -> Result<Session, Error> {
-        Ok(Session::on(self.engine.twin()?, self.options.clone(), self.is_lone))
+    /// A session of its own with the same unsaved text, in which edits can be tried.
+    pub(crate) fn twin(&self, variation: Variation) -> Session {
+        Session::on(self.engine.twin(variation), self.options.clone(), self.is_lone)
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        self.engine.generation()
     }
 
     pub(crate) fn overlaid(&self) -> impl Iterator<Item = &PathBuf> {

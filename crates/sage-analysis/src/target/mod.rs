@@ -1,6 +1,7 @@
 //! From a target to what it names.
 
 mod parse;
+pub(crate) mod scoped;
 mod search;
 pub(crate) mod walk;
 

@@ -11,7 +11,7 @@ use sage_syntax::{Edition, Symbol, Token, lex, sym};
 
 use crate::answer::Error;
 use crate::context::Context;
-use crate::reach::doctests::{Words, words};
+use crate::reach::doctests::{Doctests, doctests};
 use crate::uses::corpus::Corpus;
 
 /// By the module or the `include!` that loads the file.
@@ -57,8 +57,8 @@ pub(super) fn names_by_package<'db>(
 fn in_file(db: &dyn Db, loader: DefId) -> Vec<Symbol> {
     let (mut found, mut pending) = (FxHashSet::default(), loaded_defs(db, loader));
     let add_examples = |found: &mut FxHashSet<Symbol>, def| {
-        if let Some(Words::These(words)) = words(db, def) {
-            found.extend(words);
+        if let Some(Doctests::These(all)) = doctests(db, def) {
+            all.iter().for_each(|doctest| found.extend(names(&lex(&doctest.program, Edition::E2021).tokens)));
         }
     };
     add_examples(&mut found, loader);

@@ -7,7 +7,7 @@ use sage_resolve::{DefFlags, DefKind, FileRange, def_info, node_span, resolved_b
 use sage_types::{Target as Typed, infer};
 use serde::Serialize;
 
-use super::doubts::{Doubt, doubts};
+use super::doubts::{Doubt, Lead, doubts};
 use super::finder::{Search, find};
 use super::references::{Uncertain, in_order};
 use super::roles::{Kinds, UseKind};
@@ -139,7 +139,7 @@ impl<'db> Context<'db> {
         if subject.name.as_str().is_empty() || def_info(db, def).flags.contains(DefFlags::TEST) {
             return Ok(Vec::new());
         }
-        let findings = find(*self, Search::of(&subject), &subject)?;
+        let findings = find(*self, Search::of(&subject))?;
         found_doubts.extend(doubts(*self, &subject, &findings));
         let of_trait = declared_in_trait(db, subject.entity).map(|member| format!("through `{}`", path_of(db, member)));
         let (mut edges, mut kinds) = (Vec::new(), Kinds::new(db));
@@ -218,14 +218,14 @@ impl<'db> Context<'db> {
                     let is_open = matches!(infer(db, def).target(occurrence.name.span),
                         Some(Typed::Item(call)) if call.chosen_impl(db, def).is_none());
                     let subject = Subject::new(db, entity);
-                    if is_open && subject.is_of_trait(db) && db.graph()[other.krate].is_editable() {
+                    if is_open && subject.is_of_trait() && db.graph()[other.krate].is_editable() {
                         let through = Some(format!("through `{}`", path_of(db, entity)));
                         let edge = |other| Edge { other, site, uncertain: through.clone() };
                         edges.extend(self.overriding(entity)?.into_iter().map(edge));
                     }
                 }
                 Err(miss) if is_call() => {
-                    doubts.push(Doubt { range: site, reason: miss.reason, leads_to_subject: false });
+                    doubts.push(Doubt { range: site, reason: miss.reason, lead: Lead::Unknown, is_unseen: false });
                 }
                 _ => {}
             }
@@ -242,7 +242,7 @@ impl<'db> Context<'db> {
                 continue;
             };
             let reason = format!("the macro could not be expanded: {failure}");
-            doubts.push(Doubt { range, reason, leads_to_subject: false });
+            doubts.push(Doubt { range, reason, lead: Lead::Unknown, is_unseen: false });
         }
         Ok(edges)
     }

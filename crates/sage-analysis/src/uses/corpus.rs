@@ -11,7 +11,7 @@ use sage_resolve::{Db, SourceFile, file_defs, source_text};
 use sage_workspace::files::{PackageFiles, has_manifest};
 use sage_workspace::{Workspace, read_source};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Corpus {
     /// The editable crates that can see what is sought.
     pub crates: Vec<CrateId>,
@@ -21,6 +21,7 @@ pub(crate) struct Corpus {
     pub outsiders: Vec<Outsider>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Outsider {
     pub folder: PathBuf,
     pub files: BTreeSet<PathBuf>,
@@ -58,21 +59,21 @@ impl Corpus {
         let (graph, path) = (db.graph(), file.path(db));
         let mut candidates = workspace.candidates(path);
         candidates.retain(|krate| self.crates.contains(krate));
-        // Collecting a crate only to learn that it lacks the file is most of the cost where there are many test targets.
-        let may_hold = |krate: &Crate| {
-            let root = source_text(db, ParseSource::File(db.file(&krate.root_file)));
-            krate.root_file.parent().is_some_and(|folder| path.starts_with(folder))
-                || !path.starts_with(&krate.folder)
-                || crate::names::crates::may_load_from_elsewhere(root)
-        };
         let holds = |krate: &CrateId| !file_defs(db, *krate, file).is_empty();
-        let Some(first) = candidates.iter().find(|krate| may_hold(&graph[**krate]) && holds(krate)) else {
+        let Some(first) = candidates.iter().find(|krate| may_hold(db, &graph[**krate], path) && holds(krate)) else {
             return Vec::new();
         };
         let root = &graph[*first].root_file;
         let is_beside = |other: &Path| other == root || root != path && other.parent() == root.parent();
         candidates.iter().copied().filter(|krate| is_beside(&graph[*krate].root_file) && holds(krate)).collect()
     }
+}
+
+/// Collecting a crate only to learn that it lacks the file is most of the cost where there are many test targets.
+pub(crate) fn may_hold(db: &dyn Db, krate: &Crate, path: &Path) -> bool {
+    krate.root_file.parent().is_some_and(|folder| path.starts_with(folder))
+        || !path.starts_with(&krate.folder)
+        || crate::names::crates::may_load_from_elsewhere(source_text(db, ParseSource::File(db.file(&krate.root_file))))
 }
 
 /// Every target of every member, and the path dependencies.

@@ -1,118 +1,101 @@
 //! The places that spell the subject's name, and of which name resolution could not say whether they mean it.
+//!
+//! A match is left out only where something accounts for it: its syntax, its path, or the attribute or macro around it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::attribute::meta_of;
 use sage_ir::id::DefId;
-use sage_ir::item::ItemKind;
 use sage_resolve::{
-    Db, DefFlags, DefKind, FileRange, Located, def_info, enclosing_scope, item_of, locate, resolved_body,
+    Db, DefFlags, DefKind, FileRange, Located, Meaning, def_info, enclosing_scope, item_of, locate, resolved_body,
 };
-use sage_syntax::{Delimiter, LiteralKind, Symbol, TokenKind, sym};
+use sage_syntax::{Symbol, TokenKind, sym};
 
-use super::finder::{Findings, Searched};
-use super::spelled::{Braces, resolve};
+use super::finder::{Findings, Mention, Searched};
+use super::possible::{Possible, is_helper_argument};
 use super::subject::{Fit, Subject};
-use super::text::{Lexed, Match};
+use super::text::{Lexed, Match, covers};
 use crate::context::Context;
 use crate::names::crates::Held;
+use crate::names::declaration::written_whole;
 use crate::names::entity::{Entity, Kind};
 use crate::names::inactive;
-use crate::names::occurrence::{Role, occurrences};
+use crate::names::occurrence::Role;
 use crate::names::position::{condition_at, holds, is_macro_input};
-
-const DECLARING: [&str; 10] = ["fn", "struct", "enum", "union", "trait", "type", "const", "static", "mod", "let"];
+use crate::target::scoped::resolve_from;
 
 pub(crate) struct Doubt {
     pub range: FileRange,
     pub reason: String,
-    /// Whether it is inactive code whose path, read where it stands, leads to the subject: a twin, or a use.
-    pub leads_to_subject: bool,
+    pub lead: Lead,
+    /// Whether another cfg, or another workspace, might resolve it.
+    pub is_unseen: bool,
+}
+
+/// Where a match's path leads, read where it stands.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) enum Lead {
+    Unknown,
+    Elsewhere,
+    /// To the subject, unless the macro or the cfg around it makes something else of it.
+    Subject,
+    /// To the subject, in a place that is no code, such as `pub(in path)`.
+    Certain,
 }
 
 pub(crate) fn doubts(context: Context<'_>, subject: &Subject, findings: &Findings) -> Vec<Doubt> {
     let db = context.db;
     let mut unresolved = FxHashMap::default();
     for mention in findings.mentions.iter().filter(|it| findings.names.contains(&it.occurrence.name.symbol)) {
-        if let Err(miss) = &mention.meanings {
-            unresolved.entry(mention.range).or_insert(&miss.reason);
+        if mention.meanings.is_err() {
+            unresolved.entry(mention.range).or_insert(mention);
         }
     }
     for mention in findings.mentions.iter().filter(|mention| mention.fit != Fit::Other) {
         unresolved.remove(&mention.range);
     }
     let explained: FxHashSet<FileRange> = findings.mentions.iter().map(|mention| mention.range).collect();
-    let mut doubts = Vec::new();
+    let (possible, mut doubts) = (Possible::new(db, subject, &findings.corpus), Vec::new());
     for file in &findings.files {
-        for each in file.matches.iter().filter(|each| could_mean(db, subject, &file.lexed, each)) {
-            let judged = match unresolved.get(&each.range) {
-                Some(reason) => Some((reason.to_string(), false)),
-                None if explained.contains(&each.range) => None,
+        let open =
+            file.matches.iter().filter(|it| unresolved.contains_key(&it.range) || !explained.contains(&it.range));
+        for each in possible.among(&file.lexed, open.copied().collect()) {
+            doubts.extend(match unresolved.get(&each.range) {
+                Some(mention) => of_mention(db, mention),
                 None => Leftover { context, subject, file, each }.judge(),
-            };
-            let doubt = |(reason, leads_to_subject)| Doubt { range: each.range, reason, leads_to_subject };
-            doubts.extend(judged.map(doubt));
+            });
         }
     }
     for outsider in &findings.corpus.outsiders {
         let reason = format!("{} is a package outside the workspace", context.shown(&outsider.folder).display());
         for lexed in outsider.files.iter().filter_map(|path| Lexed::if_holding(db, db.file(path), &findings.names)) {
-            let matches = lexed.matches(&findings.names).into_iter().filter(|it| could_mean(db, subject, &lexed, it));
-            let doubt = |it: Match| Doubt { range: it.range, reason: reason.clone(), leads_to_subject: false };
-            doubts.extend(matches.map(doubt));
+            let matches = possible.among(&lexed, lexed.matches(&findings.names));
+            doubts.extend(matches.into_iter().map(|each| Doubt::unseen(each.range, reason.clone(), Lead::Unknown)));
         }
     }
     doubts
 }
 
-/// Whether the tokens around a word allow it to be a thing of the subject's kind.
-fn could_mean(db: &dyn Db, subject: &Subject, lexed: &Lexed, each: &Match) -> bool {
-    let (at, token) = (each.token, &lexed.tokens[each.token]);
-    if token.kind == TokenKind::Literal(LiteralKind::Str) {
-        let (before, after) = token.symbol().as_str().split_at((each.range.start - token.start) as usize);
-        let after = &after[each.word.as_str().len()..];
-        let is_captured = before.ends_with('{') && after.starts_with(['}', ':']) || after.starts_with('$');
-        let is_value = matches!(subject.kind, Kind::Local | Kind::Parameter | Kind::Const | Kind::Static);
-        let is_path = before.ends_with(['"', ':']) && after.starts_with(['"', ':']);
-        return is_captured && is_value
-            || (is_path || is_captured && subject.kind == Kind::Field) && is_helper_argument(lexed, at);
+impl Doubt {
+    fn new(range: FileRange, reason: impl Into<String>, lead: Lead) -> Doubt {
+        Doubt { range, reason: reason.into(), lead, is_unseen: false }
     }
-    let opens_call = lexed.is_kind(at, 1, TokenKind::Open(Delimiter::Paren)) || lexed.precedes_separator(at);
-    let is_label = lexed.is_punct(at, 1, b':') && !lexed.precedes_separator(at);
-    let stands_alone = (lexed.is_punct(at, -1, b',')
-        || matches!(lexed.beside(at, -1).map(|it| it.kind), Some(TokenKind::Open(_))))
-        && (lexed.is_punct(at, 1, b',') || matches!(lexed.beside(at, 1).map(|it| it.kind), Some(TokenKind::Close(_))));
-    let group = lexed.groups_around(at).next();
-    let in_braces = group.is_some_and(|open| lexed.tokens[open].kind == TokenKind::Open(Delimiter::Brace));
-    let is_macro_argument = stands_alone && group.is_some_and(|open| lexed.is_punct(open, -1, b'!'));
-    let keyword = lexed.word_beside(at, -1);
-    match subject.kind {
-        _ if is_macro_argument => true,
-        Kind::Field if lexed.follows_dot(at) => !opens_call,
-        Kind::Field => in_braces && (is_label && keyword != "let" || stands_alone || keyword == "ref"),
-        Kind::Method if lexed.follows_dot(at) => opens_call,
-        _ if lexed.follows_dot(at) => false,
-        _ if subject.owner(db).is_some() => {
-            lexed.follows_separator(at)
-                || ["fn", "const", "type"].contains(&keyword)
-                || subject.kind == Kind::TypeAlias && lexed.is_punct(at, 1, b'=')
-        }
-        Kind::Macro => lexed.is_punct(at, 1, b'!') || lexed.is_punct(at, -1, b'!') || lexed.is_in_import(at),
-        Kind::Module | Kind::Crate => {
-            lexed.precedes_separator(at) || ["mod", "in"].contains(&keyword) || lexed.is_in_import(at)
-        }
-        Kind::Function => !is_label && !["let", "mut", "mod"].contains(&keyword) && !lexed.is_punct(at, 1, b'!'),
-        Kind::Local | Kind::Parameter => !lexed.follows_separator(at) && !lexed.precedes_separator(at),
-        _ => true,
+
+    fn unseen(range: FileRange, reason: String, lead: Lead) -> Doubt {
+        Doubt { range, reason, lead, is_unseen: true }
     }
 }
 
-/// In an attribute that a macro reads, such as `#[serde(default = "path")]`.
-fn is_helper_argument(lexed: &Lexed, at: usize) -> bool {
-    let Some(meta) = lexed.attribute_around(at).and_then(meta_of) else { return false };
-    let is_built_in = |word: &str| ["feature", "doc", "path", "name", "rename", "alias"].contains(&word);
-    (meta.name().as_str() == "cfg_attr" || !meta.is_inert() && meta.name() != sym::CFG)
-        && !is_built_in(lexed.word_beside(at, -2))
-        && !lexed.word_beside(at, -2).starts_with("target_")
+/// A path that breaks off in a module of another crate, as `std::os::windows` does on Linux, does not come back.
+fn of_mention(db: &dyn Db, mention: &Mention) -> Option<Doubt> {
+    let mut lead = Lead::Unknown;
+    if let Role::Segment { path, .. } = mention.occurrence.role
+        && let [.., Meaning::Def(module), Meaning::Missing | Meaning::Unknown(_)] =
+            resolved_body(db, mention.occurrence.body).path(path).segments[..]
+        && !db.can_change(module.krate)
+    {
+        lead = Lead::Elsewhere;
+    }
+    Some(Doubt::new(mention.range, &mention.meanings.as_ref().err()?.reason, lead))
 }
 
 /// A match that is no name in any code that was resolved.
@@ -120,125 +103,139 @@ struct Leftover<'a> {
     context: Context<'a>,
     subject: &'a Subject,
     file: &'a Searched,
-    each: &'a Match,
+    each: Match,
 }
 
 impl Leftover<'_> {
-    /// Why it is in doubt, and whether its path leads to the subject. None if it is certainly no use.
-    fn judge(&self) -> Option<(String, bool)> {
-        let (db, lexed, range) = (self.context.db, &self.file.lexed, self.each.range);
+    /// None if it is certainly no use.
+    fn judge(&self) -> Option<Doubt> {
+        let (db, lexed, Match { word, token: at, range }) = (self.context.db, &self.file.lexed, self.each);
+        if lexed.attribute_around(at).is_some() && !self.may_be_name_in_attribute() {
+            return None;
+        }
         let Some(&krate) = self.file.holders.first() else {
             let miss = self.context.in_some_crate(range.file, |_| Held::<()>::Absent).err()?;
-            let root = DefId::root(self.subject.home(db)?);
-            let is_own = range.file.path(db).starts_with(db.graph()[root.krate].root_file.parent()?);
-            return Some((miss.reason, is_own && self.leads_to_subject(root, false)?));
+            let lead = miss.inactive.map_or(Lead::Unknown, |(krate, _)| self.lead(DefId::root(krate), false));
+            return Some(Doubt::unseen(range, miss.reason, lead));
         };
         let places = locate(db, krate, range.file, range.start);
+        let item = places.first()?.def;
         if let Some((place, condition)) = places.iter().find_map(|it| Some((*it, condition_at(db, *it)?))) {
-            let is_module = item_of(db, place.def).is_some_and(|item| item.outline(db).kind == ItemKind::Module);
-            let leads = self.leads_to_subject(place.def, !is_module)?;
-            return Some((inactive::explain(&db.graph()[krate], &condition), leads));
+            let has_scope = item_of(db, place.def).is_some_and(|item| !item.outline(db).kind.has_members());
+            let reason = inactive::explain(&db.graph()[krate], &condition);
+            return Some(Doubt::unseen(range, reason, self.lead(place.def, has_scope)));
         }
-        let (word, at) = (self.each.word, self.each.token);
-        let reason = if let Some(failure) = places.iter().find_map(|place| failure_at(db, *place)) {
-            format!("it is in a macro call that could not be expanded: {failure}")
+        let doubt = |reason: &str, lead| Some(Doubt::new(range, reason, lead));
+        if let Some(path) = self.path_outside_code(item) {
+            let is_it = self.is_among(&resolve_from(self.context, enclosing_scope(db, item), item, &path));
+            return doubt("it is not in code", if is_it { Lead::Certain } else { Lead::Elsewhere });
+        }
+        if let Some(failure) = places.iter().find_map(|place| failure_at(db, *place)) {
+            doubt(&format!("it is in a macro call that could not be expanded: {failure}"), self.lead(item, true))
         } else if lexed.macro_defined_around(at).is_some() {
-            let leads = self.leads_to_subject(places.first()?.def, false)?;
-            return Some(("it is in a macro's rule that no active call uses".to_owned(), leads));
+            let reason = "it is in a macro's rule that no active call uses".to_owned();
+            Some(Doubt::unseen(range, reason, self.lead(item, false)))
         } else if lexed.attribute_around(at).is_some() {
-            let is_path = lexed.follows_separator(at)
-                || lexed.precedes_separator(at)
-                || lexed.is_punct(at, -1, b'=')
-                || lexed.follows_dot(at)
-                || lexed.tokens[at].ident().is_none();
-            let is_named_alone =
-                matches!(self.subject.kind, Kind::Derive | Kind::Attribute | Kind::Parameter | Kind::Local);
-            Some("it is in an attribute")
-                .filter(|_| (is_path || is_named_alone) && is_helper_argument(lexed, at))?
-                .to_owned()
-        } else if places.iter().all(|place| is_macro_input(db, *place)) && !self.is_only_text(&places) {
-            let leads = self.leads_to_subject(places.first()?.def, true)?;
-            return Some((format!("the macro does not use `{word}` as a name here"), leads));
-        } else if self.subject.kind == Kind::Module
-            && lexed.groups_around(at).any(|it| lexed.word_beside(it, 1) == "in")
-        {
-            return Some(("it is in a visibility".to_owned(), self.leads_to_subject(places.first()?.def, true)?));
+            doubt("it is in an attribute", self.lead_in_attribute(item))
+        } else if places.iter().all(|place| is_macro_input(db, *place)) {
+            let reason = format!("the macro does not use `{word}` as a name here");
+            doubt(&reason, self.lead(item, true)).filter(|_| !self.is_only_text(&places))
         } else if places.iter().any(|place| is_broken(db, place.def)) {
-            "the code around it has a syntax error".to_owned()
+            doubt("the code around it has a syntax error", Lead::Unknown)
+        } else if lexed.tokens[at].ident().is_some() && !self.is_only_text(&places) {
+            doubt("Sage cannot tell what it stands for", Lead::Unknown)
         } else {
-            return None;
-        };
-        Some((reason, false))
+            None
+        }
     }
 
-    /// The name of a format argument, a string that is no format string, or what a macro only turns into a string.
-    fn is_only_text(&self, places: &[Located]) -> bool {
+    /// The keys of a macro's attribute are its own words, and so is all of a built-in attribute.
+    fn may_be_name_in_attribute(&self) -> bool {
         let (lexed, at) = (&self.file.lexed, self.each.token);
-        let is_string = lexed.tokens[at].ident().is_none();
-        let is_stringified = |place: &Located| {
-            let code = &resolved_body(self.context.db, place.def).code;
-            let mut calls = code.macro_calls.iter().filter(|(_, call)| holds(call.span, *place));
-            calls.any(|(_, call)| {
-                code[call.path].segments.last().is_some_and(|it| it.name.symbol.as_str() == "stringify")
-            })
+        let is_key = lexed.tokens[at].ident().is_some()
+            && !lexed.follows_separator(at)
+            && !lexed.precedes_separator(at)
+            && !lexed.is_punct(at, -1, b'=')
+            && !lexed.follows_dot(at);
+        let list = lexed.groups_around(at).next().map_or("", |open| lexed.word_beside(open, -1));
+        let is_listed_name = match self.subject.kind {
+            Kind::Derive | Kind::Attribute => true,
+            Kind::Parameter | Kind::Local => {
+                lexed.groups_around(at).take_while(|open| !lexed.is_punct(*open, -1, b'#')).count() > 1
+            }
+            _ => false,
         };
-        let is_key = lexed.is_punct(at, -1, b',') && lexed.is_punct(at, 1, b'=') && !lexed.tokens[at + 1].is_joint();
-        is_key || is_string && places.len() > 1 || places.iter().any(is_stringified)
+        list == "macro_use" || (!is_key || is_listed_name) && is_helper_argument(lexed, at)
     }
 
-    /// None if it certainly leads elsewhere. Without `has_scope`, only a path from `crate` can be followed.
-    fn leads_to_subject(&self, item: DefId, has_scope: bool) -> Option<bool> {
+    /// The path of a `pub(in path)`, or that of a macro in the `#[macro_use(…)]` of an `extern crate`.
+    fn path_outside_code(&self, item: DefId) -> Option<Vec<Symbol>> {
         let (db, lexed, at) = (self.context.db, &self.file.lexed, self.each.token);
-        if let Entity::Local { body, .. } = self.subject.entity {
-            let bindings = occurrences(db, body).into_iter().filter(|it| matches!(it.role, Role::Binding(_)));
-            let is_only = bindings.filter(|it| it.name.symbol == self.each.word).count() == 1;
-            let in_record =
-                lexed.groups_around(at).next().is_some_and(|it| matches!(lexed.braces(it), Braces::Named(_)));
-            return Some(is_only && !in_record && item == body);
+        let open = lexed.groups_around(at).next()?;
+        if lexed.word_beside(open, -1) == "pub" && lexed.word_beside(open, 1) == "in" {
+            return lexed.path_ending_at(at);
         }
-        let Some((path, is_declaration)) = self.path().filter(|(path, _)| has_scope || path[0] == sym::CRATE) else {
-            return Some(false);
-        };
-        let scope = enclosing_scope(db, item);
-        let found = resolve(self.context, scope, item, &path);
-        if found.iter().any(|entity| self.subject.is(db, *entity)) {
-            let is_twin = || self.subject.entity.item().is_some_and(|def| enclosing_scope(db, def).hash == scope.hash);
-            let is_lowercase = self.each.word.as_str().starts_with(char::is_lowercase);
-            let could_be_local = is_lowercase
-                && !lexed.is_in_import(at)
-                && !lexed.precedes_separator(at)
-                && !lexed.is_punct(at, 1, b'!')
-                && !lexed.is_kind(at, 1, TokenKind::Open(Delimiter::Paren));
-            return Some(path.len() > 1 || if is_declaration { is_twin() } else { !could_be_local });
-        }
-        let is_type = |entity: &Entity| matches!(entity.kind(db), Kind::Struct | Kind::Enum | Kind::Union);
-        let has_other_owner = !self.subject.is_of_trait(db)
-            && !lexed.follows_dot(at)
-            && resolve(self.context, scope, item, &path[..path.len() - 1]).iter().any(is_type);
-        (path.len() == 1 || found.is_empty() && !has_other_owner).then_some(false)
+        meta_of(lexed.attribute_around(at)?).filter(|meta| meta.name().as_str() == "macro_use")?;
+        let name = resolved_body(db, item).code.paths.iter().next()?.1.segments.first()?.name.symbol;
+        Some(vec![name, self.each.word])
     }
 
-    /// The path that the word ends, with a member's owner put before it, and whether the word is being declared.
-    fn path(&self) -> Option<(Vec<Symbol>, bool)> {
-        let (lexed, at, word) = (&self.file.lexed, self.each.token, self.each.word);
-        let is_declaration =
-            DECLARING.contains(&lexed.word_beside(at, -1)) || lexed.word_beside(at, -2) == "macro_rules";
-        let is_label = lexed.is_punct(at, 1, b':') && !lexed.precedes_separator(at);
-        let starts_entry = lexed.is_punct(at, -1, b',')
-            || matches!(lexed.beside(at, -1)?.kind, TokenKind::Open(_) | TokenKind::Close(_) | TokenKind::Doc { .. });
-        let is_entry =
-            is_label && self.subject.kind == Kind::Field || starts_entry && self.subject.kind == Kind::Variant;
-        let mut path = match lexed.groups_around(at).next().map(|open| lexed.braces(open)) {
-            _ if lexed.follows_dot(at) => (lexed.word_beside(at, -2) == "self").then(|| vec![sym::SELF_TYPE, word])?,
-            Some(Braces::Impl { of_trait, self_type }) if is_declaration => vec![of_trait.unwrap_or(self_type), word],
-            Some(Braces::Named(owner)) if is_declaration || is_entry => vec![owner, word],
-            _ if self.subject.kind == Kind::Field => return None,
-            _ => lexed.path_ending_at(at)?,
-        };
-        if path[0] == sym::SELF_TYPE {
-            path[0] = lexed.self_type_around(at).unwrap_or(sym::SELF_TYPE);
+    /// A derive reads `{name}` and `.name`, in an attribute of a struct or a variant, as its field.
+    fn lead_in_attribute(&self, item: DefId) -> Lead {
+        let (db, lexed, Match { word, token: at, range }) = (self.context.db, &self.file.lexed, self.each);
+        let text = crate::lines::Lines::of(db, range.file).text;
+        let is_placeholder = lexed.tokens[at].ident().is_none() && text[..range.start as usize].ends_with('{');
+        if self.subject.kind != Kind::Field || !is_placeholder && !lexed.follows_dot(at) {
+            return self.lead(item, true);
         }
-        Some((path, is_declaration))
+        let variants = sage_resolve::members(db, item).list.iter().map(|variant| variant.def);
+        let is_around = |def: &DefId| written_whole(db, Entity::Def(*def)).is_some_and(|it| covers(it, range));
+        let owner = variants.filter(is_around).next().unwrap_or(item);
+        let has_field = crate::names::entity::field(db, owner, word).is_some();
+        let is_alone = is_placeholder || lexed.beside(at, -2).is_some_and(|it| it.ident().is_none());
+        match has_field && is_alone {
+            true if self.subject.is(db, Entity::Field { owner, name: word }) => Lead::Subject,
+            true => Lead::Elsewhere,
+            false => Lead::Unknown,
+        }
+    }
+
+    /// The name of a format argument, a string that is no format string, a word of the macro's own syntax, or what a macro
+    /// only turns into a string.
+    fn is_only_text(&self, places: &[Located]) -> bool {
+        let (db, lexed, at) = (self.context.db, &self.file.lexed, self.each.token);
+        let is_text_to = |callee: DefId| {
+            let rules = item_of(db, callee).map_or(&[][..], |item| item.body(db));
+            let is_own_word = |pair: &[sage_syntax::Token]| !pair[0].is_punct(b'$') && pair[1].is_word(self.each.word);
+            let is_built_in = ["stringify", "cfg"].contains(&def_info(db, callee).name.as_str());
+            is_built_in || matches!(def_info(db, callee).kind, DefKind::Macro(_)) && rules.windows(2).any(is_own_word)
+        };
+        let is_text_at = |place: &Located| {
+            let resolved = resolved_body(db, place.def);
+            let is_whole = def_info(db, place.def).kind == DefKind::MacroCall;
+            let calls = resolved.code.macro_calls.iter().filter(|(_, call)| is_whole || holds(call.span, *place));
+            calls.filter_map(|(_, call)| resolved.path(call.path).segments.last()?.def()).any(is_text_to)
+        };
+        let is_string = matches!(lexed.tokens[at].kind, TokenKind::Literal(_));
+        let is_key = lexed.is_punct(at, -1, b',') && lexed.is_punct(at, 1, b'=') && !lexed.tokens[at + 1].is_joint();
+        is_key || is_string && places.len() > 1 || places.iter().any(is_text_at)
+    }
+
+    /// A lone word may be anything. Without `has_scope`, only a path from `crate` can be followed.
+    fn lead(&self, item: DefId, has_scope: bool) -> Lead {
+        let path = self.file.lexed.path_ending_at(self.each.token);
+        let Some(path) = path.filter(|path| path.len() > 1 && (has_scope || path[0] == sym::CRATE)) else {
+            return Lead::Unknown;
+        };
+        match &resolve_from(self.context, enclosing_scope(self.context.db, item), item, &path)[..] {
+            [] => Lead::Unknown,
+            found if self.is_among(found) => Lead::Subject,
+            _ => Lead::Elsewhere,
+        }
+    }
+
+    fn is_among(&self, entities: &[Entity]) -> bool {
+        entities.iter().any(|entity| self.subject.is(self.context.db, *entity))
     }
 }
 

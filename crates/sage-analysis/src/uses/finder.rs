@@ -59,17 +59,16 @@ pub(crate) struct Searched {
 /// What to search for.
 #[derive(Copy, Clone)]
 pub(crate) struct Search<'a> {
-    /// Without one, every meaning of `name` is worked out.
-    pub subject: Option<&'a Subject>,
+    pub subject: &'a Subject,
     pub name: Symbol,
     /// Whether to follow the names that imports give it, and `Self`, `self`, `super` and `crate`.
     pub follows_aliases: bool,
-    pub only_file: Option<SourceFile>,
+    pub only_files: Option<&'a FxHashSet<SourceFile>>,
 }
 
 impl<'a> Search<'a> {
     pub fn of(subject: &'a Subject) -> Search<'a> {
-        Search { subject: Some(subject), name: subject.name, follows_aliases: true, only_file: None }
+        Search { subject, name: subject.name, follows_aliases: true, only_files: None }
     }
 }
 
@@ -81,8 +80,12 @@ struct Words {
     leads: Vec<Symbol>,
 }
 
-pub(crate) fn find(context: Context<'_>, search: Search<'_>, subject: &Subject) -> Outcome<Findings> {
-    let reach = subject.reach(context.db);
+pub(crate) fn find(context: Context<'_>, search: Search<'_>) -> Outcome<Findings> {
+    let reach = search.subject.reach(context.db);
+    find_in(context, search, corpus_for(context, search.subject, &reach)?, &reach)
+}
+
+pub(crate) fn corpus_for(context: Context<'_>, subject: &Subject, reach: &Reach) -> Outcome<Corpus> {
     let home = subject.home(context.db).or_else(|| context.members().next().map(|krate| krate.id));
     let home = home.ok_or_else(|| Miss::unknown("the workspace has no crate"))?;
     let mut corpus = match reach {
@@ -90,7 +93,7 @@ pub(crate) fn find(context: Context<'_>, search: Search<'_>, subject: &Subject) 
         _ => Corpus::around(context.workspace, home, matches!(reach, Reach::Everywhere)),
     };
     corpus.files.extend(files_elsewhere(context.db, &corpus));
-    find_in(context, search, corpus, &reach)
+    Ok(corpus)
 }
 
 pub(crate) fn find_in(context: Context<'_>, search: Search<'_>, corpus: Corpus, reach: &Reach) -> Outcome<Findings> {
@@ -101,7 +104,9 @@ pub(crate) fn find_in(context: Context<'_>, search: Search<'_>, corpus: Corpus, 
     }
     let files: Vec<SourceFile> = corpus.files.iter().map(|path| db.file(path)).collect();
     let (names, words, mut lexed) = narrow(db, search, &files);
-    lexed.retain(|lexed| reach.includes(lexed.file.path(db)) && search.only_file.is_none_or(|only| only == lexed.file));
+    lexed.retain(|lexed| {
+        reach.includes(lexed.file.path(db)) && search.only_files.is_none_or(|it| it.contains(&lexed.file))
+    });
     let results = context.with_results(Purpose::Uses, |results| {
         context.on_all_cores(&lexed, |context, lexed| {
             let mut walk = Walk::new(Uses { db: context.database, results }, search, &words);
@@ -178,7 +183,7 @@ fn narrow(db: &dyn Db, search: Search<'_>, files: &[SourceFile]) -> (Vec<Symbol>
             }
         }
     }
-    let keywords: &[Symbol] = match search.subject.filter(|_| search.follows_aliases).map(|subject| subject.kind) {
+    let keywords: &[Symbol] = match Some(search.subject.kind).filter(|_| search.follows_aliases) {
         Some(Kind::Struct | Kind::Enum | Kind::Union) => &[sym::SELF_TYPE],
         Some(Kind::Module) => &[sym::SUPER, sym::SELF],
         Some(Kind::Crate) => &[sym::SUPER, sym::SELF, sym::CRATE],
@@ -220,7 +225,7 @@ impl<'a> Walk<'a> {
                 break;
             }
             file_defs(self.db, *krate, lexed.file).into_iter().for_each(|def| self.item(def));
-            if self.search.subject.is_some_and(|subject| subject.is_by_token) {
+            if self.search.subject.is_by_token {
                 continue;
             }
             let settled = self.found.iter().filter(|mention| mention.fit == Fit::Exact && mention.call.is_none());
@@ -258,7 +263,7 @@ impl<'a> Walk<'a> {
         let typed =
             LazyCell::new(|| FxHashMap::from_iter(uses.of(def).typed.into_iter().map(|name| (name.span, name))));
         for occurrence in occurrences_where(db, def, &|name| self.words.sought.contains(&name.symbol)) {
-            let is_possible = subject.is_none_or(|subject| subject.may_be(db, occurrence.role));
+            let is_possible = subject.may_be(occurrence.role);
             let without_types = settled(db, occurrence);
             let stored = (without_types.is_none() && is_possible).then(|| typed.get(&occurrence.name.span)).flatten();
             let meanings = match (without_types, stored) {
@@ -269,8 +274,7 @@ impl<'a> Walk<'a> {
                 (None, None) => Ok(Vec::new()),
             };
             let has_impl = || stored.map_or_else(|| has_chosen_impl(db, occurrence), |it| it.has_chosen_impl);
-            let fit = subject.zip(meanings.as_ref().ok());
-            let fit = fit.map_or(Fit::Other, |(subject, meanings)| subject.fit(db, meanings, has_impl));
+            let fit = meanings.as_ref().map_or(Fit::Other, |meanings| subject.fit(db, meanings, has_impl));
             let Some(written) = node_span(db, def, occurrence.name.span).and_then(|span| written(db, span)) else {
                 continue;
             };

@@ -12,10 +12,10 @@ use super::references::{Uncertain, in_order};
 use super::subject::{Fit, Identity, Subject, declared_in_trait};
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
+use crate::names::declaration::short_signature;
 use crate::names::entity::{Entity, Kind};
 use crate::names::impls::Reach;
 use crate::names::path::impl_head;
-use crate::names::text::short_signature;
 use crate::{Definition, Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -52,12 +52,12 @@ impl Context<'_> {
     fn implementations(&self, entity: Entity) -> Outcome<Implementations> {
         let (db, definition) = (self.db, self.definition(entity)?);
         let subject = Subject::new(db, declared_in_trait(db, entity).unwrap_or(entity));
-        let of_trait = subject.owner(db).filter(|_| subject.is_of_trait(db));
+        let of_trait = subject.owner.filter(|_| subject.is_of_trait());
         if of_trait.is_none() && subject.kind != Kind::Trait && self.as_type(entity).is_none() {
             return Err(Miss::none(format!("`{}` is not a trait, a type or a member of a trait", definition.path)));
         }
         let owner = of_trait.map_or_else(|| subject.clone(), |of_trait| Subject::new(db, Entity::Def(of_trait)));
-        let findings = find(*self, Search::of(&owner), &owner)?;
+        let findings = find(*self, Search::of(&owner))?;
         let mut found = self.impls_naming(&owner, &findings);
         if of_trait.is_some() {
             found = found.into_iter().filter_map(|def| self.member_named(def, &subject)).collect();
@@ -80,7 +80,7 @@ impl Context<'_> {
     /// The members that stand for a trait's in the workspace's impls.
     pub(crate) fn overriding(&self, member: Entity) -> Outcome<Vec<DefId>> {
         let subject = Subject::new(self.db, member);
-        let findings = find(*self, Search::of(&subject), &subject)?;
+        let findings = find(*self, Search::of(&subject))?;
         let declared = findings.mentions.iter().filter(|mention| mention.fit == Fit::Exact && mention.declares());
         let defs = declared.map(|mention| mention.occurrence.body);
         let defs = defs.filter(|def| declared_in_trait(self.db, Entity::Def(*def)).is_some()).collect();

@@ -7,14 +7,14 @@ use sage_ir::id::DefId;
 use sage_resolve::{DefKind, FileRange, def_info, module_of};
 use serde::Serialize;
 
-use super::doubts::{Doubt, doubts};
+use super::doubts::{Doubt, Lead, doubts};
 use super::finder::{Mention, Search, find};
 use super::roles::{Kinds, UseKind};
 use super::subject::{Fit, Identity, Subject};
 use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::Lines;
-use crate::names::entity::Entity;
+use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::Role;
 use crate::names::path::path_of;
 use crate::{Definition, Location, Session, Target};
@@ -91,7 +91,8 @@ impl Context<'_> {
         let (db, definition) = (self.db, self.definition(entity)?);
         let subject = Subject::new(db, entity);
         let only_file = options.file.as_deref().map(|file| self.file(file)).transpose()?;
-        let findings = find(*self, Search { only_file, ..Search::of(&subject) }, &subject)?;
+        let only_files = only_file.map(|file| FxHashSet::from_iter([file]));
+        let findings = find(*self, Search { only_files: only_files.as_ref(), ..Search::of(&subject) })?;
         let is_wanted = |range: &FileRange| only_file.is_none_or(|only| only == range.file);
         let fitting = findings.mentions.iter().filter(|mention| mention.fit != Fit::Other);
         let (declaring, using): (Vec<&Mention>, Vec<&Mention>) = fitting.partition(|mention| mention.declares());
@@ -114,13 +115,17 @@ impl Context<'_> {
                 text: self.line_at(range),
             })
             .collect();
+        let mut doubts = doubts(*self, &subject, &findings);
+        for doubt in doubts.extract_if(.., |doubt| doubt.lead == Lead::Certain) {
+            let kind = if subject.kind == Kind::Module { UseKind::Read } else { UseKind::Import };
+            let within = self.item_around(doubt.range.file, doubt.range.start).map(|item| self.holder_path(item));
+            if let Some(within) = within.ok().filter(|_| options.kinds.is_empty() || options.kinds.contains(&kind)) {
+                let (location, text) = (self.location(doubt.range), self.line_at(doubt.range));
+                references.push(Reference { location, kind, within, text });
+            }
+        }
         references.sort_by(|first, second| in_order(&first.location, &second.location));
-        Ok(References {
-            definition,
-            declarations,
-            references,
-            uncertain: self.uncertain(doubts(*self, &subject, &findings)),
-        })
+        Ok(References { definition, declarations, references, uncertain: self.uncertain(doubts) })
     }
 
     /// Its token, unless that is in the macro of a dependency.
@@ -143,14 +148,17 @@ impl Context<'_> {
     }
 
     pub(crate) fn uncertain(&self, doubts: Vec<Doubt>) -> Vec<Uncertain> {
-        let listed = |doubt: Doubt| Uncertain {
-            location: self.location(doubt.range),
-            reason: doubt.reason,
-            text: self.line_at(doubt.range),
-        };
-        let mut uncertain: Vec<Uncertain> = doubts.into_iter().map(listed).collect();
-        uncertain.sort_by(|first, second| in_order(&first.location, &second.location));
-        uncertain
+        let open = doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Subject));
+        self.with_lines(open.map(|doubt| (doubt.range, doubt.reason)))
+    }
+
+    /// Places, each with a reason, as answers list them.
+    pub(crate) fn with_lines(&self, places: impl Iterator<Item = (FileRange, String)>) -> Vec<Uncertain> {
+        let listed = |(range, reason)| Uncertain { location: self.location(range), reason, text: self.line_at(range) };
+        let mut listed: Vec<Uncertain> = places.map(listed).collect();
+        listed.sort_by(|first, second| in_order(&first.location, &second.location));
+        listed.dedup_by(|first, second| first.location == second.location);
+        listed
     }
 
     fn line_at(&self, range: FileRange) -> String {

@@ -32,14 +32,21 @@ impl Lexed {
     pub fn if_holding(db: &dyn Db, file: SourceFile, words: &[Symbol]) -> Option<Lexed> {
         let text = source_text(db, ParseSource::File(file));
         let holds = |word: &Symbol| text.contains(word.as_str()) && find_word(text, word.as_str()).next().is_some();
-        words.iter().any(holds).then(|| Lexed {
-            file,
-            tokens: lex(text, Edition::E2021).tokens,
-            openers: OnceLock::new(),
-        })
+        words.iter().any(holds).then(|| Lexed::of(db, file))
     }
 
-    /// In identifiers, tuple indices and strings; not in comments, nor as the name of a macro's variable.
+    pub fn of(db: &dyn Db, file: SourceFile) -> Lexed {
+        let tokens = lex(source_text(db, ParseSource::File(file)), Edition::E2021).tokens;
+        Lexed { file, tokens, openers: OnceLock::new() }
+    }
+
+    /// The index of the token that holds a byte.
+    pub fn token_at(&self, offset: u32) -> Option<usize> {
+        let index = self.tokens.partition_point(|token| token.end() <= offset);
+        self.tokens.get(index).filter(|token| token.start <= offset).map(|_| index)
+    }
+
+    /// In identifiers, tuple indices and strings; not in comments, nor in a macro's variable.
     pub fn matches(&self, words: &[Symbol]) -> Vec<Match> {
         let mut found = Vec::new();
         for (index, token) in self.tokens.iter().enumerate() {
@@ -48,7 +55,7 @@ impl Lexed {
             };
             match token.kind {
                 TokenKind::Ident | TokenKind::RawIdent | TokenKind::Lifetime
-                    if words.contains(&token.symbol()) && !self.is_punct(index, -1, b'$') =>
+                    if words.contains(&token.symbol()) && !self.is_macro_variable(index) =>
                 {
                     add(token.symbol(), token.start, token.end());
                 }
@@ -64,6 +71,12 @@ impl Lexed {
             }
         }
         found
+    }
+
+    /// The `name` or the `expr` of `$name:expr`.
+    fn is_macro_variable(&self, index: usize) -> bool {
+        let is_kind = self.is_punct(index, -1, b':') && self.is_punct(index, -3, b'$');
+        self.is_punct(index, -1, b'$') || is_kind && self.tokens[index - 1].end() == self.tokens[index].start
     }
 
     fn may_be_index(&self, index: usize) -> bool {
@@ -155,20 +168,65 @@ impl Lexed {
         alias(index).or_else(of_self).filter(|alias| *alias != sym::UNDERSCORE && self.is_in_import(index))
     }
 
-    /// The segments of the path that ends at the token, with the prefixes of the `use` trees around it.
+    /// The name that `type Alias = … word …;` gives.
+    pub fn type_alias_around(&self, index: usize) -> Option<Symbol> {
+        let is_boundary = |token: &Token| token.is_punct(b';') || token.kind == TokenKind::Close(Delimiter::Brace);
+        let before = (0..index).rev().take_while(|at| !is_boundary(&self.tokens[*at]));
+        before.filter(|at| self.tokens[*at].is_word(sym::TYPE)).find_map(|at| self.tokens[at + 1].ident())
+    }
+
+    /// The segments of the path that ends at the token, with the prefixes of the `use` trees around it. None if it starts
+    /// with a `<T>` or with a macro's variable.
     pub fn path_ending_at(&self, index: usize) -> Option<Vec<Symbol>> {
         let (mut segments, mut at) = (vec![self.tokens[index].ident()?], index);
         loop {
             if !self.follows_separator(at) {
-                let tree = self.groups_around(at).next().filter(|open| self.follows_separator(*open));
-                let Some(open) = tree else { break };
+                let Some(open) = self.import_list_around(at) else { break };
                 at = open;
             }
-            at = at.checked_sub(3)?;
-            segments.push(self.tokens[at].ident()?);
+            match self.segment_before(at) {
+                Some(before) => at = before,
+                None if self.is_punct(at, -3, b'>') => return None,
+                None => break,
+            }
+            let name = self.tokens[at].symbol();
+            segments.push(Some(name).filter(|_| name == sym::CRATE || !self.is_punct(at, -1, b'$'))?);
         }
         segments.reverse();
         Some(segments)
+    }
+
+    /// The first token of the path that leads up to a segment, without leaving the braces that it is in.
+    pub fn path_start(&self, mut index: usize) -> usize {
+        while self.follows_separator(index) {
+            let Some(before) = self.segment_before(index) else { return index - 2 };
+            index = before;
+        }
+        index - usize::from(self.is_punct(index, -1, b'$'))
+    }
+
+    /// The `{` of the `a::{…}` that the token is directly in.
+    pub fn import_list_around(&self, index: usize) -> Option<usize> {
+        let open = self.groups_around(index).next()?;
+        (self.follows_separator(open) && self.tokens[open].kind == TokenKind::Open(Delimiter::Brace)).then_some(open)
+    }
+
+    /// For a token after a `::`, the name before that, and before any generic arguments.
+    fn segment_before(&self, index: usize) -> Option<usize> {
+        let mut at = index.checked_sub(3)?;
+        if self.tokens[at].is_punct(b'>') {
+            let mut depth = 0;
+            let mut before = (0..=at).rev().take_while(|at| !self.tokens[*at].is_punct(b';'));
+            let open = before.find(|at| {
+                depth += i32::from(self.is_punct(*at, 0, b'>') && !self.is_punct(*at, -1, b'-'));
+                depth -= i32::from(self.is_punct(*at, 0, b'<'));
+                depth == 0
+            })?;
+            at = open.checked_sub(if self.follows_separator(open) { 3 } else { 1 })?;
+        }
+        let token = &self.tokens[at];
+        let is_path_keyword = [sym::SELF, sym::SELF_TYPE, sym::SUPER, sym::CRATE].contains(&token.symbol());
+        (token.ident().is_some() && (is_path_keyword || !token.is_keyword())).then_some(at)
     }
 }
 

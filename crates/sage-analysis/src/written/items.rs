@@ -27,8 +27,24 @@ impl<'t> WrittenItem<'t> {
     pub fn around(db: &'t dyn Db, file: SourceFile, edition: Edition, offset: u32) -> Vec<WrittenItem<'t>> {
         let items = file.parsed(db, edition).items(db);
         let root = items.get(items.partition_point(|item| item.span_in_holder(db).end <= offset));
+        WrittenItem::holding(root.map(|item| WrittenItem::root(db, *item)).as_slice(), offset)
+    }
+
+    /// The items of a whole file.
+    pub fn among(tokens: &'t [Token]) -> Vec<WrittenItem<'t>> {
+        let item = |scanned: Scanned<'t>| WrittenItem {
+            kind: scanned.kind,
+            header: scanned.header(),
+            body: scanned.body(),
+            base: 0,
+        };
+        scan(split_attributes(tokens, true).1).map(item).collect()
+    }
+
+    /// The one of `items` that holds a byte, and those inside it that do, outermost first.
+    pub fn holding(items: &[WrittenItem<'t>], offset: u32) -> Vec<WrittenItem<'t>> {
         let holds = |item: &WrittenItem<'t>| item.range().contains(&offset);
-        let root = root.map(|item| WrittenItem::root(db, *item)).filter(holds);
+        let root = items.get(items.partition_point(|item| item.range().end <= offset)).copied().filter(holds);
         std::iter::successors(root, |outer| outer.inner(Some(offset)).into_iter().find(holds)).collect()
     }
 

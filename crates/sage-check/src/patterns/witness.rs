@@ -4,12 +4,11 @@ use ra_ap_rustc_pattern_analysis::constructor::{Constructor, IntRange, MaybeInfi
 use ra_ap_rustc_pattern_analysis::pat::WitnessPat;
 use sage_ir::code::FieldStyle;
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Lookup, Meaning, Namespace, Primitive, def_info, lookup_lexical};
+use sage_resolve::{DefKind, Lookup, Meaning, Namespace, Primitive, def_info, lookup_lexical, path_to, spell_path};
 use sage_types::{Head, Ty, fields};
 
 use super::types::{Integers, Types};
 use crate::Subject;
-use crate::help::path_to;
 
 impl Types<'_> {
     pub fn spell(&self, witness: &WitnessPat<Self>) -> String {
@@ -58,7 +57,10 @@ impl Types<'_> {
         match (lookup_lexical(db, resolved.scope, info.name, Namespace::Type), info.kind, info.parent) {
             (Lookup::Found(found), ..) if found.meaning == Meaning::Def(def) => info.name.to_string(),
             (_, DefKind::Variant(_), Some(parent)) => format!("{}::{}", self.name_in_scope(parent), info.name),
-            _ => path_to(db, resolved.scope, def).unwrap_or_else(|| info.name.to_string()),
+            _ => spell_path(
+                &path_to(db, resolved.scope, def).unwrap_or(vec![info.name]),
+                db.graph()[resolved.scope.krate].edition,
+            ),
         }
     }
 }

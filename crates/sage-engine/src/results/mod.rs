@@ -137,6 +137,12 @@ impl<'a> Results<'a> {
         self.stores.rechecks.count(Subject::Result(kind.tag, def).hash());
     }
 
+    /// The definitions whose results of this kind were not stored, or no longer held.
+    pub fn worked_out<T>(&self, kind: ResultKind<T>) -> Vec<DefId> {
+        let table = self.table.lock();
+        table.asked.iter().filter(|it| it.tag == kind.tag && it.new.is_some()).map(|it| it.def).collect()
+    }
+
     /// Adds what has been worked out to the graphs, and stores those.
     pub fn keep(self, db: &Database) {
         let Results { stores, purpose, table } = self;

@@ -30,7 +30,7 @@ impl Graph {
     }
 
     pub(super) fn save(&mut self, live: LiveCrate<'_>, purpose: Purpose) {
-        if !self.is_unsaved || live.stores.is_twin || !live.stores.are_healthy() {
+        if !self.is_unsaved || live.stores.is_twin && !live.is_saved() || !live.stores.are_healthy() {
             return;
         }
         let [own, anywhere] = places(live, purpose);

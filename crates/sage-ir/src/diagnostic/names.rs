@@ -78,7 +78,7 @@ pub enum NameError {
 }
 
 /// What a path stands for where it is written.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Usage {
     Type,
     /// A generic argument.

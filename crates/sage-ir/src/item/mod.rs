@@ -5,6 +5,7 @@ mod imports;
 mod interface;
 mod outline;
 mod scan;
+mod use_tree;
 
 pub use escaping::calls_any;
 pub use imports::{ImportLeaf, empty_import_lists, import_leaves};
@@ -13,6 +14,7 @@ pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};
 use sage_syntax::Token;
 pub use scan::{Scanned, flatten_items, scan};
+pub use use_tree::UseTree;
 
 use crate::Db;
 use crate::attribute::split_attributes;

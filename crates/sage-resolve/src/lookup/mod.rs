@@ -1,6 +1,7 @@
 //! Looking names up. Bodies ask for one name in one scope, and depend on that answer alone, misses included.
 
 mod listing;
+mod paths_to;
 mod resolver;
 mod routes;
 mod shortlist;
@@ -16,8 +17,12 @@ use smallvec::SmallVec;
 pub use self::listing::{
     PublicEntry, clashing_names, exported_macros, implied_crate, module_entries, public_entries, submodules,
 };
+pub use self::paths_to::{
+    importable_in, is_importable, modules_below, nameable_crates, nameable_modules, namespace_of, path_to, public_path,
+    spell_path,
+};
 pub(crate) use self::resolver::{Extent, Resolver};
-pub use self::routes::{ImportKey, imports_from, imports_in, imports_of_trait, widest_globbed};
+pub use self::routes::{ImportKey, imports_from, imports_in, imports_of_trait, scopes_outwards, widest_globbed};
 pub(crate) use self::shortlist::GlobTables;
 pub use self::traits::{
     ScopeTraits, TraitGroup, hides_trait, scope_traits, traits_declared_in, traits_in_scope, traits_of_group,

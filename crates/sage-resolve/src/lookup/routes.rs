@@ -105,7 +105,7 @@ fact! {
 }
 
 /// A block, the blocks around it, and their module.
-fn scopes_outwards(db: &dyn Db, from: DefId) -> impl Iterator<Item = DefId> {
+pub fn scopes_outwards(db: &dyn Db, from: DefId) -> impl Iterator<Item = DefId> {
     let is_block = move |scope: &DefId| def_info(db, *scope).kind == DefKind::Block;
     std::iter::successors(Some(from), move |scope| is_block(scope).then(|| enclosing_scope(db, *scope)))
 }

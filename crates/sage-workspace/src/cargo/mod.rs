@@ -1,5 +1,6 @@
 //! What cargo knows of a workspace, and the parts of its reasoning that it has no stable way to print.
 
+pub(crate) mod adding;
 pub(crate) mod configuration;
 pub(crate) mod features;
 pub(crate) mod id;

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use sage_index::Key;
 use walkdir::WalkDir;
 
-pub use self::rewrite::{Rewrite, rewrite_all};
+pub use self::rewrite::{Step, recover, rewrite_all};
 use crate::disk::{is_rust, stamp};
 
 /// A file written more lately than this may be written again within one tick of its file system's clock, the coarsest of

@@ -85,16 +85,22 @@ pub fn method_calls(root: &Path, near: &Place, count: usize) -> Result<Vec<Place
     Ok((0..count).map(|index| all[index * all.len() / count].clone()).collect())
 }
 
-/// Those in the top folder that holds `near`, before any comment or string, that are wanted for the code on either side.
+/// Those in the top folder that holds `near`.
 pub fn places_near(root: &Path, near: &Place, is_wanted: impl Fn(&str, &str) -> bool) -> Result<Vec<Place>> {
     let (top, mut all) = (near.file.split('/').next().unwrap_or_default(), Vec::new());
     for file in files_below(&root.join(top)).iter().filter(|file| file.extension() == Some("rs".as_ref())) {
-        let file = format!("{top}/{}", file.display());
-        for (line, text) in (1..).zip(std::fs::read_to_string(root.join(&file))?.lines()) {
-            let code = text.split(['/', '"']).next().filter(|code| code.is_ascii()).unwrap_or_default();
-            let starts = (0..code.len()).filter(|start| is_wanted(&code[..*start], &code[*start..]));
-            all.extend(starts.map(|start| Place { file: file.clone(), line, column: start + 1 }));
-        }
+        all.extend(places_in(root, &format!("{top}/{}", file.display()), &is_wanted)?);
+    }
+    Ok(all)
+}
+
+/// Those before any comment or string that are wanted for the code on either side.
+pub fn places_in(root: &Path, file: &str, is_wanted: impl Fn(&str, &str) -> bool) -> Result<Vec<Place>> {
+    let mut all = Vec::new();
+    for (line, text) in (1..).zip(std::fs::read_to_string(root.join(file))?.lines()) {
+        let code = text.split(['/', '"']).next().filter(|code| code.is_ascii()).unwrap_or_default();
+        let starts = (0..code.len()).filter(|start| is_wanted(&code[..*start], &code[*start..]));
+        all.extend(starts.map(|start| Place { file: file.to_owned(), line, column: start + 1 }));
     }
     Ok(all)
 }

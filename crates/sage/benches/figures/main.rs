@@ -11,6 +11,7 @@ mod endurance;
 mod generated;
 mod measure;
 mod race;
+mod refactoring;
 mod scale;
 mod selection;
 mod uses;
@@ -34,9 +35,15 @@ struct Arguments {
     /// The command that starts rust-analyzer; if it does not run, its columns stay empty
     #[arg(long, default_value = "rust-analyzer")]
     peer: String,
-    /// Race, select or rename only in the crates whose names start with this
+    /// Race, select or edit only in the crates whose names start with this
     #[arg(long, default_value = "")]
     only: String,
+    /// Edit a clone of the git repository that has this package's folder, instead of the crates
+    #[arg(long)]
+    library: Option<PathBuf>,
+    /// The kinds of change to make
+    #[arg(long, value_delimiter = ',', default_value = "move,signature,delete,rename")]
+    kinds: Vec<refactoring::Kind>,
     /// Where crates, builds and Sage's cache are kept [default: sage-bench in the temporary folder]
     #[arg(long)]
     home: Option<PathBuf>,
@@ -64,8 +71,12 @@ enum Part {
     Changes,
     /// Whether `sage affected` selects every test that an edit makes fail
     Selection,
-    /// Whether `sage refs` finds sampled names, and whether sampled renames still compile
+    /// Whether `sage refs` finds sampled names
     Uses,
+    /// Whether sampled moves, changes of signatures, deletions and renames are carried out and still compile
+    Edits,
+    /// How many of a file's imports `sage check --fix` brings back
+    Imports,
 }
 
 /// What every part works with.
@@ -94,6 +105,8 @@ fn main() -> Result<()> {
         Part::Changes => selection::time(&bench),
         Part::Selection => selection::run(&bench, &arguments.only),
         Part::Uses => uses::run(&bench, &arguments.only),
+        Part::Edits => refactoring::changes(&bench, &arguments.only, arguments.library.as_deref(), &arguments.kinds),
+        Part::Imports => refactoring::imports(&bench, &arguments.only, arguments.library.as_deref()),
     })
 }
 

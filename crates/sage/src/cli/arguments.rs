@@ -6,6 +6,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand};
 
 use super::cargo_flags::{CheckFlags, WorkspaceFlags};
 use super::diff::{DiffArguments, Since};
+use super::edits::{DeleteArguments, MoveArguments, SignatureArguments};
 use super::references::{CallArguments, RefsArguments, SearchArguments};
 use super::rename::RenameArguments;
 use super::tests::RunFlags;
@@ -104,6 +105,7 @@ pub enum Command {
         "sage check",
         "sage check src/db.rs --message-format short",
         "sage check --since main",
+        "sage check --fix",
         "sage check --workspace --all-targets --then-cargo",
     ]))]
     Check {
@@ -149,6 +151,18 @@ pub enum Command {
     /// Give something a new name everywhere: print the diff, or write it
     #[command(after_help = examples_with_targets(&["sage rename Db::get lookup", "sage rename --write src/db.rs:126:state guard"]))]
     Rename(RenameArguments),
+    /// Move items to another module or crate, and mend every path and import
+    #[command(after_help = examples_with_targets(&["sage move Db DbState crate::store", "sage move --write parse_frame src/wire.rs"]))]
+    Move(MoveArguments),
+    /// Add, remove and reorder a function's parameters, in its impls and at every call
+    #[command(after_help = examples_with_targets(&[
+        "sage signature Db::set --add 'force: bool = false'",
+        "sage signature --write Db::set --remove expire --order value,key",
+    ]))]
+    Signature(SignatureArguments),
+    /// Delete items that nothing uses, with the imports that they leave unused
+    #[command(after_help = examples_with_targets(&["sage delete Db::purge", "sage delete --write --cascade legacy"]))]
+    Delete(DeleteArguments),
     /// List the items that nothing in the workspace reaches, public ones too, and the dependencies that nothing names
     #[command(after_help = examples(&["sage unused", "sage unused --all-features shop"]))]
     Unused {

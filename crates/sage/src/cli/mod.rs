@@ -5,6 +5,7 @@ mod cargo_flags;
 mod check;
 mod def;
 mod diff;
+mod edits;
 mod embedded;
 mod expand;
 mod hover;
@@ -86,6 +87,9 @@ fn execute(command: Command, runner: &mut Runner) -> io::Result<()> {
         Command::Callees(arguments) => references::callees(runner, &arguments),
         Command::Search(arguments) => references::search(runner, &arguments),
         Command::Rename(arguments) => rename::run(runner, &arguments),
+        Command::Move(arguments) => edits::move_items(runner, &arguments),
+        Command::Signature(arguments) => edits::signature(runner, &arguments),
+        Command::Delete(arguments) => edits::delete(runner, &arguments),
         Command::Tests { targets, flags } => tests::tests(runner, &targets, &flags),
         Command::Diff(arguments) => diff::run(runner, &arguments),
         Command::Affected { since, flags } => tests::affected(runner, &since.revision, &flags),

@@ -38,7 +38,12 @@ pub fn run(runner: &mut Runner, arguments: &RenameArguments) -> io::Result<()> {
         None => OnUncertain::Refuse,
     };
     let answer = match arguments.query.parse::<Target>() {
-        Ok(target) => runner.ask(target.file(), |session| session.rename(&target, &arguments.name, &options)),
+        Ok(target) => {
+            if arguments.write {
+                super::edits::recover(runner, target.file())?;
+            }
+            runner.ask(target.file(), |session| session.rename(&target, &arguments.name, &options))
+        }
         Err(error) => Answer::failed(&error),
     };
     if let Some(rename) = answer.results.first().filter(|rename| arguments.write && rename.blocked.is_none()) {
@@ -75,7 +80,7 @@ fn report_leftovers(runner: &mut Runner, rename: &Rename) {
             to_stderr(format_args!("{}: uncertain, because {}\n  {}", each.location, each.reason, each.text));
         }
         for example in runner.out.limited(&rename.examples) {
-            to_stderr(format_args!("{example}: note: an example in docs may use the old name"));
+            to_stderr(format_args!("{example}: note: an example that nothing compiles may use the old name"));
         }
     }
     if let Some(reason) = &rename.blocked {

@@ -3,6 +3,8 @@
 use sage_analysis::Encoding;
 use serde_json::{Value, json};
 
+use super::editing::SOURCE_ACTIONS;
+
 /// The cheapest to count first.
 const ENCODINGS: [(&str, Encoding); 3] =
     [("utf-8", Encoding::Utf8), ("utf-32", Encoding::Utf32), ("utf-16", Encoding::Utf16)];
@@ -23,6 +25,8 @@ pub struct Abilities {
     pub nested_symbols: bool,
     pub versioned_edits: bool,
     pub renames_files: bool,
+    /// Whether it asks for a code action's edit only once the action is chosen.
+    pub resolves_actions: bool,
 }
 
 impl Abilities {
@@ -50,6 +54,7 @@ impl Abilities {
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
             versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
             renames_files: lists("/workspace/workspaceEdit/resourceOperations", "rename"),
+            resolves_actions: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
         }
     }
 
@@ -81,7 +86,7 @@ impl Abilities {
                 "completionProvider": {"triggerCharacters": [".", ":"], "resolveProvider": true},
                 "signatureHelpProvider": {"triggerCharacters": ["(", ","]},
                 "inlayHintProvider": true,
-                "codeActionProvider": {"codeActionKinds": ["quickfix"]},
+                "codeActionProvider": {"codeActionKinds": ["quickfix", SOURCE_ACTIONS[0].0, SOURCE_ACTIONS[1].0], "resolveProvider": true},
                 "documentFormattingProvider": true,
             },
         })

@@ -4,7 +4,6 @@ use lsp_server::ResponseError;
 use sage_analysis::{Diagnostic, Label, Level, Report, Span, Status};
 use serde_json::{Value, json};
 
-use super::client::Reply;
 use super::documents::Range;
 use super::question::{Question, parameter};
 
@@ -82,11 +81,11 @@ fn hint(range: Range, message: String) -> Value {
 }
 
 /// The whole crate is looked at only if one of the `crate_wide` findings on show is in the range.
-pub fn quick_fixes(question: &mut Question<'_>, crate_wide: &[(Range, Value)]) -> Reply {
+pub fn quick_fixes(question: &mut Question<'_>, crate_wide: &[(Range, Value)]) -> Result<Vec<Value>, ResponseError> {
     let range: Range = parameter(question.params, "/range")?;
     let only: Option<Vec<&str>> = parameter(question.params, "/context/only")?;
     if only.is_some_and(|kinds| !kinds.contains(&"quickfix")) {
-        return Ok(json!([]));
+        return Ok(Vec::new());
     }
     let answer = match crate_wide.iter().any(|(shown, _)| shown.touches(range)) {
         true => question.session.full_file_report(question.file),
@@ -110,7 +109,7 @@ pub fn quick_fixes(question: &mut Question<'_>, crate_wide: &[(Range, Value)]) -
             })
         }));
     }
-    Ok(actions.into())
+    Ok(actions)
 }
 
 /// Without its range.

@@ -88,13 +88,14 @@ impl Given {
         self.0.get(name)?.as_u64()?.try_into().ok()
     }
 
-    /// The command line's flag of the same name, if the argument was given.
-    pub fn flag(&self, name: &str) -> Option<String> {
+    /// The command line's flag of the same name, once for each value that was given.
+    pub fn flags(&self, name: &str) -> Vec<String> {
         let flag = name.replace('_', "-");
-        match self.0.get(name)? {
-            Value::Bool(is_set) => is_set.then(|| format!("--{flag}")),
-            Value::String(text) => Some(format!("--{flag}={text}")),
-            other => Some(format!("--{flag}={other}")),
+        match self.0.get(name) {
+            None | Some(Value::Bool(false)) => Vec::new(),
+            Some(Value::Bool(true)) => vec![format!("--{flag}")],
+            Some(Value::Number(number)) => vec![format!("--{flag}={number}")],
+            Some(_) => self.texts(name).iter().map(|text| format!("--{flag}={text}")).collect(),
         }
     }
 }

@@ -25,6 +25,16 @@ const TARGETS: Parameter = required(
 const REVISION: Parameter = optional("revision", Text, "A git revision. Default: HEAD.");
 const FULL: Parameter = optional("full", Switch, "Do not cut docs to their first paragraph.");
 
+const FILES: Parameter = optional("files", Texts, "Only these files. Default: what `cargo check` would compile.");
+const PACKAGES: Parameter = optional("packages", Texts, "As cargo's `-p`.");
+const ALL_TARGETS: Parameter = optional("all_targets", Switch, "Tests, examples and benchmarks too.");
+const SYMBOL: Parameter =
+    required("symbol", Text, "A path (`Db::get`) or a word on a line (`src/db.rs:126:lock`), with one meaning.");
+const SYMBOLS: Parameter = required("symbols", Texts, "Paths (`db::Entry`) or words on lines, each with one meaning.");
+const WRITE: Parameter =
+    optional("write", Switch, "Change the files, all or none. Among git worktrees it needs `workspace`.");
+const SKIP: Parameter = optional("uncertain", OneOf(&["skip"]), "Go on despite uncertain matches.");
+
 const COMMON: [Parameter; 7] = [
     optional("workspace", Text, "The folder of the package or worktree. Default: where the server started."),
     optional("features", Texts, "Cargo features to turn on."),
@@ -111,13 +121,9 @@ pub const TOOLS: &[Tool] = &[
         description: "Rename a Rust item, field or variable everywhere. It gives the diff and changes nothing, unless \
             `write` is true. A name that would collide or capture is refused with the reason.",
         parameters: &[
-            required(
-                "symbol",
-                Text,
-                "A path (`Db::get`) or a word on a line (`src/db.rs:126:lock`), with one meaning.",
-            ),
+            SYMBOL,
             required("name", Text, "The new name."),
-            optional("write", Switch, "Change the files, all or none. Among git worktrees it needs `workspace`."),
+            WRITE,
             optional(
                 "uncertain",
                 OneOf(&["include", "skip"]),
@@ -127,13 +133,53 @@ pub const TOOLS: &[Tool] = &[
         spell: |_| (&["rename"], &["uncertain"], &["symbol", "name"]),
     },
     Tool {
+        name: "move",
+        description: "Move Rust items, with their docs and impls, to another module or crate. Paths, imports and \
+            visibility are mended, and the result is checked first. It gives the diff, unless `write` is true.",
+        parameters: &[
+            SYMBOLS,
+            required("module", Text, "A path (`crate::store`) or a file. It may be new."),
+            WRITE,
+            SKIP,
+        ],
+        spell: |_| (&["move"], &["uncertain"], &["symbols", "module"]),
+    },
+    Tool {
+        name: "signature",
+        description: "Add, remove and reorder a Rust function's parameters, in its trait, its impls and every call. \
+            The result is checked first. It gives the diff, unless `write` is true.",
+        parameters: &[
+            SYMBOL,
+            optional("add", Texts, "Each is `NAME: TYPE = VALUE`, with the value that calls get."),
+            optional("remove", Texts, "Names of parameters."),
+            optional("order", Texts, "The parameters that come first."),
+            WRITE,
+            SKIP,
+        ],
+        spell: |_| (&["signature"], &["add", "remove", "order", "uncertain"], &["symbol"]),
+    },
+    Tool {
+        name: "delete",
+        description: "Delete Rust items that nothing uses, with the imports that they leave unused, or list the uses \
+            that are left. It gives the diff, unless `write` is true.",
+        parameters: &[SYMBOLS, optional("cascade", Switch, "Also delete what only they used."), WRITE, SKIP],
+        spell: |_| (&["delete"], &["cascade", "uncertain"], &["symbols"]),
+    },
+    Tool {
+        name: "fix",
+        description: "Mend what is certain in Rust code: a missing import, the path of an item that has moved, a missing \
+            `mut` or `move`, unused imports. It gives the diff; with `write`, what is still wrong afterwards.",
+        parameters: &[FILES, PACKAGES, ALL_TARGETS, WRITE],
+        spell: |_| (&["check", "--fix", "--message-format=short"], &[], &["files"]),
+    },
+    Tool {
         name: "check",
         description: "The errors and then the warnings in Rust code, with rustc's codes, far sooner than `cargo check`. \
             It lists what it could not check. It leaves out some rare errors and lints, so run cargo before you finish.",
         parameters: &[
-            optional("files", Texts, "Only these files. Default: what `cargo check` would compile."),
-            optional("packages", Texts, "As cargo's `-p`."),
-            optional("all_targets", Switch, "Tests, examples and benchmarks too."),
+            FILES,
+            PACKAGES,
+            ALL_TARGETS,
             optional("since", Text, "A git revision: only the errors and warnings that it did not have."),
             optional("no_warnings", Switch, "Leave out warnings."),
         ],
@@ -201,7 +247,7 @@ impl Call {
         if operands.iter().any(|operand| operand == "-") {
             return Err("`-` stands for standard input, which a tool does not have".to_owned());
         }
-        let flags = command.iter().map(ToString::to_string).chain(flags.iter().filter_map(|name| given.flag(name)));
+        let flags = command.iter().map(ToString::to_string).chain(flags.iter().flat_map(|name| given.flags(name)));
         Ok(Call { flags: flags.collect(), operands, given })
     }
 
@@ -211,7 +257,12 @@ impl Call {
 
     /// After the `--`, no operand can be taken for a flag.
     pub fn command_line(&self, with_write: bool) -> Vec<String> {
-        let last = with_write.then_some("--write").into_iter().chain(["--"]).map(str::to_owned);
+        // `check --fix` writes unless it is told not to.
+        let mode = match self.flags.iter().any(|flag| flag == "--fix") {
+            true => (!with_write).then_some("--diff"),
+            false => with_write.then_some("--write"),
+        };
+        let last = mode.into_iter().chain(["--"]).map(str::to_owned);
         self.flags.iter().cloned().chain(last).chain(self.operands.iter().cloned()).collect()
     }
 }

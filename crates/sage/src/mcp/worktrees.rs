@@ -66,7 +66,7 @@ impl Worktrees {
         }
         // A write is first tried dry, so that it cannot happen after its caller has been told to ask again.
         let dry = self.perform(&choice, call, false).await?;
-        if call.writes() && !dry.has_failed { self.perform(&choice, call, true).await } else { Ok(dry) }
+        if call.writes() { self.perform(&choice, call, true).await } else { Ok(dry) }
     }
 
     fn choose(&self, call: &Call) -> Result<Choice, String> {

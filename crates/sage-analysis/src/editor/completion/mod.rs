@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{DefFlags, DefKind, Located, Resolved, def_info, module_of, resolved_body};
-use sage_syntax::{Edition, Symbol, Token, TokenKind, lex};
+use sage_syntax::{Edition, Symbol, lex};
 use sage_types::{declared_type, display, display_signature};
 
 use super::files::Replacement;
@@ -21,10 +21,10 @@ use super::signature::displayable;
 use crate::answer::{Answer, Outcome};
 use crate::context::Context;
 use crate::lines::{Lines, is_word_character};
+use crate::names::declaration::documentation;
 use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::names::position::holds;
-use crate::names::text::documentation;
 use crate::{Session, Target};
 
 const MADE_UP: &str = "SageCursor";
@@ -176,8 +176,6 @@ impl Offer<'_> {
     }
 
     fn spelled(&self, name: Symbol) -> String {
-        let token = Token::new(TokenKind::Ident, name, self.context.db.graph()[self.scope.krate].edition, 0);
-        let is_raw = token.is_keyword() && !["self", "Self", "super", "crate"].contains(&name.as_str());
-        if is_raw { format!("r#{name}") } else { name.to_string() }
+        sage_resolve::spell_path(&[name], self.context.db.graph()[self.scope.krate].edition)
     }
 }

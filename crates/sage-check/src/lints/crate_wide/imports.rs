@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 use sage_ir::code::{Import, NodeSpan, Shape};
 use sage_ir::diagnostic::{Edit, Site, plural};
 use sage_ir::id::DefId;
-use sage_ir::item::{Detail, ImportOutline};
+use sage_ir::item::{Detail, ImportOutline, UseTree};
 use sage_resolve::{
-    Author, Db, DefKind, ImportKey, Meaning, Visibility, def_info, is_visible, item_of, members, path_imports,
-    resolved_body, widest_globbed,
+    Author, Db, DefKind, ImportKey, Meaning, Visibility, def_info, header_of, is_visible, item_of, members,
+    path_imports, resolved_body, widest_globbed,
 };
 use sage_syntax::sym;
 
@@ -15,7 +15,6 @@ use super::edges::Edges;
 use super::fold::Fold;
 use super::graph::NodeId;
 use super::record::{dead_code_flags, declared};
-use super::trees::UseTree;
 use super::usage::{Key, Node, NodeFlags, NodeKind, Relation, Usage};
 use super::words::all_listed;
 use crate::Subject;
@@ -85,7 +84,7 @@ pub(super) fn record(subject: Subject<'_>, reporter: &Reporter<'_>, mut usage: U
             edges: edges.finish(),
         });
     }
-    let has_empty_braces = UseTree::of(db, def).is_some_and(|tree| tree.has_empty_braces());
+    let has_empty_braces = UseTree::of(header_of(db, def)).is_some_and(|tree| tree.has_empty_braces());
     let flags = if has_empty_braces { item.flags } else { item.flags | NodeFlags::SILENT };
     usage.nodes.push(Node { flags, ..item });
     usage
@@ -144,7 +143,7 @@ pub(super) fn report(fold: &mut Fold<'_, '_>) {
 
 /// One for all the unused leaves of a `use`.
 fn findings(db: &dyn Db, def: DefId, unused: &FxHashSet<Key>, counts_empty_braces: bool) -> Option<Finding> {
-    let (tree, scope) = (UseTree::of(db, def)?, resolved_body(db, def).scope);
+    let (tree, scope) = (UseTree::of(header_of(db, def))?, resolved_body(db, def).scope);
     let is_unused: Vec<bool> =
         outlines(db, def).iter().map(|leaf| unused.contains(&ImportKey::of_leaf(scope, leaf).into())).collect();
     let (parts, removals) = tree.unused(&is_unused, counts_empty_braces);

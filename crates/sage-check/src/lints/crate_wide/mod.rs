@@ -12,7 +12,6 @@ mod macros;
 mod names;
 mod privacy;
 mod record;
-mod trees;
 mod usage;
 mod words;
 mod workspace;

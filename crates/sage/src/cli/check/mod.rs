@@ -13,6 +13,7 @@ use clap::Args;
 use sage_analysis::{Error, Options, Report, Session, Verdict};
 
 use self::format::{Choice, Format};
+use super::edits;
 use super::embedded::{is_embedded, transcribe};
 use super::output::{ASIDE, drawn_to_stderr, to_stderr};
 use super::runner::{Exit, Runner};
@@ -43,6 +44,12 @@ pub struct Flags {
     /// Run `cargo check` unless Sage finds an error
     #[arg(long)]
     then_cargo: bool,
+    /// First apply the fixes that are certain: imports, new paths, `mut` and `move`
+    #[arg(long, conflicts_with = "watch")]
+    fix: bool,
+    /// With --fix, print the fixes as a diff, and neither apply them nor check
+    #[arg(long, requires = "fix")]
+    diff: bool,
 }
 
 pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
@@ -56,7 +63,10 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
     if flags.quiet {
         super::progress::clear(true);
     }
-    loop {
+    if flags.fix {
+        fix(runner, flags)?;
+    }
+    while !flags.diff {
         let exit = check_once(runner, flags, format)?;
         if !flags.watch || runner.sessions.all().next().is_none() {
             runner.raise(exit);
@@ -66,6 +76,35 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
             std::thread::sleep(WATCH_INTERVAL);
         }
     }
+    Ok(())
+}
+
+/// A workspace that cannot be opened is left for the check to report.
+fn fix(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
+    let groups = match by_workspace(runner, &flags.files) {
+        Ok(groups) => groups,
+        Err(error) if flags.diff => return Err(io::Error::other(error)),
+        Err(_) => return Ok(()),
+    };
+    for (_, files) in groups {
+        let first = files.first().map(PathBuf::as_path);
+        if !flags.diff {
+            edits::recover(runner, first)?;
+        }
+        let answer = runner.ask(first, |session| session.fix(&files));
+        match answer.results.first() {
+            _ if flags.diff => edits::conclude(runner, "", &answer, false)?,
+            Some(fixes) => {
+                super::signals::uninterrupted(|| fixes.write())?;
+                if !flags.quiet {
+                    to_stderr(edits::summary(fixes));
+                }
+            }
+            None => to_stderr(format_args!("note: nothing is fixed: {}", answer.reason.unwrap_or_default())),
+        }
+    }
+    runner.sessions.refresh();
+    Ok(())
 }
 
 fn check_once(runner: &mut Runner, flags: &Flags, format: Format) -> io::Result<Exit> {
@@ -119,9 +158,8 @@ struct Checked {
     report: Report,
 }
 
-/// One for each workspace that the files are in.
-fn reports(runner: &mut Runner, flags: &Flags) -> Result<Vec<Checked>, Error> {
-    let files = &flags.files;
+/// The root of each workspace that the files are in, with its files.
+fn by_workspace(runner: &mut Runner, files: &[PathBuf]) -> Result<Vec<(PathBuf, Vec<PathBuf>)>, Error> {
     let mut groups: Vec<(PathBuf, Vec<PathBuf>)> = Vec::new();
     for file in files {
         let root = runner.sessions.for_file(Some(file))?.root();
@@ -134,6 +172,12 @@ fn reports(runner: &mut Runner, flags: &Flags) -> Result<Vec<Checked>, Error> {
     if files.is_empty() {
         groups.push((runner.sessions.for_file(None)?.root(), Vec::new()));
     }
+    Ok(groups)
+}
+
+/// One for each workspace that the files are in.
+fn reports(runner: &mut Runner, flags: &Flags) -> Result<Vec<Checked>, Error> {
+    let groups = by_workspace(runner, &flags.files)?;
     let check = |(root, group): (PathBuf, Vec<PathBuf>)| {
         let session = runner.sessions.for_file(group.first().map(PathBuf::as_path))?;
         let report = match &flags.since {

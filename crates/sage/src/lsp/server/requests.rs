@@ -43,8 +43,14 @@ impl Server {
             "textDocument/codeAction" => {
                 let file = self.file(params, "/textDocument/uri")?;
                 let shown = self.crate_wide_marks(&file);
-                self.ask(&file, params, |question| diagnostics::quick_fixes(question, &shown))
+                self.ask(&file, params, |question| {
+                    Ok([diagnostics::quick_fixes(question, &shown)?, editing::source_actions(question)?]
+                        .concat()
+                        .into())
+                })
             }
+            "codeAction/resolve" if params["data"].is_null() => Ok(params.clone()),
+            "codeAction/resolve" => self.ask(&self.file(params, "/data/uri")?, params, editing::resolve_action),
             "textDocument/completion" => {
                 let mut offered = std::mem::take(&mut self.completions);
                 let file = self.file(params, "/textDocument/uri")?;

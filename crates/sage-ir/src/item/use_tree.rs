@@ -1,16 +1,15 @@
 //! A `use` as the tree that is written, and what to take out of it so that some of its leaves go.
 
-use sage_ir::id::DefId;
-use sage_ir::item::scan;
-use sage_ir::span::RelativeSpan;
-use sage_ir::tokens::{inside, path_len, span_of, split_commas, visible};
-use sage_resolve::{Db, DefKind, def_info, header_of};
 use sage_syntax::{Delimiter, Token, TokenKind, stringify, sym};
+
+use super::{ItemKind, scan};
+use crate::span::RelativeSpan;
+use crate::tokens::{inside, path_len, span_of, split_commas, visible};
 
 /// As deep as leaves are read.
 const DEPTH_LIMIT: u32 = 64;
 
-pub(super) struct UseTree {
+pub struct UseTree {
     /// With its attributes.
     item: RelativeSpan,
     /// Between `use` and `;`.
@@ -28,9 +27,10 @@ struct Walk<'a> {
 }
 
 impl UseTree {
-    pub fn of(db: &dyn Db, def: DefId) -> Option<UseTree> {
-        let header = Some(header_of(db, def)).filter(|_| def_info(db, def).kind == DefKind::Use)?;
-        let mut tokens = visible(header.get(scan(header).next()?.keyword + 1..)?).into_owned();
+    /// None unless the item is a `use`.
+    pub fn of(header: &[Token]) -> Option<UseTree> {
+        let item = scan(header).next().filter(|item| item.kind == ItemKind::Use)?;
+        let mut tokens = visible(header.get(item.keyword + 1..)?).into_owned();
         tokens.pop_if(|last| last.is_punct(b';'));
         Some(UseTree { item: span_of(header), tokens })
     }

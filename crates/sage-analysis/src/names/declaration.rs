@@ -1,15 +1,19 @@
 //! The text of a declaration: its signature, its docs and its source.
 
+use std::ops::Range;
+
 use sage_ir::code::{NodeSpan, Shape};
 use sage_ir::id::DefId;
+use sage_ir::item::ItemKind;
 use sage_ir::span::{AbsoluteSpan, ParseSource};
 use sage_resolve::{
     Db, DefKind, FileRange, def_info, docs, item_span, name_span, node_span, resolved_signature, source_text, written,
 };
-use sage_syntax::{Edition, Token, TokenKind, doc_text, lex, trees};
+use sage_syntax::{Edition, Token, TokenKind, doc_text, lex};
 
 use super::entity::{Entity, field, generic, variant};
 use crate::lines::{excerpt, is_word_character, one_line};
+use crate::written::items::WrittenItem;
 
 /// A constant's value is part of its signature up to this many bytes.
 const LONGEST_SHOWN_VALUE: u32 = 120;
@@ -93,51 +97,14 @@ pub(crate) fn written_whole(db: &dyn Db, entity: Entity) -> Option<FileRange> {
     if let ParseSource::File(file) = span.source {
         return Some(FileRange { file, start: span.start, end: span.end });
     }
-    let def = entity.item()?;
-    let anchor = match entity {
-        Entity::Field { .. } => entity.name_span(db),
-        _ => name_span(db, def),
-    };
-    let name = written(db, anchor?).filter(|name| !name.in_definition)?.range;
-    let keyword = keyword_of(def_info(db, def).kind).filter(|_| !matches!(entity, Entity::Field { .. }))?;
-    declaration_around(db, name, keyword)
-}
-
-fn keyword_of(kind: DefKind) -> Option<&'static str> {
-    Some(match kind {
-        DefKind::Module => "mod",
-        DefKind::Struct(_) => "struct",
-        DefKind::Union => "union",
-        DefKind::Enum => "enum",
-        DefKind::Trait => "trait",
-        DefKind::Impl => "impl",
-        DefKind::Function => "fn",
-        DefKind::Const => "const",
-        DefKind::Static => "static",
-        DefKind::TypeAlias => "type",
-        _ => return None,
-    })
-}
-
-/// A macro's input is only tokens, and macros rearrange them freely. So the declaration is found among the tokens
-/// themselves: from the end of what precedes it to the `;` or the braces that end it, with `keyword` before its name.
-fn declaration_around(db: &dyn Db, name: FileRange, keyword: &str) -> Option<FileRange> {
-    let tokens = lex(name.file.text(db).as_deref().ok()?, Edition::E2021).tokens;
-    let mut level = &tokens[..];
-    loop {
-        let siblings: Vec<&[Token]> = trees(level).map(|(_, tree)| tree).collect();
-        let at = siblings.iter().position(|tree| tree.last().is_some_and(|last| last.end() > name.start))?;
-        if let [_, inside @ .., _] = siblings[at] {
-            level = inside;
-            continue;
-        }
-        let ends_item =
-            |tree: &&[Token]| tree[0].is_punct(b';') || tree[0].kind == TokenKind::Open(sage_syntax::Delimiter::Brace);
-        let first = siblings[..at].iter().rposition(ends_item).map_or(0, |end| end + 1);
-        let last = at + siblings[at..].iter().position(ends_item)?;
-        siblings[first..=at].iter().find(|tree| tree[0].symbol().as_str() == keyword)?;
-        return Some(FileRange { start: siblings[first][0].start, end: siblings[last].last()?.end(), ..name });
-    }
+    let Entity::Def(def) = entity else { return None };
+    let is_impl = def_info(db, def).kind == DefKind::Impl;
+    let name = written(db, name_span(db, def)?).filter(|name| !name.in_definition)?.range;
+    // A macro's input is only tokens, and macros rearrange them freely. So the item is found among the tokens themselves.
+    let around = WrittenItem::around(db, name.file, db.graph()[def.krate].edition, name.start);
+    let is_it = |item: &&WrittenItem<'_>| item.anchor() == name.start || item.kind == ItemKind::Impl && is_impl;
+    let Range { start, end } = around.last().filter(is_it)?.range();
+    Some(FileRange { start, end, ..name })
 }
 
 /// The start of an expression, on one line.

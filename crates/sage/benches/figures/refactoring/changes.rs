@@ -1,0 +1,162 @@
+//! Samples changes of one kind, and makes each on top of the last, so that one run of cargo judges them all.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::Kind;
+use super::project::Project;
+use crate::measure::median;
+use crate::uses::{names_in, text};
+
+const CHANGES: usize = 30;
+const RENAMES: usize = 100;
+/// A crate may have too little that is unused.
+const MOST_DRAWS: usize = 3000;
+/// Digits suit a name of any case.
+const SUFFIX: &str = "77";
+
+pub struct Outcome {
+    pub tried: usize,
+    pub done: usize,
+    pub milliseconds: f64,
+}
+
+struct Sampler<'p> {
+    project: &'p Project<'p>,
+    rng: Rng,
+    /// The files and names of the items that have been drawn.
+    drawn: BTreeSet<(String, String)>,
+    /// The path of the function that last got a parameter.
+    extended: Option<String>,
+}
+
+/// Refusals are printed.
+pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
+    let mut sampler = Sampler { project, rng: Rng::with_seed(1), drawn: BTreeSet::new(), extended: None };
+    let (wanted, mut done, mut times) = (if kind == Kind::Rename { RENAMES } else { CHANGES }, 0, Vec::new());
+    for _ in 0..MOST_DRAWS {
+        let Some(words) = sampler.command(kind, times.len()) else { continue };
+        let (start, shown) = (Instant::now(), words.join(" "));
+        let output = project.bench.sage(&project.root, &[]).args(&words).arg("--write").output()?;
+        times.push(start.elapsed().as_secs_f64() * 1000.0);
+        if output.status.success() {
+            project.commit(&shown)?;
+            done += 1;
+        } else {
+            let reason = String::from_utf8_lossy(&output.stderr);
+            eprintln!("refused after {done}: {shown}");
+            reason.lines().rev().take(3).for_each(|line| eprintln!("    {line}"));
+        }
+        if times.len() == wanted {
+            break;
+        }
+    }
+    let mut each = times.iter().copied();
+    Ok(Outcome { tried: times.len(), done, milliseconds: median(0, times.len(), || Ok(each.next().unwrap_or(0.0)))? })
+}
+
+impl Sampler<'_> {
+    /// None if the draw does not suit the kind.
+    fn command(&mut self, kind: Kind, nth: usize) -> Option<Vec<String>> {
+        let file = self.rng.choice(self.project.source_files())?;
+        match kind {
+            Kind::Move => self.relocation(&file, nth),
+            Kind::Signature => self.signature(&file, nth),
+            Kind::Delete => self.deletion(&file, nth),
+            Kind::Rename => self.rename(&file),
+        }
+    }
+
+    /// An item of a file's module. Every third goes to a new module, and the others to any other file of the crate.
+    fn relocation(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
+        let kinds = ["function", "struct", "enum", "trait", "const", "static", "type_alias"];
+        let item = self.draw(self.project.ask(&["outline", file]), |it| kinds.contains(&text(&it["kind"])))?;
+        let mut destination = format!("self::moved{nth}");
+        if !nth.is_multiple_of(3) {
+            destination = self.rng.choice(self.project.source_files()).filter(|other| other != file)?;
+            let neighbour = self.project.ask(&["outline", &destination]).into_iter().find(is_written)?;
+            let krate = |item: &Value| text(&item["address"]).split("::").next().map(str::to_owned);
+            if krate(&neighbour) != krate(&item) {
+                return None;
+            }
+        }
+        Some(vec!["move".to_owned(), place(&item), destination])
+    }
+
+    /// A function that has calls gets a first parameter, has its first two swapped, or loses the one that it got.
+    fn signature(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
+        let words = |target: String, flags: &[&str]| {
+            Some(["signature", &target].iter().chain(flags).map(|word| (*word).to_owned()).collect())
+        };
+        if let Some(target) = self.extended.take_if(|_| nth % 3 == 2) {
+            return words(target, &["--remove", "extra77"]);
+        }
+        let swaps = nth % 3 == 1;
+        let is_suitable = |item: &Value| {
+            let parameters = text(&item["signature"]).split_once('(').unwrap_or_default().1;
+            let parameters = parameters.split(" where ").next().unwrap_or_default();
+            ["function", "method"].contains(&text(&item["kind"])) && (!swaps || parameters.matches(": ").count() > 1)
+        };
+        let item = self.draw(self.items_and_members(file), is_suitable)?;
+        let uses = self.uses(&item).filter(|uses| uses["references"] != Value::Array(Vec::new()))?;
+        if swaps {
+            return words(place(&item), &["--order", "2"]);
+        }
+        self.extended = Some(text(&uses["path"]).to_owned());
+        words(place(&item), &["--add", "extra77: u8 = 7", "--order", "extra77"])
+    }
+
+    /// An item for which `sage refs` lists nothing. Every second takes along what only it used.
+    fn deletion(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
+        let is_item = |it: &Value| !["module", "impl", "field", "variant", "macro_call"].contains(&text(&it["kind"]));
+        let item = self.draw(self.items_and_members(file), is_item)?;
+        self.uses(&item).filter(|uses| ["references", "uncertain"].iter().all(|list| uses[list][0].is_null()))?;
+        let cascade = nth.is_multiple_of(2).then(|| "--cascade".to_owned());
+        Some(["delete".to_owned(), place(&item)].into_iter().chain(cascade).collect())
+    }
+
+    /// Any name in the code that the workspace declares.
+    fn rename(&mut self, file: &str) -> Option<Vec<String>> {
+        let site = self.rng.choice(names_in(&self.project.root, file).ok()?)?.to_string();
+        let answer = self.project.ask(&["def", &site]).pop().filter(|answer| answer["reason"].is_null())?;
+        let definition = answer["targets"].get(0)?;
+        let (name, is_crate) = (text(&definition["name"]), !text(&definition["path"]).contains("::"));
+        if Path::new(text(&definition["file"])).is_absolute() || name.ends_with(SUFFIX) || is_crate {
+            return None;
+        }
+        Some(vec!["rename".to_owned(), site, format!("{name}{SUFFIX}")])
+    }
+
+    fn draw(&mut self, mut items: Vec<Value>, is_suitable: impl Fn(&Value) -> bool) -> Option<Value> {
+        let key = |item: &Value| (text(&item["file"]).to_owned(), text(&item["name"]).to_owned());
+        items.retain(|it| is_written(it) && it["name"] != "main" && is_suitable(it) && !self.drawn.contains(&key(it)));
+        self.rng.choice(items).inspect(|item| _ = self.drawn.insert(key(item)))
+    }
+
+    /// Without those in an impl of a trait, which are the trait's to change.
+    fn items_and_members(&self, file: &str) -> Vec<Value> {
+        let mut items = self.project.ask(&["outline", file]);
+        let holders = items.iter().filter(|it| it["kind"] != "impl" || !text(&it["signature"]).contains(" for "));
+        let members: Vec<Value> = holders.flat_map(|it| it["children"].as_array()).flatten().cloned().collect();
+        items.extend(members);
+        items
+    }
+
+    fn uses(&self, item: &Value) -> Option<Value> {
+        self.project.ask(&["refs", &place(item)]).pop()?["targets"].get(0).cloned()
+    }
+}
+
+/// Whether it has a name, is active, and comes from no macro.
+fn is_written(item: &Value) -> bool {
+    !["", "_"].contains(&text(&item["name"])) && item["generated"][0].is_null() && item["inactive"].is_null()
+}
+
+fn place(item: &Value) -> String {
+    format!("{}:{}:{}", text(&item["file"]), item["line"], item["column"])
+}
