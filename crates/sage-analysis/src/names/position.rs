@@ -4,7 +4,7 @@ use sage_ir::code::{ExprId, NodeSpan};
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{Db, DefKind, Located, def_info, inactive_condition, locate, resolved_body};
+use sage_resolve::{Db, DefKind, Located, def_info, enclosing_scope, inactive_condition, locate, resolved_body};
 use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
 
 use super::crates::Held;
@@ -13,6 +13,8 @@ use super::occurrence::{Occurrence, occurrences_where};
 use crate::answer::{Miss, Outcome, gather};
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
+use crate::target::scoped::resolve_from;
+use crate::uses::text::Lexed;
 
 /// Words that are never the name of anything. `self`, `Self`, `super` and `crate` are names.
 const KEYWORDS: &str = "_ as async await break const continue dyn else enum extern false fn for if impl in let loop \
@@ -50,7 +52,8 @@ impl Context<'_> {
         let at = |places: &[Located]| places.iter().flat_map(|place| occurrences_at(self.db, *place, word)).collect();
         let found: Vec<_> = in_turn.into_iter().map(at).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default();
         if found.is_empty() {
-            return Err(self.why_no_name(&places, lines.text, range.start, word));
+            let module = self.restriction_at(file, range.start, places[0].def);
+            return Ok(vec![module.ok_or_else(|| self.why_no_name(&places, lines.text, range.start, word))?]);
         }
         gather(found.into_iter().map(|occurrence| named(self.db, occurrence)))
     }
@@ -61,6 +64,13 @@ impl Context<'_> {
         let place = places.iter().find(|place| !is_macro_input(self.db, **place)).unwrap_or(&places[0]);
         let around = resolved_body(self.db, place.def).code.exprs.iter().filter(|(_, expr)| holds(expr.span, *place));
         Ok(around.min_by_key(|(_, expr)| expr.span.range.width()).map(|(id, _)| (place.def, id)))
+    }
+
+    /// The module that a word of a `pub(in path)` names.
+    fn restriction_at(&self, file: SourceFile, offset: u32, item: DefId) -> Option<Named> {
+        let lexed = Lexed::of(self.db, file);
+        let path = lexed.restriction_ending_at(lexed.token_at(offset)?)?;
+        resolve_from(*self, enclosing_scope(self.db, item), item, &path).first().copied().map(Named::unplaced)
     }
 
     fn why_no_name(&self, places: &[Located], text: &str, offset: u32, word: &str) -> Miss {

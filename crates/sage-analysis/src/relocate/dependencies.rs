@@ -32,6 +32,7 @@ pub(super) fn added(context: Context<'_>, whole: &Move, wants: &BTreeSet<Want>) 
     let mut graph = context.db.graph().clone();
     let mut by_package = BTreeMap::<(&Path, Symbol), (&str, Want)>::new();
     for want in wants {
+        library_of(context, *want)?;
         let user = context.db.graph().crates.get(&want.user).filter(|user| user.origin == CrateOrigin::Member);
         let user = user.ok_or_else(|| {
             Miss::none(format!("code outside the workspace's members would lose sight of `{}`", want.reason))

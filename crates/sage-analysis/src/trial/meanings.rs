@@ -146,11 +146,18 @@ fn counterparts(context: Context<'_>, attempt: &Attempt, anchors: Vec<(DefId, Sp
         let places = crates.map(|krate| locate(db, krate, db.file(&spot.file), spot.offset)).find(|it| !it.is_empty());
         let holders: Vec<DefId> = places.into_iter().flatten().map(|place| place.def).collect();
         let is_generated = |holder: &DefId| def_info(db, *holder).flags.contains(DefFlags::GENERATED);
+        // A macro call is the anchor of all the items that its rules declare.
+        let is_named_there = |holder: &DefId| {
+            name_span(db, *holder).and_then(|it| written(db, it)).is_some_and(|name| {
+                !name.in_definition
+                    && text_at(db, name.range) == def_info(db, *holder).name.as_str()
+                    && Spot::of(db, name.range) == spot
+            })
+        };
+        let is_its_copy = |holder: &&DefId| is_generated(holder) && is_named_there(holder);
         if holders.contains(&def) || anchor(db, def).is_some_and(|it| it == spot) {
             found.push(def);
-        } else if let Some(copy) =
-            holders.iter().rfind(|it| is_generated(it) && anchor(db, **it).as_ref() == Some(&spot))
-        {
+        } else if let Some(copy) = holders.iter().rfind(is_its_copy) {
             found.extend([holders[0], *copy]);
         } else if seen.insert((def.krate, holders.first().copied())) {
             found.extend(with_inner(db, Vec::from_iter(holders.first().copied()), &mut FxHashSet::default()));

@@ -171,9 +171,8 @@ impl Leftover<'_> {
     /// The path of a `pub(in path)`, or that of a macro in the `#[macro_use(…)]` of an `extern crate`.
     fn path_outside_code(&self, item: DefId) -> Option<Vec<Symbol>> {
         let (db, lexed, at) = (self.context.db, &self.file.lexed, self.each.token);
-        let open = lexed.groups_around(at).next()?;
-        if lexed.word_beside(open, -1) == "pub" && lexed.word_beside(open, 1) == "in" {
-            return lexed.path_ending_at(at);
+        if let Some(path) = lexed.restriction_ending_at(at) {
+            return Some(path);
         }
         meta_of(lexed.attribute_around(at)?).filter(|meta| meta.name().as_str() == "macro_use")?;
         let name = resolved_body(db, item).code.paths.iter().next()?.1.segments.first()?.name.symbol;
@@ -217,8 +216,13 @@ impl Leftover<'_> {
             calls.filter_map(|(_, call)| resolved.path(call.path).segments.last()?.def()).any(is_text_to)
         };
         let is_string = matches!(lexed.tokens[at].kind, TokenKind::Literal(_));
-        let is_key = lexed.is_punct(at, -1, b',') && lexed.is_punct(at, 1, b'=') && !lexed.tokens[at + 1].is_joint();
-        is_key || is_string && places.len() > 1 || places.iter().any(is_text_at)
+        let is_key = |at: usize| {
+            let is_assigned = lexed.is_punct(at, 1, b'=') && !lexed.tokens[at + 1].is_joint();
+            is_assigned && lexed.is_punct(at, -1, b',') && lexed.tokens[at].is_word(self.each.word)
+        };
+        let has_key = |open: usize| (at..open + lexed.tokens[open].tree_len()).any(is_key);
+        let is_placeholder_of_key = is_string && lexed.groups_around(at).next().is_some_and(has_key);
+        is_key(at) || is_placeholder_of_key || is_string && places.len() > 1 || places.iter().any(is_text_at)
     }
 
     /// A lone word may be anything. Without `has_scope`, only a path from `crate` can be followed.

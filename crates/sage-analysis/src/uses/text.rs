@@ -196,6 +196,12 @@ impl Lexed {
         Some(segments)
     }
 
+    /// The path of a `pub(in path)`, up to this token of it.
+    pub fn restriction_ending_at(&self, at: usize) -> Option<Vec<Symbol>> {
+        let is_restriction = |open: &usize| self.word_beside(*open, -1) == "pub" && self.word_beside(*open, 1) == "in";
+        self.groups_around(at).next().filter(is_restriction).and_then(|_| self.path_ending_at(at))
+    }
+
     /// The first token of the path that leads up to a segment, without leaving the braces that it is in.
     pub fn path_start(&self, mut index: usize) -> usize {
         while self.follows_separator(index) {

@@ -16,6 +16,7 @@ mod damaged;
 mod definition;
 mod diff;
 mod editor;
+mod edits;
 mod errors;
 mod expand;
 mod fixture;

@@ -24,7 +24,8 @@ pub struct MoveArguments {
 #[derive(Args)]
 pub struct SignatureArguments {
     /// A function or a method
-    target: String,
+    #[arg(value_name = "TARGET")]
+    function: String,
     /// A new parameter, and what each call passes for it
     #[arg(long, value_name = "NAME: TYPE = VALUE")]
     add: Vec<String>,
@@ -70,7 +71,7 @@ pub fn move_items(runner: &mut Runner, MoveArguments { targets, module, flags }:
 }
 
 pub fn signature(runner: &mut Runner, arguments: &SignatureArguments) -> io::Result<()> {
-    run(runner, std::slice::from_ref(&arguments.target), &arguments.flags, |session, targets| {
+    run(runner, std::slice::from_ref(&arguments.function), &arguments.flags, |session, targets| {
         let mut change = SignatureChange::default();
         change.add = arguments.add.iter().map(|text| text.parse()).collect::<Result<_, _>>()?;
         (change.remove, change.order) = (arguments.remove.clone(), arguments.order.clone());

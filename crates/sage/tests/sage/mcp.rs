@@ -132,12 +132,12 @@ fn bad_input_is_refused_with_its_cause() {
 }
 
 #[test]
-fn only_rename_writes_and_only_when_asked_in_a_named_worktree() {
+fn a_tool_writes_only_when_asked_and_in_a_named_worktree() {
     let fixture = Fixture::new("pub fn f() { f() }\n//- .git/worktrees/other/HEAD\n");
     let mut client = Client::new(&fixture, &[]);
     let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
     let writers = tools.as_array().unwrap().iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true);
-    assert_eq!(writers.map(|tool| &tool["name"]).collect::<Vec<_>>(), ["rename"]);
+    assert_eq!(writers.map(|tool| &tool["name"]).collect::<Vec<_>>(), ["rename", "move", "signature", "delete", "fix"]);
     assert!(client.call("references", json!({"targets": ["f"]})).0.contains("src/lib.rs:1:14: call"));
 
     assert!(client.call("rename", json!({"symbol": "f", "name": "g"})).0.contains("+pub fn g() { g() }"));
@@ -145,6 +145,24 @@ fn only_rename_writes_and_only_when_asked_in_a_named_worktree() {
     assert_eq!(fixture.read("src/lib.rs"), "pub fn f() { f() }\n");
     client.call("rename", json!({"symbol": "f", "name": "g", "write": true, "workspace": "."}));
     assert_eq!(fixture.read("src/lib.rs"), "pub fn g() { g() }\n");
+}
+
+#[test]
+fn each_edit_gives_its_diff_before_it_is_asked_to_write() {
+    let fixture = Fixture::new("mod inner {}\n\npub fn f(_: Duration) {}\n\nfn spare() {}");
+    let mut client = Client::new(&fixture, &[]);
+    for (tool, mut arguments, line) in [
+        ("fix", json!({}), "+use std::time::Duration;"),
+        ("signature", json!({"symbol": "f", "add": ["a: u8", "b: (u8, u8)"]}), "+pub fn f(_: Duration, a: u8, b: (u8"),
+        ("move", json!({"symbols": ["spare"], "module": "inner"}), "+    fn spare() {}"),
+        ("delete", json!({"symbols": ["spare"]}), "-    fn spare() {}"),
+    ] {
+        let (before, diff) = (fixture.read("src/lib.rs"), client.call(tool, arguments.clone()).0);
+        assert!(diff.contains(line) && fixture.read("src/lib.rs") == before, "{diff}");
+        arguments["write"] = json!(true);
+        client.call(tool, arguments);
+        assert_eq!(fixture.read("src/lib.rs").contains(&line[1..]), line.starts_with('+'), "{tool}");
+    }
 }
 
 #[test]

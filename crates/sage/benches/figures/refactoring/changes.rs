@@ -15,8 +15,8 @@ use crate::uses::{names_in, text};
 
 const CHANGES: usize = 30;
 const RENAMES: usize = 100;
-/// A crate may have too little that is unused.
-const MOST_DRAWS: usize = 3000;
+/// After so many draws in a row that suit no change, the crate is taken to have no more.
+const MOST_DRAWS: usize = 400;
 /// Digits suit a name of any case.
 const SUFFIX: &str = "77";
 
@@ -39,8 +39,8 @@ struct Sampler<'p> {
 pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
     let mut sampler = Sampler { project, rng: Rng::with_seed(1), drawn: BTreeSet::new(), extended: None };
     let (wanted, mut done, mut times) = (if kind == Kind::Rename { RENAMES } else { CHANGES }, 0, Vec::new());
-    for _ in 0..MOST_DRAWS {
-        let Some(words) = sampler.command(kind, times.len()) else { continue };
+    while times.len() < wanted {
+        let Some(words) = (0..MOST_DRAWS).find_map(|_| sampler.command(kind, times.len())) else { break };
         let (start, shown) = (Instant::now(), words.join(" "));
         let output = project.bench.sage(&project.root, &[]).args(&words).arg("--write").output()?;
         times.push(start.elapsed().as_secs_f64() * 1000.0);
@@ -51,9 +51,6 @@ pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
             let reason = String::from_utf8_lossy(&output.stderr);
             eprintln!("refused after {done}: {shown}");
             reason.lines().rev().take(3).for_each(|line| eprintln!("    {line}"));
-        }
-        if times.len() == wanted {
-            break;
         }
     }
     let mut each = times.iter().copied();
@@ -81,7 +78,7 @@ impl Sampler<'_> {
             destination = self.rng.choice(self.project.source_files()).filter(|other| other != file)?;
             let neighbour = self.project.ask(&["outline", &destination]).into_iter().find(is_written)?;
             let krate = |item: &Value| text(&item["address"]).split("::").next().map(str::to_owned);
-            if krate(&neighbour) != krate(&item) {
+            if krate(&neighbour) != krate(&item) || file.contains("/bin/") || destination.contains("/bin/") {
                 return None;
             }
         }

@@ -68,25 +68,29 @@ fn renamed_modules(subject: &Subject) -> usize {
 }
 
 #[test]
-fn an_interrupted_rename_loses_no_text() {
+fn an_interrupted_rename_is_finished_or_is_undone_by_the_next_writer() {
     let subject = Subject::new();
-    let sources = subject.fixture.root.join("src");
-    for (mut random, signal) in rounds(6).zip([Signal::INT, Signal::KILL, Signal::TERM].into_iter().cycle()) {
+    let (root, signals) = (&subject.fixture.root, [Signal::INT, Signal::KILL, Signal::TERM, Signal::HUP, Signal::KILL]);
+    for (mut random, signal) in rounds(5).zip(signals.into_iter().cycle()) {
         write_modules(&subject);
-        // Each file gets two copies beside it before the first is replaced.
-        let fatal_count = MODULES + 1 + random.usize(1..2 * MODULES);
+        let fatal_module = format!("src/m{}.rs", random.usize(..MODULES / 2));
         let mut child = subject.command(&["rename", "--write", "before", "after"]).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
-            if entries(&sources).len() >= fatal_count {
+            if subject.fixture.read(&fatal_module).contains("after") {
                 kill_process(Pid::from_child(&child), signal).unwrap();
                 break;
             }
         }
         child.wait().unwrap();
-        let renamed = renamed_modules(&subject);
-        if signal != Signal::KILL {
-            assert_eq!((renamed, entries(&sources).len()), (MODULES, MODULES + 1), "it finishes what it has begun");
+        if signal == Signal::KILL {
+            finish(subject.command(&["delete", "--write", "absent"]), "");
+            assert!([0, MODULES].contains(&renamed_modules(&subject)));
+        } else {
+            assert_eq!(renamed_modules(&subject), MODULES, "it finishes what it has begun");
         }
+        assert_eq!(subject.fixture.read("src/lib.rs").contains("after"), renamed_modules(&subject) > 0);
+        assert_eq!(entries(&root.join("src")).len(), MODULES + 1);
+        assert!(!root.join(".sage-journal").exists());
     }
 }
 

@@ -61,6 +61,21 @@ fn a_quick_fix_mends_the_error() {
 }
 
 #[test]
+fn imports_are_organised_and_fixed_in_unsaved_text() {
+    let (fixture, text) = (Fixture::new(""), "use std::mem;\nuse std::fmt::Debug;\n\npub fn f(_: &dyn Debug) {}\n");
+    let mut client = Client::new(&fixture);
+    for (kind, before, after) in [
+        ("source.organizeImports", text, &text[14..]),
+        ("source.fixAll", "pub fn f(_: HashSet<u8>) {}\n", "use std::collections::HashSet;\n\npub fn f(_: HashSet<u8>) {}\n"),
+    ] {
+        client.open("src/lib.rs", before);
+        let params = with(client.document("src/lib.rs"), "range", range((0, 0), (0, 0)));
+        let actions = client.ask("textDocument/codeAction", with(params, "context", json!({"only": [kind]})));
+        assert_eq!(edited(before, &actions[0]["edit"]["changes"][client.uri("src/lib.rs")]), after, "{actions}");
+    }
+}
+
+#[test]
 fn a_borrow_error_has_related_information() {
     let fixture = Fixture::new("pub fn f(a: String) {\n    drop(a);\n    drop(a);\n}");
     let mut client = Client::new(&fixture);
