@@ -184,7 +184,8 @@ impl<'t> ImportList<'t> {
 
     /// Those from one module share a `use` if the code has such lists, or no import yet.
     fn spelled(&self, imports: &[&Import]) -> String {
-        let has_lists = self.uses.is_empty() || self.uses.iter().any(|(item, _)| import_leaves(item.declaration()).len() > 1);
+        let has_lists =
+            self.uses.is_empty() || self.uses.iter().any(|(item, _)| import_leaves(item.declaration()).len() > 1);
         let key = |it: &Import| {
             (
                 it.path.rsplit_once("::").map(|(parent, _)| parent.to_owned()),

@@ -96,8 +96,7 @@ impl<'a, 's> Fixer<'a, 's> {
         })?;
         let Some((selection, crates)) = found else { return Ok(None) };
         let trial = Trial::covering(views, Coverage { crates, files: None }, Default::default())?;
-        let items = trial.home.earlier.faults.iter().filter_map(|fault| fault.item).collect();
-        Ok(Some(Fixer { trial, selection, excuses: Excuses { items, ..Excuses::default() }, count: 0 }))
+        Ok(Some(Fixer { trial, selection, excuses: Excuses::default(), count: 0 }))
     }
 
     fn mend_errors(&mut self) -> Outcome<()> {
@@ -145,6 +144,7 @@ impl<'a, 's> Fixer<'a, 's> {
             return Ok(false);
         }
         self.trial.home.earlier = self.trial.home.check()?;
+        self.excuses.items.extend(self.trial.home.earlier.faults.iter().filter_map(|fault| fault.item));
         let (start, all) = (self.trial.revision.clone(), Vec::from_iter(&remedies));
         let (mut kept, mut pending) = (Vec::new(), vec![&all[..]]);
         while let Some(batch) = pending.pop() {

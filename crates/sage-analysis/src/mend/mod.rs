@@ -142,10 +142,13 @@ fn segment_at(resolved: &Resolved, error: &Diagnostic) -> Option<(PathId, usize)
     let marked =
         paths().find_map(|(id, path)| Some((id, path.segments.iter().position(|it| it.name.span == error.span)?)));
     marked.or_else(|| {
-        paths().find_map(|(id, path)| {
-            let stop = resolved.path(id).segments.len().checked_sub(1)?;
-            error.span.range.contains(path.segments.get(stop)?.name.span.range.start).then_some((id, stop))
-        })
+        // A path's generic arguments come before it.
+        paths()
+            .filter_map(|(id, path)| {
+                let stop = resolved.path(id).segments.len().checked_sub(1)?;
+                error.span.range.contains(path.segments.get(stop)?.name.span.range.start).then_some((id, stop))
+            })
+            .min_by_key(|(id, _)| resolved.code[*id].span.range.start)
     })
 }
 

@@ -146,16 +146,14 @@ fn counterparts(context: Context<'_>, attempt: &Attempt, anchors: Vec<(DefId, Sp
         let places = crates.map(|krate| locate(db, krate, db.file(&spot.file), spot.offset)).find(|it| !it.is_empty());
         let holders: Vec<DefId> = places.into_iter().flatten().map(|place| place.def).collect();
         let is_generated = |holder: &DefId| def_info(db, *holder).flags.contains(DefFlags::GENERATED);
-        // A macro call is the anchor of all the items that its rules declare.
-        let is_named_there = |holder: &DefId| {
-            name_span(db, *holder).and_then(|it| written(db, it)).is_some_and(|name| {
-                !name.in_definition
-                    && text_at(db, name.range) == def_info(db, *holder).name.as_str()
-                    && Spot::of(db, name.range) == spot
-            })
+        // A macro call is the anchor of all the items whose names it makes, and those share their sites.
+        let is_named_there = |item: DefId| {
+            let name = name_span(db, item).and_then(|it| written(db, it)).filter(|name| !name.in_definition);
+            let spells_it = |range| text_at(db, range) == def_info(db, item).name.as_str();
+            name.is_some_and(|name| Spot::of(db, name.range) == spot && spells_it(name.range))
         };
-        let is_its_copy = |holder: &&DefId| is_generated(holder) && is_named_there(holder);
-        if holders.contains(&def) || anchor(db, def).is_some_and(|it| it == spot) {
+        let is_its_copy = |holder: &&DefId| is_generated(holder) && is_named_there(**holder);
+        if is_named_there(def) || holders.contains(&def) && !is_generated(&def) {
             found.push(def);
         } else if let Some(copy) = holders.iter().rfind(is_its_copy) {
             found.extend([holders[0], *copy]);

@@ -55,20 +55,21 @@ pub fn nameable_modules(db: &dyn Db, scope: DefId) -> impl Iterator<Item = (DefI
 }
 
 /// The same for one crate, which `scope` knows by `name`.
-pub fn modules_below(
-    db: &dyn Db,
-    scope: DefId,
-    root: DefId,
-    name: Symbol,
-) -> impl Iterator<Item = (DefId, Vec<Symbol>)> {
+fn modules_below(db: &dyn Db, scope: DefId, root: DefId, name: Symbol) -> impl Iterator<Item = (DefId, Vec<Symbol>)> {
     let krate = &db.graph()[root.krate];
     breadth_first(root, vec![name], move |module, path| {
         if !krate.is_editable() && path.len() > FOREIGN_DEPTH {
             return Vec::new();
         }
         let is_wanted = |&(name, inner, _): &(Symbol, DefId, Visibility)| {
+            // A facade passes on whole crates. One that `scope` can name itself needs no such way.
+            let is_passed_on = || {
+                let own = &db.graph()[scope.krate].dependencies;
+                !db.graph()[inner.krate].is_std() && own.iter().all(|dependency| dependency.krate != inner.krate)
+            };
             // `arch` holds thousands of intrinsics.
-            let is_skipped = inner.is_root() || krate.is_std() && ["arch", "prelude"].contains(&name.as_str());
+            let is_skipped =
+                inner.is_root() && !is_passed_on() || krate.is_std() && ["arch", "prelude"].contains(&name.as_str());
             let leaves_crate = root.krate == scope.krate && inner.krate != scope.krate;
             !is_skipped && !leaves_crate && importable_in(db, module, name, Namespace::Type, Some(scope)).is_some()
         };

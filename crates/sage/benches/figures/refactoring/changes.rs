@@ -48,6 +48,7 @@ pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
             project.commit(&shown)?;
             done += 1;
         } else {
+            sampler.extended.take_if(|_| words.iter().any(|word| word == "--add"));
             let reason = String::from_utf8_lossy(&output.stderr);
             eprintln!("refused after {done}: {shown}");
             reason.lines().rev().take(3).for_each(|line| eprintln!("    {line}"));
@@ -77,7 +78,9 @@ impl Sampler<'_> {
         if !nth.is_multiple_of(3) {
             destination = self.rng.choice(self.project.source_files()).filter(|other| other != file)?;
             let neighbour = self.project.ask(&["outline", &destination]).into_iter().find(is_written)?;
-            let krate = |item: &Value| text(&item["address"]).split("::").next().map(str::to_owned);
+            let krate = |item: &Value| {
+                Some(text(&self.project.definition(&place(item))?["path"]).split("::").next()?.to_owned())
+            };
             if krate(&neighbour) != krate(&item) || file.contains("/bin/") || destination.contains("/bin/") {
                 return None;
             }
@@ -108,11 +111,14 @@ impl Sampler<'_> {
         words(place(&item), &["--add", "extra77: u8 = 7", "--order", "extra77"])
     }
 
-    /// An item for which `sage refs` lists nothing. Every second takes along what only it used.
+    /// An item that no code and no other item's docs name. Every second takes along what only it used.
     fn deletion(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
         let is_item = |it: &Value| !["module", "impl", "field", "variant", "macro_call"].contains(&text(&it["kind"]));
         let item = self.draw(self.items_and_members(file), is_item)?;
         self.uses(&item).filter(|uses| ["references", "uncertain"].iter().all(|list| uses[list][0].is_null()))?;
+        if self.is_in_docs(&item) {
+            return None;
+        }
         let cascade = nth.is_multiple_of(2).then(|| "--cascade".to_owned());
         Some(["delete".to_owned(), place(&item)].into_iter().chain(cascade).collect())
     }
@@ -120,8 +126,7 @@ impl Sampler<'_> {
     /// Any name in the code that the workspace declares.
     fn rename(&mut self, file: &str) -> Option<Vec<String>> {
         let site = self.rng.choice(names_in(&self.project.root, file).ok()?)?.to_string();
-        let answer = self.project.ask(&["def", &site]).pop().filter(|answer| answer["reason"].is_null())?;
-        let definition = answer["targets"].get(0)?;
+        let definition = self.project.definition(&site)?;
         let (name, is_crate) = (text(&definition["name"]), !text(&definition["path"]).contains("::"));
         if Path::new(text(&definition["file"])).is_absolute() || name.ends_with(SUFFIX) || is_crate {
             return None;
@@ -142,6 +147,21 @@ impl Sampler<'_> {
         let members: Vec<Value> = holders.flat_map(|it| it["children"].as_array()).flatten().cloned().collect();
         items.extend(members);
         items
+    }
+
+    /// Whether a comment spells its name, other than those right above it.
+    fn is_in_docs(&self, item: &Value) -> bool {
+        self.project.source_files().iter().any(|file| {
+            let source = std::fs::read_to_string(self.project.root.join(file)).unwrap_or_default();
+            let mut lines = Vec::from_iter(source.lines().map(str::trim));
+            if let Some(line) = item["line"].as_u64().filter(|_| item["file"] == **file) {
+                let above = lines[..line as usize - 1].iter_mut().rev();
+                above.take_while(|line| line.starts_with(['/', '#'])).for_each(|line| *line = "");
+            }
+            let comments = lines.into_iter().filter(|line| line.starts_with("//"));
+            let mut words = comments.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+            words.any(|word| word == item["name"])
+        })
     }
 
     fn uses(&self, item: &Value) -> Option<Value> {

@@ -38,21 +38,24 @@ pub fn restore(project: &Project<'_>) -> Result<Vec<f64>> {
         let kept = original.lines().zip(import_lines(&original)).filter(|(_, is_import)| !is_import);
         std::fs::write(&path, kept.flat_map(|(line, _)| [line, "\n"]).collect::<String>())?;
         let mut fix = project.bench.sage(&project.root, &["check", "--fix", "--all-targets", &file]);
-        times.push(milliseconds(|| Ok(fix.output()?))?);
+        let mut is_mended = false;
+        times.push(milliseconds(|| Ok(is_mended = fix.output()?.status.success()))?);
         let after = Meanings::of(project, &file)?;
         let means = first_uses(project, &file, &after.bound)?;
         std::fs::write(&path, &original)?;
         let meant = first_uses(project, &file, &after.bound)?;
 
-        let missing: Vec<_> = before.imported.difference(&after.imported).collect();
+        // A file may compile without one, as with `use std::str` for what is a method of `str` too.
+        let missing: Vec<_> = before.imported.difference(&after.imported).filter(|_| !is_mended).collect();
+        let restored = before.imported.intersection(&after.imported).count();
         let changed = means.iter().filter(|(name, meaning)| meant.get(*name).is_some_and(|old| old != *meaning));
         let mut wrong = BTreeSet::from_iter(changed.map(|(_, meaning)| meaning));
         wrong.extend(after.imported.difference(&before.imported).filter(|_| !before.has_glob));
         if !missing.is_empty() || !wrong.is_empty() {
             eprintln!("{file}: missing {missing:?}, wrong {wrong:?}");
         }
-        counts[0] += before.imported.len();
-        counts[1] += before.imported.len() - missing.len();
+        counts[0] += restored + missing.len();
+        counts[1] += restored;
         counts[2] += wrong.len();
     }
     let mut each = times.iter().copied();
@@ -68,7 +71,8 @@ impl Meanings {
         let mut meanings = Meanings { imported: BTreeSet::new(), bound: BTreeSet::new(), has_glob };
         for place in names_in(&project.root, file)?.into_iter().filter(|place| is_import[place.line - 1]) {
             let (word, rest) = split_word(&lines[place.line - 1][place.column - 1..]);
-            let is_leaf = !rest.starts_with("::") || rest.starts_with("::{self");
+            let next = lines.get(place.line).filter(|_| rest == "::{").map_or("", |line| line.trim());
+            let is_leaf = !rest.starts_with("::") || rest.starts_with("::{self") || next.starts_with("self");
             if is_leaf && let Some(meaning) = meaning_at(project, &place.to_string()) {
                 meanings.imported.insert(meaning);
                 meanings.bound.insert(word.to_owned());
@@ -93,8 +97,8 @@ fn first_uses(project: &Project<'_>, file: &str, names: &BTreeSet<String>) -> Re
 
 /// A module of std stands for the one of core or alloc whose items it has.
 fn meaning_at(project: &Project<'_>, place: &str) -> Option<String> {
-    let answer = project.ask(&["def", place]).pop().filter(|answer| answer["reason"].is_null())?;
-    let path = text(&answer["targets"].get(0)?["path"]);
+    let definition = project.definition(place)?;
+    let path = text(&definition["path"]);
     let in_std = ["core::", "alloc::"].iter().find_map(|krate| path.strip_prefix(krate));
     Some(in_std.map_or_else(|| path.to_owned(), |rest| format!("std::{rest}")))
 }
@@ -104,7 +108,7 @@ fn import_lines(source: &str) -> Vec<bool> {
     let (lines, mut is_inside) = (Vec::from_iter(source.lines().map(str::trim)), false);
     let mut marks = vec![false; lines.len()];
     for (at, line) in lines.iter().enumerate() {
-        if line.starts_with("use ") && !line.contains('$') {
+        if line.strip_prefix("use ").is_some_and(is_tree) {
             is_inside = true;
             let attributes = lines[..at].iter().rev().take_while(|above| above.starts_with("#[")).count();
             marks[at - attributes..at].fill(true);
@@ -113,6 +117,12 @@ fn import_lines(source: &str) -> Vec<bool> {
         is_inside &= !line.contains(';');
     }
     marks
+}
+
+/// It is not a line of prose in a string, nor one of a macro's rules.
+fn is_tree(text: &str) -> bool {
+    let rest = split_word(text).1;
+    (rest.starts_with("::") || rest.starts_with('{') || rest == ";") && !text.contains('$')
 }
 
 fn split_word(code: &str) -> (&str, &str) {

@@ -78,6 +78,11 @@ impl<'b> Project<'b> {
         serde_json::Deserializer::from_slice(&printed.unwrap_or_default()).into_iter().flatten().collect()
     }
 
+    /// None in inactive code.
+    pub fn definition(&self, place: &str) -> Option<Value> {
+        self.ask(&["def", place]).pop().filter(|answer| answer["reason"].is_null())?["targets"].get(0).cloned()
+    }
+
     pub fn failures(&self) -> Result<Failures> {
         let check = ["check", "--workspace", "--all-targets", "--keep-going", "--message-format", "short"];
         let errors = self.cargo(&check, |line| line.contains(": error") || line.starts_with("error"))?;

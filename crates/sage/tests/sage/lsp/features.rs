@@ -66,7 +66,11 @@ fn imports_are_organised_and_fixed_in_unsaved_text() {
     let mut client = Client::new(&fixture);
     for (kind, before, after) in [
         ("source.organizeImports", text, &text[14..]),
-        ("source.fixAll", "pub fn f(_: HashSet<u8>) {}\n", "use std::collections::HashSet;\n\npub fn f(_: HashSet<u8>) {}\n"),
+        (
+            "source.fixAll",
+            "pub fn f(_: HashSet<u8>) {}\n",
+            "use std::collections::HashSet;\n\npub fn f(_: HashSet<u8>) {}\n",
+        ),
     ] {
         client.open("src/lib.rs", before);
         let params = with(client.document("src/lib.rs"), "range", range((0, 0), (0, 0)));
