@@ -9,6 +9,8 @@ use crate::answer::{Answer, Outcome};
 use crate::edit::draft::Draft;
 use crate::edit::refactoring::{EditOptions, Refactoring};
 use crate::edit::revision::Revision;
+use crate::names::entity::Kind;
+use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::trial::{Extent, Trial};
 use crate::views::{HOME, Views};
@@ -63,6 +65,9 @@ fn delete(views: &mut Views<'_>, targets: &[Target], options: &DeleteOptions) ->
     let mut trial = Trial::of(views, revision, Extent::Dependents, Default::default())?;
     trial.remove_newly_unused_imports()?;
     trial.mend_links([])?;
+    if doomed.iter().any(|it| it.surveys[0].sought.subject.kind == Kind::Variant) {
+        trial.home.suspect_casts()?;
+    }
     let patch = trial.finish(&[])?;
     Ok(Refactoring::done(format!("deleted {}", listed(&Vec::from_iter(&doomed))), patch))
 }
@@ -73,7 +78,7 @@ fn cascade(views: &mut Views<'_>, doomed: &mut Vec<Doomed>) -> Outcome<()> {
     let (mut waiting, mut read) = (Vec::new(), 0);
     while read < doomed.len() {
         for entity in std::mem::take(&mut doomed[read].dependencies) {
-            if seen.insert(views.run(HOME, |context| Ok(crate::names::path::path_of(context.db, entity)))?) {
+            if seen.insert(views.run(HOME, |context| Ok(path_of(context.db, entity)))?) {
                 waiting.extend(Doomed::of(views, entity).ok());
             }
         }

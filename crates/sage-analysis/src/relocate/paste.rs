@@ -48,7 +48,11 @@ pub(super) fn apply(views: &Views<'_>, whole: &Move, mut plan: Plan, revision: &
     let list = list.ok_or_else(|| Miss::none("Sage cannot find the end of that module in the text"))?;
     let place = match destination.new.last() {
         None => {
-            let (offset, before, after) = list.opening(end_of(&list));
+            let position = match &whole.pieces[..] {
+                [module] if !module.files.is_empty() => among_modules(&list, whole.targets[0].sought.name),
+                _ => end_of(&list),
+            };
+            let (offset, before, after) = list.opening(position);
             let parts = [
                 vec![Part::Text(before.to_owned())],
                 pasted(whole, &gates, &list.indentation()),
@@ -117,7 +121,6 @@ fn pasted(whole: &Move, gates: &Gates, indentation: &str) -> Vec<Part> {
     parts
 }
 
-/// The first goes among the `mod` declarations of its parent, after any that brings macros.
 fn declare_modules(whole: &Move, plan: &Plan, parent: &ImportList<'_>, gates: &Gates, draft: &mut Draft) {
     let destination = &whole.destination;
     let depth = destination.path.names.len() - destination.new.len();
@@ -137,7 +140,17 @@ fn declare_modules(whole: &Move, plan: &Plan, parent: &ImportList<'_>, gates: &G
             );
         }
     }
-    let (name, items) = (destination.new[0].0, parent.items());
+    let name = destination.new[0].0;
+    let position = among_modules(parent, name);
+    let ((offset, before, after), indentation) = (parent.opening(position), parent.indentation());
+    let gate = attribute(gates).map_or(String::new(), |it| format!("{indentation}{it}\n"));
+    let text = format!("{before}{gate}{indentation}{}{after}", declaration(0, name));
+    draft.insert(&Spot { file: destination.place.file().clone(), offset }, Layer::Beside, vec![Part::Text(text)]);
+}
+
+/// Among the `mod` declarations of a list, after any item that brings macros.
+fn among_modules(list: &ImportList<'_>, name: Symbol) -> Position {
+    let items = list.items();
     let has_macros = |item: &WrittenItem<'_>| {
         item.kind == ItemKind::MacroRules || item.attributes().any(|it| it.name().as_str() == "macro_use")
     };
@@ -147,16 +160,12 @@ fn declare_modules(whole: &Move, plan: &Plan, parent: &ImportList<'_>, gates: &G
     };
     let siblings: Vec<usize> = (first..items.len()).filter(|at| is_plain(&items[*at])).collect();
     let earlier = siblings.iter().rfind(|at| items[**at].name().is_some_and(|it| it.symbol() < name));
-    let position = match (earlier, siblings.first(), first.checked_sub(1)) {
+    match (earlier, siblings.first(), first.checked_sub(1)) {
         (Some(&at), ..) => Position { item: Some(at), is_after: true, is_apart: false },
         (_, Some(&at), _) => Position { item: Some(at), is_after: false, is_apart: false },
         (.., Some(at)) => Position { item: Some(at), is_after: true, is_apart: true },
         _ => Position { item: items.first().map(|_| 0), is_after: false, is_apart: true },
-    };
-    let ((offset, before, after), indentation) = (parent.opening(position), parent.indentation());
-    let gate = attribute(gates).map_or(String::new(), |it| format!("{indentation}{it}\n"));
-    let text = format!("{before}{gate}{indentation}{}{after}", declaration(0, name));
-    draft.insert(&Spot { file: destination.place.file().clone(), offset }, Layer::Beside, vec![Part::Text(text)]);
+    }
 }
 
 /// The path in an `include_str!` counts from the file that it is written in.

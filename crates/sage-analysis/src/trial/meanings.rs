@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::code::{ExprKind, NodeSpan, PathRoot, Shape};
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{
-    Db, DefFlags, DefKind, FileRange, def_info, locate, members, name_span, node_span, resolved_body, written,
+    Db, DefFlags, DefKind, FileRange, crate_defs, def_info, locate, members, name_span, node_span, resolved_body,
+    written,
 };
 use sage_syntax::Symbol;
 use sage_types::{Head, discriminants, infer};
@@ -109,6 +110,25 @@ pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -
         record.map(|record| describe(views, attempt, record)).transpose()
     };
     Ok(Differences { capture: first(false)?, loss: first(true)? })
+}
+
+impl Attempt {
+    /// The check of a cast does not read the enum's numbers, so it is not run again when they change.
+    pub fn suspect_casts(&mut self) -> Outcome<()> {
+        let has_cast = |context: Context<'_>, def: &DefId| {
+            let mut exprs = resolved_body(context.db, *def).code.exprs.iter();
+            exprs.any(|(_, expr)| matches!(expr.kind, ExprKind::Cast { .. })).then_some(*def)
+        };
+        let found = self.run(|context| {
+            let all =
+                |krate: &CrateId| with_inner(context.db, crate_defs(context.db, *krate), &mut FxHashSet::default());
+            let mut defs = Vec::from_iter(self.coverage.crates.iter().flat_map(all));
+            defs.retain(|def| def_info(context.db, *def).flags.contains(DefFlags::HAS_BODY));
+            Ok(context.on_all_cores(&defs, has_cast)?)
+        })?;
+        self.suspects.extend(found.into_iter().flatten());
+        Ok(())
+    }
 }
 
 fn describe(views: &Views<'_>, attempt: &Attempt, record: &Record) -> Outcome<String> {
