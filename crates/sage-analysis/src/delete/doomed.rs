@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use sage_ir::code::{FieldStyle, Shape};
+use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_resolve::{Db, DefFlags, DefKind, def_info, file_defs, locate, members, resolved_body};
@@ -218,7 +219,7 @@ fn has_unnamed_effect(db: &dyn Db, module: DefId) -> bool {
 fn may_cascade_to(context: Context<'_>, entity: Entity) -> bool {
     let (db, Entity::Def(def)) = (context.db, entity) else { return false };
     let (info, krate) = (def_info(db, def), &db.graph()[def.krate]);
-    let is_api = krate.kind == sage_ir::graph::TargetKind::Library
+    let is_api = krate.kind == TargetKind::Library
         && context.workspace.may_be_published(krate)
         && is_exported(db, def);
     krate.is_editable()

@@ -12,6 +12,7 @@ use super::entries::{Entry, EntryId, add_file};
 use super::pairing::{Pair, pair};
 use crate::Session;
 use crate::answer::Error;
+use crate::answer::distinct_by;
 use crate::context::Context;
 
 /// All its paths are the work tree's.
@@ -84,7 +85,7 @@ impl Comparison {
                 further_files.push(path.to_path_buf());
             }
         }
-        let sources = crate::answer::distinct_by(sources, PathBuf::clone);
+        let sources = distinct_by(sources, PathBuf::clone);
         let old = before.session.run(|context| entries(context, &sources, |path| before.inside(path)))?;
         let new = completed.as_ref().unwrap_or(today).run(|context| entries(context, &sources, Path::to_owned))?;
         let pairs = pair(&old, &new);

@@ -11,7 +11,7 @@ use sage_syntax::{Edition, TokenKind, lex};
 
 use super::imports::ImportEdits;
 use super::layout::{indentation, line_ending, whole_lines, with_empty_line};
-use crate::answer::{Miss, Outcome};
+use crate::answer::{Miss, Outcome, distinct_by};
 use crate::docs::lines;
 use crate::traced::{Spot, TracedText};
 
@@ -119,7 +119,7 @@ impl Draft {
         for (file, splices) in &self.splices {
             let text = if self.new_files.contains(file) { Some(TracedText::default()) } else { texts(file) };
             let text = text.ok_or_else(|| Miss::unknown(format!("cannot read {}", file.display())))?;
-            let mut splices = crate::answer::distinct_by(splices.clone(), Splice::clone);
+            let mut splices = distinct_by(splices.clone(), Splice::clone);
             splices.sort_by_key(|it| (it.range.start, it.layer, std::cmp::Reverse(it.range.end)));
             renderer.files.insert(file.clone(), (text, splices));
         }

@@ -15,6 +15,7 @@ use similar::{Algorithm, DiffTag};
 use super::draft::{Draft, Layer, Part};
 use super::revision::Revision;
 use crate::answer::Outcome;
+use crate::answer::distinct_by;
 use crate::traced::TracedText;
 use crate::views::{HOME, Views};
 
@@ -37,7 +38,7 @@ impl Revision {
         let wanted = rustfmt_on(views, &changed)?;
         let untidy = changed.iter().zip(&wanted).filter(|(_, hunks)| hunks.as_ref().is_some_and(|it| !it.is_empty()));
         let sources = untidy.flat_map(|((_, text), _)| text.pieces()).map(|piece| &piece.origin.file);
-        let sources = crate::answer::distinct_by(sources.collect(), |file| *file);
+        let sources = distinct_by(sources.collect(), |file| *file);
         let originals: Vec<_> = sources.into_iter().filter_map(|file| Some((file, views.text(file)?))).collect();
         let originals: Vec<_> = originals.iter().map(|(file, text)| (*file, text)).collect();
         let deviations: BTreeMap<_, _> = originals.iter().map(|it| it.0).zip(rustfmt_on(views, &originals)?).collect();

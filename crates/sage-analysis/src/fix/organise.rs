@@ -15,6 +15,7 @@ use crate::edit::format::hunks;
 use crate::edit::patch::Patch;
 use crate::edit::refactoring::Refactoring;
 use crate::edit::revision::Revision;
+use crate::traced::Spot;
 use crate::views::{HOME, Views};
 use crate::written::items::WrittenItem;
 
@@ -44,7 +45,7 @@ fn sort(views: &Views<'_>, file: &Arc<Path>, revision: &mut Revision) -> Outcome
         let range = run[0].range().start..run[run.len() - 1].range().end;
         let Ok(sorted) = workspace.rustfmt(file, edition, text.slice(range.clone())) else { continue };
         if !hunks(text.slice(range.clone()), &sorted).is_empty() {
-            let start = crate::traced::Spot { file: file.clone(), offset: range.start };
+            let start = Spot { file: file.clone(), offset: range.start };
             draft.replace(&start, range.end - range.start, sorted.trim_end().replace("\r\n", "\n"));
         }
     }

@@ -12,7 +12,7 @@ use sage_resolve::{
 use sage_syntax::{Edition, Token, TokenKind, doc_text, lex};
 
 use super::entity::{Entity, field, generic, variant};
-use crate::lines::{excerpt, is_word_character, one_line};
+use crate::lines::{excerpt, is_word_character, one_line, shortened};
 use crate::written::items::WrittenItem;
 
 /// A constant's value is part of its signature up to this many bytes.
@@ -109,7 +109,7 @@ pub(crate) fn written_whole(db: &dyn Db, entity: Entity) -> Option<FileRange> {
 
 /// The start of an expression, on one line.
 pub(crate) fn expression_text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {
-    crate::lines::shortened(&one_line(&text(db, span)), LONGEST_EXPRESSION)
+    shortened(&one_line(&text(db, span)), LONGEST_EXPRESSION)
 }
 
 pub(crate) fn text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {

@@ -8,6 +8,7 @@ use sage_resolve::{AbsoluteSpan, Db, DefKind, FileRange, def_info, item_span, no
 use sage_syntax::{Delimiter, Edition, Symbol, Token, TokenKind, lex, sym};
 
 use super::file_items::inner_defs;
+use crate::lines::one_line;
 
 /// A target that has each of these options, for the options that only a target can set.
 const TARGETS: &[(&str, &[&str])] = &[
@@ -37,7 +38,7 @@ const DEEPEST_CONDITION: usize = 64;
 pub(crate) fn explain(krate: &Crate, condition: &str) -> String {
     let mut flags: Vec<String> = needed(krate, condition).into_iter().map(|change| change.flag).collect();
     flags.dedup();
-    let condition = crate::lines::one_line(condition);
+    let condition = one_line(condition);
     match flags.is_empty() {
         true => format!("this code is inactive: it needs `cfg({condition})`"),
         false => format!("this code is inactive: it needs `cfg({condition})`; try `{}`", flags.join(" ")),

@@ -2,7 +2,7 @@
 
 use sage_ir::code::WrittenVisibility;
 use sage_ir::id::DefId;
-use sage_resolve::{DefFlags, DefKind, Meaning, Visibility, def_info, members, module_entries};
+use sage_resolve::{Binding, DefFlags, DefKind, Meaning, Visibility, def_info, members, module_entries};
 use sage_types::{Head, deref_chain};
 use serde::Serialize;
 
@@ -100,7 +100,7 @@ impl Context<'_> {
     fn exports(&self, module: DefId) -> (Vec<MemberGroup>, bool) {
         let entries = module_entries(self.db, module);
         let is_editable = self.db.graph()[module.krate].is_editable();
-        let export = |(name, _, binding): &(sage_syntax::Symbol, _, sage_resolve::Binding)| {
+        let export = |(name, _, binding): &(sage_syntax::Symbol, _, Binding)| {
             let Meaning::Def(def) = binding.meaning else { return None };
             let is_own =
                 def_info(self.db, def).parent == Some(module) || binding.visibility != Visibility::Within(module);

@@ -12,6 +12,7 @@ use sage_syntax::Symbol;
 use sage_types::{Head, Ty, declared_type, implemented_trait};
 use serde::{Deserialize, Serialize};
 
+use crate::answer::distinct_by;
 use crate::names::entity::Entity;
 use crate::names::occurrence::{Role, occurrences};
 use crate::uses::stored::{ItemUses, Used};
@@ -46,7 +47,7 @@ pub(super) struct Link<N> {
 pub(super) fn item_links(db: &dyn Db, def: DefId, uses: &ItemUses) -> Vec<Node> {
     let mut links = own_links(db, def, uses);
     links.retain(|link| !matches!(link, Node::Item(def) if !db.graph()[def.krate].is_editable()));
-    crate::answer::distinct_by(links, |link| *link)
+    distinct_by(links, |link| *link)
 }
 
 /// A built-in derive calls only the same trait of the fields' types, to which its type leads. So the type stands for it.

@@ -26,9 +26,11 @@ use crate::answer::{Answer, Miss, Outcome};
 use crate::edit::draft::Draft;
 use crate::edit::refactoring::{EditOptions, Refactoring};
 use crate::edit::revision::Revision;
+use crate::names::entity::Entity;
 use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::trial::{Extent, Trial};
+use crate::views::examples::files_with_docs_about;
 use crate::views::survey::{Sought, Survey};
 use crate::views::{HOME, Views};
 use crate::{Session, Target};
@@ -78,7 +80,7 @@ impl Move {
             let first = *defs.first().ok_or_else(|| Miss::none("there is nothing to move"))?;
             let destination = Destination::of(context, first, module)?;
             defs.iter().try_for_each(|def| destination.check_for(context, *def))?;
-            let entities = defs.iter().map(|def| crate::names::entity::Entity::Def(*def));
+            let entities = defs.iter().map(|def| Entity::Def(*def));
             let paths: Vec<String> = entities.clone().map(|it| format!("`{}`", path_of(context.db, it))).collect();
             let summary = format!("moved {} to `{}`", paths.join(", "), destination.shown(context.db));
             Ok((entities.map(|it| Sought::new(context, it, true)).collect::<Outcome<Vec<_>>>()?, destination, summary))
@@ -137,7 +139,7 @@ impl Move {
         let files = self.targets.iter().flat_map(|survey| &survey.sought.corpus.files).cloned().collect();
         let target_names: Vec<Symbol> = self.targets.iter().map(|it| it.sought.name).collect();
         let linking = trial.views.run(HOME, |context| {
-            let found = crate::views::examples::files_with_docs_about(context, &files, &target_names);
+            let found = files_with_docs_about(context, &files, &target_names);
             Ok(Vec::from_iter(found.into_iter().map(|path| path.as_path().into())))
         })?;
         trial.mend_links(linking)?;

@@ -2,11 +2,12 @@
 
 use sage_ir::code::{Name, PathId, PathRoot};
 use sage_ir::id::DefId;
-use sage_ir::item::{Detail, ImportOutline};
+use sage_ir::item::{Detail, ImportOutline, ItemKind};
 use sage_ir::tokens::Anchor;
 use sage_resolve::{
-    DefKind, FileRange, Lookup, Meaning, Namespace, def_info, enclosing_scope, is_visible, item_of, lookup_in,
-    lookup_lexical, module_of, namespace_of, node_span, resolved_body, scope_defs, scope_of, traits_in_scope, written,
+    DefKind, FileRange, Lookup, Meaning, Namespace, def_info, enclosing_scope, is_named_in, is_visible, item_of,
+    lookup_in, lookup_lexical, module_of, nameable_crates, namespace_of, node_span, resolved_body, scope_defs,
+    scope_of, traits_in_scope, written,
 };
 use sage_syntax::{Edition, Symbol, lex, sym};
 
@@ -25,6 +26,7 @@ use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::traced::Spot;
 use crate::uses::stored::portable_hash;
 use crate::uses::subject::declared_in_trait;
+use crate::uses::text::text_at;
 
 impl<'a> Planner<'a> {
     pub fn add_needs(&mut self) {
@@ -272,7 +274,7 @@ impl<'a> Planner<'a> {
             };
             let is_target = |name: &Symbol| self.whole.targets.iter().any(|it| it.sought.name == *name);
             let is_there = |name: &Symbol| {
-                self.whole.destination.new.is_empty() && sage_resolve::is_named_in(db, viewer.scope, *name)
+                self.whole.destination.new.is_empty() && is_named_in(db, viewer.scope, *name)
             };
             if bound_name(leaf).filter(|it| is_spelled(it) && !is_target(it) && !is_there(it)).is_some()
                 && let Some(path) = self
@@ -295,7 +297,7 @@ impl<'a> Planner<'a> {
         let db = self.db;
         let of_item = |def: DefId| match item_of(db, def).map(|item| item.outline(db)) {
             Some(outline)
-                if outline.kind == sage_ir::item::ItemKind::Use
+                if outline.kind == ItemKind::Use
                     && let Detail::Imports(leaves) = &outline.detail =>
             {
                 &leaves[..]
@@ -339,7 +341,7 @@ impl<'a> Planner<'a> {
         };
         let [first, middle @ .., last] = path else { return false };
         let root =
-            sage_resolve::nameable_crates(db, viewer.scope).into_iter().find(|(_, name)| name == first).map(|it| it.0);
+            nameable_crates(db, viewer.scope).into_iter().find(|(_, name)| name == first).map(|it| it.0);
         let parent = middle.iter().fold(root, |module, name| step(module?, *name, Namespace::Type));
         let end = parent.and_then(|parent| step(parent, *last, namespace_of(def_info(db, def).kind)));
         end.is_some_and(|end| portable_hash(db, end) == portable_hash(db, def))
@@ -348,7 +350,7 @@ impl<'a> Planner<'a> {
     /// Where a name is written, if that is in the text that moves.
     fn own_token(&self, body: DefId, name: Name) -> Option<FileRange> {
         let token = written(self.db, node_span(self.db, body, name.span)?)?.range;
-        let is_spelled = crate::uses::text::text_at(self.db, token).trim_start_matches("r#") == name.symbol.as_str();
+        let is_spelled = text_at(self.db, token).trim_start_matches("r#") == name.symbol.as_str();
         Some(token).filter(|token| is_spelled && self.moved.holds(&Spot::of(self.db, *token)))
     }
 }

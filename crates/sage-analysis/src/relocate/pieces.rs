@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::id::DefId;
+use sage_ir::item::ItemKind;
 use sage_resolve::{
-    Db, DefFlags, DefKind, ancestors, def_info, enclosing_scope, file_defs, locate, module_of, outer_defs,
+    Db, DefFlags, DefKind, ancestors, def_info, enclosing_scope, file_defs, locate, module_of, outer_defs, spell_path,
 };
 use sage_syntax::{Edition, lex};
 
@@ -13,7 +14,7 @@ use super::Move;
 use super::destination::Destination;
 use super::modules::ModulePath;
 use crate::Target;
-use crate::answer::{Miss, Outcome};
+use crate::answer::{Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::items::{ItemText, is_impl_for, last_token, module_files, module_stem, moves_of_stem};
 use crate::lines::Lines;
@@ -142,10 +143,10 @@ impl Piece {
             gates.retain(|gate| !gate.contains("feature = "));
         }
         let is_macro = matches!(info.kind, DefKind::Macro(_));
-        let macro_name = is_macro.then(|| sage_resolve::spell_path(&[info.name], Edition::E2024));
+        let macro_name = is_macro.then(|| spell_path(&[info.name], Edition::E2024));
         let mut own_gates = gates_among(&own);
         // A `#[test]`, or a macro call that moves with the item, goes on giving it its conditions.
-        let is_call = sage_ir::item::scan(&own).next().is_some_and(|it| it.kind == sage_ir::item::ItemKind::MacroCall);
+        let is_call = sage_ir::item::scan(&own).next().is_some_and(|it| it.kind == ItemKind::MacroCall);
         if is_call || info.flags.contains(DefFlags::TEST) {
             own_gates.extend(crate::names::gates::own_gates(db, def));
         }
@@ -229,7 +230,7 @@ impl<'a> Moved<'a> {
         let inner: FxHashSet<DefId> = self.defs.iter().flat_map(|def| outer_defs(db, *def)).collect();
         let roots = self.defs.iter().copied().filter(|def| !inner.contains(def)).collect();
         let parts = inactive_parts(db, roots).into_iter().map(|part| Spot::of(db, part));
-        crate::answer::distinct_by(parts.collect(), Spot::clone)
+        distinct_by(parts.collect(), Spot::clone)
     }
 
     /// Whether a byte is in text that moves.

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 use sage_ir::code::{PathId, PathRoot, Shape};
 use sage_ir::id::DefId;
+use sage_ir::item::Detail;
 use sage_resolve::{
-    Db, DefKind, FileRange, Lookup, Visibility, def_info, enclosing_scope, is_named_in, lookup_in, lookup_lexical,
-    module_of, namespace_of, resolved_body, resolved_signature, scope_defs, scope_of, scopes_outwards,
+    Db, DefKind, FileRange, Lookup, Namespace, Visibility, def_info, enclosing_scope, is_named_in, item_of, lookup_in,
+    lookup_lexical, module_of, namespace_of, resolved_body, resolved_signature, scope_defs, scope_of, scopes_outwards,
     traits_declared_in, traits_in_scope,
 };
 use sage_syntax::{Symbol, sym};
@@ -17,6 +18,7 @@ use crate::edit::imports::{Import, ImportPlace};
 use crate::names::entity::Entity;
 use crate::names::gates::{gates_at, gates_of};
 use crate::names::occurrence::Role;
+use crate::target::scoped::resolve_from;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
 use crate::uses::subject::declared_in_trait;
@@ -152,7 +154,7 @@ impl Planner<'_> {
         let (db, destination) = (self.db, &self.whole.destination);
         let path = self.path_to_destination(viewer, reason)?;
         let is_in_scope = |name: &Symbol| {
-            let found = lookup_lexical(db, viewer.scope, *name, sage_resolve::Namespace::Type);
+            let found = lookup_lexical(db, viewer.scope, *name, Namespace::Type);
             let is_it = |def| ModulePath::of(db, def) == destination.path && module_of(db, def) == def;
             !self.moved.has(db, user) && matches!(found, Lookup::Found(it) if it.meaning.def().is_some_and(is_it))
         };
@@ -191,7 +193,7 @@ impl Planner<'_> {
         let (db, def, lexed) = (self.db, survey.sought.subject.entity.item()?, self.lexed(token.file));
         let path = lexed.path_ending_at(lexed.token_at(token.start)?)?;
         let module = self.context.module_in(token.file).ok()?;
-        let before = crate::target::scoped::resolve_from(self.context, module, module, &path[..path.len() - 1]);
+        let before = resolve_from(self.context, module, module, &path[..path.len() - 1]);
         before.iter().find(|it| it.item().is_some_and(|it| it.hash == enclosing_scope(db, def).hash))?;
         let viewer = Viewer { scope: module, module: ModulePath::of(db, module) };
         let prefix = self.prefix_in_rules(token, &viewer, survey.sought.name)?;
@@ -294,9 +296,9 @@ impl Planner<'_> {
 /// Each `use` of a scope that has a glob of a module, with that module.
 fn globs(db: &dyn Db, scope: DefId) -> impl Iterator<Item = (DefId, DefId)> {
     let has_glob = move |def: &DefId| {
-        let detail = sage_resolve::item_of(db, *def).map(|item| &item.outline(db).detail);
+        let detail = item_of(db, *def).map(|item| &item.outline(db).detail);
         def_info(db, *def).kind == DefKind::Use
-            && matches!(detail, Some(sage_ir::item::Detail::Imports(all)) if all.iter().any(|it| it.is_glob))
+            && matches!(detail, Some(Detail::Imports(all)) if all.iter().any(|it| it.is_glob))
     };
     scope_defs(db, scope).into_iter().filter(has_glob).flat_map(move |def| {
         let resolved = resolved_body(db, def);

@@ -6,8 +6,8 @@ use sage_ir::code::{ExprKind, FieldStyle, NodeSpan, PatKind, PathId, Shape, Writ
 use sage_ir::id::DefId;
 use sage_ir::item::{ItemKind, read_visibility};
 use sage_resolve::{
-    Db, DefFlags, DefKind, Visibility, ancestors, def_info, members, resolved_body, resolved_signature, spell_path,
-    written,
+    Db, DefFlags, DefKind, Visibility, ancestors, def_info, item_of, members, resolved_body, resolved_signature,
+    spell_path, written,
 };
 use sage_syntax::{Delimiter, Edition, TokenKind, sym};
 use sage_types::{fields, impls_of_type};
@@ -254,7 +254,7 @@ pub(super) fn at_risk(context: Context<'_>, whole: &Move, moved: &Moved<'_>) -> 
 fn is_written_for_crate(db: &dyn Db, entity: Entity) -> bool {
     let written = match entity {
         Entity::Field { owner, name } => field(db, owner, name).map(|(_, field)| &field.visibility),
-        _ => entity.item().and_then(|def| sage_resolve::item_of(db, def)).map(|item| &item.outline(db).visibility),
+        _ => entity.item().and_then(|def| item_of(db, def)).map(|item| &item.outline(db).visibility),
     };
     matches!(written, Some(WrittenVisibility::Within(path)) if **path == [sym::CRATE])
 }

@@ -5,7 +5,8 @@ mod moves;
 
 use std::io;
 
-use sage_resolve::{FileRange, proc_macro_for};
+use sage_ir::graph::TargetKind;
+use sage_resolve::{Db, FileRange, proc_macro_for};
 use sage_syntax::{Edition, Symbol, TokenKind, lex, sym};
 use sage_workspace::Variation;
 use serde::Serialize;
@@ -104,7 +105,7 @@ fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOp
     let (sought, definition, is_proc_macro) = views.run(HOME, |context| {
         let (db, sought) = (context.db, context.to_rename(target)?);
         let is_proc_macro = sought.subject.entity.item().is_some_and(|def| {
-            db.graph()[def.krate].kind == sage_ir::graph::TargetKind::ProcMacro
+            db.graph()[def.krate].kind == TargetKind::ProcMacro
                 && (matches!(sought.subject.kind, Kind::Macro | Kind::Derive | Kind::Attribute)
                     || proc_macro_for(db, def).is_some())
         });
@@ -173,7 +174,7 @@ impl Context<'_> {
     }
 }
 
-fn spells(db: &dyn sage_resolve::Db, range: FileRange, name: Symbol) -> bool {
+fn spells(db: &dyn Db, range: FileRange, name: Symbol) -> bool {
     text_at(db, range).trim_start_matches("r#") == name.as_str()
 }
 

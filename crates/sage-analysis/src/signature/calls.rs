@@ -15,6 +15,7 @@ use crate::edit::draft::Draft;
 use crate::edit::lists::{Element, List};
 use crate::edit::refactoring::Obstacle;
 use crate::lines::Lines;
+use crate::lines::{one_line, shortened};
 use crate::names::occurrence::Role;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
@@ -88,7 +89,7 @@ impl<'a> Edits<'a> {
         let list = list_at(db, lexed, open, ranges, is_example);
         let text = |at: usize| {
             let Range { start, end } = list.elements[skipped + at];
-            crate::lines::shortened(&crate::lines::one_line(&list.text[start as usize..end as usize]), 40)
+            shortened(&one_line(&list.text[start as usize..end as usize]), 40)
         };
         let outcome = self.check_effects(db, mention, &arguments[skipped..], text);
         self.rearrange(&list, skipped, |parameter| parameter.value.clone());

@@ -1,7 +1,9 @@
 //! What a path means where no compiler reads it: in a link in docs, or in a macro's rule that is never used.
 
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Lookup, Meaning, Namespace, def_info, enclosing_scope, lookup_lexical, module_of};
+use sage_resolve::{
+    Binding, DefKind, Lookup, Meaning, Namespace, def_info, enclosing_scope, lookup_lexical, module_of,
+};
 use sage_syntax::{Symbol, sym};
 
 use super::walk::step;
@@ -22,7 +24,7 @@ pub(crate) fn resolve_from(context: Context<'_>, scope: DefId, item: DefId, path
         _ => [Namespace::Type, Namespace::Value, Namespace::Macro]
             .into_iter()
             .filter_map(|namespace| match lookup_lexical(db, scope, first, namespace) {
-                Lookup::Found(sage_resolve::Binding { meaning: Meaning::Def(def), .. }) => Some(Entity::Def(def)),
+                Lookup::Found(Binding { meaning: Meaning::Def(def), .. }) => Some(Entity::Def(def)),
                 _ => None,
             })
             .collect(),

@@ -7,16 +7,18 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::code::{ExprKind, NodeSpan, PathRoot, Shape};
-use sage_ir::id::{CrateId, DefId};
+use sage_ir::id::{CrateId, DefId, hash_text, mix};
 use sage_resolve::{
     Db, DefFlags, DefKind, FileRange, crate_defs, def_info, locate, members, name_span, node_span, resolved_body,
     written,
 };
 use sage_syntax::Symbol;
+use sage_syntax::sym;
 use sage_types::{Head, discriminants, infer};
 
 use super::attempt::{Attempt, Origins};
 use crate::answer::Outcome;
+use crate::answer::distinct_by;
 use crate::context::Context;
 use crate::edit::items::last_token;
 use crate::names::entity::{Entity, Kind};
@@ -181,7 +183,7 @@ fn counterparts(context: Context<'_>, attempt: &Attempt, anchors: Vec<(DefId, Sp
             found.extend(with_inner(db, Vec::from_iter(holders.first().copied()), &mut FxHashSet::default()));
         }
     }
-    crate::answer::distinct_by(found, |def| *def)
+    distinct_by(found, |def| *def)
 }
 
 fn records(db: &dyn Db, origins: &Origins, def: DefId) -> Vec<Record> {
@@ -254,7 +256,7 @@ impl Recorder<'_> {
         for (_, expr) in code.exprs.iter() {
             let ExprKind::Cast { operand, ty } = expr.kind else { continue };
             let Head::Adt(cast) = typed.expr(operand).head() else { continue };
-            let Some(site) = self.site(first_byte(code[ty].span), sage_syntax::sym::AS, true) else { continue };
+            let Some(site) = self.site(first_byte(code[ty].span), sym::AS, true) else { continue };
             for (variant, value) in members(db, cast).list.iter().zip(discriminants(db, cast)) {
                 let place = Entity::Def(variant.def).place(db).and_then(|it| self.on_disk(it));
                 let declaration = Declaration::Discriminant(place, *value);
@@ -288,10 +290,10 @@ impl Recorder<'_> {
 
 impl Declaration {
     pub fn of(db: &dyn Db, origins: &Origins, entity: Entity) -> Declaration {
-        let name = || sage_ir::id::hash_text(entity.name(db).as_str());
+        let name = || hash_text(entity.name(db).as_str());
         let Some(item) = entity.item() else { return Declaration::Fixed(name()) };
         if item.is_root() || !db.graph()[item.krate].is_editable() {
-            return Declaration::Fixed(sage_ir::id::mix(portable_hash(db, item), name()));
+            return Declaration::Fixed(mix(portable_hash(db, item), name()));
         }
         let (place, kind) = match entity.kind(db) {
             Kind::Module => (last_token(db, item), Kind::Module),

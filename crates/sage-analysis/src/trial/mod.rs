@@ -25,6 +25,8 @@ use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::patch::Patch;
 use crate::edit::revision::Revision;
+use crate::lines::Lines;
+use crate::names::crates::may_load_from_elsewhere;
 use crate::traced::Spot;
 use crate::uses::corpus::{may_hold, searched_crates};
 use crate::uses::text::Lexed;
@@ -142,8 +144,8 @@ pub(crate) fn holders(context: Context<'_>, crates: &[CrateId], files: &[Arc<Pat
 
 /// A crate takes a file from another package only by naming its path.
 fn is_in_other_package(context: Context<'_>, file: &Path, krate: CrateId) -> bool {
-    let root = crate::lines::Lines::of(context.db, context.db.file(&context.db.graph()[krate].root_file)).text;
-    context.workspace.package_folder(file).is_some() && !crate::names::crates::may_load_from_elsewhere(root)
+    let root = Lines::of(context.db, context.db.file(&context.db.graph()[krate].root_file)).text;
+    context.workspace.package_folder(file).is_some() && !may_load_from_elsewhere(root)
 }
 
 fn inactive_spellings(context: Context<'_>, revision: &Revision, names: &[Symbol]) -> BTreeSet<Spot> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use sage_check::Lint;
 use sage_ir::code::Shape;
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::{DefKind, Visibility, def_info, file_defs, locate, members, module_of, resolved_body};
+use sage_resolve::{Db, DefKind, Located, Visibility, def_info, file_defs, locate, members, module_of, resolved_body};
 use sage_syntax::{Symbol, sym};
 
 use super::Trial;
@@ -86,7 +86,7 @@ pub(crate) fn removals(
 }
 
 /// Whether code that no crate compiles now spells what a leaf brings in.
-fn may_be_needed_unseen(context: Context<'_>, spot: &Spot, place: sage_resolve::Located) -> bool {
+fn may_be_needed_unseen(context: Context<'_>, spot: &Spot, place: Located) -> bool {
     let (db, resolved) = (context.db, resolved_body(context.db, place.def));
     let Shape::Imports(leaves) = &resolved.code.shape else { return true };
     let Some(leaf) = leaves.iter().find(|leaf| holds(leaf.span, place)) else { return true };
@@ -133,7 +133,7 @@ fn may_be_needed_unseen(context: Context<'_>, spot: &Spot, place: sage_resolve::
 }
 
 /// The words by which code uses a trait without naming it.
-fn method_words(db: &dyn sage_resolve::Db, def: DefId) -> Vec<Symbol> {
+fn method_words(db: &dyn Db, def: DefId) -> Vec<Symbol> {
     if def_info(db, def).kind != DefKind::Trait {
         return Vec::new();
     }

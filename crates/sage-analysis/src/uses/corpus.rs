@@ -11,6 +11,8 @@ use sage_resolve::{Db, SourceFile, file_defs, source_text};
 use sage_workspace::files::{PackageFiles, has_manifest};
 use sage_workspace::{Workspace, read_source};
 
+use crate::names::crates::may_load_from_elsewhere;
+
 #[derive(Clone, Default)]
 pub(crate) struct Corpus {
     /// The editable crates that can see what is sought.
@@ -73,7 +75,7 @@ impl Corpus {
 pub(crate) fn may_hold(db: &dyn Db, krate: &Crate, path: &Path) -> bool {
     krate.root_file.parent().is_some_and(|folder| path.starts_with(folder))
         || !path.starts_with(&krate.folder)
-        || crate::names::crates::may_load_from_elsewhere(source_text(db, ParseSource::File(db.file(&krate.root_file))))
+        || may_load_from_elsewhere(source_text(db, ParseSource::File(db.file(&krate.root_file))))
 }
 
 /// Every target of every member, and the path dependencies.

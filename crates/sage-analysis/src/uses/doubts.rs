@@ -15,6 +15,7 @@ use super::possible::{Possible, is_helper_argument};
 use super::subject::{Fit, Subject};
 use super::text::{Lexed, Match, covers};
 use crate::context::Context;
+use crate::lines::Lines;
 use crate::names::crates::Held;
 use crate::names::declaration::written_whole;
 use crate::names::entity::{Entity, Kind};
@@ -182,7 +183,7 @@ impl Leftover<'_> {
     /// A derive reads `{name}` and `.name`, in an attribute of a struct or a variant, as its field.
     fn lead_in_attribute(&self, item: DefId) -> Lead {
         let (db, lexed, Match { word, token: at, range }) = (self.context.db, &self.file.lexed, self.each);
-        let text = crate::lines::Lines::of(db, range.file).text;
+        let text = Lines::of(db, range.file).text;
         let is_placeholder = lexed.tokens[at].ident().is_none() && text[..range.start as usize].ends_with('{');
         if self.subject.kind != Kind::Field || !is_placeholder && !lexed.follows_dot(at) {
             return self.lead(item, true);

@@ -14,6 +14,7 @@ use super::subject::{Fit, Identity, Subject};
 use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::Lines;
+use crate::lines::shortened;
 use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::Role;
 use crate::names::path::path_of;
@@ -164,7 +165,7 @@ impl Context<'_> {
     fn line_at(&self, range: FileRange) -> String {
         let lines = Lines::of(self.db, range.file);
         let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
-        crate::lines::shortened(line, LONGEST_LINE)
+        shortened(line, LONGEST_LINE)
     }
 }
 

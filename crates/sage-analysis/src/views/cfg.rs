@@ -16,6 +16,7 @@ use sage_workspace::{Variation, implied_features};
 use super::{View, ViewId, Views};
 use crate::answer::Outcome;
 use crate::context::Context;
+use crate::lines::one_line;
 use crate::names::inactive::assume;
 use crate::traced::Spot;
 
@@ -57,7 +58,7 @@ impl Views<'_> {
         }
         let mut view = View::new(Some(self.session(start).twin(variation)), from.base, from.crates.clone());
         view.examples = from.examples.clone();
-        view.conditions = [&from.conditions[..], &[crate::lines::one_line(condition)]].concat();
+        view.conditions = [&from.conditions[..], &[one_line(condition)]].concat();
         self.add(view).map(Some)
     }
 }

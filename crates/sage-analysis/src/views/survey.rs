@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::id::CrateId;
+use sage_resolve::SourceFile;
 use sage_resolve::locate;
 use sage_syntax::Symbol;
 
@@ -251,7 +252,7 @@ fn search(
     context: Context<'_>,
     sought: &Sought,
     corpus: Corpus,
-    only_files: Option<&FxHashSet<sage_resolve::SourceFile>>,
+    only_files: Option<&FxHashSet<SourceFile>>,
     view: ViewId,
 ) -> Outcome<Option<(Findings, Verdicts)>> {
     let (db, Sought { subject, name, follows_aliases, .. }) = (context.db, sought);

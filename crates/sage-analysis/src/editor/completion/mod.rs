@@ -12,7 +12,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{DefFlags, DefKind, Located, Resolved, def_info, module_of, resolved_body};
+use sage_resolve::{DefFlags, DefKind, Located, Resolved, def_info, module_of, resolved_body, spell_path};
 use sage_syntax::{Edition, Symbol, lex};
 use sage_types::{declared_type, display, display_signature};
 
@@ -176,6 +176,6 @@ impl Offer<'_> {
     }
 
     fn spelled(&self, name: Symbol) -> String {
-        sage_resolve::spell_path(&[name], self.context.db.graph()[self.scope.krate].edition)
+        spell_path(&[name], self.context.db.graph()[self.scope.krate].edition)
     }
 }
