@@ -219,9 +219,7 @@ fn has_unnamed_effect(db: &dyn Db, module: DefId) -> bool {
 fn may_cascade_to(context: Context<'_>, entity: Entity) -> bool {
     let (db, Entity::Def(def)) = (context.db, entity) else { return false };
     let (info, krate) = (def_info(db, def), &db.graph()[def.krate]);
-    let is_api = krate.kind == TargetKind::Library
-        && context.workspace.may_be_published(krate)
-        && is_exported(db, def);
+    let is_api = krate.kind == TargetKind::Library && context.workspace.may_be_published(krate) && is_exported(db, def);
     krate.is_editable()
         && !matches!(info.kind, DefKind::Module | DefKind::Variant(_))
         && info.parent.is_some_and(|parent| def_info(db, parent).kind != DefKind::Trait)

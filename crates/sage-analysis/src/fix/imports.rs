@@ -113,7 +113,7 @@ fn lacks_import(context: Context<'_>, fault: &Fault) -> bool {
     match need.kind {
         NeedKind::Name { .. } => true,
         NeedKind::Route { .. } => false,
-        _ => Catalogue::new(context, need.module(context.db), false).candidates(&[need]).iter().any(|it| it.is_likely),
+        _ => !Catalogue::new(context, need.module(context.db), false).candidates(&[need]).is_empty(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use sage_ir::code::{Name, PathId, PathRoot};
 use sage_ir::id::DefId;
-use sage_ir::item::{Detail, ImportOutline, ItemKind};
+use sage_ir::item::{Detail, ImportOutline, ItemKind, Outline};
 use sage_ir::tokens::Anchor;
 use sage_resolve::{
     DefKind, FileRange, Lookup, Meaning, Namespace, def_info, enclosing_scope, is_named_in, is_visible, item_of,
@@ -273,9 +273,8 @@ impl<'a> Planner<'a> {
                 (0..tokens.len()).any(|at| tokens[at].ident() == Some(*name) && starts_path(at))
             };
             let is_target = |name: &Symbol| self.whole.targets.iter().any(|it| it.sought.name == *name);
-            let is_there = |name: &Symbol| {
-                self.whole.destination.new.is_empty() && is_named_in(db, viewer.scope, *name)
-            };
+            let is_there =
+                |name: &Symbol| self.whole.destination.new.is_empty() && is_named_in(db, viewer.scope, *name);
             if bound_name(leaf).filter(|it| is_spelled(it) && !is_target(it) && !is_there(it)).is_some()
                 && let Some(path) = self
                     .absolute(source, leaf)
@@ -315,7 +314,11 @@ impl<'a> Planner<'a> {
         let mut rest = leaf.path.segments.strip_suffix(&[sym::SELF]).unwrap_or(&leaf.path.segments);
         let first =
             *rest.first().filter(|_| leaf.path.anchor == Anchor::Plain || leaf.path.anchor == Anchor::Global)?;
-        let is_local = || matches!(lookup_in(self.db, module, first, Namespace::Type), Lookup::Found(it) if it.meaning.def().is_some_and(|def| def_info(self.db, def).parent == Some(module)));
+        // An inactive module counts too.
+        let is_declaration =
+            |outline: &Outline| outline.name == first && matches!(outline.kind, ItemKind::Module | ItemKind::Enum);
+        let is_its_item = |def: DefId| item_of(self.db, def).is_some_and(|item| is_declaration(item.outline(self.db)));
+        let is_local = || scope_defs(self.db, module).into_iter().any(is_its_item);
         if first != sym::SELF && first != sym::SUPER && !is_local() {
             return Some(rest.to_vec());
         }
@@ -340,8 +343,7 @@ impl<'a> Planner<'a> {
             _ => None,
         };
         let [first, middle @ .., last] = path else { return false };
-        let root =
-            nameable_crates(db, viewer.scope).into_iter().find(|(_, name)| name == first).map(|it| it.0);
+        let root = nameable_crates(db, viewer.scope).into_iter().find(|(_, name)| name == first).map(|it| it.0);
         let parent = middle.iter().fold(root, |module, name| step(module?, *name, Namespace::Type));
         let end = parent.and_then(|parent| step(parent, *last, namespace_of(def_info(db, def).kind)));
         end.is_some_and(|end| portable_hash(db, end) == portable_hash(db, def))

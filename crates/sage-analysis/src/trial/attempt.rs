@@ -87,7 +87,7 @@ impl Attempt {
         Ok(checked)
     }
 
-    /// Refuses with the most telling reason: a name that would mean another thing, else an error, else a lost meaning.
+    /// Refuses with the most telling reason: a name that would mean another thing, else an error, else any other difference.
     pub fn verify(&mut self, views: &Views<'_>, excuses: &Excuses) -> Outcome<()> {
         let checked = self.check()?;
         let is_touched = |fault: &&Fault| fault.hides_file && self.origins.0.contains_key(&fault.spot.file);
@@ -112,7 +112,7 @@ impl Attempt {
                 false => Miss::unknown(format!("the code at {place} could no longer be checked: {}", fault.message)),
             });
         }
-        differences.loss.map_or(Ok(()), |loss| Err(Miss::none(loss)))
+        differences.other.map_or(Ok(()), |difference| Err(Miss::none(difference)))
     }
 
     /// A place as the user can find it: on disk if it is there, and else in the new text.

@@ -45,8 +45,10 @@ pub(crate) struct Excuses {
 /// The first of each sort, as a clause.
 #[derive(Default)]
 pub(super) struct Differences {
+    /// A written name means another thing.
     pub capture: Option<String>,
-    pub loss: Option<String>,
+    /// A name means nothing, or an operator or a cast has changed. An error may be the cause.
+    pub other: Option<String>,
 }
 
 /// A use, by its places on disk.
@@ -107,11 +109,12 @@ pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -
     let changed = all().filter(|record| !holds(record) && !kept_imports.contains(&record.site));
     // A name that is written explains those that follow from it.
     let changed: BTreeMap<_, &Record> = changed.map(|it| ((it.site.unwritten.is_some(), &it.site), it)).collect();
-    let first = |is_lost: bool| {
-        let record = changed.values().find(|it| (it.declaration == Declaration::Unknown) == is_lost);
+    let first = |is_plain: bool| {
+        let is_capture = |it: &Record| it.declaration != Declaration::Unknown && it.site.unwritten.is_none();
+        let record = changed.values().find(|it| is_capture(it) == is_plain);
         record.map(|record| describe(views, attempt, record)).transpose()
     };
-    Ok(Differences { capture: first(false)?, loss: first(true)? })
+    Ok(Differences { capture: first(true)?, other: first(false)? })
 }
 
 impl Attempt {

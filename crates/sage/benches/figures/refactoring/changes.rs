@@ -70,18 +70,20 @@ impl Sampler<'_> {
         }
     }
 
-    /// An item of a file's module. Every third goes to a new module, and the others to any other file of the crate.
+    /// An item of a file's module. Every third goes to a new module, and the others to another file of its folder.
     fn relocation(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
         let kinds = ["function", "struct", "enum", "trait", "const", "static", "type_alias"];
         let item = self.draw(self.project.ask(&["outline", file]), |it| kinds.contains(&text(&it["kind"])))?;
         let mut destination = format!("self::moved{nth}");
         if !nth.is_multiple_of(3) {
-            destination = self.rng.choice(self.project.source_files()).filter(|other| other != file)?;
+            let mut others = self.project.source_files();
+            others.retain(|other| other != file && Path::new(other).parent() == Path::new(file).parent());
+            destination = self.rng.choice(others)?;
             let neighbour = self.project.ask(&["outline", &destination]).into_iter().find(is_written)?;
             let krate = |item: &Value| {
                 Some(text(&self.project.definition(&place(item))?["path"]).split("::").next()?.to_owned())
             };
-            if krate(&neighbour) != krate(&item) || file.contains("/bin/") || destination.contains("/bin/") {
+            if krate(&neighbour) != krate(&item) || file.contains("/bin/") {
                 return None;
             }
         }
