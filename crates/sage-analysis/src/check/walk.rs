@@ -107,7 +107,7 @@ impl Walk<'_> {
 
     /// The items that have had to be checked, since no stored result held for them.
     pub fn rechecked(self) -> Vec<DefId> {
-        self.results.worked_out(TREE)
+        [TREE, ITEM].into_iter().flat_map(|kind| self.results.worked_out(kind)).collect()
     }
 
     /// The warnings that rest on all of a crate's files.

@@ -163,6 +163,9 @@ fn anchor(db: &dyn Db, def: DefId) -> Option<Spot> {
 }
 
 /// The items that stood where the suspects come from.
+///
+/// Each is found by its place. A session that is asked about an id before it has come across it takes it for an error,
+/// and remembers that.
 fn counterparts(context: Context<'_>, attempt: &Attempt, anchors: Vec<(DefId, Spot)>) -> Vec<DefId> {
     let (db, mut found, mut seen) = (context.db, Vec::new(), FxHashSet::default());
     for (def, spot) in anchors {
@@ -177,10 +180,9 @@ fn counterparts(context: Context<'_>, attempt: &Attempt, anchors: Vec<(DefId, Sp
             let spells_it = |range| text_at(db, range) == def_info(db, item).name.as_str();
             name.is_some_and(|name| Spot::of(db, name.range) == spot && spells_it(name.range))
         };
-        let is_its_copy = |holder: &&DefId| is_generated(holder) && is_named_there(**holder);
-        if is_named_there(def) || holders.contains(&def) && !is_generated(&def) {
+        if holders.contains(&def) && (!is_generated(&def) || is_named_there(def)) {
             found.push(def);
-        } else if let Some(copy) = holders.iter().rfind(is_its_copy) {
+        } else if let Some(copy) = holders.iter().rfind(|it| is_generated(it) && is_named_there(**it)) {
             found.extend([holders[0], *copy]);
         } else if seen.insert((def.krate, holders.first().copied())) {
             found.extend(with_inner(db, Vec::from_iter(holders.first().copied()), &mut FxHashSet::default()));

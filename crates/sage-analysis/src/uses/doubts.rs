@@ -161,9 +161,7 @@ impl Leftover<'_> {
         let list = lexed.groups_around(at).next().map_or("", |open| lexed.word_beside(open, -1));
         let is_listed_name = match self.subject.kind {
             Kind::Derive | Kind::Attribute => true,
-            Kind::Parameter | Kind::Local => {
-                lexed.groups_around(at).take_while(|open| !lexed.is_punct(*open, -1, b'#')).count() > 1
-            }
+            Kind::Parameter | Kind::Local => !list.is_empty(),
             _ => false,
         };
         list == "macro_use" || (!is_key || is_listed_name) && is_helper_argument(lexed, at)

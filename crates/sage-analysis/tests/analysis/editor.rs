@@ -56,8 +56,8 @@ fn an_import_follows_the_others_of_its_module() {
     let text = "mod a { pub struct Wanted; struct WantedNot; }\r\nmod b {\r\n    use std::fmt;\r\n    fn f(_: Wante/*@here*/) {}\r\n}";
     let imports: Vec<_> = completions(text).into_iter().filter_map(|completion| completion.import).collect();
     let [(path, edit)] = &imports[..] else { panic!("{imports:?}") };
-    assert_eq!((&**path, &*edit.text), ("crate::a::Wanted", "\r\n    use crate::a::Wanted;"));
-    assert!(text[..edit.bytes.start as usize].ends_with("use std::fmt;"));
+    assert_eq!((&**path, &*edit.text), ("crate::a::Wanted", "\r\n    use crate::a::Wanted;\r\n"));
+    assert!(text[..edit.bytes.start as usize].ends_with("use std::fmt;\r\n"));
 
     let found = completions("fn f(mut file: std::fs::File) { file.write_al/*@here*/ }");
     let method = found.iter().find(|completion| completion.text == "write_all").unwrap();
