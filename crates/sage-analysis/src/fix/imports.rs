@@ -9,7 +9,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Namespace, ancestors};
 use sage_syntax::Symbol;
 
-use super::Remedy;
+use super::{Remedy, keyword_fix};
 use crate::answer::{Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::draft::Draft;
@@ -79,7 +79,7 @@ pub(crate) fn remedies(trial: &mut Trial<'_, '_>, faults: &[&Fault], effort: Eff
     Ok(chosen.into_iter().map(|(choice, draft)| Remedy { draft, name: Some(choice.name) }).collect())
 }
 
-/// One fits if the errors go, and no other comes that a further import could not mend.
+/// One fits if the errors go, and no other comes that a further fix could not mend.
 fn those_that_fit<'d>(
     trial: &mut Trial<'_, '_>,
     known: &Checked,
@@ -97,7 +97,8 @@ fn those_that_fit<'d>(
         let checked = trial.home.check_only(coverage)?;
         let is_own =
             |fault: &Fault| fault.error.is_some() && fault.origin.is_some() && choice.errors.contains(&fault.origin);
-        let new: Vec<&Fault> = checked.new_since(known).filter(|fault| fault.error.is_some()).collect();
+        let is_unmended = |fault: &&Fault| fault.error.as_ref().is_some_and(|error| keyword_fix(error).is_none());
+        let new: Vec<&Fault> = checked.new_since(known).filter(is_unmended).collect();
         if !checked.faults.iter().any(is_own)
             && trial.home.run(|context| Ok(new.iter().all(|it| lacks_import(context, it))))?
         {

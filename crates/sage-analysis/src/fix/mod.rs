@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use sage_ir::diagnostic::FixKind;
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind};
 use sage_ir::id::CrateId;
 use sage_syntax::Symbol;
 
@@ -186,13 +186,11 @@ pub(crate) fn merged(remedies: &[&Remedy]) -> Draft {
     remedies.iter().map(|remedy| remedy.draft.clone()).fold(Draft::default(), Draft::and)
 }
 
-/// A `mut` or a `move`, where that is an error's only fix.
 fn keywords(context: Context<'_>, errors: &[&Fault]) -> Vec<Remedy> {
     let (db, mut seen, mut found) = (context.db, FxHashSet::default(), Vec::new());
     for fault in errors {
-        let Some([fix]) = fault.error.as_ref().map(|error| &error.fixes[..]) else { continue };
         let owner = Owner { krate: &db.graph()[fault.krate], file: db.file(&fault.file), item: fault.item };
-        if let (FixKind::MakeMutable | FixKind::AddMove, [edit]) = (&fix.kind, &fix.edits[..])
+        if let Some(edit) = fault.error.as_ref().and_then(keyword_fix)
             && let Some(range) = editable(context, owner, edit.span)
             && seen.insert(range)
         {
@@ -202,4 +200,13 @@ fn keywords(context: Context<'_>, errors: &[&Fault]) -> Vec<Remedy> {
         }
     }
     found
+}
+
+/// A `mut` or a `move`, where that is the error's only fix.
+fn keyword_fix(error: &Diagnostic) -> Option<&Edit> {
+    let [fix] = &error.fixes[..] else { return None };
+    match (&fix.kind, &fix.edits[..]) {
+        (FixKind::MakeMutable | FixKind::AddMove, [edit]) => Some(edit),
+        _ => None,
+    }
 }

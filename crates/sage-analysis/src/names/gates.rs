@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sage_ir::attribute::{each_attribute, meta_of};
 use sage_ir::code::NodeSpan;
+use sage_ir::graph::TargetKind;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, ancestors, def_info, item_of, preamble_of, resolved_body};
 use sage_syntax::{Token, TokenKind, sym};
@@ -16,7 +17,9 @@ const MOST_ALTERNATIVES: usize = 3;
 
 /// Those of the item, and of all that is around it.
 pub(crate) fn gates_of(db: &dyn Db, def: DefId) -> Gates {
-    ancestors(db, def).flat_map(|def| own_gates(db, def)).collect()
+    // Such a target is only ever built for tests.
+    let is_test_target = matches!(db.graph()[def.krate].kind, TargetKind::Test | TargetKind::Bench);
+    ancestors(db, def).flat_map(|def| own_gates(db, def)).filter(|gate| !is_test_target || gate != "test").collect()
 }
 
 /// The same for a node of the item's code.

@@ -12,6 +12,7 @@ use sage_resolve::{
 use sage_syntax::{Edition, Symbol, lex, sym};
 
 use super::modules::ModulePath;
+use super::pieces::has_attribute;
 use super::plan::{Planner, Viewer};
 use super::visibility::{Scope, takes_all_fields};
 use crate::edit::draft::{Layer, Part};
@@ -205,11 +206,8 @@ impl<'a> Planner<'a> {
     fn keep_textual_macro(&mut self, viewer: &Viewer, occurrence: Occurrence, def: DefId) -> Option<()> {
         let (db, info) = (self.db, def_info(self.db, def));
         let parent = info.parent.filter(|it| def_info(db, *it).kind == DefKind::Module)?;
-        let has_attribute = |def: DefId, name| {
-            item_of(db, def).is_some_and(|it| it.outline(db).attributes.iter().any(|it| it.is_word(name)))
-        };
-        let is_exported = has_attribute(def, sym::MACRO_EXPORT);
-        if has_attribute(parent, sym::MACRO_USE) && ModulePath::of(db, def).root == viewer.module.root
+        let is_exported = has_attribute(db, def, sym::MACRO_EXPORT);
+        if has_attribute(db, parent, sym::MACRO_USE) && ModulePath::of(db, def).root == viewer.module.root
             || ModulePath::of(db, parent) == viewer.module
         {
             return None;

@@ -53,11 +53,10 @@ pub(super) fn apply(views: &Views<'_>, whole: &Move, mut plan: Plan, revision: &
                 _ => end_of(&list),
             };
             let (offset, before, after) = list.opening(position);
-            let parts = [
-                vec![Part::Text(before.to_owned())],
-                pasted(whole, &gates, &list.indentation()),
-                vec![Part::Text(after)],
-            ];
+            let shares_line = before == " " || after == " ";
+            let indentation = if shares_line { String::new() } else { list.indentation() };
+            let parts =
+                [vec![Part::Text(before.to_owned())], pasted(whole, &gates, &indentation), vec![Part::Text(after)]];
             draft.insert(&Spot { file: destination.place.file().clone(), offset }, Layer::Beside, parts.concat());
             destination.place.clone()
         }

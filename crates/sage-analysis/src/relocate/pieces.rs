@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_resolve::{
-    Db, DefFlags, DefKind, ancestors, def_info, enclosing_scope, file_defs, locate, module_of, outer_defs, spell_path,
+    Db, DefFlags, DefKind, ancestors, def_info, enclosing_scope, file_defs, item_of, locate, module_of, outer_defs,
+    spell_path,
 };
-use sage_syntax::{Edition, lex};
+use sage_syntax::{Edition, Symbol, lex, sym};
 
 use super::Move;
 use super::destination::Destination;
@@ -62,10 +63,17 @@ pub(super) fn movable(context: Context<'_>, target: &Target) -> Outcome<DefId> {
             "has no name: move the type, and its impls go with it"
         }
         Entity::Def(def) if def_info(db, def).flags.contains(DefFlags::FOREIGN) => "is in an `extern` block",
+        Entity::Def(def) if has_attribute(db, def, sym::MACRO_EXPORT) => {
+            "is exported from its crate's root, wherever it is written"
+        }
         Entity::Def(def) if is_in_module(def) => return Ok(def),
         _ => "is a part of another item: move that",
     };
     Err(Miss::none(format!("`{}` {reason}", path_of(db, entity))))
+}
+
+pub(super) fn has_attribute(db: &dyn Db, def: DefId, name: Symbol) -> bool {
+    item_of(db, def).is_some_and(|item| item.outline(db).attributes.iter().any(|token| token.is_word(name)))
 }
 
 /// In the order of the text.

@@ -108,7 +108,7 @@ impl<'a> Edits<'a> {
         let kept: Vec<usize> =
             self.slots.iter().filter_map(|slot| if let Slot::Old(at) = slot { Some(*at) } else { None }).collect();
         for at in (0..arguments.len()).filter(|at| !kept.contains(at)) {
-            if effects[at] == Effect::Acts {
+            if effects[at] >= Effect::Checks {
                 return Err(format!("the argument `{}` may have an effect, which would be lost", text(at)));
             }
             if drops_with_effect(db, body, arguments[at]) {

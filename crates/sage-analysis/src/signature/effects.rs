@@ -2,7 +2,7 @@
 
 use sage_ir::code::{BinaryOperator, ExprId, ExprKind, PatKind, UnaryOperator};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, def_info, lang_item, resolved_body};
+use sage_resolve::{Db, DefFlags, DefKind, Meaning, def_info, lang_item, resolved_body};
 use sage_types::{Head, Ty, all_fields, implemented_trait, impls_of_type, infer};
 
 /// Types of std whose `Drop` only frees memory, beside dropping what they hold.
@@ -20,17 +20,19 @@ pub(super) enum Effect {
     None,
     /// It reads something that an effect could change.
     Reads,
-    /// It may do anything: it calls something, panics, or leaves the function.
+    /// It changes nothing, but may panic. Arithmetic that overflows is a bug, and does not count.
+    Checks,
+    /// It may do anything: it calls something, or leaves the function.
     Acts,
 }
 
 pub(super) fn effect_of(db: &dyn Db, body: DefId, expr: ExprId) -> Effect {
     let (resolved, typed) = (resolved_body(db, body), infer(db, body));
     let (code, kind) = (&resolved.code, &resolved.code[expr].kind);
-    let is_foreign = |def: DefId| db.graph()[def.krate].is_std();
+    let is_of_std = |def: DefId| db.graph()[def.krate].is_std();
     let calls = typed.implicit_calls.iter().filter(|(at, _)| *at == expr);
     let has_own_operator =
-        calls.map(|(_, call)| call.implementation(db, body)).any(|chosen| !chosen.is_some_and(is_foreign));
+        calls.map(|(_, call)| call.implementation(db, body)).any(|chosen| !chosen.is_some_and(is_of_std));
     let own = match kind {
         _ if has_own_operator => Effect::Acts,
         ExprKind::Literal(_)
@@ -43,7 +45,9 @@ pub(super) fn effect_of(db: &dyn Db, body: DefId, expr: ExprId) -> Effect {
         }
         ExprKind::Macro { output: Some(_), .. }
         | ExprKind::Unary { operator: UnaryOperator::Not | UnaryOperator::Negate, .. } => Effect::None,
-        ExprKind::Binary { operator, .. } if *operator as u8 >= BinaryOperator::And as u8 => Effect::None,
+        ExprKind::Binary { operator: BinaryOperator::Divide | BinaryOperator::Remainder, .. }
+        | ExprKind::Index { .. } => Effect::Checks,
+        ExprKind::Binary { .. } => Effect::None,
         ExprKind::Closure(closure) => return if closure.is_move { Effect::Reads } else { Effect::None },
         ExprKind::Field { .. } | ExprKind::Unary { operator: UnaryOperator::Deref, .. } => Effect::Reads,
         ExprKind::Path(path) => match resolved.path(*path).segments.last() {
@@ -53,9 +57,17 @@ pub(super) fn effect_of(db: &dyn Db, body: DefId, expr: ExprId) -> Effect {
             Some(Meaning::Def(def)) if def_info(db, *def).kind == DefKind::Static => Effect::Reads,
             _ => Effect::None,
         },
-        ExprKind::Call { callee, .. } => match typed.expr(*callee).head() {
+        ExprKind::Call { callee, arguments } => match typed.expr(*callee).head() {
             Head::Function(def) if matches!(def_info(db, def).kind, DefKind::Struct(_) | DefKind::Variant(_)) => {
                 Effect::None
+            }
+            Head::Function(def) if is_of_std(def) && def_info(db, def).flags.contains(DefFlags::CONST) => {
+                let is_plain = |argument: &ExprId| matches!(typed.expr(*argument).head(), Head::Primitive(_));
+                match &arguments[..] {
+                    [] if typed.expr(expr).head() != Head::Never => Effect::None,
+                    all if all.iter().all(is_plain) => Effect::Checks,
+                    _ => Effect::Acts,
+                }
             }
             _ => Effect::Acts,
         },

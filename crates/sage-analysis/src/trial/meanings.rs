@@ -47,7 +47,7 @@ pub(crate) struct Excuses {
 pub(super) struct Differences {
     /// A written name means another thing.
     pub capture: Option<String>,
-    /// A name means nothing, or an operator or a cast has changed. An error may be the cause.
+    /// A name means nothing, or a cast, an operator or the choice of an impl has changed. An error may be the cause.
     pub other: Option<String>,
 }
 
@@ -79,6 +79,8 @@ struct Record {
     declaration: Declaration,
     /// An import may bring in more than it did, from another namespace.
     is_import: bool,
+    /// A call falls back to the trait's own member where an error hides the impl.
+    is_of_trait: bool,
 }
 
 pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -> Outcome<Differences> {
@@ -110,7 +112,8 @@ pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -
     // A name that is written explains those that follow from it.
     let changed: BTreeMap<_, &Record> = changed.map(|it| ((it.site.unwritten.is_some(), &it.site), it)).collect();
     let first = |is_plain: bool| {
-        let is_capture = |it: &Record| it.declaration != Declaration::Unknown && it.site.unwritten.is_none();
+        let is_capture =
+            |it: &Record| it.declaration != Declaration::Unknown && it.site.unwritten.is_none() && !it.is_of_trait;
         let record = changed.values().find(|it| is_capture(it) == is_plain);
         record.map(|record| describe(views, attempt, record)).transpose()
     };
@@ -241,7 +244,9 @@ impl Recorder<'_> {
                     .clone()
             };
             let declaration = entity.map_or(Declaration::Unknown, known);
-            self.found.push(Record { site: site.clone(), name, entity, declaration, is_import: false });
+            let parent = entity.and_then(Entity::item).and_then(|def| def_info(self.db, def).parent);
+            let is_of_trait = parent.is_some_and(|parent| def_info(self.db, parent).kind == DefKind::Trait);
+            self.found.push(Record { site: site.clone(), name, entity, declaration, is_import: false, is_of_trait });
         }
     }
 
@@ -271,6 +276,7 @@ impl Recorder<'_> {
                     entity: None,
                     declaration,
                     is_import: false,
+                    is_of_trait: false,
                 });
             }
         }

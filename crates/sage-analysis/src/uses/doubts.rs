@@ -8,7 +8,7 @@ use sage_ir::id::DefId;
 use sage_resolve::{
     Db, DefFlags, DefKind, FileRange, Located, Meaning, def_info, enclosing_scope, item_of, locate, resolved_body,
 };
-use sage_syntax::{Symbol, TokenKind, sym};
+use sage_syntax::{Symbol, TokenKind, string_value, sym};
 
 use super::finder::{Findings, Mention, Searched};
 use super::possible::{Possible, is_helper_argument};
@@ -183,6 +183,14 @@ impl Leftover<'_> {
         let (db, lexed, Match { word, token: at, range }) = (self.context.db, &self.file.lexed, self.each);
         let text = Lines::of(db, range.file).text;
         let is_placeholder = lexed.tokens[at].ident().is_none() && text[..range.start as usize].ends_with('{');
+        let is_type =
+            matches!(self.subject.kind, Kind::Struct | Kind::Enum | Kind::Union | Kind::Trait | Kind::TypeAlias);
+        let is_whole_string = string_value(&lexed.tokens[at]).is_some_and(|value| value == word.as_str());
+        if is_type && (is_whole_string || lexed.path_ending_at(at).is_some_and(|path| path.len() == 1)) {
+            // A macro that takes the word for a type finds the one that is in scope.
+            let found = resolve_from(self.context, enclosing_scope(db, item), item, &[word]);
+            return if found.is_empty() || self.is_among(&found) { Lead::Unknown } else { Lead::Elsewhere };
+        }
         if self.subject.kind != Kind::Field || !is_placeholder && !lexed.follows_dot(at) {
             return self.lead(item, true);
         }
