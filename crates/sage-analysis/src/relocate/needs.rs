@@ -263,10 +263,9 @@ impl<'a> Planner<'a> {
         let tokens = lex(if inactive.is_empty() { "" } else { text }, Edition::E2021).tokens;
         for (item, leaf) in inactive {
             let is_spelled = |name: &Symbol| {
-                let starts_path = |at: usize| {
-                    at == 0
-                        || !tokens[at - 1].is_punct(b'.')
-                            && !(at > 1 && tokens[at - 1].is_punct(b':') && tokens[at - 2].is_punct(b':'))
+                let starts_path = |at: usize| match &tokens[..at] {
+                    [.., first, second] if first.is_punct(b':') && second.is_punct(b':') => false,
+                    before => before.last().is_none_or(|token| !token.is_punct(b'.')),
                 };
                 (0..tokens.len()).any(|at| tokens[at].ident() == Some(*name) && starts_path(at))
             };

@@ -103,7 +103,7 @@ impl Rename {
 
 fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOptions) -> Outcome<Rename> {
     let (sought, definition, is_proc_macro) = views.run(HOME, |context| {
-        let (db, sought) = (context.db, context.to_rename(target)?);
+        let (db, sought) = (context.db, context.sought_for_rename(target)?);
         let is_proc_macro = sought.subject.entity.item().is_some_and(|def| {
             db.graph()[def.krate].kind == TargetKind::ProcMacro
                 && (matches!(sought.subject.kind, Kind::Macro | Kind::Derive | Kind::Attribute)
@@ -144,7 +144,7 @@ fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOp
 }
 
 impl Context<'_> {
-    fn to_rename(&self, target: &Target) -> Outcome<Sought> {
+    fn sought_for_rename(&self, target: &Target) -> Outcome<Sought> {
         let named = self.one_meaning(target)?;
         let sought = Sought::new(*self, named.entity, false)?;
         // An import's alias is renamed by itself, and may stand for anything.

@@ -96,9 +96,8 @@ fn may_be_needed_unseen(context: Context<'_>, spot: &Spot, place: Located) -> bo
         let parts = inactive_parts(db, file_defs(db, place.def.krate, own_file));
         return parts.into_iter().any(|part| is_unseen(part.file, part.start));
     }
-    let segments = resolved.code[leaf.path].segments.iter().map(|segment| segment.name.symbol);
-    let mut words =
-        Vec::from_iter(leaf.alias.map(|it| it.symbol).or(segments.filter(|it| *it != sym::SELF).next_back()));
+    let mut segments = resolved.code[leaf.path].segments.iter().map(|segment| segment.name.symbol);
+    let mut words = Vec::from_iter(leaf.alias.map(|it| it.symbol).or(segments.rfind(|it| *it != sym::SELF)));
     words.retain(|word| *word != sym::UNDERSCORE);
     words.extend(
         resolved

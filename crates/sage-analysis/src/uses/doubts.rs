@@ -13,7 +13,7 @@ use sage_syntax::{Symbol, TokenKind, string_value, sym};
 use super::finder::{Findings, Mention, Searched};
 use super::possible::{Possible, is_helper_argument};
 use super::subject::{Fit, Subject};
-use super::text::{Lexed, Match, covers};
+use super::text::{Lexed, Match, covers, text_at};
 use crate::context::Context;
 use crate::lines::Lines;
 use crate::names::crates::Held;
@@ -57,12 +57,17 @@ pub(crate) fn doubts(context: Context<'_>, subject: &Subject, findings: &Finding
     let explained: FxHashSet<FileRange> = findings.mentions.iter().map(|mention| mention.range).collect();
     let (possible, mut doubts) = (Possible::new(db, subject, &findings.corpus), Vec::new());
     for file in &findings.files {
+        let is_made_up = |mention: &Mention| {
+            let is_here = mention.fit != Fit::Other && mention.range.file == file.lexed.file;
+            is_here && text_at(db, mention.range).trim_start_matches("r#") != mention.occurrence.name.symbol.as_str()
+        };
+        let has_made_up_use = findings.mentions.iter().any(is_made_up);
         let open =
             file.matches.iter().filter(|it| unresolved.contains_key(&it.range) || !explained.contains(&it.range));
         for each in possible.among(&file.lexed, open.copied().collect()) {
             doubts.extend(match unresolved.get(&each.range) {
                 Some(mention) => of_mention(db, mention),
-                None => Leftover { context, subject, file, each }.judge(),
+                None => Leftover { context, subject, file, each, has_made_up_use }.judge(),
             });
         }
     }
@@ -105,6 +110,8 @@ struct Leftover<'a> {
     subject: &'a Subject,
     file: &'a Searched,
     each: Match,
+    /// Whether a macro's output in this file names the subject by a token of its own making.
+    has_made_up_use: bool,
 }
 
 impl Leftover<'_> {
@@ -186,6 +193,11 @@ impl Leftover<'_> {
         let is_type =
             matches!(self.subject.kind, Kind::Struct | Kind::Enum | Kind::Union | Kind::Trait | Kind::TypeAlias);
         let is_whole_string = string_value(&lexed.tokens[at]).is_some_and(|value| value == word.as_str());
+        let is_expanded = lexed.attribute_around(at).and_then(meta_of).is_some_and(|meta| meta.name() != sym::CFG_ATTR);
+        let is_function = matches!(self.subject.kind, Kind::Function | Kind::Method);
+        if is_function && is_whole_string && is_expanded && !self.has_made_up_use {
+            return Lead::Elsewhere;
+        }
         if is_type && (is_whole_string || lexed.path_ending_at(at).is_some_and(|path| path.len() == 1)) {
             // A macro that takes the word for a type finds the one that is in scope.
             let found = resolve_from(self.context, enclosing_scope(db, item), item, &[word]);
@@ -194,9 +206,9 @@ impl Leftover<'_> {
         if self.subject.kind != Kind::Field || !is_placeholder && !lexed.follows_dot(at) {
             return self.lead(item, true);
         }
-        let variants = sage_resolve::members(db, item).list.iter().map(|variant| variant.def);
+        let mut variants = sage_resolve::members(db, item).list.iter().map(|variant| variant.def);
         let is_around = |def: &DefId| written_whole(db, Entity::Def(*def)).is_some_and(|it| covers(it, range));
-        let owner = variants.filter(is_around).next().unwrap_or(item);
+        let owner = variants.find(is_around).unwrap_or(item);
         let has_field = crate::names::entity::field(db, owner, word).is_some();
         let is_alone = is_placeholder || lexed.beside(at, -2).is_some_and(|it| it.ident().is_none());
         match has_field && is_alone {

@@ -48,7 +48,8 @@ pub(crate) enum Owner {
 
 /// By the byte at which it starts, for each of the sorted `wanted` of which the grammar can tell.
 pub(crate) fn syntax_of(tokens: &[Token], wanted: &[u32]) -> FxHashMap<u32, Syntax> {
-    let mut reader = Reader { wanted, variables: Vec::new(), depth: 0, found: FxHashMap::default() };
+    let mut reader =
+        Reader { wanted, variables: Vec::new(), depth: 0, outer_owner: Owner::Unknown, found: FxHashMap::default() };
     if !wanted.is_empty() {
         let items = sage_ir::attribute::split_attributes(tokens, true).1;
         for item in sage_ir::item::scan(items).filter(|item| holds_any(wanted, item.tokens)) {
@@ -77,6 +78,8 @@ struct Reader<'a> {
     variables: Vec<u32>,
     /// How many macro calls are around the tree that is being read.
     depth: usize,
+    /// That of the innermost of those calls.
+    outer_owner: Owner,
     found: FxHashMap<u32, Syntax>,
 }
 
@@ -89,7 +92,13 @@ impl Reader<'_> {
         match node.kind() {
             NAME | NAME_REF => self.found.extend(self.of_name(node, around).map(|it| (node.range().start, it))),
             TOKEN_TREE if around.last().is_some_and(|it| it.kind() == MACRO_RULES) => self.rules(node.tokens()),
-            TOKEN_TREE => self.input(node.tokens()),
+            TOKEN_TREE => {
+                // A call among the members of an impl or a trait gives it members.
+                let owner = around.split_last().map(|(_, above)| self.owner(above)).filter(|it| *it != Owner::Nothing);
+                let outer = std::mem::replace(&mut self.outer_owner, owner.unwrap_or(Owner::Unknown));
+                self.input(node.tokens());
+                self.outer_owner = outer;
+            }
             ATTR | ERROR | LIFETIME => {}
             _ => {
                 let keywords = node.own_tokens().filter(|(kind, token)| *kind != IDENT && token.ident().is_some());
@@ -176,7 +185,7 @@ impl Reader<'_> {
     fn owner(&self, above: &[Node<'_>]) -> Owner {
         let is_list = |it: &&Node<'_>| matches!(it.kind(), ASSOC_ITEM_LIST | RECORD_FIELD_LIST | VARIANT_LIST);
         let (Some(_), Some(holder)) = (above.last().filter(is_list), above.iter().nth_back(1)) else {
-            return if self.depth > 0 && above.len() <= 1 { Owner::Unknown } else { Owner::Nothing };
+            return if self.depth > 0 && above.len() <= 1 { self.outer_owner } else { Owner::Nothing };
         };
         let owner = match holder.kind() {
             IMPL if holder.has(FOR_KW) => self.impl_types(*holder).next().flatten().map(Owner::Trait),

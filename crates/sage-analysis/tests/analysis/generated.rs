@@ -17,6 +17,7 @@ pub fn /*@function*/length(/*@point*/point: Point) -> u8 {
     /*>point*/point./*>x*/x
 }
 
+#[helper::wrapped("length")]
 fn user() { /*>function*/length(scripted()); }
 //- build.rs
 fn main() {
@@ -59,6 +60,8 @@ fn every_command_sees_through_proc_macros_and_build_scripts() {
     };
     let asked = [fixture.at("point"), target("helper/src/lib.rs:3:Named"), target("helper/src/lib.rs:9:wrapped")];
     assert_eq!(asked.map(lines), [(vec![9, 10], vec![6]), (vec![3], vec![]), (vec![6], vec![])]);
+
+    assert_eq!(lines(fixture.at("function")), (vec![14], vec![]), "the macro makes no name of its string");
 
     let scripted = session.definition(&target("scripted")).results.remove(0).location;
     let back = session.definition(&target(&format!("{}:1:x", scripted.file.display())));

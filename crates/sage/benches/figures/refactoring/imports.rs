@@ -1,12 +1,13 @@
 //! Takes every `use` out of one file at a time, and compares what `check --fix` puts back.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use anyhow::Result;
 use fastrand::Rng;
 
 use super::project::Project;
-use crate::measure::{median, milliseconds};
+use crate::measure::median;
 use crate::uses::{names_in, text};
 
 const FILES: usize = 20;
@@ -38,8 +39,8 @@ pub fn restore(project: &Project<'_>) -> Result<Vec<f64>> {
         let kept = original.lines().zip(import_lines(&original)).filter(|(_, is_import)| !is_import);
         std::fs::write(&path, kept.flat_map(|(line, _)| [line, "\n"]).collect::<String>())?;
         let mut fix = project.bench.sage(&project.root, &["check", "--fix", "--all-targets", &file]);
-        let mut is_mended = false;
-        times.push(milliseconds(|| Ok(is_mended = fix.output()?.status.success()))?);
+        let (start, is_mended) = (Instant::now(), fix.output()?.status.success());
+        times.push(start.elapsed().as_secs_f64() * 1000.0);
         let after = Meanings::of(project, &file)?;
         let means = first_uses(project, &file, &after.bound)?;
         std::fs::write(&path, &original)?;

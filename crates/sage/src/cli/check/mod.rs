@@ -66,7 +66,10 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
     if flags.fix {
         fix(runner, flags)?;
     }
-    while !flags.diff {
+    if flags.diff {
+        return Ok(());
+    }
+    loop {
         let exit = check_once(runner, flags, format)?;
         if !flags.watch || runner.sessions.all().next().is_none() {
             runner.raise(exit);
@@ -76,7 +79,6 @@ pub fn run(runner: &mut Runner, flags: &Flags) -> io::Result<()> {
             std::thread::sleep(WATCH_INTERVAL);
         }
     }
-    Ok(())
 }
 
 /// A workspace that cannot be opened is left for the check to report.
