@@ -43,13 +43,17 @@ pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
         let Some(words) = (0..MOST_DRAWS).find_map(|_| sampler.command(kind, times.len())) else { break };
         let (start, shown) = (Instant::now(), words.join(" "));
         let output = project.bench.sage(&project.root, &[]).args(&words).arg("--write").output()?;
+        let reason = String::from_utf8_lossy(&output.stderr);
+        // The name of a member in an impl of a dependency's trait is not the workspace's.
+        if reason.contains("is defined outside the workspace") {
+            continue;
+        }
         times.push(start.elapsed().as_secs_f64() * 1000.0);
         if output.status.success() {
             project.commit(&shown)?;
             done += 1;
         } else {
             sampler.extended.take_if(|_| words.iter().any(|word| word == "--add"));
-            let reason = String::from_utf8_lossy(&output.stderr);
             eprintln!("refused after {done}: {shown}");
             reason.lines().rev().take(3).for_each(|line| eprintln!("    {line}"));
         }
@@ -130,7 +134,11 @@ impl Sampler<'_> {
         let site = self.rng.choice(names_in(&self.project.root, file).ok()?)?.to_string();
         let definition = self.project.definition(&site)?;
         let (name, is_crate) = (text(&definition["name"]), !text(&definition["path"]).contains("::"));
-        if Path::new(text(&definition["file"])).is_absolute() || name.ends_with(SUFFIX) || is_crate {
+        if Path::new(text(&definition["file"])).is_absolute()
+            || name.ends_with(SUFFIX)
+            || is_crate
+            || name.parse::<u8>().is_ok()
+        {
             return None;
         }
         Some(vec!["rename".to_owned(), site, format!("{name}{SUFFIX}")])
