@@ -36,6 +36,8 @@ pub(crate) struct Doubt {
 #[derive(Copy, Clone, PartialEq, Eq)]
 pub(crate) enum Lead {
     Unknown,
+    /// It starts with a name that is not defined.
+    Nowhere,
     Elsewhere,
     /// To the subject, unless the macro or the cfg around it makes something else of it.
     Subject,
@@ -100,6 +102,11 @@ fn of_mention(db: &dyn Db, mention: &Mention) -> Option<Doubt> {
         && !db.can_change(module.krate)
     {
         lead = Lead::Elsewhere;
+    }
+    if let Role::Segment { path, index: 1.. } = mention.occurrence.role
+        && let [Meaning::Missing] = resolved_body(db, mention.occurrence.body).path(path).segments[..]
+    {
+        lead = Lead::Nowhere;
     }
     Some(Doubt::new(mention.range, &mention.meanings.as_ref().err()?.reason, lead))
 }

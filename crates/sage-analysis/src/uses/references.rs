@@ -149,7 +149,8 @@ impl Context<'_> {
     }
 
     pub(crate) fn uncertain(&self, doubts: Vec<Doubt>) -> Vec<Uncertain> {
-        let open = doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Subject));
+        let open =
+            doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Nowhere | Lead::Subject));
         self.with_lines(open.map(|doubt| (doubt.range, doubt.reason)))
     }
 

@@ -266,7 +266,12 @@ fn search(
     let findings = find_in(context, search, corpus, &sought.reach)?;
     let mut verdicts = Verdicts::default();
     verdicts.matches.extend(findings.files.iter().flat_map(|it| &it.matches).map(|it| Spot::of(db, it.range)));
-    for doubt in doubts(context, subject, &findings) {
+    for mut doubt in doubts(context, subject, &findings) {
+        if doubt.lead == Lead::Nowhere {
+            // Under another cfg, that name is a dependency which the cfg would add. Its types may have the subject's trait.
+            let is_dependency = only_files.is_some() && subject.owner.is_none();
+            doubt.lead = if is_dependency { Lead::Elsewhere } else { Lead::Unknown };
+        }
         let (spot, length) = (Spot::of(db, doubt.range), doubt.range.end - doubt.range.start);
         verdicts.open.push(Open {
             view,

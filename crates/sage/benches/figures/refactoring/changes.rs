@@ -33,14 +33,17 @@ struct Sampler<'p> {
     drawn: BTreeSet<(String, String)>,
     /// The path of the function that last got a parameter.
     extended: Option<String>,
+    /// How many draws the next change has taken so far.
+    misses: usize,
 }
 
 /// Refusals are printed.
 pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
-    let mut sampler = Sampler { project, rng: Rng::with_seed(1), drawn: BTreeSet::new(), extended: None };
+    let mut sampler = Sampler { project, rng: Rng::with_seed(1), drawn: BTreeSet::new(), extended: None, misses: 0 };
     let (wanted, mut done, mut times) = (if kind == Kind::Rename { RENAMES } else { CHANGES }, 0, Vec::new());
     while times.len() < wanted {
         let Some(words) = (0..MOST_DRAWS).find_map(|_| sampler.command(kind, times.len())) else { break };
+        sampler.misses = 0;
         let (start, shown) = (Instant::now(), words.join(" "));
         let output = project.bench.sage(&project.root, &[]).args(&words).arg("--write").output()?;
         let reason = String::from_utf8_lossy(&output.stderr);
@@ -66,10 +69,15 @@ impl Sampler<'_> {
     /// None if the draw does not suit the kind.
     fn command(&mut self, kind: Kind, nth: usize) -> Option<Vec<String>> {
         let file = self.rng.choice(self.project.source_files())?;
+        self.misses += 1;
         match kind {
             Kind::Move => self.relocation(&file, nth),
             Kind::Signature => self.signature(&file, nth),
-            Kind::Delete => self.deletion(&file, nth),
+            Kind::Delete => self.deletion(&file, nth).or_else(|| {
+                // A small crate runs out of unused items.
+                let file = self.rng.choice(self.project.files_in("tests")).filter(|_| self.misses > MOST_DRAWS / 4)?;
+                self.deletion(&file, nth)
+            }),
             Kind::Rename => self.rename(&file),
         }
     }
@@ -120,6 +128,8 @@ impl Sampler<'_> {
     /// An item that no code and no other item's docs name. Every second takes along what only it used.
     fn deletion(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
         let is_item = |it: &Value| !["module", "impl", "field", "variant", "macro_call"].contains(&text(&it["kind"]));
+        // What is used now may be unused after the next deletion.
+        self.drawn.clear();
         let item = self.draw(self.items_and_members(file), is_item)?;
         self.uses(&item).filter(|uses| ["references", "uncertain"].iter().all(|list| uses[list][0].is_null()))?;
         if self.is_in_docs(&item) {
@@ -159,7 +169,7 @@ impl Sampler<'_> {
         items
     }
 
-    /// Whether a comment spells its name, other than those right above it.
+    /// Whether a comment has its name in a call, a path or a link, other than those right above it.
     fn is_in_docs(&self, item: &Value) -> bool {
         self.project.source_files().iter().any(|file| {
             let source = std::fs::read_to_string(self.project.root.join(file)).unwrap_or_default();
@@ -168,9 +178,9 @@ impl Sampler<'_> {
                 let above = lines[..line as usize - 1].iter_mut().rev();
                 above.take_while(|line| line.starts_with(['/', '#'])).for_each(|line| *line = "");
             }
-            let comments = lines.into_iter().filter(|line| line.starts_with("//"));
-            let mut words = comments.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-            words.any(|word| word == item["name"])
+            let name = text(&item["name"]);
+            let forms = [format!("{name}("), format!("::{name}"), format!("{name}::"), format!("[`{name}")];
+            lines.iter().any(|line| line.starts_with("//") && forms.iter().any(|form| line.contains(form)))
         })
     }
 

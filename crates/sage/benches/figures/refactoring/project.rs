@@ -67,9 +67,13 @@ impl<'b> Project<'b> {
 
     /// Relative to the root.
     pub fn source_files(&self) -> Vec<String> {
-        let files = files_below(&self.root.join(&self.sources)).into_iter();
+        self.files_in(&self.sources)
+    }
+
+    pub fn files_in(&self, folder: &str) -> Vec<String> {
+        let files = files_below(&self.root.join(folder)).into_iter();
         let files = files.filter(|file| file.extension() == Some("rs".as_ref()));
-        files.map(|file| format!("{}/{}", self.sources, file.display())).collect()
+        files.map(|file| format!("{folder}/{}", file.display())).collect()
     }
 
     /// One for each line that a command prints with `--json`.
