@@ -59,7 +59,7 @@ fn every_command_sees_through_proc_macros_and_build_scripts() {
         (certain, uses.uncertain.iter().map(|it| it.location.line).collect::<Vec<_>>())
     };
     let asked = [fixture.at("point"), target("helper/src/lib.rs:3:Named"), target("helper/src/lib.rs:9:wrapped")];
-    assert_eq!(asked.map(lines), [(vec![9, 10], vec![6]), (vec![3], vec![]), (vec![6], vec![])]);
+    assert_eq!(asked.map(lines), [(vec![9, 10], vec![6]), (vec![3], vec![]), (vec![6, 13], vec![])]);
 
     assert_eq!(lines(fixture.at("function")), (vec![14], vec![]), "the macro makes no name of its string");
 

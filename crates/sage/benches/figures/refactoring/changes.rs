@@ -125,7 +125,7 @@ impl Sampler<'_> {
         words(place(&item), &["--add", "extra77: u8 = 7", "--order", "extra77"])
     }
 
-    /// An item that no code and no other item's docs name. Every second takes along what only it used.
+    /// An item that no code and no other item's docs name. Every second that is no test takes along what only it used.
     fn deletion(&mut self, file: &str, nth: usize) -> Option<Vec<String>> {
         let is_item = |it: &Value| !["module", "impl", "field", "variant", "macro_call"].contains(&text(&it["kind"]));
         // What is used now may be unused after the next deletion.
@@ -135,7 +135,7 @@ impl Sampler<'_> {
         if self.is_in_docs(&item) {
             return None;
         }
-        let cascade = nth.is_multiple_of(2).then(|| "--cascade".to_owned());
+        let cascade = (nth.is_multiple_of(2) && !file.starts_with("tests/")).then(|| "--cascade".to_owned());
         Some(["delete".to_owned(), place(&item)].into_iter().chain(cascade).collect())
     }
 
@@ -189,9 +189,12 @@ impl Sampler<'_> {
     }
 }
 
-/// Whether it has a name, is active, and comes from no macro.
+/// Whether it has a name, is active, and comes from no macro but the attribute of a test.
 fn is_written(item: &Value) -> bool {
-    !["", "_"].contains(&text(&item["name"])) && item["generated"][0].is_null() && item["inactive"].is_null()
+    let is_test = text(&item["file"]).starts_with("tests/") && item["generated"][0]["kind"] == "attribute";
+    !["", "_"].contains(&text(&item["name"]))
+        && (item["generated"][0].is_null() || is_test)
+        && item["inactive"].is_null()
 }
 
 fn place(item: &Value) -> String {
