@@ -5,7 +5,7 @@ use std::ops::Range;
 use sage_ir::source::SourceFile;
 use sage_resolve::{Db, query};
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A file's text with the starts of its lines. Lines and columns count from 1, columns in characters.
 #[derive(Copy, Clone)]

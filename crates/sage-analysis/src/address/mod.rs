@@ -14,7 +14,7 @@ use sage_resolve::{FileRange, SourceFile};
 use sage_syntax::{Token, TokenKind, sym};
 
 use crate::context::Context;
-use crate::lines::{Lines, is_word_character};
+use crate::lines::{BYTE_ORDER_MARK, Lines, is_word_character};
 use crate::written::files::FileModule;
 use crate::written::items::WrittenItem;
 
@@ -89,7 +89,7 @@ impl<'db> Context<'db> {
     /// A file's module is at no token, so its address rests on no text.
     fn file_holder(&self, file: SourceFile, module: &FileModule, with_text: bool) -> Holder<'db> {
         let whole = if with_text { Lines::of(self.db, file).text } else { "" };
-        let text = whole.trim_start_matches('\u{feff}');
+        let text = whole.trim_start_matches(BYTE_ORDER_MARK);
         let range = (whole.len() - text.len()) as u32..whole.len() as u32;
         Holder { file, range, text, segments: module.segments.clone(), mark: TwinMark::of(module, &[]), item: None }
     }

@@ -11,8 +11,7 @@ use super::earlier::{Differing, EarlierSession, Purpose, earlier_text, text_of};
 use super::entries::{Entry, EntryId, add_file};
 use super::pairing::{Pair, pair};
 use crate::Session;
-use crate::answer::Error;
-use crate::answer::distinct_by;
+use crate::answer::{Error, distinct_by};
 use crate::context::Context;
 
 /// All its paths are the work tree's.

@@ -12,6 +12,7 @@ use sage_ir::attribute::attribute_len;
 use sage_resolve::join;
 use sage_syntax::{Edition, Token, TokenKind, lex, string_characters, string_value, sym};
 
+use crate::lines::BYTE_ORDER_MARK;
 use crate::traced::TracedText;
 
 /// The docs among one run of attributes.
@@ -97,7 +98,7 @@ pub(crate) fn lines(text: &TracedText, range: Range<u32>) -> impl Iterator<Item 
     text.slice(range).split_inclusive('\n').map(move |line| {
         let start = next;
         next += line.len() as u32;
-        let mark = line.len() - line.trim_start_matches('\u{feff}').len();
+        let mark = line.len() - line.trim_start_matches(BYTE_ORDER_MARK).len();
         start + mark as u32..start + line.trim_end_matches(['\n', '\r']).len() as u32
     })
 }

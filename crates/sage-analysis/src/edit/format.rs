@@ -14,8 +14,8 @@ use similar::{Algorithm, DiffTag};
 
 use super::draft::{Draft, Layer, Part};
 use super::revision::Revision;
-use crate::answer::Outcome;
-use crate::answer::distinct_by;
+use crate::answer::{Outcome, distinct_by};
+use crate::lines::BYTE_ORDER_MARK;
 use crate::traced::TracedText;
 use crate::views::{HOME, Views};
 
@@ -82,10 +82,10 @@ impl Draft {
 
 /// The lines in which two texts differ by more than their line ends. New lines end with `\n`.
 pub(crate) fn hunks(before: &str, after: &str) -> Vec<Hunk> {
-    let mut start = (before.len() - before.trim_start_matches('\u{feff}').len()) as u32;
+    let mut start = (before.len() - before.trim_start_matches(BYTE_ORDER_MARK).len()) as u32;
     let old: Vec<&str> = before[start as usize..].split_inclusive('\n').collect();
     let bare: Vec<&str> = before[start as usize..].lines().collect();
-    let new: Vec<&str> = after.trim_start_matches('\u{feff}').lines().collect();
+    let new: Vec<&str> = after.trim_start_matches(BYTE_ORDER_MARK).lines().collect();
     let (mut found, mut old, mut added) = (Vec::<Hunk>::new(), old.iter(), new.iter());
     for operation in similar::capture_diff_slices(Algorithm::Myers, &bare, &new) {
         let end = start + old.by_ref().take(operation.old_range().len()).map(|it| it.len() as u32).sum::<u32>();
@@ -109,11 +109,16 @@ pub(crate) fn hunks(before: &str, after: &str) -> Vec<Hunk> {
     found
 }
 
-fn rustfmt_on(views: &Views<'_>, files: &[(&Arc<Path>, &TracedText)]) -> Outcome<Vec<Option<Vec<Hunk>>>> {
+/// For a file's text or a part of it. None if rustfmt fails.
+pub(crate) fn rustfmt(views: &Views<'_>, file: &Path, text: &str) -> Option<String> {
     let workspace = views.session(HOME).workspace();
+    let edition = workspace.candidates(file).first().map(|krate| workspace.graph()[*krate].edition);
+    workspace.rustfmt(file, edition, text).ok()
+}
+
+fn rustfmt_on(views: &Views<'_>, files: &[(&Arc<Path>, &TracedText)]) -> Outcome<Vec<Option<Vec<Hunk>>>> {
     let format = |_: &mut (), (file, text): &(&Arc<Path>, &TracedText)| {
-        let edition = workspace.candidates(file).first().map(|krate| workspace.graph()[*krate].edition);
-        Some(hunks(text.as_str(), &workspace.rustfmt(file, edition, text.as_str()).ok()?))
+        Some(hunks(text.as_str(), &rustfmt(views, file, text.as_str())?))
     };
     Ok(in_parallel(files, || (), format).map_err(crate::Error::from)?)
 }

@@ -8,6 +8,7 @@ use sage_syntax::{Delimiter, Token, TokenKind};
 
 use super::imports::{Import, ImportPlace};
 use super::layout::{ends_line, indentation, line_end, line_start, starts_line, with_comments};
+use crate::lines::BYTE_ORDER_MARK;
 use crate::traced::Spot;
 use crate::written::items::WrittenItem;
 
@@ -104,7 +105,7 @@ impl<'t> ImportList<'t> {
             return match self.closing {
                 Some(closing) if starts_line(text, closing) => (line_start(text, closing), "", "\n".to_owned()),
                 Some(closing) => (closing, "\n", format!("\n{}", indentation(text, closing))),
-                None if text.trim_start_matches('\u{feff}').is_empty() => (text.len() as u32, "", "\n".to_owned()),
+                None if text.trim_start_matches(BYTE_ORDER_MARK).is_empty() => (text.len() as u32, "", "\n".to_owned()),
                 None => (text.len() as u32, if text.ends_with('\n') { "\n" } else { "\n\n" }, "\n".to_owned()),
             };
         };

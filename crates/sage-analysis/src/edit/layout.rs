@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use sage_syntax::{Edition, lex};
 
+use crate::lines::BYTE_ORDER_MARK;
+
 /// After any byte order mark.
 pub(crate) fn line_start(text: &str, offset: u32) -> u32 {
-    let mark = text.len() - text.trim_start_matches('\u{feff}').len();
+    let mark = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
     (text[..offset as usize].rfind('\n').map_or(mark, |at| at + 1) as u32).min(offset)
 }
 

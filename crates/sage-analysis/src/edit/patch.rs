@@ -85,7 +85,7 @@ impl Session {
 
 impl Patch {
     /// `context` sees the files as they are on disk.
-    pub(crate) fn of(context: Context<'_>, revision: &Revision) -> Patch {
+    pub(super) fn of(context: Context<'_>, revision: &Revision) -> Patch {
         let folders = Folders { base: context.folder.to_owned(), root: context.workspace.root().to_owned() };
         let mut patch = Patch { folders, ..Patch::default() };
         for (path, after) in &revision.files {
@@ -158,6 +158,14 @@ impl Patch {
         steps.extend(self.moves.iter().map(|it| Step::Move { from: absolute(&it.from), to: absolute(&it.to) }));
         steps.extend(self.removed_files.iter().map(|it| write(&it.file, Some(it.text.clone()), None)));
         if steps.is_empty() { Ok(()) } else { rewrite_all(&self.folders.root, steps) }
+    }
+
+    /// Refuses with the reason, if there is one.
+    pub(crate) fn write_unless(&self, blocked: Option<&str>) -> io::Result<()> {
+        match blocked {
+            Some(reason) => Err(io::Error::other(format!("{reason}; no file was changed"))),
+            None => self.write(),
+        }
     }
 
     fn paths(&self) -> impl Iterator<Item = &PathBuf> {

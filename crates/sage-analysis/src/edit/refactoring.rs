@@ -53,10 +53,7 @@ impl Session {
 impl Refactoring {
     /// Changes every file or none. A file that is no longer as it was read is refused.
     pub fn write(&self) -> io::Result<()> {
-        match &self.blocked {
-            Some(reason) => Err(io::Error::other(format!("{reason}; no file was changed"))),
-            None => self.patch.write(),
-        }
+        self.patch.write_unless(self.blocked.as_deref())
     }
 
     pub(crate) fn done(summary: String, patch: Patch) -> Refactoring {
@@ -64,7 +61,7 @@ impl Refactoring {
     }
 
     pub(crate) fn blocked(views: &Views<'_>, reason: String, obstacles: Vec<Obstacle>) -> Outcome<Refactoring> {
-        let patch = views.run(HOME, |context| Ok(Patch::of(context, &Revision::default())))?;
+        let patch = Revision::default().patch(views)?;
         Ok(Refactoring { summary: String::new(), patch, blocked: Some(reason), obstacles: listed(views, obstacles)? })
     }
 

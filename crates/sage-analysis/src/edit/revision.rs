@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::draft::Draft;
+use super::patch::Patch;
 use crate::answer::Outcome;
 use crate::traced::TracedText;
-use crate::views::Views;
+use crate::views::{HOME, Views};
 
 #[derive(Clone, Default)]
 pub(crate) struct Revision {
@@ -34,6 +35,10 @@ impl Revision {
     pub fn text(&self, file: &Arc<Path>, views: &Views<'_>) -> Option<TracedText> {
         let before = self.path_before(file);
         self.files.get(&before).cloned().unwrap_or_else(|| views.text(&before))
+    }
+
+    pub fn patch(&self, views: &Views<'_>) -> Outcome<Patch> {
+        views.run(HOME, |context| Ok(Patch::of(context, self)))
     }
 
     pub fn path_after(&self, file: &Path) -> Arc<Path> {

@@ -19,7 +19,6 @@ use crate::answer::{Answer, Outcome};
 use crate::check::{Owner, editable};
 use crate::context::Context;
 use crate::edit::draft::Draft;
-use crate::edit::patch::Patch;
 use crate::edit::refactoring::Refactoring;
 use crate::edit::revision::Revision;
 use crate::traced::Spot;
@@ -58,7 +57,7 @@ impl Session {
     pub fn fix(&self, files: &[PathBuf]) -> Answer<Refactoring> {
         self.change(|views| {
             let Some(mut fixer) = Fixer::new(views, files)? else {
-                let patch = views.run(HOME, |context| Ok(Patch::of(context, &Revision::default())))?;
+                let patch = Revision::default().patch(views)?;
                 return Ok(Refactoring::done("found nothing to fix".to_owned(), patch));
             };
             fixer.mend_errors()?;

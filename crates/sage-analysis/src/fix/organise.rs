@@ -11,8 +11,7 @@ use super::Fixer;
 use crate::Session;
 use crate::answer::{Answer, Outcome};
 use crate::edit::draft::Draft;
-use crate::edit::format::hunks;
-use crate::edit::patch::Patch;
+use crate::edit::format::{hunks, rustfmt};
 use crate::edit::refactoring::Refactoring;
 use crate::edit::revision::Revision;
 use crate::traced::Spot;
@@ -30,20 +29,19 @@ impl Session {
                 revision = fixer.trial.revision.clone();
             }
             sort(views, &path, &mut revision)?;
-            let patch = views.run(HOME, |context| Ok(Patch::of(context, &revision)))?;
+            let patch = revision.patch(views)?;
             Ok(Refactoring::done("organised the imports".to_owned(), patch))
         })
     }
 }
 
 fn sort(views: &Views<'_>, file: &Arc<Path>, revision: &mut Revision) -> Outcome<()> {
-    let (workspace, text) = (views.session(HOME).workspace(), revision.text(file, views).unwrap_or_default());
-    let edition = workspace.candidates(file).first().map(|krate| workspace.graph()[*krate].edition);
+    let text = revision.text(file, views).unwrap_or_default();
     let (tokens, mut draft) = (lex(text.as_str(), Edition::E2021).tokens, Draft::default());
     let items = WrittenItem::among(&tokens);
     for run in items.split(|item| item.kind != ItemKind::Use).filter(|run| !run.is_empty()) {
         let range = run[0].range().start..run[run.len() - 1].range().end;
-        let Ok(sorted) = workspace.rustfmt(file, edition, text.slice(range.clone())) else { continue };
+        let Some(sorted) = rustfmt(views, file, text.slice(range.clone())) else { continue };
         if !hunks(text.slice(range.clone()), &sorted).is_empty() {
             let start = Spot { file: file.clone(), offset: range.start };
             draft.replace(&start, range.end - range.start, sorted.trim_end().replace("\r\n", "\n"));

@@ -51,11 +51,8 @@ pub(crate) fn gates_among(attributes: &[Token]) -> Gates {
 /// What must hold for any of several users to exist.
 pub(crate) fn either(users: &BTreeSet<Gates>) -> Gates {
     let common = users.iter().cloned().reduce(|all, next| &all & &next).unwrap_or_default();
-    if !common.is_empty() || users.len() > MOST_ALTERNATIVES || users.iter().all(|it| it.is_empty()) {
+    if !common.is_empty() || users.len() > MOST_ALTERNATIVES || users.is_empty() || users.iter().any(Gates::is_empty) {
         return common;
-    }
-    if users.iter().any(Gates::is_empty) {
-        return Gates::new();
     }
     let alternatives: Vec<String> = users.iter().map(|gates| joined("all", Vec::from_iter(gates.clone()))).collect();
     Gates::from([joined("any", alternatives)])

@@ -15,6 +15,7 @@ use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::format::hunks;
+use crate::lines::BYTE_ORDER_MARK;
 use crate::traced::TracedText;
 
 #[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +70,7 @@ pub(super) fn added(context: Context<'_>, whole: &Move, wants: &BTreeSet<Want>) 
             .ok_or_else(|| refuse("its manifest cannot be read"))?;
         let (_, after) = manifests
             .entry(file)
-            .or_insert_with(|| (before.clone(), before.as_str().trim_start_matches('\u{feff}').to_owned()));
+            .or_insert_with(|| (before.clone(), before.as_str().trim_start_matches(BYTE_ORDER_MARK).to_owned()));
         let model =
             whole.pieces.first().and_then(|it| context.workspace.package_folder(&it.from.root)).unwrap_or(folder);
         let path = used.is_editable().then(|| relative(folder, &used.folder));

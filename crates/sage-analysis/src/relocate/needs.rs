@@ -27,7 +27,7 @@ use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::traced::Spot;
 use crate::uses::stored::portable_hash;
 use crate::uses::subject::declared_in_trait;
-use crate::uses::text::text_at;
+use crate::uses::text::is_spelled_at;
 
 impl<'a> Planner<'a> {
     pub fn add_needs(&mut self) {
@@ -349,7 +349,7 @@ impl<'a> Planner<'a> {
     /// Where a name is written, if that is in the text that moves.
     fn own_token(&self, body: DefId, name: Name) -> Option<FileRange> {
         let token = written(self.db, node_span(self.db, body, name.span)?)?.range;
-        let is_spelled = text_at(self.db, token).trim_start_matches("r#") == name.symbol.as_str();
+        let is_spelled = is_spelled_at(self.db, token, name.symbol);
         Some(token).filter(|token| is_spelled && self.moved.holds(&Spot::of(self.db, *token)))
     }
 }

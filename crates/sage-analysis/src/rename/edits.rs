@@ -7,7 +7,7 @@ use sage_ir::code::{ExprKind, PatKind};
 use sage_resolve::{Db, FileRange, SourceFile, node_span, resolved_body, written};
 use sage_syntax::TokenKind;
 
-use super::{NewName, spells};
+use super::NewName;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::edit::draft::{Draft, Layer, Part};
@@ -17,7 +17,7 @@ use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
 use crate::uses::subject::Fit;
-use crate::uses::text::{Lexed, text_at};
+use crate::uses::text::{Lexed, is_spelled_at, text_at};
 use crate::views::Views;
 use crate::views::survey::{Look, Sought, Survey};
 use crate::written::syntax::{Syntax, syntax_of};
@@ -75,7 +75,7 @@ impl Renamer<'_> {
         let syntax = syntax_of(&lexed.tokens, &wanted.collect::<Vec<_>>());
         for &(range, ref mentions) in places {
             let (spot, length) = (Spot::of(db, range), range.end - range.start);
-            if !spells(db, range, old) || !self.context.is_editable(range) {
+            if !is_spelled_at(db, range, old) || !self.context.is_editable(range) {
                 // A derive or an attribute makes its names of the item, and makes them anew of the renamed one.
                 if mentions.iter().all(|mention| is_made_of_item(db, mention)) && self.context.is_editable(range) {
                     continue;

@@ -6,7 +6,7 @@ mod moves;
 use std::io;
 
 use sage_ir::graph::TargetKind;
-use sage_resolve::{Db, FileRange, proc_macro_for};
+use sage_resolve::proc_macro_for;
 use sage_syntax::{Edition, Symbol, TokenKind, lex, sym};
 use sage_workspace::Variation;
 use serde::Serialize;
@@ -20,7 +20,7 @@ use crate::edit::revision::Revision;
 use crate::names::entity::Kind;
 use crate::trial::{Extent, Trial};
 use crate::uses::subject::{Reach, Subject};
-use crate::uses::text::text_at;
+use crate::uses::text::{is_path_keyword, is_spelled_at};
 use crate::views::survey::{Open, Sought, Survey};
 use crate::views::{HOME, Views};
 use crate::{Definition, Location, Session, Target, Uncertain};
@@ -85,10 +85,7 @@ impl Rename {
 
     /// Changes every file or none. A file that is no longer as it was read is refused.
     pub fn write(&self) -> io::Result<()> {
-        match &self.blocked {
-            Some(reason) => Err(io::Error::other(format!("{reason}; no file was changed"))),
-            None => self.patch().write(),
-        }
+        self.patch().write_unless(self.blocked.as_deref())
     }
 
     pub fn patch(&self) -> Patch {
@@ -127,7 +124,7 @@ fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOp
     let examples = listed(views, survey.in_loose_examples(views).map(Open::obstacle).collect())?;
     let is_blocked = options.uncertain == OnUncertain::Refuse && !uncertain.is_empty();
     let Patch { files, moves, folders, .. } = if is_blocked {
-        views.run(HOME, |context| Ok(Patch::of(context, &revision)))?
+        revision.patch(views)?
     } else {
         let extent = match survey.sought.reach {
             Reach::Item(_) => Extent::Files,
@@ -158,7 +155,7 @@ impl Context<'_> {
     fn check_renamable(&self, subject: &Subject) -> Outcome<()> {
         self.check_editable(subject.entity)?;
         let (db, definition, name) = (self.db, self.definition(subject.entity)?, subject.name.as_str());
-        let is_made_up = |place| subject.kind != Kind::Module && !spells(db, place, subject.name);
+        let is_made_up = |place| subject.kind != Kind::Module && !is_spelled_at(db, place, subject.name);
         let reason = if subject.name == sym::SELF {
             "is a keyword".to_owned()
         } else if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
@@ -172,14 +169,6 @@ impl Context<'_> {
         };
         Err(Miss::none(format!("`{}` {reason}", definition.path)))
     }
-}
-
-fn spells(db: &dyn Db, range: FileRange, name: Symbol) -> bool {
-    text_at(db, range).trim_start_matches("r#") == name.as_str()
-}
-
-fn is_path_keyword(word: Symbol) -> bool {
-    [sym::SELF, sym::SELF_TYPE, sym::SUPER, sym::CRATE].contains(&word)
 }
 
 impl NewName {

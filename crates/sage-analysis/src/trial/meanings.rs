@@ -17,8 +17,7 @@ use sage_syntax::sym;
 use sage_types::{Head, discriminants, infer};
 
 use super::attempt::{Attempt, Origins};
-use crate::answer::Outcome;
-use crate::answer::distinct_by;
+use crate::answer::{Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::items::last_token;
 use crate::names::entity::{Entity, Kind};
@@ -28,7 +27,7 @@ use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::uses::stored::portable_hash;
-use crate::uses::text::text_at;
+use crate::uses::text::{is_spelled_at, text_at};
 use crate::views::Views;
 
 /// What a change that mends errors may alter.
@@ -290,7 +289,7 @@ impl Recorder<'_> {
             Some(step) => Some(self.on_disk(FileRange { start: step.call.end.saturating_sub(1), ..step.call })?),
             None => None,
         };
-        let is_written = !is_implied && text_at(self.db, written.range).trim_start_matches("r#") == name.as_str();
+        let is_written = !is_implied && is_spelled_at(self.db, written.range, name);
         Some(Site { token: self.on_disk(written.range)?, call, unwritten: Some(name).filter(|_| !is_written) })
     }
 

@@ -109,7 +109,7 @@ impl<'a, 's> Trial<'a, 's> {
     /// For a change that its command has verified step by step.
     pub fn into_patch(mut self) -> Outcome<Patch> {
         self.revision.format(self.views)?;
-        self.views.run(HOME, |context| Ok(Patch::of(context, &self.revision)))
+        self.revision.patch(self.views)
     }
 
     /// Only the files that change are checked there: the rest of such a view has too many errors of its own to tell much.

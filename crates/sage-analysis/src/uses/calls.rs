@@ -225,7 +225,7 @@ impl<'db> Context<'db> {
                     }
                 }
                 Err(miss) if is_call() => {
-                    doubts.push(Doubt { range: site, reason: miss.reason, lead: Lead::Unknown, is_unseen: false });
+                    doubts.push(Doubt::new(site, miss.reason, Lead::Unknown));
                 }
                 _ => {}
             }
@@ -242,7 +242,7 @@ impl<'db> Context<'db> {
                 continue;
             };
             let reason = format!("the macro could not be expanded: {failure}");
-            doubts.push(Doubt { range, reason, lead: Lead::Unknown, is_unseen: false });
+            doubts.push(Doubt::new(range, reason, Lead::Unknown));
         }
         Ok(edges)
     }
@@ -252,8 +252,7 @@ impl<'db> Context<'db> {
         let written = node_span(self.db, body, span).and_then(|span| written(self.db, span));
         let is_users = written.is_some_and(|it| {
             self.is_editable(it.range) == self.db.graph()[body.krate].is_editable()
-                && super::text::text_at(self.db, it.range).trim_start_matches("r#")
-                    == def_info(self.db, callee).name.as_str()
+                && super::text::is_spelled_at(self.db, it.range, def_info(self.db, callee).name)
         });
         span.expansion.is_some() && !is_users && !self.db.graph()[callee.krate].is_editable()
     }

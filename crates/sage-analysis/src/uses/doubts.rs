@@ -13,7 +13,7 @@ use sage_syntax::{Symbol, TokenKind, string_value, sym};
 use super::finder::{Findings, Mention, Searched};
 use super::possible::{Possible, is_helper_argument};
 use super::subject::{Fit, Subject};
-use super::text::{Lexed, Match, covers, text_at};
+use super::text::{Lexed, Match, covers, is_spelled_at};
 use crate::context::Context;
 use crate::lines::Lines;
 use crate::names::crates::Held;
@@ -59,17 +59,12 @@ pub(crate) fn doubts(context: Context<'_>, subject: &Subject, findings: &Finding
     let explained: FxHashSet<FileRange> = findings.mentions.iter().map(|mention| mention.range).collect();
     let (possible, mut doubts) = (Possible::new(db, subject, &findings.corpus), Vec::new());
     for file in &findings.files {
-        let is_made_up = |mention: &Mention| {
-            let is_here = mention.fit != Fit::Other && mention.range.file == file.lexed.file;
-            is_here && text_at(db, mention.range).trim_start_matches("r#") != mention.occurrence.name.symbol.as_str()
-        };
-        let has_made_up_use = findings.mentions.iter().any(is_made_up);
         let open =
             file.matches.iter().filter(|it| unresolved.contains_key(&it.range) || !explained.contains(&it.range));
         for each in possible.among(&file.lexed, open.copied().collect()) {
             doubts.extend(match unresolved.get(&each.range) {
                 Some(mention) => of_mention(db, mention),
-                None => Leftover { context, subject, file, each, has_made_up_use }.judge(),
+                None => Leftover { context, subject, file, each, mentions: &findings.mentions }.judge(),
             });
         }
     }
@@ -84,7 +79,7 @@ pub(crate) fn doubts(context: Context<'_>, subject: &Subject, findings: &Finding
 }
 
 impl Doubt {
-    fn new(range: FileRange, reason: impl Into<String>, lead: Lead) -> Doubt {
+    pub fn new(range: FileRange, reason: impl Into<String>, lead: Lead) -> Doubt {
         Doubt { range, reason: reason.into(), lead, is_unseen: false }
     }
 
@@ -96,17 +91,14 @@ impl Doubt {
 /// A path that breaks off in a module of another crate, as `std::os::windows` does on Linux, does not come back.
 fn of_mention(db: &dyn Db, mention: &Mention) -> Option<Doubt> {
     let mut lead = Lead::Unknown;
-    if let Role::Segment { path, .. } = mention.occurrence.role
-        && let [.., Meaning::Def(module), Meaning::Missing | Meaning::Unknown(_)] =
-            resolved_body(db, mention.occurrence.body).path(path).segments[..]
-        && !db.can_change(module.krate)
-    {
-        lead = Lead::Elsewhere;
-    }
-    if let Role::Segment { path, index: 1.. } = mention.occurrence.role
-        && let [Meaning::Missing] = resolved_body(db, mention.occurrence.body).path(path).segments[..]
-    {
-        lead = Lead::Nowhere;
+    if let Role::Segment { path, index } = mention.occurrence.role {
+        lead = match resolved_body(db, mention.occurrence.body).path(path).segments[..] {
+            [.., Meaning::Def(module), Meaning::Missing | Meaning::Unknown(_)] if !db.can_change(module.krate) => {
+                Lead::Elsewhere
+            }
+            [Meaning::Missing] if index > 0 => Lead::Nowhere,
+            _ => Lead::Unknown,
+        };
     }
     Some(Doubt::new(mention.range, &mention.meanings.as_ref().err()?.reason, lead))
 }
@@ -117,8 +109,7 @@ struct Leftover<'a> {
     subject: &'a Subject,
     file: &'a Searched,
     each: Match,
-    /// Whether a macro's output in this file names the subject by a token of its own making.
-    has_made_up_use: bool,
+    mentions: &'a [Mention],
 }
 
 impl Leftover<'_> {
@@ -202,7 +193,7 @@ impl Leftover<'_> {
         let is_whole_string = string_value(&lexed.tokens[at]).is_some_and(|value| value == word.as_str());
         let is_expanded = lexed.attribute_around(at).and_then(meta_of).is_some_and(|meta| meta.name() != sym::CFG_ATTR);
         let is_function = matches!(self.subject.kind, Kind::Function | Kind::Method);
-        if is_function && is_whole_string && is_expanded && !self.has_made_up_use {
+        if is_function && is_whole_string && is_expanded && !self.has_made_up_use() {
             return Lead::Elsewhere;
         }
         if is_type && (is_whole_string || lexed.path_ending_at(at).is_some_and(|path| path.len() == 1)) {
@@ -262,6 +253,12 @@ impl Leftover<'_> {
             found if self.is_among(found) => Lead::Subject,
             _ => Lead::Elsewhere,
         }
+    }
+
+    /// Whether a macro's output in this file names the subject by a token of its own making.
+    fn has_made_up_use(&self) -> bool {
+        let mut here = self.mentions.iter().filter(|it| it.fit != Fit::Other && it.range.file == self.each.range.file);
+        here.any(|mention| !is_spelled_at(self.context.db, mention.range, mention.occurrence.name.symbol))
     }
 
     fn is_among(&self, entities: &[Entity]) -> bool {

@@ -30,9 +30,7 @@ pub(crate) struct Match {
 impl Lexed {
     /// None unless the file's text holds one of the words.
     pub fn if_holding(db: &dyn Db, file: SourceFile, words: &[Symbol]) -> Option<Lexed> {
-        let text = source_text(db, ParseSource::File(file));
-        let holds = |word: &Symbol| text.contains(word.as_str()) && find_word(text, word.as_str()).next().is_some();
-        words.iter().any(holds).then(|| Lexed::of(db, file))
+        has_any_word(source_text(db, ParseSource::File(file)), words).then(|| Lexed::of(db, file))
     }
 
     pub fn of(db: &dyn Db, file: SourceFile) -> Lexed {
@@ -231,8 +229,7 @@ impl Lexed {
             at = open.checked_sub(if self.follows_separator(open) { 3 } else { 1 })?;
         }
         let token = &self.tokens[at];
-        let is_path_keyword = [sym::SELF, sym::SELF_TYPE, sym::SUPER, sym::CRATE].contains(&token.symbol());
-        (token.ident().is_some() && (is_path_keyword || !token.is_keyword())).then_some(at)
+        (token.ident().is_some() && (is_path_keyword(token.symbol()) || !token.is_keyword())).then_some(at)
     }
 }
 
@@ -256,4 +253,17 @@ pub(crate) fn bytes(range: FileRange) -> Range<usize> {
 
 pub(crate) fn covers(outer: FileRange, inner: FileRange) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// Whether the text there is the name, raw or not. It is not where a macro has made the name up.
+pub(crate) fn is_spelled_at(db: &dyn Db, range: FileRange, name: Symbol) -> bool {
+    text_at(db, range).trim_start_matches("r#") == name.as_str()
+}
+
+pub(crate) fn is_path_keyword(word: Symbol) -> bool {
+    [sym::SELF, sym::SELF_TYPE, sym::SUPER, sym::CRATE].contains(&word)
+}
+
+pub(crate) fn has_any_word(text: &str, words: &[Symbol]) -> bool {
+    words.iter().any(|word| text.contains(word.as_str()) && find_word(text, word.as_str()).next().is_some())
 }

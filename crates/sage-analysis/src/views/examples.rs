@@ -13,8 +13,9 @@ use crate::answer::Outcome;
 use crate::context::Context;
 use crate::docs::crates::{ExampleCrates, program};
 use crate::docs::markdown::{Expectation, examples};
-use crate::lines::{Lines, find_word};
+use crate::lines::Lines;
 use crate::traced::{Spot, TracedText};
+use crate::uses::text::has_any_word;
 
 pub(crate) struct ExampleFile {
     pub file: Arc<Path>,
@@ -56,13 +57,9 @@ pub(crate) fn files_with_docs_about<'f>(
 ) -> Vec<&'f PathBuf> {
     let may_spell = |file: &&PathBuf| {
         let text = Lines::of(context.db, context.db.file(file)).text;
-        spells(text, names) || text.contains("include_str!") && text.contains("doc")
+        has_any_word(text, names) || text.contains("include_str!") && text.contains("doc")
     };
     files.iter().filter(may_spell).collect()
-}
-
-fn spells(text: &str, names: &[Symbol]) -> bool {
-    names.iter().any(|name| text.contains(name.as_str()) && find_word(text, name.as_str()).next().is_some())
 }
 
 fn add_examples(
@@ -76,8 +73,8 @@ fn add_examples(
     let is_tested = context.workspace.tested_crates().contains(&library.id)
         && library.root_file.parent().is_some_and(|folder| file.starts_with(folder));
     let blocks = context.doc_blocks(context.db.file(file));
-    for block in blocks.iter().filter(|block| spells(block.markdown.as_str(), names)) {
-        for example in examples(&block.markdown).into_iter().filter(|it| spells(it.code.as_str(), names)) {
+    for block in blocks.iter().filter(|block| has_any_word(block.markdown.as_str(), names)) {
+        for example in examples(&block.markdown).into_iter().filter(|it| has_any_word(it.code.as_str(), names)) {
             let Some(anchor) = example.anchor else { continue };
             let text = program(&example.code, library, example.edition);
             let id = mix(hash_bytes(anchor.file.as_os_str().as_encoded_bytes()), anchor.offset.into());

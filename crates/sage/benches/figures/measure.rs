@@ -27,9 +27,12 @@ pub fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
 
 /// The first `warm_ups` runs are not counted.
 pub fn median(warm_ups: usize, runs: usize, mut figure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut figures = (0..warm_ups + runs).map(|_| figure()).collect::<Result<Vec<_>>>()?.split_off(warm_ups);
+    Ok(median_of((0..warm_ups + runs).map(|_| figure()).collect::<Result<Vec<_>>>()?.split_off(warm_ups)))
+}
+
+pub fn median_of(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
-    Ok(figures[runs / 2])
+    figures[figures.len() / 2]
 }
 
 /// The milliseconds and the peak megabytes of a long command, which is looked at every few milliseconds.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::Bench;
 use crate::corpus::{Pinned, RACED, TOKIO, files_below};
 use crate::edits::time_command;
-use crate::measure::{median, output, print_heading, print_row};
+use crate::measure::{median_of, output, print_heading, print_row};
 
 /// How many functions of each crate are tried. Those that no test runs do not count.
 const TRIED: usize = 28;
@@ -96,14 +96,11 @@ fn trial(bench: &Bench, pinned: &Pinned) -> Result<Vec<f64>> {
         ]);
     }
     ensure!(!shares.is_empty(), "no edit made a test of {} fail", pinned.name);
-    let share = |which: usize| {
-        let mut each = shares.iter().map(|share| 100.0 * share[which]);
-        median(0, shares.len(), || Ok(each.next().unwrap_or_default()))
-    };
+    let share = |which: usize| median_of(shares.iter().map(|share| 100.0 * share[which]).collect());
     Ok([shares.len(), failing, missed, widened]
         .map(|count| count as f64)
         .into_iter()
-        .chain([share(0)?, share(1)?])
+        .chain([share(0), share(1)])
         .collect())
 }
 

@@ -99,17 +99,26 @@ fn run(
     flags: &EditFlags,
     ask: impl Fn(&Session, &[Target]) -> Result<Answer<Refactoring>, Error>,
 ) -> io::Result<()> {
-    let answer = match queries.iter().map(|query| query.parse()).collect::<Result<Vec<Target>, _>>() {
-        Ok(targets) => {
-            let file = targets.iter().find_map(Target::file);
-            if flags.write {
-                recover(runner, file)?;
-            }
-            runner.ask(file, |session| ask(session, &targets).unwrap_or_else(|error| Answer::failed(&error)))
-        }
-        Err(error) => Answer::failed(&error),
-    };
+    let answer = work_out(runner, queries, flags.write, ask)?;
     conclude(runner, &queries.join(" "), &answer, flags.write)
+}
+
+/// Asks for a change to the targets. If it is to be written, [`recover`] comes first.
+pub fn work_out<T>(
+    runner: &mut Runner,
+    queries: &[String],
+    writes: bool,
+    ask: impl Fn(&Session, &[Target]) -> Result<Answer<T>, Error>,
+) -> io::Result<Answer<T>> {
+    let targets: Vec<Target> = match queries.iter().map(|query| query.parse()).collect() {
+        Ok(targets) => targets,
+        Err(error) => return Ok(Answer::failed(&error)),
+    };
+    let file = targets.iter().find_map(Target::file);
+    if writes {
+        recover(runner, file)?;
+    }
+    Ok(runner.ask(file, |session| ask(session, &targets).unwrap_or_else(|error| Answer::failed(&error))))
 }
 
 /// Writes the change or prints it, or says what is in its way.

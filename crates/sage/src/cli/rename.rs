@@ -3,8 +3,9 @@
 use std::io;
 
 use clap::{Args, ValueEnum};
-use sage_analysis::{Answer, OnUncertain, Rename, RenameOptions, Target};
+use sage_analysis::{OnUncertain, Rename, RenameOptions};
 
+use super::edits::work_out;
 use super::output::to_stderr;
 use super::references::counted;
 use super::runner::{Exit, Runner};
@@ -37,15 +38,9 @@ pub fn run(runner: &mut Runner, arguments: &RenameArguments) -> io::Result<()> {
         Some(Choice::Skip) => OnUncertain::Skip,
         None => OnUncertain::Refuse,
     };
-    let answer = match arguments.query.parse::<Target>() {
-        Ok(target) => {
-            if arguments.write {
-                super::edits::recover(runner, target.file())?;
-            }
-            runner.ask(target.file(), |session| session.rename(&target, &arguments.name, &options))
-        }
-        Err(error) => Answer::failed(&error),
-    };
+    let answer = work_out(runner, std::slice::from_ref(&arguments.query), arguments.write, |session, targets| {
+        Ok(session.rename(&targets[0], &arguments.name, &options))
+    })?;
     if let Some(rename) = answer.results.first().filter(|rename| arguments.write && rename.blocked.is_none()) {
         super::signals::uninterrupted(|| rename.write())?;
     }

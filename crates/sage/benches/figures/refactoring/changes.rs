@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Kind;
 use super::project::Project;
-use crate::measure::median;
+use crate::measure::median_of;
 use crate::uses::{names_in, text};
 
 const CHANGES: usize = 30;
@@ -61,8 +61,7 @@ pub fn make(project: &Project<'_>, kind: Kind) -> Result<Outcome> {
             reason.lines().rev().take(3).for_each(|line| eprintln!("    {line}"));
         }
     }
-    let mut each = times.iter().copied();
-    Ok(Outcome { tried: times.len(), done, milliseconds: median(0, times.len(), || Ok(each.next().unwrap_or(0.0)))? })
+    Ok(Outcome { tried: times.len(), done, milliseconds: median_of(times) })
 }
 
 impl Sampler<'_> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::project::Project;
-use crate::measure::median;
+use crate::measure::median_of;
 use crate::uses::{names_in, text};
 
 const FILES: usize = 20;
@@ -59,9 +59,7 @@ pub fn restore(project: &Project<'_>) -> Result<Vec<f64>> {
         counts[1] += restored;
         counts[2] += wrong.len();
     }
-    let mut each = times.iter().copied();
-    let time = median(0, times.len(), || Ok(each.next().unwrap_or(0.0)))?;
-    Ok([times.len()].into_iter().chain(counts).map(|count| count as f64).chain([time]).collect())
+    Ok([times.len()].into_iter().chain(counts).map(|count| count as f64).chain([median_of(times)]).collect())
 }
 
 impl Meanings {
