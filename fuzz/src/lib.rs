@@ -1,5 +1,7 @@
 //! Internal to Sage: what must hold for any input. Each function panics where it does not.
 
+#![expect(clippy::disallowed_methods, reason = "it looks at positions")]
+
 use std::path::{Path, PathBuf};
 
 use sage_analysis::{Target, with_large_stack};

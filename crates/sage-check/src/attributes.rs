@@ -1,12 +1,11 @@
-//! What can fail in attributes that no macro stands for, and in a file as a whole.
+//! What can fail in attributes that no macro stands for.
 
 use sage_ir::attribute::{Attributes, Meta, attribute_len, cfg_fault};
 use sage_ir::code::{Annotated, NodeSpan};
-use sage_ir::diagnostic::{AttributeError, Fault, MacroError, PathError, Reason};
+use sage_ir::diagnostic::{AttributeError, Fault, Faults, MacroError, PathError, Reason};
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
-use sage_ir::source::SourceFile;
 use sage_ir::tokens::{Anchor, SimplePath, inside, span_of};
 use sage_resolve::{
     Db, DefKind, Lookup, Namespace, Resolved, attribute_values, crate_cfg, def_info, enclosing_scope, is_helper_of,
@@ -14,28 +13,24 @@ use sage_resolve::{
 };
 use sage_syntax::{SyntaxKind, Token, sym};
 
-use crate::entry::missing_main;
+use crate::Findings;
 use crate::item::is_under_unknown_attribute;
-use crate::{Findings, lints};
 
-/// Of the attributes at the top of a module's file, and of a program without `main`. Its spans count from the file's start.
-pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
-    let (krate, cfg) = (&db.graph()[module.krate], crate_cfg(db, module.krate));
-    let preamble = file.parsed(db, krate.edition).preamble(db);
+/// Checks the attributes at the top of a module's file.
+pub(crate) fn check_preamble(db: &dyn Db, module: DefId, preamble: &[Token]) -> Faults {
+    let cfg = crate_cfg(db, module.krate);
     let attributes = Attributes::of(preamble, cfg);
-    let mut found = Findings { faults: attribute_values(db, module, &attributes.0, true), ..Findings::default() };
+    let mut faults = attribute_values(db, module, &attributes.0, true);
     if let Some((blamed, fault)) = cfg_fault(preamble, cfg) {
-        found.faults.add(fault, NodeSpan { expansion: None, range: span_of(blamed) });
+        faults.add(fault, NodeSpan { expansion: None, range: span_of(blamed) });
     }
-    found.faults.diagnostics.extend(missing_main(db, module, file));
     // The check of built-in attributes reports std's macros here.
     let is_built_in = |meta: Meta<'_>| matches!(meta.name().as_str(), "test" | "global_allocator");
     for call in attributes.calls().iter().filter(|call| call.kind == MacroKind::Attribute && !is_built_in(call.meta)) {
         let span = NodeSpan { expansion: None, range: span_of(call.meta.path) };
-        found.faults.add(misplaced(db, module, &SimplePath::of(call.meta.path), false), span);
+        faults.add(misplaced(db, module, &SimplePath::of(call.meta.path), false), span);
     }
-    lints::check_file(db, module, file, &mut found);
-    found
+    faults
 }
 
 /// Checks the attributes of an item's parts. Expands the values of its own, and of those of its fields and variants.

@@ -1,33 +1,28 @@
 //! The functions that the runtime calls: a program's `main`, and tests.
 
 use sage_ir::attribute::Attributes;
-use sage_ir::code::{Function, NodeSpan, Shape};
+use sage_ir::code::{Function, Shape};
 use sage_ir::diagnostic::{Diagnostic, ItemError};
 use sage_ir::id::DefId;
-use sage_ir::source::SourceFile;
-use sage_ir::tokens::span_of;
-use sage_resolve::{Db, DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, item_of, lang_item, lookup_in};
+use sage_resolve::{
+    Db, DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, item_of, lang_item, lookup_in, preamble_of,
+};
 use sage_types::{FunctionHeader, Head, Ty, holds, signature_with_lifetimes};
 
 use crate::impls::unmet_bound;
 use crate::{Errors, Subject};
 
-/// The error if the crate needs a `main` and has none. It is at the end of `file`, which is that of `root`.
-pub(crate) fn missing_main(db: &dyn Db, root: DefId, file: SourceFile) -> Option<Diagnostic> {
-    let is_missing = match needs_main(db, root).then(|| lookup_in(db, root, "main".into(), Namespace::Value))? {
+/// The error if the module is the root of a crate that needs a `main` and has none.
+pub(crate) fn missing_main(db: &dyn Db, module: DefId) -> Option<ItemError> {
+    if !needs_main(db, module) {
+        return None;
+    }
+    let is_missing = match lookup_in(db, module, "main".into(), Namespace::Value) {
         Lookup::Found(binding) => binding.meaning.def().is_some_and(|def| def_info(db, def).kind != DefKind::Function),
         Lookup::Missing => true,
         Lookup::Unknown(_) => false,
     };
-    is_missing.then(|| {
-        let krate = &db.graph()[root.krate];
-        let parsed = file.parsed(db, krate.edition);
-        let end = parsed.items(db).last().map_or(span_of(parsed.preamble(db)).end, |item| item.absolute_span(db).end);
-        Diagnostic::new(
-            ItemError::MissingMain { krate: krate.name },
-            NodeSpan { expansion: None, range: (end..end).into() },
-        )
-    })
+    is_missing.then(|| ItemError::MissingMain { krate: db.graph()[module.krate].name })
 }
 
 pub(crate) fn check(subject: Subject<'_>, errors: &mut Errors) {
@@ -72,8 +67,9 @@ fn main_fault(Subject { db, def, code, .. }: Subject<'_>, function: &Function) -
 
 pub(crate) fn needs_main(db: &dyn Db, module: DefId) -> bool {
     let krate = &db.graph()[module.krate];
-    let preamble = || db.file(&krate.root_file).parsed(db, krate.edition).preamble(db);
-    module.is_root() && krate.is_program && !Attributes::of(preamble(), crate_cfg(db, krate.id)).has("no_main")
+    module.is_root()
+        && krate.is_program
+        && !Attributes::of(preamble_of(db, module), crate_cfg(db, krate.id)).has("no_main")
 }
 
 /// A benchmark has the same flag, and does take a parameter.

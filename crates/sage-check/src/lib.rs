@@ -16,6 +16,7 @@ mod derives;
 mod duplicates;
 mod entry;
 mod evaluation;
+mod file;
 mod impls;
 mod item;
 mod lints;
@@ -41,13 +42,12 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, Resolved};
 use sage_types::TypedBody;
 
-pub use attributes::file_findings;
+pub use file::{file_findings, syntax_errors};
 pub use item::{Findings, findings};
 pub use lints::{
     CrateWarning, Lint, LintKind, Member, Role, Standing, Unreached, Usage, Warning, crate_warnings, noun, unreached,
 };
 pub use similar::similar_name;
-pub use syntax::syntax_errors;
 
 /// An item whose names are resolved and whose types are inferred.
 #[derive(Copy, Clone)]

@@ -5,23 +5,14 @@ use sage_ir::diagnostic::{Diagnostic, SyntaxError};
 use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::lower::parseable_header;
-use sage_ir::source::SourceFile;
-use sage_resolve::{Db, DefFlags, DefKind, def_info, foreign_abi, holder_of, item_of, query, resolved_body};
-use sage_syntax::{Edition, Holder, Mistake, Rule, Stage, file_mistakes, item_mistakes};
+use sage_resolve::{Db, DefFlags, DefKind, def_info, foreign_abi, holder_of, item_of, resolved_body};
+use sage_syntax::{Holder, Mistake, Rule, Stage, item_mistakes};
 
 use crate::Errors;
 use crate::item::is_under_unknown_attribute;
 use crate::platform::Platform;
 
-query! {
-    /// Those that count whatever is cfg'd off or expanded. Their spans count from the file's start.
-    pub fn syntax_errors<'db>(db, file: SourceFile, edition: Edition) -> Vec<Diagnostic> {
-        let mistakes = file_mistakes(file.text(db).as_deref().unwrap_or_default(), edition);
-        mistakes.into_iter().map(|(mistake, range)| error(mistake, NodeSpan { expansion: None, range: range.into() })).collect()
-    }
-}
-
-/// Adds the mistakes that [`syntax_errors`] leaves: those of generated code, and those that count only in active code.
+/// Adds the mistakes that [`crate::syntax_errors`] leaves: those of generated code, and those that count only in active code.
 pub(crate) fn check(db: &dyn Db, def: DefId, errors: &mut Errors) {
     let info = def_info(db, def);
     if info.kind == DefKind::Inactive || info.flags.contains(DefFlags::DERIVED) || is_under_unknown_attribute(db, def) {

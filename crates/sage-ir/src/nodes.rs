@@ -1,5 +1,7 @@
 //! Every node written in a file, with the owner that its span counts from.
 
+#![expect(clippy::disallowed_methods, reason = "it lists positions, and no query calls it")]
+
 use sage_syntax::{Edition, Entry, Symbol, SyntaxKind, Token, parse};
 
 use crate::Db;

@@ -1,5 +1,7 @@
 //! Sources: files, and the identity of generated text.
 
+#![expect(clippy::disallowed_methods, reason = "the one reader of a file's content")]
+
 use std::path::PathBuf;
 
 use sage_syntax::{Edition, LexError, Mark, Token, lex};

@@ -63,6 +63,7 @@ impl<'db> Authors<'db> {
 }
 
 /// Where an item that stands in a block is in the code of its owner.
+#[expect(clippy::disallowed_methods, reason = "only an edit of the owner's code moves the item there")]
 pub fn place_in_code(db: &dyn Db, def: DefId) -> Option<NodeSpan> {
     let (Container::Code(owner), _) = entry(db, def).item? else { return None };
     let item = item_of(db, def)?;
@@ -88,6 +89,7 @@ fact! {
     }
 }
 
+#[expect(clippy::disallowed_methods, reason = "only an edit of the macro call moves what it generated")]
 fn find_item_runs(db: &dyn Db, def: DefId) -> Option<Runs> {
     let span = || Some(item_of(db, def)?.span_in_holder(db));
     match entry(db, def).item?.0 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sage_index::Section;
-use sage_ir::cfg::CfgSet;
+use sage_ir::cfg::{CfgOption, CfgSet};
 use sage_ir::host::{BuildOutput, Outside};
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::Detail;
@@ -267,9 +267,25 @@ query! {
 query! {
     /// Its cfgs and its failure are in the key of all that is stored. Whoever reads a variable must note that.
     pub(crate) fn build_output(db, krate: CrateId) -> Arc<BuildOutput> {
-        let krate = &db.graph()[krate];
-        if krate.has_build_script { db.host().build_output(krate) } else { Arc::default() }
+        run_build_script(db, krate)
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "only `build_output` calls it")]
+fn run_build_script(db: &dyn Db, krate: CrateId) -> Arc<BuildOutput> {
+    let krate = &db.graph()[krate];
+    if krate.has_build_script { db.host().build_output(krate) } else { Arc::default() }
+}
+
+/// The options that the crate's build script sets.
+pub fn script_cfg(db: &dyn Db, krate: CrateId) -> &[CfgOption] {
+    &build_output(db, krate).cfg
+}
+
+/// The values of `rustc-check-cfg` that the crate's build script gives. None if it failed.
+pub fn script_check_cfg(db: &dyn Db, krate: CrateId) -> Option<&[String]> {
+    let output = build_output(db, krate);
+    output.failure.is_none().then_some(&output.check_cfg)
 }
 
 pub(crate) fn note_variable(db: &dyn Db, krate: CrateId, name: &str) {

@@ -28,6 +28,7 @@ pub(crate) const DIAGNOSTIC_NAMES: Section = Section("diagnostic names");
 const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
+#[expect(clippy::disallowed_methods, reason = "an index stores where names stand")]
 pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> bool {
     let maps = outer_maps(db, krate);
     writer.put(LANG_ITEMS, 0, lang_items(db, krate));
@@ -59,6 +60,7 @@ fn is_jumped_to(info: &DefInfo) -> bool {
 }
 
 /// Where the name of a dependency's item was written, found without parsing its file.
+#[expect(clippy::disallowed_methods, reason = "the ban covers its callers")]
 pub fn stored_place(db: &dyn Db, def: DefId) -> Option<FileRange> {
     let (loader, start, end): (u64, u32, u32) = indexed(db, PLACES, def)?;
     Some(FileRange { file: db.file(&loaded_path(db, DefId { hash: loader, ..def })?), start, end })

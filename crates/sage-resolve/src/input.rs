@@ -42,6 +42,7 @@ impl Input {
     }
 
     /// None if there is no such thing now.
+    #[expect(clippy::disallowed_methods, reason = "it validates what a macro read")]
     pub fn state(&self, db: &dyn Db) -> Option<Fingerprint> {
         match self {
             Input::Outside(krate, read) => Some(Fingerprint(db.host().state_of(db.graph().crates.get(krate)?, read))),

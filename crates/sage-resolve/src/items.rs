@@ -1,6 +1,6 @@
 //! From a definition's id back to its item. It works the same in an indexed crate, reading only the files on the way.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use sage_ir::id::{CallKey, CrateId, DefId, ItemKey, hash_bytes};
@@ -109,7 +109,12 @@ pub(crate) fn loaded_path(db: &dyn Db, loader: DefId) -> Option<PathBuf> {
 }
 
 pub(crate) fn loaded_file(db: &dyn Db, loader: DefId) -> Option<ParsedFile<'_>> {
-    Some(db.file(&loaded_path(db, loader)?).parsed(db, db.graph()[loader.krate].edition))
+    Some(parsed_file(db, loader.krate, &loaded_path(db, loader)?))
+}
+
+#[expect(clippy::disallowed_methods, reason = "it gives the file's items, and not its text")]
+pub(crate) fn parsed_file<'db>(db: &'db dyn Db, krate: CrateId, path: &Path) -> ParsedFile<'db> {
+    db.file(path).parsed(db, db.graph()[krate].edition)
 }
 
 /// The inner attributes and doc comments at the top of a module's own file, counted from that file's start.

@@ -36,7 +36,7 @@ pub use database::{Database, Db, DefKey, Execution, IndexPart, IndexProvider};
 pub use def::*;
 pub use facts::{
     ancestors, crate_cfg, crate_defs, def_info, defs_of_module_files, enclosing_scope, is_named_in, lang_item, members,
-    module_of, problems,
+    module_of, problems, script_cfg, script_check_cfg,
 };
 pub use homes::StoredHomes;
 pub use impls::{body_impls, crate_impls, derived_impl, has_unlisted_impl, module_file_impls};
@@ -54,7 +54,10 @@ pub use lookup::{
 };
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};
-pub use position::*;
+pub use position::{
+    FileRange, Located, Step, Written, call_output, coordinate_at, coordinate_value, docs, fully_expanded,
+    has_unread_docs, is_coordinate, item_span, locate, name_span, node_span, source_text, written,
+};
 pub use resolved::*;
 pub use sage_ir::nodes::{Node, file_nodes};
 pub use sage_ir::source::{Expansion, SourceFile};

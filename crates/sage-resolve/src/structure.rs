@@ -97,6 +97,7 @@ pub fn outer_defs(db: &dyn Db, def: DefId) -> Vec<DefId> {
 }
 
 /// The file that a module or an `include!` inside a body loads. [`crate_files`] lacks it.
+#[expect(clippy::disallowed_methods, reason = "it gives the file, and not the file's text")]
 pub fn file_inside_body(db: &dyn Db, loader: DefId) -> Option<SourceFile> {
     let is_in_body = || ancestors(db, loader).any(|def| def_info(db, def).kind == DefKind::Block);
     loaded_path(db, loader).filter(|_| is_in_body()).map(|path| db.file(&path))

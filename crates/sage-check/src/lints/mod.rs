@@ -14,7 +14,6 @@ pub(crate) mod written;
 
 use sage_ir::code::NodeSpan;
 use sage_ir::id::DefId;
-use sage_ir::source::SourceFile;
 use sage_resolve::{Db, DefKind, def_info};
 
 pub(crate) use self::attributes::unstable_features;
@@ -59,22 +58,13 @@ pub(crate) fn check_unread_item(db: &dyn Db, def: DefId, found: &mut Findings) {
     keep(reporter, usage, found);
 }
 
-/// For what a module's file has outside its items.
-pub(crate) fn check_file(db: &dyn Db, module: DefId, file: SourceFile, found: &mut Findings) {
+/// For what a module's file has outside its items. `start` is the first token's place, for the root of a crate.
+pub(crate) fn check_file(db: &dyn Db, module: DefId, text: &str, start: Option<NodeSpan>, found: &mut Findings) {
     let reporter = Reporter::of_file(db, module);
     attributes::check_file(db, module, &reporter, &mut found.faults);
-    written::check_file(db, module, file, &reporter);
-    let start = module.is_root().then(|| first_token(db, module, file));
+    written::check_file(db, module, text, &reporter);
     let usage = crate_wide::check_file(db, module, start, &reporter, &mut found.faults);
     keep(reporter, usage, found);
-}
-
-/// Where rustc puts what it says of a whole crate.
-fn first_token(db: &dyn Db, module: DefId, file: SourceFile) -> NodeSpan {
-    let parsed = file.parsed(db, db.graph()[module.krate].edition);
-    let first_item = || Some(parsed.items(db).first()?.absolute_span(db).start);
-    let start = parsed.preamble(db).first().map(|first| first.start).or_else(first_item).unwrap_or_default();
-    NodeSpan { expansion: None, range: (start..start).into() }
 }
 
 /// Of an impl or a trait.

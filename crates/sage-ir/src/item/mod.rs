@@ -66,6 +66,7 @@ impl<'db> Item<'db> {
 
     /// Composes one level for each owner.
     // Implements relative_composition: as many steps as the item has owners.
+    #[expect(clippy::disallowed_methods, reason = "the ban covers its callers")]
     pub fn absolute_span(self, db: &'db dyn Db) -> AbsoluteSpan<'db> {
         match self.placement(db) {
             Placement::Root(span) => span,
@@ -73,11 +74,8 @@ impl<'db> Item<'db> {
         }
     }
 
-    pub fn source(self, db: &'db dyn Db) -> ParseSource<'db> {
-        self.absolute_span(db).source
-    }
-
     /// Its place in the coordinates of what holds it: a source or an owner.
+    #[expect(clippy::disallowed_methods, reason = "the ban covers its callers")]
     pub fn span_in_holder(self, db: &'db dyn Db) -> RelativeSpan {
         match self.placement(db) {
             Placement::Root(span) => RelativeSpan { start: span.start, end: span.end },

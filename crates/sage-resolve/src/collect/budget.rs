@@ -92,7 +92,7 @@ fact! {
     about("the recursion limit of {}", def);
     fn written_recursion_limit(db, def) -> u32 {
         let krate = &db.graph()[def.krate];
-        let preamble = db.file(&krate.root_file).parsed(db, krate.edition).preamble(db);
+        let preamble = crate::items::parsed_file(db, krate.id, &krate.root_file).preamble(db);
         let attributes = Attributes::of(preamble, crate_cfg(db, krate.id));
         let Some(meta) = attributes.get("recursion_limit") else { return 128 };
         meta.tokens.last().and_then(string_value).and_then(|limit| limit.parse().ok()).unwrap_or(u32::MAX)

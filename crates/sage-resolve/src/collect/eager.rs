@@ -194,6 +194,7 @@ impl Collector<'_> {
     }
 
     /// Cargo names a file below the workspace's root by its path from there, and any other in full.
+    #[expect(clippy::disallowed_methods, reason = "`file!()` counts from the workspace's root")]
     fn file_name(&self, place: &Place) -> String {
         let (file, root) = (&self.directory(place).file, self.db.host().workspace_root());
         let is_below = self.krate.is_editable() && self.krate.root_file.starts_with(root);

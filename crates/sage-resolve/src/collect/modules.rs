@@ -207,7 +207,7 @@ impl<'db> Collector<'db> {
         if !self.map.probed.iter().rev().take(2).any(|recent| recent == path) {
             self.map.probed.push(path.to_owned());
         }
-        self.db.file(path).parsed(self.db, self.krate.edition)
+        crate::items::parsed_file(self.db, self.krate.id, path)
     }
 
     /// Reads the file of `place` for `loader`, or notes why not.

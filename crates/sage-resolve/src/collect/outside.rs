@@ -1,5 +1,7 @@
 //! What built-in macros read outside the code: files and variables.
 
+#![expect(clippy::disallowed_methods, reason = "`include_str!`, `env!` and their like read the outside")]
+
 use sage_ir::diagnostic::MacroError;
 use sage_ir::host::FileError;
 use sage_ir::tokens::split_commas;

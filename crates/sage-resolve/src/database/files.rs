@@ -10,6 +10,7 @@ use super::Database;
 
 impl Database {
     /// Starts a new revision only if the text differs. The files of std and of published crates cannot be set.
+    #[expect(clippy::disallowed_methods, reason = "it sets the input, and is no query")]
     pub fn set_file(&mut self, path: &Path, text: Result<String, FileError>) {
         let known = self.shared.files.get(path).map(|file| *file);
         match known {

@@ -3,6 +3,8 @@
 //! The crate's items, or the body that holds the call, are still being collected, so this cannot go through
 //! [`crate::position`]. It reads placements, and so has the one call run again when code moves.
 
+#![expect(clippy::disallowed_methods, reason = "a proc macro may ask where its tokens stand")]
+
 use std::ops::RangeInclusive;
 
 use sage_ir::code::NodeSpan;

@@ -58,6 +58,7 @@ struct ProcCall<'a> {
 }
 
 impl ProcCall<'_> {
+    #[expect(clippy::disallowed_methods, reason = "the host runs proc macros, and what they read is noted")]
     fn run(&self, db: &dyn Db, input: &[Token], argument_count: usize) -> Result<Vec<Token>, Failure> {
         let (mut tokens, indices) = docs_to_attributes(input);
         tokens.iter_mut().for_each(|token| token.start = 0);

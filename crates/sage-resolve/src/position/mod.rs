@@ -1,6 +1,8 @@
 //! Between definitions and places in text. It reads placements, so the only semantic queries that call it
 //! are those that need the value of a `line!()` or a `column!()`.
 
+#![expect(clippy::disallowed_methods, reason = "the ban covers its callers, but for a `line!()` in a constant")]
+
 mod coordinates;
 mod docs;
 mod locate;

@@ -13,7 +13,7 @@ use super::{BOUNDARIES, Boundary, CHANGED, LAYOUT, LOOKED_UP, MODULE_FILES, Scop
 use crate::collect::{Collection, collect_module_file, collect_whole_crate};
 use crate::fact::Fingerprint;
 use crate::impls::Declared;
-use crate::items::loaded_file;
+use crate::items::{loaded_file, parsed_file};
 use crate::map::{Container, CrateHeader, DefEntry, DefMap, Problem, Scope, StoredPath};
 use crate::{Db, DefKind, index};
 
@@ -146,7 +146,7 @@ impl Part<'_> {
         let file = match map.entries.get(&module) {
             Some(entry) => {
                 let path = entry.extras().file.as_ref()?.absolute(db, module.krate);
-                db.file(&path).parsed(db, db.graph()[module.krate].edition)
+                parsed_file(db, module.krate, &path)
             }
             None => loaded_file(db, module)?,
         };

@@ -2,6 +2,8 @@
 //!
 //! The rules of the language are tested against the real std, in `sage-analysis`.
 
+#![expect(clippy::disallowed_methods, reason = "it looks at positions")]
+
 mod doubt;
 mod fallback;
 mod index;

@@ -60,6 +60,34 @@ fn each_crate_uses_only_the_layers_above_it() {
     }
 }
 
+/// What of `sage_resolve::position` semantic code may call: these read tokens alone, or serve a `line!()` in a constant.
+const OPEN_TO_SEMANTIC_CODE: [&str; 3] = ["coordinate_value", "has_unread_docs", "is_coordinate"];
+
+#[test]
+fn clippy_keeps_positions_from_semantic_code_and_the_disk_from_the_library() {
+    let read = |path: &str| fs::read_to_string(root().join(path)).unwrap();
+    let bans = read("clippy.toml");
+    let module = read("crates/sage-resolve/src/position/mod.rs");
+    let exports = module.split("pub use ").skip(1).filter_map(|rest| rest.split(';').next()?.split_once("::"));
+    let names = exports.flat_map(|(_, list)| list.split([',', '{', '}'])).map(str::trim);
+    let functions: Vec<&str> = names.filter(|name| name.starts_with(char::is_lowercase)).collect();
+    assert!(functions.contains(&"item_span"));
+    for name in functions {
+        let is_banned = bans.contains(&format!("\"sage_resolve::{name}\""));
+        assert_ne!(is_banned, OPEN_TO_SEMANTIC_CODE.contains(&name), "{name}");
+    }
+    // A crate's own clippy.toml replaces the workspace's, and adds nothing to it.
+    for name in ["sage-resolve", "sage-types", "sage-mir", "sage-check"] {
+        assert!(!root().join("crates").join(name).join("clippy.toml").exists(), "{name}");
+    }
+    for name in ["sage-engine", "sage-analysis"] {
+        let own = read(&format!("crates/{name}/clippy.toml"));
+        for ban in bans.lines().filter(|line| line.contains("\"std::")) {
+            assert!(own.contains(ban), "{name} lacks {ban}");
+        }
+    }
+}
+
 #[test]
 fn each_crate_has_what_publishing_needs() {
     for package in packages().iter().filter(is_published) {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sage_ir::attribute::Meta;
 use sage_ir::id::CrateId;
 use sage_ir::tokens::split_commas;
-use sage_resolve::query;
+use sage_resolve::{query, script_check_cfg};
 use sage_syntax::{Edition, Symbol, Token, lex, string_value};
 
 #[derive(Default, PartialEq, Eq)]
@@ -26,12 +26,12 @@ query! {
     /// None if rustc checks no cfg in the crate, or if a part of the list is not known. All of it is in the crate's key.
     pub(super) fn expected_cfgs(db, krate: CrateId) -> Option<Expected> {
         let (well_known, krate) = (&db.graph().compiler.well_known_cfg, &db.graph()[krate]);
-        let script = if krate.has_build_script { db.host().build_output(krate) } else { Default::default() };
-        if well_known.is_empty() || krate.lints.check_cfg.is_empty() || script.failure.is_some() {
+        let of_script = script_check_cfg(db, krate.id)?;
+        if well_known.is_empty() || krate.lints.check_cfg.is_empty() {
             return None;
         }
         let mut expected = Expected::default();
-        for text in well_known.iter().chain(krate.lints.check_cfg.iter()).chain(&script.check_cfg) {
+        for text in well_known.iter().chain(krate.lints.check_cfg.iter()).chain(of_script) {
             expected.add(&lex(text, Edition::E2021).tokens)?;
         }
         // A target that a JSON file describes may have values that no built-in one has.

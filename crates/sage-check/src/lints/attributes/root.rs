@@ -4,7 +4,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::cfg::CfgOption;
 use sage_ir::id::DefId;
 use sage_ir::tokens::split_commas;
-use sage_resolve::{Db, crate_cfg, fact, preamble_of};
+use sage_resolve::{Db, crate_cfg, fact, preamble_of, script_cfg};
 use sage_syntax::{Symbol, Token};
 
 use super::bearer::{Bearer, is_newer_toolchain};
@@ -33,8 +33,7 @@ pub(super) fn check(bearer: &Bearer<'_>) {
         split_commas(meta.arguments()).for_each(|feature| bearer.report(Root::Feature, feature));
     }
     let krate = &bearer.db.graph()[bearer.def.krate];
-    let script = krate.has_build_script.then(|| bearer.db.host().build_output(krate));
-    let given = krate.lints.flagged_cfg.iter().chain(script.iter().flat_map(|script| &script.cfg));
+    let given = krate.lints.flagged_cfg.iter().chain(script_cfg(bearer.db, krate.id));
     for &CfgOption { name, value } in given.filter(|option| is_built_in(option)) {
         bearer.report(Root::BuiltInCfg { name, value }, &[]);
     }

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 use sage_ir::diagnostic::Edit;
 use sage_ir::id::DefId;
-use sage_ir::source::SourceFile;
 use sage_resolve::Db;
 use sage_syntax::{Edition, Piece, Symbol, pieces};
 
@@ -35,8 +34,8 @@ family! {
 /// The first byte of each character that changes the direction of text.
 const DIRECTION_LEAD: u8 = 0xE2;
 
-pub(super) fn check(db: &dyn Db, module: DefId, file: SourceFile, reporter: &Reporter<'_>) {
-    let (krate, text) = (module.krate, file.text(db).as_deref().unwrap_or_default());
+pub(super) fn check(db: &dyn Db, module: DefId, text: &str, reporter: &Reporter<'_>) {
+    let krate = module.krate;
     let has_directions = text.as_bytes().contains(&DIRECTION_LEAD) && text.contains(changes_direction);
     let wants_identifiers = crate_level::wants(db, krate, Lint::NonAsciiIdents) && !text.is_ascii();
     let wants_prefixes = db.graph()[krate].edition < Edition::E2021

@@ -17,7 +17,6 @@ pub(crate) mod nodes;
 mod spellings;
 
 use sage_ir::id::DefId;
-use sage_ir::source::SourceFile;
 use sage_resolve::Db;
 
 use super::{Reporter, families};
@@ -60,8 +59,8 @@ pub(super) fn check_unread_item(db: &dyn Db, def: DefId, reporter: &Reporter<'_>
     keywords::check(db, def, None, reporter);
 }
 
-pub(super) fn check_file(db: &dyn Db, module: DefId, file: SourceFile, reporter: &Reporter<'_>) {
-    characters::check(db, module, file, reporter);
+pub(super) fn check_file(db: &dyn Db, module: DefId, text: &str, reporter: &Reporter<'_>) {
+    characters::check(db, module, text, reporter);
     if module.is_root() {
         names::check_crate(db, module, reporter);
     }
