@@ -9,6 +9,7 @@ use sage_ir::span::AbsoluteSpan;
 use sage_resolve::{FileRange, Step, def_info, written};
 use serde::Serialize;
 
+use crate::address::address_at;
 use crate::context::Context;
 use crate::lines::Lines;
 
@@ -57,7 +58,7 @@ impl Context<'_> {
     /// The one place where a [`Location`] is made.
     pub(crate) fn location(&self, range: FileRange) -> Location {
         let (line, column) = Lines::of(self.db, range.file).line_and_column(range.start);
-        let (file, address) = (self.shown(range.file.path(self.db)), self.addresses.then(|| self.address(range)));
+        let (file, address) = (self.shown(range.file.path(self.db)), self.addresses.then(|| address_at(*self, range)));
         Location { file, line, column, address: address.unwrap_or_default(), bytes: range.start..range.end }
     }
 

@@ -6,14 +6,16 @@ use sage_ir::item::ItemKind;
 use sage_resolve::{FileRange, SourceFile};
 use sage_workspace::files::rust_files;
 
-use super::{Address, Holder, TextHash};
+use super::{Address, Holder, TextHash, file_holder, innermost_holder};
 use crate::Target;
 use crate::answer::{Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, find_word};
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
-use crate::target::Form;
+use crate::names::position::names_at;
+use crate::target::{Form, item_around, module_in};
+use crate::written::files::{file_module, files_along};
 use crate::written::items::WrittenItem;
 
 const MOST_OFFERS: usize = 5;
@@ -21,114 +23,110 @@ const MOST_OFFERS: usize = 5;
 /// Items nested deeper than this are not searched.
 const DEPTH_LIMIT: usize = 256;
 
-impl<'db> Context<'db> {
-    /// The name at an address. One at the start of an item without a name stands for that item.
-    pub(crate) fn at_address(&self, address: &Address) -> Outcome<Vec<Named>> {
-        let whole = |def| Ok(vec![Named::unplaced(Entity::Def(def))]);
-        gather(self.find_address(address)?.into_iter().map(|(holder, byte)| match holder.item {
-            None if holder.range.is_empty() => whole(self.module_in(holder.file)?),
-            Some(item) if item.anchor() == byte && item.name().is_none() && item.kind != ItemKind::MacroCall => {
-                whole(self.item_around(holder.file, byte)?)
-            }
-            _ => self.names_at(holder.file, byte),
-        }))
-    }
+/// The name at an address. One at the start of an item without a name stands for that item.
+pub(crate) fn at_address(context: Context<'_>, address: &Address) -> Outcome<Vec<Named>> {
+    let whole = |def| Ok(vec![Named::unplaced(Entity::Def(def))]);
+    gather(find_address(context, address)?.into_iter().map(|(holder, byte)| match holder.item {
+        None if holder.range.is_empty() => whole(module_in(context, holder.file)?),
+        Some(item) if item.anchor() == byte && item.name().is_none() && item.kind != ItemKind::MacroCall => {
+            whole(item_around(context, holder.file, byte)?)
+        }
+        _ => names_at(context, holder.file, byte),
+    }))
+}
 
-    /// For a question that reads positions: the position of an address, where it has just one. Else the target as it is.
-    pub(crate) fn positioned(&self, target: &Target) -> Target {
-        let Form::Address(address) = &target.form else { return target.clone() };
-        match self.find_address(address).as_deref() {
-            Ok([(holder, byte)]) if !holder.range.is_empty() => {
-                let (line, column) = Lines::of(self.db, holder.file).line_and_column(*byte);
-                Target::position(holder.file.path(self.db), line, column)
-            }
-            _ => target.clone(),
+/// For a question that reads positions: the position of an address, where it has just one. Else the target as it is.
+pub(crate) fn as_position(context: Context<'_>, target: &Target) -> Target {
+    let Form::Address(address) = &target.form else { return target.clone() };
+    match find_address(context, address).as_deref() {
+        Ok([(holder, byte)]) if !holder.range.is_empty() => {
+            let (line, column) = Lines::of(context.db, holder.file).line_and_column(*byte);
+            Target::position(holder.file.path(context.db), line, column)
         }
+        _ => target.clone(),
     }
+}
 
-    /// Several only for items that nothing but their order tells apart.
-    // Implements addresses: accepts only an item of the same path and the same text.
-    fn find_address(&self, address: &Address) -> Outcome<Vec<(Holder<'db>, u32)>> {
-        let files = self.files_along(&address.segments);
-        let mut namesakes = Vec::new();
-        for (file, taken) in &files {
-            let (wanted, own) =
-                (&address.segments[*taken..], self.file_module(*file).map_or(0, |it| it.segments.len()));
-            namesakes
-                .extend(self.address_holders(*file).into_iter().filter(|holder| holder.segments[own..] == *wanted));
-        }
-        let namesakes = distinct_by(namesakes, |holder| (holder.file, holder.range.clone(), holder.item.is_some()));
-        // If no owner has the mark, its header has been edited, and that is an edit outside the item.
-        let has_mark = namesakes.iter().any(|holder| holder.mark == address.mark);
-        let meant: Vec<_> = namesakes.into_iter().filter(|holder| !has_mark || holder.mark == address.mark).collect();
-        let equal = meant.iter().filter(|holder| TextHash::of(holder.text) == address.hash);
-        let placed = |holder: &Holder<'db>| {
-            let outside = || Miss::unknown(format!("the item has no character at offset {}", address.offset));
-            Ok((holder.clone(), holder.byte_at(address.offset).ok_or_else(outside)?))
-        };
-        match equal.map(placed).collect::<Outcome<Vec<_>>>()? {
-            found if found.is_empty() => Err(self.fate(address, &meant, files.iter().map(|(file, _)| *file))),
-            found => Ok(found),
-        }
+/// Several only for items that nothing but their order tells apart.
+// Implements addresses: accepts only an item of the same path and the same text.
+fn find_address<'db>(context: Context<'db>, address: &Address) -> Outcome<Vec<(Holder<'db>, u32)>> {
+    let files = files_along(context, &address.segments);
+    let mut namesakes = Vec::new();
+    for (file, taken) in &files {
+        let (wanted, own) =
+            (&address.segments[*taken..], file_module(context, *file).map_or(0, |it| it.segments.len()));
+        namesakes
+            .extend(address_holders(context, *file).into_iter().filter(|holder| holder.segments[own..] == *wanted));
     }
+    let namesakes = distinct_by(namesakes, |holder| (holder.file, holder.range.clone(), holder.item.is_some()));
+    // If no owner has the mark, its header has been edited, and that is an edit outside the item.
+    let has_mark = namesakes.iter().any(|holder| holder.mark == address.mark);
+    let meant: Vec<_> = namesakes.into_iter().filter(|holder| !has_mark || holder.mark == address.mark).collect();
+    let equal = meant.iter().filter(|holder| TextHash::of(holder.text) == address.hash);
+    let placed = |holder: &Holder<'db>| {
+        let outside = || Miss::unknown(format!("the item has no character at offset {}", address.offset));
+        Ok((holder.clone(), holder.byte_at(address.offset).ok_or_else(outside)?))
+    };
+    match equal.map(placed).collect::<Outcome<Vec<_>>>()? {
+        found if found.is_empty() => Err(explain_stale(context, address, &meant, files.iter().map(|(file, _)| *file))),
+        found => Ok(found),
+    }
+}
 
-    fn address_holders(&self, file: SourceFile) -> Vec<Holder<'db>> {
-        let Some(module) = self.file_module(file) else { return Vec::new() };
-        let mut found = vec![self.file_holder(file, &module, false), self.file_holder(file, &module, true)];
-        let roots = WrittenItem::all_in(self.db, file, self.db.graph()[module.krate].edition);
-        let (mut pending, mut around): (Vec<_>, _) = (roots.into_iter().rev().map(|it| (0, it)).collect(), Vec::new());
-        while let Some((depth, item)) = pending.pop() {
-            around.truncate(depth);
-            around.push(item);
-            found.push(self.holder(file, &module, &around));
-            pending
-                .extend(item.inner(None).into_iter().rev().map(|it| (depth + 1, it)).filter(|_| depth < DEPTH_LIMIT));
-        }
-        found
+fn address_holders<'db>(context: Context<'db>, file: SourceFile) -> Vec<Holder<'db>> {
+    let Some(module) = file_module(context, file) else { return Vec::new() };
+    let mut found = vec![file_holder(context, file, &module, false), file_holder(context, file, &module, true)];
+    let roots = WrittenItem::all_in(context.db, file, context.db.graph()[module.krate].edition);
+    let (mut pending, mut around): (Vec<_>, _) = (roots.into_iter().rev().map(|it| (0, it)).collect(), Vec::new());
+    while let Some((depth, item)) = pending.pop() {
+        around.truncate(depth);
+        around.push(item);
+        found.push(innermost_holder(context, file, &module, &around));
+        pending.extend(item.inner(None).into_iter().rev().map(|it| (depth + 1, it)).filter(|_| depth < DEPTH_LIMIT));
     }
+    found
+}
 
-    // Implements addresses: says that an item changed, and offers one that moved or was renamed.
-    fn fate(&self, address: &Address, namesakes: &[Holder<'db>], near: impl Iterator<Item = SourceFile>) -> Miss {
-        let (path, name) = (address.segments.join("::"), &address.segments[address.segments.len() - 1]);
-        let offer = |reason: &str, offers: Vec<(&Holder<'db>, u32)>| {
-            let (first, byte) = *offers.first()?;
-            let place = self.location(FileRange { file: first.file, start: byte, end: byte });
-            let offers = offers.iter().take(MOST_OFFERS).map(|(holder, byte)| holder.address_of(*byte).to_string());
-            Some(Miss::unknown(format!("`{path}` {reason} {place}")).with_candidates(offers.collect()))
-        };
-        // The `mod name;` and its file have one path, and the empty holder of a file never changes.
-        let changed = at_their_names(namesakes.iter().filter(|holder| !holder.range.is_empty()));
-        let changed = || offer("has changed since this address was made; it is now at", changed.clone());
-        if let Some(miss) = changed().filter(|_| namesakes.len() == 1) {
-            return miss;
-        }
-        let editable: BTreeSet<_> = self.crates().filter(|it| it.is_editable()).map(|it| &it.folder).collect();
-        let packages = editable.into_iter().filter(|folder| sage_workspace::files::has_manifest(folder));
-        let files = near.chain(packages.flat_map(|folder| rust_files(folder)).map(|path| self.db.file(&path)));
-        let all: Vec<_> =
-            distinct_by(files.collect(), |file| *file).into_iter().flat_map(|it| self.address_holders(it)).collect();
-        let items = || all.iter().filter(|holder| holder.item.is_some());
-        let alike = || items().filter(|holder| holder.segments.last() == Some(name));
-        let unchanged = alike().filter(|holder| TextHash::of(holder.text) == address.hash);
-        let moved = unchanged.filter_map(|holder| Some((holder, holder.byte_at(address.offset)?))).collect();
-        let renamed = items().filter_map(|holder| Some((holder, holder.byte_if_renamed(address, name)?)));
-        let shared = |holder: &&Holder<'db>| {
-            holder
-                .segments
-                .iter()
-                .rev()
-                .zip(address.segments.iter().rev())
-                .take_while(|(ours, its)| ours == its)
-                .count()
-        };
-        let nearest = alike().map(|holder| shared(&holder)).max();
-        let likely = alike().filter(|holder| Some(shared(holder)) == nearest);
-        offer("has moved; the same text is now at", moved)
-            .or_else(changed)
-            .or_else(|| offer("has been renamed; it is now at", renamed.collect()))
-            .or_else(|| offer("is gone; an item of that name, with other text, is at", at_their_names(likely)))
-            .unwrap_or_else(|| Miss::unknown(format!("`{path}` is gone, and no item has its name or its text")))
+// Implements addresses: says that an item changed, and offers one that moved or was renamed.
+fn explain_stale<'db>(
+    context: Context<'db>,
+    address: &Address,
+    namesakes: &[Holder<'db>],
+    near: impl Iterator<Item = SourceFile>,
+) -> Miss {
+    let (path, name) = (address.segments.join("::"), &address.segments[address.segments.len() - 1]);
+    let offer = |reason: &str, offers: Vec<(&Holder<'db>, u32)>| {
+        let (first, byte) = *offers.first()?;
+        let place = context.location(FileRange { file: first.file, start: byte, end: byte });
+        let offers = offers.iter().take(MOST_OFFERS).map(|(holder, byte)| holder.address_of(*byte).to_string());
+        Some(Miss::unknown(format!("`{path}` {reason} {place}")).with_candidates(offers.collect()))
+    };
+    // The `mod name;` and its file have one path, and the empty holder of a file never changes.
+    let changed = at_their_names(namesakes.iter().filter(|holder| !holder.range.is_empty()));
+    let changed = || offer("has changed since this address was made; it is now at", changed.clone());
+    if let Some(miss) = changed().filter(|_| namesakes.len() == 1) {
+        return miss;
     }
+    let editable: BTreeSet<_> = context.crates().filter(|it| it.is_editable()).map(|it| &it.folder).collect();
+    let packages = editable.into_iter().filter(|folder| sage_workspace::files::has_manifest(folder));
+    let files = near.chain(packages.flat_map(|folder| rust_files(folder)).map(|path| context.db.file(&path)));
+    let all: Vec<_> =
+        distinct_by(files.collect(), |file| *file).into_iter().flat_map(|it| address_holders(context, it)).collect();
+    let items = || all.iter().filter(|holder| holder.item.is_some());
+    let alike = || items().filter(|holder| holder.segments.last() == Some(name));
+    let unchanged = alike().filter(|holder| TextHash::of(holder.text) == address.hash);
+    let moved = unchanged.filter_map(|holder| Some((holder, holder.byte_at(address.offset)?))).collect();
+    let renamed = items().filter_map(|holder| Some((holder, holder.byte_if_renamed(address, name)?)));
+    let shared = |holder: &&Holder<'db>| {
+        holder.segments.iter().rev().zip(address.segments.iter().rev()).take_while(|(ours, its)| ours == its).count()
+    };
+    let nearest = alike().map(|holder| shared(&holder)).max();
+    let likely = alike().filter(|holder| Some(shared(holder)) == nearest);
+    offer("has moved; the same text is now at", moved)
+        .or_else(changed)
+        .or_else(|| offer("has been renamed; it is now at", renamed.collect()))
+        .or_else(|| offer("is gone; an item of that name, with other text, is at", at_their_names(likely)))
+        .unwrap_or_else(|| Miss::unknown(format!("`{path}` is gone, and no item has its name or its text")))
 }
 
 fn at_their_names<'a, 'db>(holders: impl Iterator<Item = &'a Holder<'db>>) -> Vec<(&'a Holder<'db>, u32)> {

@@ -2,7 +2,7 @@
 //!
 //! Users store these, so neither the format nor what goes into the hashes may ever change. `docs/addresses.md` has both.
 
-mod find;
+pub(crate) mod find;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -15,7 +15,7 @@ use sage_syntax::{Token, TokenKind, sym};
 
 use crate::context::Context;
 use crate::lines::{BYTE_ORDER_MARK, Lines, is_word_character};
-use crate::written::files::FileModule;
+use crate::written::files::{FileModule, file_module};
 use crate::written::items::WrittenItem;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,50 +49,58 @@ struct Holder<'db> {
     item: Option<WrittenItem<'db>>,
 }
 
-impl<'db> Context<'db> {
-    /// Empty only for a file that no crate could hold.
-    // Implements addresses: names the innermost written item, and counts from its start.
-    pub(crate) fn address(&self, range: FileRange) -> String {
-        self.holder_of(range).map(|holder| holder.address_of(range.start).to_string()).unwrap_or_default()
-    }
+/// Empty only for a file that no crate could hold.
+// Implements addresses: names the innermost written item, and counts from its start.
+pub(crate) fn address_at(context: Context<'_>, range: FileRange) -> String {
+    holder_of(context, range).map(|holder| holder.address_of(range.start).to_string()).unwrap_or_default()
+}
 
-    /// The path in the address of a place.
-    pub(crate) fn written_path(&self, range: FileRange) -> String {
-        self.holder_of(range).map(|holder| holder.segments.join("::")).unwrap_or_default()
-    }
+/// The path in the address of a place.
+pub(crate) fn written_path(context: Context<'_>, range: FileRange) -> String {
+    holder_of(context, range).map(|holder| holder.segments.join("::")).unwrap_or_default()
+}
 
-    fn holder_of(&self, range: FileRange) -> Option<Holder<'db>> {
-        let module = self.file_module(range.file)?;
-        Some(match range.end {
-            0 => self.file_holder(range.file, &module, false),
-            _ => {
-                let edition = self.db.graph()[module.krate].edition;
-                self.holder(range.file, &module, &WrittenItem::around(self.db, range.file, edition, range.start))
-            }
-        })
-    }
-
-    /// Of the last of these items, each of which is inside the one before. With none, of the whole file.
-    fn holder(&self, file: SourceFile, module: &FileModule, items: &[WrittenItem<'db>]) -> Holder<'db> {
-        let Some((item, owners)) = items.split_last() else { return self.file_holder(file, module, true) };
-        let own = owners.iter().flat_map(WrittenItem::segments_as_owner).chain(item.segments());
-        Holder {
-            file,
-            range: item.range(),
-            text: Lines::of(self.db, file).slice(item.range()),
-            segments: module.segments.iter().cloned().chain(own.map(str::to_owned)).collect(),
-            mark: TwinMark::of(module, owners),
-            item: Some(*item),
+fn holder_of<'db>(context: Context<'db>, range: FileRange) -> Option<Holder<'db>> {
+    let module = file_module(context, range.file)?;
+    Some(match range.end {
+        0 => file_holder(context, range.file, &module, false),
+        _ => {
+            let edition = context.db.graph()[module.krate].edition;
+            innermost_holder(
+                context,
+                range.file,
+                &module,
+                &WrittenItem::around(context.db, range.file, edition, range.start),
+            )
         }
-    }
+    })
+}
 
-    /// A file's module is at no token, so its address rests on no text.
-    fn file_holder(&self, file: SourceFile, module: &FileModule, with_text: bool) -> Holder<'db> {
-        let whole = if with_text { Lines::of(self.db, file).text } else { "" };
-        let text = whole.trim_start_matches(BYTE_ORDER_MARK);
-        let range = (whole.len() - text.len()) as u32..whole.len() as u32;
-        Holder { file, range, text, segments: module.segments.clone(), mark: TwinMark::of(module, &[]), item: None }
+/// Of the last of these items, each of which is inside the one before. With none, of the whole file.
+fn innermost_holder<'db>(
+    context: Context<'db>,
+    file: SourceFile,
+    module: &FileModule,
+    items: &[WrittenItem<'db>],
+) -> Holder<'db> {
+    let Some((item, owners)) = items.split_last() else { return file_holder(context, file, module, true) };
+    let own = owners.iter().flat_map(WrittenItem::segments_as_owner).chain(item.segments());
+    Holder {
+        file,
+        range: item.range(),
+        text: Lines::of(context.db, file).slice(item.range()),
+        segments: module.segments.iter().cloned().chain(own.map(str::to_owned)).collect(),
+        mark: TwinMark::of(module, owners),
+        item: Some(*item),
     }
+}
+
+/// A file's module is at no token, so its address rests on no text.
+fn file_holder<'db>(context: Context<'db>, file: SourceFile, module: &FileModule, with_text: bool) -> Holder<'db> {
+    let whole = if with_text { Lines::of(context.db, file).text } else { "" };
+    let text = whole.trim_start_matches(BYTE_ORDER_MARK);
+    let range = (whole.len() - text.len()) as u32..whole.len() as u32;
+    Holder { file, range, text, segments: module.segments.clone(), mark: TwinMark::of(module, &[]), item: None }
 }
 
 impl Holder<'_> {

@@ -39,7 +39,7 @@ use crate::Session;
 use crate::answer::{Answer, Error, Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::lines::find_word;
-use crate::names::crates::Held;
+use crate::names::crates::{Held, in_some_crate};
 
 /// One file as one crate sees it.
 pub(crate) type Job<'db> = (&'db Crate, &'db Path);
@@ -250,7 +250,8 @@ impl<'db> Context<'db> {
     fn holders(&self, file: SourceFile) -> Outcome<Vec<&'db Crate>> {
         let path = file.path(self.db);
         let first =
-            self.in_some_crate(
+            in_some_crate(
+                *self,
                 file,
                 |krate| if self.holds_file(krate, path) { Held::Active(krate) } else { Held::Absent },
             )?;

@@ -12,6 +12,7 @@ use crate::context::known_path;
 use crate::diff::ChangeKind;
 use crate::diff::comparison::{Anchor, Comparison, Side};
 use crate::diff::earlier::{Fidelity, Purpose};
+use crate::target::module_in;
 
 /// What two errors have in common if they are the same one in two revisions.
 #[derive(PartialEq, Eq, Hash)]
@@ -91,7 +92,7 @@ fn earlier_report(today: &Session, comparison: &Comparison, files: &[PathBuf]) -
         return Err(reason.clone());
     }
     let existed = |file: &PathBuf| {
-        before.session.run(|context| context.module_in(context.file(file)?)).is_ok_and(|module| module.is_ok())
+        before.session.run(|context| module_in(context, context.file(file)?)).is_ok_and(|module| module.is_ok())
     };
     let paths = files.iter().map(|file| before.inside(&known_path(&workspace, &today.folder().join(file))));
     let earlier: Vec<PathBuf> = paths.filter(existed).collect();

@@ -14,7 +14,7 @@ use crate::answer::{Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::items::{ItemText, acts_unnamed, is_impl_for, is_linked, module_files};
 use crate::edit::layout::with_comments;
-use crate::edit::refactoring::Obstacle;
+use crate::edit::refactoring::{Obstacle, check_editable};
 use crate::lines::Lines;
 use crate::names::declaration::written_whole;
 use crate::names::entity::{Entity, Kind};
@@ -179,7 +179,7 @@ fn text_of(db: &dyn Db, mention: &Mention) -> Option<ItemText> {
 
 fn check_deletable(context: Context<'_>, entity: Entity) -> Outcome<()> {
     let db = context.db;
-    context.check_editable(entity)?;
+    check_editable(context, entity)?;
     let reason = match entity {
         _ if declared_in_trait(db, entity).is_some() => {
             "is in an impl of a trait, where it may be called without being named"

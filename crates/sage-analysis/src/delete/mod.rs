@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use self::doomed::Doomed;
 use crate::answer::{Answer, Outcome};
 use crate::edit::draft::Draft;
-use crate::edit::refactoring::{EditOptions, Refactoring};
+use crate::edit::refactoring::{EditOptions, Refactoring, one_meaning};
 use crate::edit::revision::Revision;
 use crate::names::entity::Kind;
 use crate::names::path::path_of;
@@ -35,7 +35,7 @@ impl Session {
 fn delete(views: &mut Views<'_>, targets: &[Target], options: &DeleteOptions) -> Outcome<Refactoring> {
     let mut doomed = Vec::new();
     for target in targets {
-        let entity = views.run(HOME, |context| Ok(context.one_meaning(target)?.entity))?;
+        let entity = views.run(HOME, |context| Ok(one_meaning(context, target)?.entity))?;
         doomed.push(Doomed::of(views, entity)?);
     }
     let uses: Vec<_> = doomed.iter().flat_map(|it| it.uses_outside(&doomed)).cloned().collect();

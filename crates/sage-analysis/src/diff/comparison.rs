@@ -13,6 +13,7 @@ use super::pairing::{Pair, pair};
 use crate::Session;
 use crate::answer::{Error, distinct_by};
 use crate::context::Context;
+use crate::target::module_in;
 
 /// All its paths are the work tree's.
 pub(crate) struct Comparison {
@@ -70,7 +71,7 @@ impl Comparison {
         let (mut sources, mut other_files, mut further_files) = (Vec::new(), Vec::new(), Vec::new());
         let mut completed: Option<Session> = None;
         for differing @ Differing { path, file } in &files {
-            let is_loaded = || today.run(|context| context.module_in(context.db.file(path)).is_ok());
+            let is_loaded = || today.run(|context| module_in(context, context.db.file(path)).is_ok());
             if differing.is_source() && (workspace.is_near(path) || is_loaded()?) {
                 sources.push(path.to_path_buf());
                 if let Some(bytes) = &file.left_out {

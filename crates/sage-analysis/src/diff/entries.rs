@@ -13,6 +13,7 @@ use sage_syntax::{Delimiter, Symbol, Token, TokenKind, sym};
 use super::layout::Hashes;
 use crate::context::Context;
 use crate::names::entity::Kind;
+use crate::written::files::file_module;
 use crate::written::items::WrittenItem;
 
 /// Lists of members nested deeper than this are compared whole.
@@ -70,7 +71,7 @@ impl Entry {
 
 /// Adds a file's entries in the order of the text, each owner before its members. `path` is its place in the work tree.
 pub(super) fn add_file(context: Context<'_>, file: SourceFile, path: &Path, entries: &mut Vec<Entry>) {
-    let Some(module) = context.file_module(file).filter(|_| file.text(context.db).is_ok()) else { return };
+    let Some(module) = file_module(context, file).filter(|_| file.text(context.db).is_ok()) else { return };
     let edition = context.db.graph()[module.krate].edition;
     let tokens = file.parsed(context.db, edition).preamble(context.db);
     let hashes = Hashes::of(tokens);

@@ -13,7 +13,7 @@ use sage_types::infer;
 use super::comparison::{Anchor, Comparison, PairId, Side};
 use super::layout::Hashes;
 use super::scope::{Scope, TargetName};
-use super::suspects::{FileName, Suspects};
+use super::suspects::{FileName, Suspects, anchor_of, crates_named};
 use crate::Session;
 use crate::answer::Error;
 use crate::context::Context;
@@ -67,7 +67,7 @@ impl Session {
             return Ok(Vec::new());
         }
         let read = |session: &Session, side| {
-            session.run(|context| context.meanings(&crates, &macros, suspects.as_ref(), side))?
+            session.run(|context| meanings_by_anchor(context, &crates, &macros, suspects.as_ref(), side))?
         };
         let (old, new) = (read(&comparison.before.session, &comparison.old)?, read(self, &comparison.new)?);
         let mut shifts = Vec::new();
@@ -111,34 +111,32 @@ impl Session {
     }
 }
 
-impl Context<'_> {
-    /// Of the suspects, or else of all items.
-    fn meanings(
-        &self,
-        targets: &FxHashSet<TargetName>,
-        macros: &FxHashSet<CrateId>,
-        suspects: Option<&Suspects>,
-        side: &Side,
-    ) -> Result<FxHashMap<Anchor, Meaning>, Error> {
-        let crates: Vec<CrateId> = self.crates_named(targets).into_iter().map(|krate| krate.id).collect();
-        self.on_all_cores(&crates, |context, krate| _ = crate_files(context.db, *krate))?;
-        let mut holders = BTreeMap::<&Path, Vec<CrateId>>::new();
-        for krate in crates {
-            crate_files(self.db, krate).iter().for_each(|(path, _)| holders.entry(path).or_default().push(krate));
-        }
-        holders.retain(|path, _| suspects.is_none_or(|it| it.files.contains(&FileName::of(side, path))));
-        let read = |context: Context<'_>, (path, crates): &(&Path, Vec<CrateId>)| {
-            let (mut reader, mut seen) =
-                (Reader { context, side, macros, suspects, targets: FxHashMap::default() }, FxHashSet::default());
-            let mut found = FxHashMap::default();
-            for krate in crates {
-                let defs = new_defs_in(context.db, *krate, context.db.file(path), &mut seen);
-                defs.into_iter().for_each(|def| reader.add(def, &mut found));
-            }
-            found
-        };
-        Ok(self.on_all_cores(&Vec::from_iter(holders), read)?.into_iter().flatten().collect())
+/// Of the suspects, or else of all items.
+fn meanings_by_anchor(
+    context: Context<'_>,
+    targets: &FxHashSet<TargetName>,
+    macros: &FxHashSet<CrateId>,
+    suspects: Option<&Suspects>,
+    side: &Side,
+) -> Result<FxHashMap<Anchor, Meaning>, Error> {
+    let crates: Vec<CrateId> = crates_named(context, targets).into_iter().map(|krate| krate.id).collect();
+    context.on_all_cores(&crates, |context, krate| _ = crate_files(context.db, *krate))?;
+    let mut holders = BTreeMap::<&Path, Vec<CrateId>>::new();
+    for krate in crates {
+        crate_files(context.db, krate).iter().for_each(|(path, _)| holders.entry(path).or_default().push(krate));
     }
+    holders.retain(|path, _| suspects.is_none_or(|it| it.files.contains(&FileName::of(side, path))));
+    let read = |context: Context<'_>, (path, crates): &(&Path, Vec<CrateId>)| {
+        let (mut reader, mut seen) =
+            (Reader { context, side, macros, suspects, targets: FxHashMap::default() }, FxHashSet::default());
+        let mut found = FxHashMap::default();
+        for krate in crates {
+            let defs = new_defs_in(context.db, *krate, context.db.file(path), &mut seen);
+            defs.into_iter().for_each(|def| reader.add(def, &mut found));
+        }
+        found
+    };
+    Ok(context.on_all_cores(&Vec::from_iter(holders), read)?.into_iter().flatten().collect())
 }
 
 struct Reader<'a> {
@@ -153,7 +151,7 @@ impl Reader<'_> {
     fn add(&mut self, def: DefId, found: &mut FxHashMap<Anchor, Meaning>) {
         let (db, info) = (self.context.db, def_info(self.context.db, def));
         let is_suspect = |anchor: &Anchor| self.suspects.is_none_or(|it| it.anchors.contains(anchor));
-        let Some(anchor) = self.context.anchor(self.side, def).filter(is_suspect) else { return };
+        let Some(anchor) = anchor_of(self.context, self.side, def).filter(is_suspect) else { return };
         let Some((home, item)) = home_of(db, def).zip(item_of(db, def)) else { return };
         let own = found.entry(anchor).or_default();
         if own.defs.is_empty() {

@@ -23,11 +23,13 @@ use self::entries::{Entry, Form};
 use self::meaning::Shift;
 use self::pairing::Pair;
 pub use self::signatures::SignatureDiff;
+use crate::address::written_path;
 use crate::answer::Error;
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
 use crate::names::entity::{Entity, Kind};
 use crate::names::path::{is_exported, path_of};
+use crate::target::item_around;
 use crate::uses::references::in_order;
 use crate::{Location, Session};
 
@@ -114,7 +116,8 @@ impl Session {
                     let is_quiet = matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved)
                         && !pair.has_other_path;
                     let entry = &entries[own(pair)?];
-                    let (mut change, public_path) = context.described(entry, &entries.inside(&entry.file), !is_quiet);
+                    let (mut change, public_path) =
+                        describe_entry(context, entry, &entries.inside(&entry.file), !is_quiet);
                     change.location.file = entry.file.strip_prefix(self.folder()).unwrap_or(&entry.file).to_owned();
                     Some((change, public_path))
                 });
@@ -123,7 +126,8 @@ impl Session {
         };
         let old = describe(&comparison.before.session, &comparison.old, |pair| pair.old)?;
         let new = describe(comparison.completed.as_ref().unwrap_or(self), &comparison.new, |pair| pair.new)?;
-        let mut changes: Vec<Change> = self.run(|context| shifts.iter().map(|it| context.shifted(it)).collect())?;
+        let mut changes: Vec<Change> =
+            self.run(|context| shifts.iter().map(|it| describe_shift(context, it)).collect())?;
         for (change, pair) in changes.iter_mut().zip(&shifts).filter_map(|(it, shift)| Some((it, shift.pair?))) {
             self.add_history(change, &comparison, &comparison.pairs[pair.0])?;
         }
@@ -191,45 +195,48 @@ impl Comparison {
     }
 }
 
-impl Context<'_> {
-    /// With the path by which other crates know it, if they do and if that is asked for: it takes an analysis of the crate.
-    fn described(&self, entry: &Entry, file: &Path, finds_public_path: bool) -> (Change, Option<String>) {
-        let (file, anchor) = (self.db.file(file), entry.anchor);
-        let end = anchor + word_at(Lines::of(self.db, file).text, anchor).map_or(0, |word| word.end - anchor);
-        let path = entry.spelled_path();
-        let public = finds_public_path.then(|| match self.item_around(file, anchor) {
-            Ok(def) if entry.kind == Kind::Import => {
-                let module = sage_resolve::module_of(self.db, def);
-                (entry.says_pub && self.is_public(module)).then(|| path.clone())
-            }
-            Ok(def) => self.is_public(def).then(|| path_of(self.db, Entity::Def(def))),
-            Err(_) => entry.says_pub.then(|| path.clone()),
-        });
-        let location =
-            self.location(FileRange { file, start: anchor, end: if entry.form == Form::Preamble { 0 } else { end } });
-        (Change::new(location, ChangeKind::Body, entry.kind, path), public.flatten())
-    }
-
-    fn shifted(&self, shift: &Shift) -> Change {
-        let range = FileRange { file: self.db.file(&shift.file), start: shift.bytes.start, end: shift.bytes.end };
-        let is_item = |def: &&DefId| def_info(self.db, **def).kind != DefKind::MacroCall;
-        let def = *shift.defs.iter().find(is_item).unwrap_or(&shift.defs[0]);
-        Change {
-            reason: Some(shift.reason.clone()),
-            public_api: shift.is_outward && self.is_public(def),
-            ..Change::new(
-                self.location(range),
-                ChangeKind::Meaning,
-                Entity::Def(def).kind(self.db),
-                self.written_path(range),
-            )
+/// With the path by which other crates know it, if they do and if that is asked for: it takes an analysis of the crate.
+fn describe_entry(
+    context: Context<'_>,
+    entry: &Entry,
+    file: &Path,
+    finds_public_path: bool,
+) -> (Change, Option<String>) {
+    let (file, anchor) = (context.db.file(file), entry.anchor);
+    let end = anchor + word_at(Lines::of(context.db, file).text, anchor).map_or(0, |word| word.end - anchor);
+    let path = entry.spelled_path();
+    let public = finds_public_path.then(|| match item_around(context, file, anchor) {
+        Ok(def) if entry.kind == Kind::Import => {
+            let module = sage_resolve::module_of(context.db, def);
+            (entry.says_pub && is_public(context, module)).then(|| path.clone())
         }
-    }
+        Ok(def) => is_public(context, def).then(|| path_of(context.db, Entity::Def(def))),
+        Err(_) => entry.says_pub.then(|| path.clone()),
+    });
+    let location =
+        context.location(FileRange { file, start: anchor, end: if entry.form == Form::Preamble { 0 } else { end } });
+    (Change::new(location, ChangeKind::Body, entry.kind, path), public.flatten())
+}
 
-    fn is_public(&self, def: DefId) -> bool {
-        let is_library = matches!(self.db.graph()[def.krate].kind, TargetKind::Library | TargetKind::ProcMacro);
-        is_library && is_exported(self.db, def)
+fn describe_shift(context: Context<'_>, shift: &Shift) -> Change {
+    let range = FileRange { file: context.db.file(&shift.file), start: shift.bytes.start, end: shift.bytes.end };
+    let is_item = |def: &&DefId| def_info(context.db, **def).kind != DefKind::MacroCall;
+    let def = *shift.defs.iter().find(is_item).unwrap_or(&shift.defs[0]);
+    Change {
+        reason: Some(shift.reason.clone()),
+        public_api: shift.is_outward && is_public(context, def),
+        ..Change::new(
+            context.location(range),
+            ChangeKind::Meaning,
+            Entity::Def(def).kind(context.db),
+            written_path(context, range),
+        )
     }
+}
+
+fn is_public(context: Context<'_>, def: DefId) -> bool {
+    let is_library = matches!(context.db.graph()[def.krate].kind, TargetKind::Library | TargetKind::ProcMacro);
+    is_library && is_exported(context.db, def)
 }
 
 fn each_lossy<S: serde::Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {

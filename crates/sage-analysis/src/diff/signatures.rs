@@ -10,6 +10,7 @@ use similar::{Algorithm, DiffTag};
 use super::entries::{Entry, Form};
 use crate::context::Context;
 use crate::lines::{Lines, one_line, shortened};
+use crate::written::files::file_module;
 use crate::written::items::WrittenItem;
 
 /// In bytes. Of a longer signature, such as that of a struct with many fields, only the lines that differ are given.
@@ -36,7 +37,7 @@ pub(super) struct Header {
 /// The entry's, and then those of the items around it, where the change may be.
 pub(super) fn headers(context: Context<'_>, file: &Path, entry: &Entry) -> Vec<Header> {
     let (db, file) = (context.db, context.db.file(file));
-    let (text, Some(module)) = (Lines::of(db, file), context.file_module(file)) else { return Vec::new() };
+    let (text, Some(module)) = (Lines::of(db, file), file_module(context, file)) else { return Vec::new() };
     let edition = db.graph()[module.krate].edition;
     if entry.form == Form::Preamble {
         return vec![Header::of(text, 0, file.parsed(db, edition).preamble(db), &[])];

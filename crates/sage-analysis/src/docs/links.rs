@@ -28,7 +28,7 @@ pub(crate) struct LinkScope {
 impl LinkedDocs {
     pub fn in_file(context: Context<'_>, file: SourceFile) -> Vec<LinkedDocs> {
         let linked = |block: DocBlock| LinkedDocs { links: links(block.markdown.as_str()), block, file };
-        let with_brackets = context.doc_blocks(file).into_iter().filter(|it| it.markdown.as_str().contains('['));
+        let with_brackets = doc_blocks(context, file).into_iter().filter(|it| it.markdown.as_str().contains('['));
         with_brackets.map(linked).collect()
     }
 
@@ -61,28 +61,26 @@ pub(crate) fn follow(context: Context<'_>, scopes: &[LinkScope], path: &[Word]) 
     meanings.find(|found| !found.is_empty()).unwrap_or_default()
 }
 
-impl Context<'_> {
-    /// What the word of a link that stands at a byte leads to.
-    pub(crate) fn linked_at(&self, krate: CrateId, file: SourceFile, offset: u32) -> Vec<Entity> {
-        for docs in LinkedDocs::in_file(*self, file) {
-            let is_here = |word: &Word| {
-                docs.place(word).is_some_and(|(spot, length)| {
-                    *spot.file == *file.path(self.db) && (spot.offset..spot.offset + length).contains(&offset)
-                })
-            };
-            for link in &docs.links {
-                let is_label = link.labels.iter().flatten().any(is_here);
-                let own = link.path.iter().position(is_here).map(|index| &link.path[..=index]);
-                if let Some(path) = own.or(is_label.then_some(&link.path)) {
-                    return follow(*self, &docs.scopes(*self, krate), path);
-                }
+/// What the word of a link that stands at a byte leads to.
+pub(crate) fn linked_at(context: Context<'_>, krate: CrateId, file: SourceFile, offset: u32) -> Vec<Entity> {
+    for docs in LinkedDocs::in_file(context, file) {
+        let is_here = |word: &Word| {
+            docs.place(word).is_some_and(|(spot, length)| {
+                *spot.file == *file.path(context.db) && (spot.offset..spot.offset + length).contains(&offset)
+            })
+        };
+        for link in &docs.links {
+            let is_label = link.labels.iter().flatten().any(is_here);
+            let own = link.path.iter().position(is_here).map(|index| &link.path[..=index]);
+            if let Some(path) = own.or(is_label.then_some(&link.path)) {
+                return follow(context, &docs.scopes(context, krate), path);
             }
         }
-        Vec::new()
     }
+    Vec::new()
+}
 
-    pub(crate) fn doc_blocks(&self, file: SourceFile) -> Vec<DocBlock> {
-        let Some(source) = TracedText::read(self.db, file) else { return Vec::new() };
-        blocks(file.path(self.db), &source, |path| TracedText::read(self.db, self.db.file(path)))
-    }
+pub(crate) fn doc_blocks(context: Context<'_>, file: SourceFile) -> Vec<DocBlock> {
+    let Some(source) = TracedText::read(context.db, file) else { return Vec::new() };
+    blocks(file.path(context.db), &source, |path| TracedText::read(context.db, context.db.file(path)))
 }

@@ -10,7 +10,10 @@ use crate::answer::{Answer, Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
+use crate::questions::definition::definition_of;
+use crate::target::resolve_target;
 use crate::traced::Spot;
+use crate::uses::references::{is_in_editable_file, uncertain_with_lines};
 use crate::uses::subject::Subject;
 use crate::views::survey::{Open, Survey};
 use crate::views::{HOME, Views};
@@ -95,42 +98,41 @@ pub(crate) fn listed(views: &Views<'_>, obstacles: Vec<Obstacle>) -> Outcome<Vec
     views.run(HOME, |context| {
         let placed =
             |(spot, length, reason): &Obstacle| Some((views.on_disk(spot)?.range(context.db, *length), reason.clone()));
-        Ok(context.with_lines(obstacles.iter().filter_map(placed)))
+        Ok(uncertain_with_lines(context, obstacles.iter().filter_map(placed)))
     })
 }
 
-impl Context<'_> {
-    /// The one thing that an edit is about.
-    pub(crate) fn one_meaning(&self, target: &Target) -> Outcome<Named> {
-        let found = self.resolve(target)?.into_iter().map(|named| (named, Subject::to_edit(self.db, named.entity)));
-        let mut found = distinct_by(found.collect(), |(_, subject)| (subject.entity.place(self.db), subject.kind));
-        // In shorthand, the variable is what the name stands for, and the field is only implied.
-        if let [(field, _), (variable, _)] = found[..]
-            && matches!((field.entity, variable.entity), (Entity::Field { .. }, Entity::Local { .. }))
-            && field.occurrence.map(|it| it.name) == variable.occurrence.map(|it| it.name)
-        {
-            found.remove(0);
-        }
-        if found.len() > 1 {
-            let places = found.iter().filter_map(|(_, subject)| subject.entity.place(self.db));
-            let candidates = places.map(|place| self.location(place).to_string()).collect();
-            return Err(Miss::unknown(format!("`{target}` has {} meanings", found.len())).with_candidates(candidates));
-        }
-        found.pop().map(|(named, _)| named).ok_or_else(|| Miss::none("there is no name here"))
+/// The one thing that an edit is about.
+pub(crate) fn one_meaning(context: Context<'_>, target: &Target) -> Outcome<Named> {
+    let found =
+        resolve_target(context, target)?.into_iter().map(|named| (named, Subject::to_edit(context.db, named.entity)));
+    let mut found = distinct_by(found.collect(), |(_, subject)| (subject.entity.place(context.db), subject.kind));
+    // In shorthand, the variable is what the name stands for, and the field is only implied.
+    if let [(field, _), (variable, _)] = found[..]
+        && matches!((field.entity, variable.entity), (Entity::Field { .. }, Entity::Local { .. }))
+        && field.occurrence.map(|it| it.name) == variable.occurrence.map(|it| it.name)
+    {
+        found.remove(0);
     }
+    if found.len() > 1 {
+        let places = found.iter().filter_map(|(_, subject)| subject.entity.place(context.db));
+        let candidates = places.map(|place| context.location(place).to_string()).collect();
+        return Err(Miss::unknown(format!("`{target}` has {} meanings", found.len())).with_candidates(candidates));
+    }
+    found.pop().map(|(named, _)| named).ok_or_else(|| Miss::none("there is no name here"))
+}
 
-    /// Refuses what is not the workspace's to change.
-    pub(crate) fn check_editable(&self, entity: Entity) -> Outcome<()> {
-        let definition = self.definition(entity)?;
-        match entity.place(self.db).filter(|place| self.is_editable(*place)) {
-            None => Err(Miss::none(format!(
-                "`{}` is defined outside the workspace's sources, at {}",
-                definition.path, definition.location
-            ))),
-            Some(_) if entity.item().is_some_and(|def| Entity::Def(def) == entity && def.is_root()) => {
-                Err(Miss::none(format!("`{}` is a crate, which its manifest names", definition.path)))
-            }
-            Some(_) => Ok(()),
+/// Refuses what is not the workspace's to change.
+pub(crate) fn check_editable(context: Context<'_>, entity: Entity) -> Outcome<()> {
+    let definition = definition_of(context, entity)?;
+    match entity.place(context.db).filter(|place| is_in_editable_file(context, *place)) {
+        None => Err(Miss::none(format!(
+            "`{}` is defined outside the workspace's sources, at {}",
+            definition.path, definition.location
+        ))),
+        Some(_) if entity.item().is_some_and(|def| Entity::Def(def) == entity && def.is_root()) => {
+            Err(Miss::none(format!("`{}` is a crate, which its manifest names", definition.path)))
         }
+        Some(_) => Ok(()),
     }
 }

@@ -14,17 +14,16 @@ mod stretch;
 use sage_ir::source::SourceFile;
 
 use crate::Target;
+use crate::address::find::as_position;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
-use crate::target::{Form, Spot};
+use crate::target::{Form, Spot, offsets_of};
 
-impl Context<'_> {
-    /// The file and the byte before which the cursor stands.
-    fn cursor(&self, target: &Target) -> Outcome<(SourceFile, u32)> {
-        let Form::InFile(path, spot @ Spot::Position { .. }) = &self.positioned(target).form else {
-            return Err(Miss::unknown(format!("`{target}` is not a position: give FILE:LINE:COLUMN")));
-        };
-        let file = self.file(path)?;
-        Ok((file, self.offsets(file, spot)?[0]))
-    }
+/// The file and the byte before which the cursor stands.
+fn cursor_at(context: Context<'_>, target: &Target) -> Outcome<(SourceFile, u32)> {
+    let Form::InFile(path, spot @ Spot::Position { .. }) = &as_position(context, target).form else {
+        return Err(Miss::unknown(format!("`{target}` is not a position: give FILE:LINE:COLUMN")));
+    };
+    let file = context.file(path)?;
+    Ok((file, offsets_of(context, file, spot)?[0]))
 }

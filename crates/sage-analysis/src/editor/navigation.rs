@@ -3,12 +3,15 @@
 use sage_resolve::{Db, DefKind, def_info, node_span, resolved_signature};
 use sage_types::{Head, Ty, declared_type, fields, infer, signature};
 
+use super::cursor_at;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::location::Location;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::occurrence::Role;
+use crate::questions::definition::definition_of;
+use crate::target::resolve_target;
 use crate::uses::subject::declared_in_trait;
 use crate::{Definition, Session, Target};
 
@@ -16,27 +19,31 @@ impl Session {
     /// As [`Session::definition`], but a member of a trait's impl is the trait's, and a module is its `mod` item.
     pub fn declaration(&self, target: &Target) -> Answer<Definition> {
         self.answer(|context| {
-            let found = context
-                .resolve(target)?
+            let found = resolve_target(context, target)?
                 .into_iter()
                 .map(|named| declared_in_trait(context.db, named.entity).unwrap_or(named.entity));
             gather(distinct_by(found.collect(), |entity| *entity).into_iter().map(|entity| {
-                let definition = context.definition(entity)?;
-                Ok(vec![Definition { location: context.mod_item(entity).unwrap_or(definition.location), ..definition }])
+                let definition = definition_of(context, entity)?;
+                Ok(vec![Definition {
+                    location: mod_item(context, entity).unwrap_or(definition.location),
+                    ..definition
+                }])
             }))
         })
     }
 
     /// The definitions of the types that make up the target's type, the outermost first; for a function, its result's.
     pub fn type_definition(&self, target: &Target) -> Answer<Definition> {
-        self.answer(|context| gather(context.resolve(target)?.into_iter().map(|named| context.types_of(named))))
+        self.answer(|context| {
+            gather(resolve_target(context, target)?.into_iter().map(|named| types_of(context, named)))
+        })
     }
 
     /// The name at a position, as it is written there, if it stands for something.
     pub fn name_at(&self, target: &Target) -> Answer<Location> {
         self.answer(|context| {
-            let (file, offset) = context.cursor(target)?;
-            context.resolve(target)?;
+            let (file, offset) = cursor_at(context, target)?;
+            resolve_target(context, target)?;
             let text = crate::lines::Lines::of(context.db, file).text;
             let before = text.floor_char_boundary((offset as usize).saturating_sub(1)) as u32;
             let word = [offset, before].into_iter().find_map(|offset| crate::lines::word_at(text, offset));
@@ -47,26 +54,22 @@ impl Session {
     }
 }
 
-impl Context<'_> {
-    fn mod_item(&self, entity: Entity) -> Option<Location> {
-        let Entity::Def(def) = entity else { return None };
-        let is_module = !def.is_root() && def_info(self.db, def).kind == DefKind::Module;
-        let name = is_module.then(|| resolved_signature(self.db, def).code.name).flatten()?;
-        Some(self.provenance(node_span(self.db, def, name.span)?)?.0)
-    }
+fn mod_item(context: Context<'_>, entity: Entity) -> Option<Location> {
+    let Entity::Def(def) = entity else { return None };
+    let is_module = !def.is_root() && def_info(context.db, def).kind == DefKind::Module;
+    let name = is_module.then(|| resolved_signature(context.db, def).code.name).flatten()?;
+    Some(context.provenance(node_span(context.db, def, name.span)?)?.0)
+}
 
-    fn types_of(&self, named: Named) -> Outcome<Vec<Definition>> {
-        let name = named.entity.name(self.db);
-        let ty = type_of(self.db, named).ok_or_else(|| Miss::none(format!("`{name}` has no type")))?;
-        let mut entities = Vec::new();
-        named_parts(ty, &mut entities);
-        match distinct_by(entities, |entity| *entity) {
-            none if none.is_empty() && ty.has_unknown() => {
-                Err(Miss::unknown(format!("the type of `{name}` is not known")))
-            }
-            none if none.is_empty() => Err(Miss::none(format!("the type of `{name}` has no definition"))),
-            entities => gather(entities.into_iter().map(|entity| Ok(vec![self.definition(entity)?]))),
-        }
+fn types_of(context: Context<'_>, named: Named) -> Outcome<Vec<Definition>> {
+    let name = named.entity.name(context.db);
+    let ty = type_of(context.db, named).ok_or_else(|| Miss::none(format!("`{name}` has no type")))?;
+    let mut entities = Vec::new();
+    named_parts(ty, &mut entities);
+    match distinct_by(entities, |entity| *entity) {
+        none if none.is_empty() && ty.has_unknown() => Err(Miss::unknown(format!("the type of `{name}` is not known"))),
+        none if none.is_empty() => Err(Miss::none(format!("the type of `{name}` has no definition"))),
+        entities => gather(entities.into_iter().map(|entity| Ok(vec![definition_of(context, entity)?]))),
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sage_syntax::{Edition, Entry, TokenKind, parse};
 
+use super::cursor_at;
 use crate::answer::Answer;
 use crate::lines::{Lines, word_at};
 use crate::uses::text::Lexed;
@@ -14,7 +15,7 @@ impl Session {
     /// The bytes of the word at a position, and of each piece of syntax around it. Each holds the one before.
     pub fn selections(&self, target: &Target) -> Answer<Range<u32>> {
         self.answer(|context| {
-            let (file, offset) = context.cursor(target)?;
+            let (file, offset) = cursor_at(context, target)?;
             let (text, lexed) = (Lines::of(context.db, file).text, Lexed::of(context.db, file));
             // The cursor may stand just after a word.
             let before = text.floor_char_boundary((offset as usize).saturating_sub(1)) as u32;

@@ -10,12 +10,14 @@ use sage_resolve::{Db, DefKind, def_info, resolved_body};
 use sage_syntax::{Delimiter, Edition, Spacing, Token, TokenKind, lex, trees};
 use sage_types::{Instance, Ty, display_signature, generics, infer};
 
+use super::cursor_at;
 use crate::answer::{Answer, Miss, distinct_by};
 use crate::lines::Lines;
 use crate::names::declaration::documentation;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::occurrence::{Occurrence, Role};
+use crate::names::position::names_at;
 use crate::{Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,10 +36,10 @@ impl Session {
     /// For the innermost call of a function, method or constructor around a position.
     pub fn signature_help(&self, target: &Target) -> Answer<SignatureHelp> {
         self.answer(|context| {
-            let (file, offset) = context.cursor(target)?;
+            let (file, offset) = cursor_at(context, target)?;
             let tokens = lex(Lines::of(context.db, file).text, Edition::E2021).tokens;
             let (callee, active) = call_around(&tokens, offset).ok_or_else(|| Miss::none("there is no call here"))?;
-            let each = context.names_at(file, callee)?.into_iter().filter_map(|named| help(context.db, named, active));
+            let each = names_at(context, file, callee)?.into_iter().filter_map(|named| help(context.db, named, active));
             Ok(distinct_by(each.collect(), |help| help.signature.clone()))
         })
     }

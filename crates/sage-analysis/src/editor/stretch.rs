@@ -12,6 +12,7 @@ use sage_resolve::{Db, FileRange, file_defs, item_span, nested_defs, node_span, 
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::lines::Lines;
+use crate::target::module_in;
 use crate::uses::text::text_at;
 
 pub(super) struct Stretch<'db> {
@@ -28,7 +29,7 @@ impl<'db> Stretch<'db> {
         let (db, file) = (context.db, context.file(file)?);
         let [first, last] = [lines.start(), lines.end()].map(|line| Lines::of(db, file).line(*line.max(&1)));
         let bytes = first.map_or(u32::MAX, |line| line.start)..=last.map_or(u32::MAX, |line| line.end);
-        let (mut pending, mut items) = (file_defs(db, context.module_in(file)?.krate, file), Vec::new());
+        let (mut pending, mut items) = (file_defs(db, module_in(context, file)?.krate, file), Vec::new());
         pending.reverse();
         while let Some(def) = pending.pop() {
             let is_elsewhere = item_span(db, def).is_none_or(|span| match span.source {

@@ -20,6 +20,7 @@ use crate::answer::distinct_by;
 use crate::context::Context;
 use crate::edit::imports::Import;
 use crate::names::entity::Entity;
+use crate::names::impls::as_type;
 
 const NAMESPACES: [Namespace; 3] = [Namespace::Type, Namespace::Value, Namespace::Macro];
 
@@ -187,7 +188,7 @@ impl<'db> Catalogue<'db> {
                     Some(Meaning::Primitive(primitive)) => Entity::Primitive(*primitive),
                     _ => return (need.item, Vec::new()),
                 };
-                (need.item, Vec::from_iter(self.context.as_type(entity).map(|typed| typed.ty)))
+                (need.item, Vec::from_iter(as_type(self.context, entity).map(|typed| typed.ty)))
             }
             _ => (need.item, Vec::new()),
         }

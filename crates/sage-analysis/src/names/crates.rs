@@ -19,45 +19,49 @@ pub(crate) enum Held<T> {
 }
 
 impl<'db> Context<'db> {
-    /// Asks the crates that may hold the file, the likeliest first, until one has it as active code.
-    pub(crate) fn in_some_crate<T>(&self, file: SourceFile, ask: impl Fn(&'db Crate) -> Held<T>) -> Outcome<T> {
-        let path = file.path(self.db);
-        let mut turned_off = None;
-        for krate in self.crates_near(path) {
-            if turned_off.is_some() && !self.may_reach(krate, path) {
-                continue;
-            }
-            let condition = match ask(krate) {
-                Held::Active(found) => return Ok(found),
-                Held::Inactive(condition) => Some(condition),
-                Held::Absent => inactive_file(self.db, krate.id, path),
-            };
-            turned_off = turned_off.or(condition.map(|condition| (krate, condition)));
-        }
-        let Some((krate, condition)) = turned_off else {
-            let file = self.shown(path);
-            return Err(Miss::unknown(format!(
-                "no crate of this workspace includes {}: is a `mod` missing?",
-                file.display()
-            )));
-        };
-        let miss = Miss::unknown(inactive::explain(krate, &condition));
-        Err(Miss { inactive: Some((krate.id, condition)), ..miss })
-    }
-
     /// The crates that may hold a file, the likeliest first.
     pub(crate) fn crates_near(&self, path: &Path) -> Vec<&'db Crate> {
         self.workspace.candidates(path).into_iter().map(|id| &self.db.graph()[id]).collect()
     }
+}
 
-    /// Whether a crate is worth opening for a file that another has already turned off. tokio has over a hundred test
-    /// crates, and opening them all to learn nothing would cost far more than the question.
-    fn may_reach(&self, krate: &Crate, path: &Path) -> bool {
-        let text = || self.db.file(&krate.root_file).text(self.db).as_deref().unwrap_or_default();
-        let is_beside = krate.root_file.parent().is_some_and(|folder| path.starts_with(folder));
-        let is_library = matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro | TargetKind::Binary);
-        krate.root_file == path || (is_beside && is_library) || may_load_from_elsewhere(text())
+/// Asks the crates that may hold the file, the likeliest first, until one has it as active code.
+pub(crate) fn in_some_crate<'db, T>(
+    context: Context<'db>,
+    file: SourceFile,
+    ask: impl Fn(&'db Crate) -> Held<T>,
+) -> Outcome<T> {
+    let path = file.path(context.db);
+    let mut turned_off = None;
+    for krate in context.crates_near(path) {
+        if turned_off.is_some() && !may_reach(context, krate, path) {
+            continue;
+        }
+        let condition = match ask(krate) {
+            Held::Active(found) => return Ok(found),
+            Held::Inactive(condition) => Some(condition),
+            Held::Absent => inactive_file(context.db, krate.id, path),
+        };
+        turned_off = turned_off.or(condition.map(|condition| (krate, condition)));
     }
+    let Some((krate, condition)) = turned_off else {
+        let file = context.shown(path);
+        return Err(Miss::unknown(format!(
+            "no crate of this workspace includes {}: is a `mod` missing?",
+            file.display()
+        )));
+    };
+    let miss = Miss::unknown(inactive::explain(krate, &condition));
+    Err(Miss { inactive: Some((krate.id, condition)), ..miss })
+}
+
+/// Whether a crate is worth opening for a file that another has already turned off. tokio has over a hundred test
+/// crates, and opening them all to learn nothing would cost far more than the question.
+fn may_reach(context: Context<'_>, krate: &Crate, path: &Path) -> bool {
+    let text = || context.db.file(&krate.root_file).text(context.db).as_deref().unwrap_or_default();
+    let is_beside = krate.root_file.parent().is_some_and(|folder| path.starts_with(folder));
+    let is_library = matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro | TargetKind::Binary);
+    krate.root_file == path || (is_beside && is_library) || may_load_from_elsewhere(text())
 }
 
 /// Whether a crate's root may name a file in another folder.

@@ -16,30 +16,32 @@ struct Declared {
     modules: Vec<DefId>,
 }
 
-impl Context<'_> {
-    /// Some of [`crate_defs`], among them all whose names are wanted.
-    pub(crate) fn defs_possibly_named(&self, krate: CrateId, is_wanted: impl Fn(&str) -> bool) -> Vec<DefId> {
-        let Some(mut files) = self.declared_in(krate) else { return crate_defs(self.db, krate) };
-        files.retain(|(_, declared)| declared.names.split(' ').any(&is_wanted));
-        defs_of_module_files(self.db, &Vec::from_iter(files.into_iter().map(|(module, _)| module)))
-    }
+/// Some of [`crate_defs`], among them all whose names are wanted.
+pub(crate) fn defs_possibly_named(
+    context: Context<'_>,
+    krate: CrateId,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<DefId> {
+    let Some(mut files) = declared_in(context, krate) else { return crate_defs(context.db, krate) };
+    files.retain(|(_, declared)| declared.names.split(' ').any(&is_wanted));
+    defs_of_module_files(context.db, &Vec::from_iter(files.into_iter().map(|(module, _)| module)))
+}
 
-    /// Those outside function bodies.
-    pub(crate) fn modules_of(&self, krate: CrateId) -> Vec<DefId> {
-        match self.declared_in(krate) {
-            Some(files) => files.into_iter().flat_map(|(_, declared)| declared.modules).collect(),
-            None => modules_among(self.db, &crate_defs(self.db, krate)),
-        }
+/// Those outside function bodies.
+pub(crate) fn modules_of(context: Context<'_>, krate: CrateId) -> Vec<DefId> {
+    match declared_in(context, krate) {
+        Some(files) => files.into_iter().flat_map(|(_, declared)| declared.modules).collect(),
+        None => modules_among(context.db, &crate_defs(context.db, krate)),
     }
+}
 
-    /// None for a crate without a summary.
-    fn declared_in(&self, krate: CrateId) -> Option<Vec<(DefId, Declared)>> {
-        let modules = self.db.summary(krate)?.module_files(self.db, krate);
-        self.with_results(Purpose::Names, |results| {
-            let of_file = |module| results.get(self.database, DECLARED, module, || Declared::of(self.db, module));
-            Some(modules.iter().map(|module| (*module, of_file(*module))).collect())
-        })
-    }
+/// None for a crate without a summary.
+fn declared_in(context: Context<'_>, krate: CrateId) -> Option<Vec<(DefId, Declared)>> {
+    let modules = context.db.summary(krate)?.module_files(context.db, krate);
+    context.with_results(Purpose::Names, |results| {
+        let of_file = |module| results.get(context.database, DECLARED, module, || Declared::of(context.db, module));
+        Some(modules.iter().map(|module| (*module, of_file(*module))).collect())
+    })
 }
 
 impl Declared {

@@ -19,7 +19,7 @@ use sage_workspace::files::files_below;
 use super::declaration::{inactive_signature, text, without_attributes};
 use super::entity::Entity;
 use super::file_items::home_of;
-use super::impls::Reach;
+use super::impls::{Reach, impls_of};
 use super::inactive::{can_be_met, explain};
 use super::occurrence::{Occurrence, Role};
 use super::position::condition_at;
@@ -77,7 +77,7 @@ pub(crate) fn members_of(context: Context<'_>, owner: DefId, only: Option<Symbol
 /// What a name that stands for nothing would stand for.
 pub(crate) fn sought(context: Context<'_>, occurrence: Occurrence) -> Option<Gated> {
     let mut owners = owners(context.db, occurrence);
-    let impls = owners.iter().flat_map(|owner| context.impls_of(Entity::Def(*owner), Reach::Near));
+    let impls = owners.iter().flat_map(|owner| impls_of(context, Entity::Def(*owner), Reach::Near));
     owners.extend(Vec::from_iter(impls.filter_map(|it| it.of_trait)));
     owners.into_iter().find_map(|owner| members_of(context, owner, Some(occurrence.name.symbol)).pop())
 }

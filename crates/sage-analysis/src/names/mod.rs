@@ -5,7 +5,7 @@
 
 pub(crate) mod crates;
 pub(crate) mod declaration;
-mod declared;
+pub(crate) mod declared;
 pub(crate) mod entity;
 pub(crate) mod file_items;
 pub(crate) mod gated;

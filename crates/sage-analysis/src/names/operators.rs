@@ -9,7 +9,7 @@ use sage_types::{Head, Instance, Ty, implemented_trait, infer, lang};
 
 use super::entity::Entity;
 use super::meaning::trait_member;
-use super::position::innermost_expression;
+use super::position::{innermost_expression, places_at};
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::uses::text::Lexed;
@@ -19,7 +19,7 @@ pub(crate) fn called_at(context: Context<'_>, file: SourceFile, offset: u32) -> 
     let (db, lexed) = (context.db, Lexed::of(context.db, file));
     let token = lexed.tokens[lexed.token_at(offset)?];
     // In a macro's input, the expression is in one of the places to which the macro has copied the token.
-    let places = context.places(file, offset).ok()?;
+    let places = places_at(context, file, offset).ok()?;
     places.into_iter().find_map(|place| called_by(db, place.def, innermost_expression(db, place)?, token))
 }
 

@@ -7,13 +7,14 @@ use sage_ir::source::SourceFile;
 use sage_resolve::{Db, DefKind, Located, def_info, enclosing_scope, inactive_condition, locate, resolved_body};
 use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
 
-use super::crates::Held;
+use super::crates::{Held, in_some_crate};
 use super::entity::Entity;
 use super::gated;
 use super::meaning::{Named, named};
 use super::occurrence::{Occurrence, occurrences_where};
 use crate::answer::{Miss, Outcome, Status, gather};
 use crate::context::Context;
+use crate::docs::links::linked_at;
 use crate::lines::{Lines, word_at};
 use crate::target::scoped::resolve_from;
 use crate::uses::text::Lexed;
@@ -22,95 +23,93 @@ use crate::uses::text::Lexed;
 const KEYWORDS: &str = "_ as async await break const continue dyn else enum extern false fn for if impl in let loop \
     macro_rules match mod move mut pub ref return static struct trait true type union unsafe use where while";
 
-impl Context<'_> {
-    /// The places that a byte takes in the first crate where it is active: as written, then its copies in macro output.
-    /// The list is never empty.
-    pub(crate) fn places(&self, file: SourceFile, offset: u32) -> Outcome<Vec<Located>> {
-        self.in_some_crate(file, |krate| {
-            let places = locate(self.db, krate.id, file, offset);
-            let conditions: Vec<_> = places.iter().map(|place| condition_at(self.db, *place)).collect();
-            // A macro may copy its input under both a condition and its opposite.
-            let has_active_copy = || {
-                let mut copies = places.iter().zip(&conditions).skip(1);
-                copies.any(|(place, condition)| condition.is_none() && !is_macro_input(self.db, *place))
-            };
-            match conditions.iter().flatten().next() {
-                _ if places.is_empty() => Held::Absent,
-                Some(condition) if !has_active_copy() => Held::Inactive(condition.clone()),
-                _ => Held::Active(places),
-            }
-        })
-    }
-
-    /// What the word at a byte means. A name that macros copy to several places may have a meaning in each.
-    pub(crate) fn names_at(&self, file: SourceFile, offset: u32) -> Outcome<Vec<Named>> {
-        let lines = Lines::of(self.db, file);
-        let range = word_at(lines.text, offset).ok_or_else(|| Miss::none("there is no name here"))?;
-        let word = lines.slice(range.clone());
-        let places = self.places(file, range.start)?;
-        // An attribute macro's input declares nothing: its parameters are those of the output.
-        let is_input = def_info(self.db, places[0].def).kind == DefKind::MacroCall;
-        let in_turn = if is_input { [&places[1..], &places[..1]] } else { [&places[..1], &places[1..]] };
-        let at = |places: &[Located]| places.iter().flat_map(|place| occurrences_at(self.db, *place, word)).collect();
-        let found: Vec<_> = in_turn.into_iter().map(at).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default();
-        if found.is_empty() {
-            let outside_code = self.named_outside_code(file, range.start, places[0].def);
-            if outside_code.is_empty() {
-                return Err(self.why_no_name(&places, lines.text, range.start, word));
-            }
-            return Ok(outside_code.into_iter().map(Named::unplaced).collect());
-        }
-        let explained = |occurrence, miss: Miss| match miss.status {
-            Status::None => gated::sought(*self, occurrence).map_or(miss, |gated| gated.miss(*self)),
-            _ => miss,
+/// The places that a byte takes in the first crate where it is active: as written, then its copies in macro output.
+/// The list is never empty.
+pub(crate) fn places_at(context: Context<'_>, file: SourceFile, offset: u32) -> Outcome<Vec<Located>> {
+    in_some_crate(context, file, |krate| {
+        let places = locate(context.db, krate.id, file, offset);
+        let conditions: Vec<_> = places.iter().map(|place| condition_at(context.db, *place)).collect();
+        // A macro may copy its input under both a condition and its opposite.
+        let has_active_copy = || {
+            let mut copies = places.iter().zip(&conditions).skip(1);
+            copies.any(|(place, condition)| condition.is_none() && !is_macro_input(context.db, *place))
         };
-        gather(found.into_iter().map(|it| named(self.db, it).map_err(|miss| explained(it, miss))))
-    }
-
-    /// The innermost expression around a byte, in the first of its places that is not just a macro's input.
-    pub(crate) fn expression_at(&self, file: SourceFile, offset: u32) -> Outcome<Option<(DefId, ExprId)>> {
-        let places = self.places(file, offset)?;
-        let place = places.iter().find(|place| !is_macro_input(self.db, **place)).unwrap_or(&places[0]);
-        Ok(innermost_expression(self.db, *place).map(|id| (place.def, id)))
-    }
-
-    /// What a word of a link in docs, or of a `pub(in path)`, names.
-    fn named_outside_code(&self, file: SourceFile, offset: u32, item: DefId) -> Vec<Entity> {
-        let lexed = Lexed::of(self.db, file);
-        let Some(token) = lexed.token_at(offset) else { return Vec::new() };
-        match lexed.restriction_ending_at(token) {
-            Some(path) => {
-                resolve_from(*self, enclosing_scope(self.db, item), item, &path).into_iter().take(1).collect()
-            }
-            None => self.linked_at(item.krate, file, offset),
+        match conditions.iter().flatten().next() {
+            _ if places.is_empty() => Held::Absent,
+            Some(condition) if !has_active_copy() => Held::Inactive(condition.clone()),
+            _ => Held::Active(places),
         }
-    }
+    })
+}
 
-    fn why_no_name(&self, places: &[Located], text: &str, offset: u32, word: &str) -> Miss {
-        let tokens = lex(text, Edition::E2021).tokens;
-        let token = tokens.iter().find(|token| token.start <= offset && offset < token.end());
-        let is_name = token.is_some_and(|token| token.ident().is_some() || token.kind == TokenKind::Lifetime);
-        let is_string = token.is_some_and(|token| token.kind == TokenKind::Literal(LiteralKind::Str));
-        let failure = places.iter().find_map(|place| {
-            let mut calls = resolved_body(self.db, place.def).code.macro_calls.iter();
-            let whole_item = def_info(self.db, place.def).kind == DefKind::MacroCall;
-            calls.find_map(|(_, call)| call.failure.as_ref().filter(|_| whole_item || holds(call.span, *place)))
-        });
-        if token.is_none() || KEYWORDS.split(' ').any(|keyword| keyword == word) {
-            Miss::none("there is no name here")
-        } else if let Some(failure) = failure {
-            Miss::unknown(format!("`{word}` is in a macro call that could not be expanded: {failure}"))
-        } else if is_string && places.iter().any(|place| is_derive_input(self.db, *place)) {
-            Miss::unknown(format!("`{word}` is in a string, which a macro may read as a name"))
-        } else if !is_name {
-            Miss::none("there is no name here")
-        } else if places.iter().any(|place| matches!(def_info(self.db, place.def).kind, DefKind::Macro(_))) {
-            Miss::unknown(format!("`{word}` is in a macro's definition, so its meaning depends on the call"))
-        } else if is_macro_input(self.db, places[0]) {
-            Miss::unknown(format!("the macro does not use `{word}` as a name"))
-        } else {
-            Miss::unknown(format!("`{word}` is not part of an item, type, pattern or expression"))
+/// What the word at a byte means. A name that macros copy to several places may have a meaning in each.
+pub(crate) fn names_at(context: Context<'_>, file: SourceFile, offset: u32) -> Outcome<Vec<Named>> {
+    let lines = Lines::of(context.db, file);
+    let range = word_at(lines.text, offset).ok_or_else(|| Miss::none("there is no name here"))?;
+    let word = lines.slice(range.clone());
+    let places = places_at(context, file, range.start)?;
+    // An attribute macro's input declares nothing: its parameters are those of the output.
+    let is_input = def_info(context.db, places[0].def).kind == DefKind::MacroCall;
+    let in_turn = if is_input { [&places[1..], &places[..1]] } else { [&places[..1], &places[1..]] };
+    let at = |places: &[Located]| places.iter().flat_map(|place| occurrences_at(context.db, *place, word)).collect();
+    let found: Vec<_> = in_turn.into_iter().map(at).find(|found: &Vec<_>| !found.is_empty()).unwrap_or_default();
+    if found.is_empty() {
+        let outside_code = named_outside_code(context, file, range.start, places[0].def);
+        if outside_code.is_empty() {
+            return Err(why_no_name(context, &places, lines.text, range.start, word));
         }
+        return Ok(outside_code.into_iter().map(Named::unplaced).collect());
+    }
+    let explained = |occurrence, miss: Miss| match miss.status {
+        Status::None => gated::sought(context, occurrence).map_or(miss, |gated| gated.miss(context)),
+        _ => miss,
+    };
+    gather(found.into_iter().map(|it| named(context.db, it).map_err(|miss| explained(it, miss))))
+}
+
+/// The innermost expression around a byte, in the first of its places that is not just a macro's input.
+pub(crate) fn expression_at(context: Context<'_>, file: SourceFile, offset: u32) -> Outcome<Option<(DefId, ExprId)>> {
+    let places = places_at(context, file, offset)?;
+    let place = places.iter().find(|place| !is_macro_input(context.db, **place)).unwrap_or(&places[0]);
+    Ok(innermost_expression(context.db, *place).map(|id| (place.def, id)))
+}
+
+/// What a word of a link in docs, or of a `pub(in path)`, names.
+fn named_outside_code(context: Context<'_>, file: SourceFile, offset: u32, item: DefId) -> Vec<Entity> {
+    let lexed = Lexed::of(context.db, file);
+    let Some(token) = lexed.token_at(offset) else { return Vec::new() };
+    match lexed.restriction_ending_at(token) {
+        Some(path) => {
+            resolve_from(context, enclosing_scope(context.db, item), item, &path).into_iter().take(1).collect()
+        }
+        None => linked_at(context, item.krate, file, offset),
+    }
+}
+
+fn why_no_name(context: Context<'_>, places: &[Located], text: &str, offset: u32, word: &str) -> Miss {
+    let tokens = lex(text, Edition::E2021).tokens;
+    let token = tokens.iter().find(|token| token.start <= offset && offset < token.end());
+    let is_name = token.is_some_and(|token| token.ident().is_some() || token.kind == TokenKind::Lifetime);
+    let is_string = token.is_some_and(|token| token.kind == TokenKind::Literal(LiteralKind::Str));
+    let failure = places.iter().find_map(|place| {
+        let mut calls = resolved_body(context.db, place.def).code.macro_calls.iter();
+        let whole_item = def_info(context.db, place.def).kind == DefKind::MacroCall;
+        calls.find_map(|(_, call)| call.failure.as_ref().filter(|_| whole_item || holds(call.span, *place)))
+    });
+    if token.is_none() || KEYWORDS.split(' ').any(|keyword| keyword == word) {
+        Miss::none("there is no name here")
+    } else if let Some(failure) = failure {
+        Miss::unknown(format!("`{word}` is in a macro call that could not be expanded: {failure}"))
+    } else if is_string && places.iter().any(|place| is_derive_input(context.db, *place)) {
+        Miss::unknown(format!("`{word}` is in a string, which a macro may read as a name"))
+    } else if !is_name {
+        Miss::none("there is no name here")
+    } else if places.iter().any(|place| matches!(def_info(context.db, place.def).kind, DefKind::Macro(_))) {
+        Miss::unknown(format!("`{word}` is in a macro's definition, so its meaning depends on the call"))
+    } else if is_macro_input(context.db, places[0]) {
+        Miss::unknown(format!("the macro does not use `{word}` as a name"))
+    } else {
+        Miss::unknown(format!("`{word}` is not part of an item, type, pattern or expression"))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::location::{Generated, Location};
 use crate::names::entity::{Entity, Kind};
 use crate::names::operators::called_at;
 use crate::names::path::path_of;
-use crate::target::{Form, Spot};
+use crate::target::{Form, Spot, offsets_of, resolve_target};
 use crate::{Session, Target};
 
 const CALLING_WORDS: [&str; 3] = ["await", "for", "in"];
@@ -41,7 +41,7 @@ impl Session {
                 (Err(_), Some(calls)) => calls?,
                 (names, _) => names?,
             };
-            gather(found.into_iter().map(|entity| Ok(vec![context.definition(entity)?])))
+            gather(found.into_iter().map(|entity| Ok(vec![definition_of(context, entity)?])))
         })
     }
 
@@ -52,7 +52,7 @@ impl Session {
                 let stored = if let Entity::Def(def) = entity { stored_place(context.db, def) } else { None };
                 match stored.or_else(|| entity.place(context.db)) {
                     Some(place) => Ok(context.location(place)),
-                    None => context.definition(entity).map(|definition| definition.location),
+                    None => definition_of(context, entity).map(|definition| definition.location),
                 }
             };
             let found = named(context, target).or_else(|miss| called(context, target).unwrap_or(Err(miss)))?;
@@ -62,7 +62,7 @@ impl Session {
 }
 
 fn named(context: Context<'_>, target: &Target) -> Outcome<Vec<Entity>> {
-    Ok(context.resolve(target)?.into_iter().map(|named| named.entity).collect())
+    Ok(resolve_target(context, target)?.into_iter().map(|named| named.entity).collect())
 }
 
 /// None unless the target is the place of an operator, or of a keyword that calls something.
@@ -73,22 +73,18 @@ fn called(context: Context<'_>, target: &Target) -> Option<Outcome<Vec<Entity>>>
     let may_call = |offset: &u32| {
         word_at(text, *offset).is_none_or(|word| CALLING_WORDS.contains(&&text[word.start as usize..word.end as usize]))
     };
-    let offsets = context.offsets(file, spot).ok()?.into_iter().filter(may_call);
+    let offsets = offsets_of(context, file, spot).ok()?.into_iter().filter(may_call);
     let calls: Vec<_> = offsets.filter_map(|offset| called_at(context, file, offset)).collect();
     (!calls.is_empty()).then(|| Ok(distinct_by(gather(calls)?, |entity| *entity)))
 }
 
-impl Context<'_> {
-    pub(crate) fn definition(&self, entity: Entity) -> Outcome<Definition> {
-        let (db, name) = (self.db, entity.name(self.db).to_string());
-        match entity.name_span(db).and_then(|span| self.provenance(span)) {
-            Some((location, generated)) => {
-                Ok(Definition { location, name, kind: entity.kind(db), path: path_of(db, entity), generated })
-            }
-            None if entity.item().is_none() => {
-                Err(Miss::none(format!("`{name}` is a primitive type, built into Rust")))
-            }
-            None => Err(Miss::unknown(format!("the source of `{}` cannot be read", path_of(db, entity)))),
+pub(crate) fn definition_of(context: Context<'_>, entity: Entity) -> Outcome<Definition> {
+    let (db, name) = (context.db, entity.name(context.db).to_string());
+    match entity.name_span(db).and_then(|span| context.provenance(span)) {
+        Some((location, generated)) => {
+            Ok(Definition { location, name, kind: entity.kind(db), path: path_of(db, entity), generated })
         }
+        None if entity.item().is_none() => Err(Miss::none(format!("`{name}` is a primitive type, built into Rust"))),
+        None => Err(Miss::unknown(format!("the source of `{}` cannot be read", path_of(db, entity)))),
     }
 }

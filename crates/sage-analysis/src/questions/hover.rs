@@ -7,6 +7,7 @@ use sage_resolve::{DefKind, def_info, module_of, node_span, resolved_body};
 use sage_types::infer;
 use serde::Serialize;
 
+use crate::address::find::as_position;
 use crate::answer::Answer;
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
@@ -15,8 +16,9 @@ use crate::names::declaration::{documentation, expression_text, signature};
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
+use crate::names::position::expression_at;
 use crate::names::typed::{self, Typed};
-use crate::target::{Form, Spot};
+use crate::target::{Form, Spot, offsets_of, resolve_target};
 use crate::{Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -86,94 +88,92 @@ impl Session {
     /// innermost expression around it.
     pub fn hover(&self, target: &Target) -> Answer<Hover> {
         self.answer(|context| {
-            let names = context.resolve(target);
-            let expression = match &context.positioned(target).form {
+            let names = resolve_target(context, target);
+            let expression = match &as_position(context, target).form {
                 Form::InFile(path, spot @ Spot::Position { .. }) => {
                     let file = context.file(path)?;
-                    let offset = context.offsets(file, spot)?[0];
+                    let offset = offsets_of(context, file, spot)?[0];
                     let lacks_name = names.as_ref().is_err_and(|miss| miss.status == crate::Status::None);
                     let is_punctuation = word_at(Lines::of(context.db, file).text, offset).is_none();
-                    if lacks_name || is_punctuation { context.expression_at(file, offset)? } else { None }
+                    if lacks_name || is_punctuation { expression_at(context, file, offset)? } else { None }
                 }
                 _ => None,
             };
-            match expression.and_then(|(body, expr)| context.hover_expression(body, expr)) {
+            match expression.and_then(|(body, expr)| hover_expression(context, body, expr)) {
                 Some(hover) => Ok(vec![hover]),
-                None => Ok(names?.into_iter().map(|named| context.hover_name(named)).collect()),
+                None => Ok(names?.into_iter().map(|named| hover_name(context, named)).collect()),
             }
         })
     }
 }
 
-impl Context<'_> {
-    fn hover_name(&self, named: Named) -> Hover {
-        let (db, entity) = (self.db, named.entity);
-        let (location, generated) = entity.name_span(db).and_then(|span| self.provenance(span)).unzip();
-        let around = match (named.occurrence.map(|occurrence| occurrence.body).or(entity.item()), entity) {
-            (Some(item), Entity::Def(def)) if item == def => def_info(db, def).parent,
-            (item, _) => item,
-        };
-        let (module, item) = around.map(|def| self.surroundings(def)).unzip();
-        if let Entity::Local { body, .. } = entity {
-            self.note_limit(body, infer(db, body).limit);
-        }
-        let ty = typed::type_of_value(db, named);
-        Hover {
-            location,
-            name: entity.name(db).to_string(),
-            kind: entity.kind(db),
-            path: path_of(db, entity),
-            signature: signature(db, entity),
-            ty: ty.map(|ty| ty.shown(db)),
-            captures: ty.map(|ty| self.captures(ty)).unwrap_or_default(),
-            instance: typed::instance(db, named),
-            docs: documentation(db, entity),
-            module,
-            item: item.flatten(),
-            generated: generated.unwrap_or_default(),
-        }
+fn hover_name(context: Context<'_>, named: Named) -> Hover {
+    let (db, entity) = (context.db, named.entity);
+    let (location, generated) = entity.name_span(db).and_then(|span| context.provenance(span)).unzip();
+    let around = match (named.occurrence.map(|occurrence| occurrence.body).or(entity.item()), entity) {
+        (Some(item), Entity::Def(def)) if item == def => def_info(db, def).parent,
+        (item, _) => item,
+    };
+    let (module, item) = around.map(|def| module_and_item(context, def)).unzip();
+    if let Entity::Local { body, .. } = entity {
+        context.note_limit(body, infer(db, body).limit);
     }
+    let ty = typed::type_of_value(db, named);
+    Hover {
+        location,
+        name: entity.name(db).to_string(),
+        kind: entity.kind(db),
+        path: path_of(db, entity),
+        signature: signature(db, entity),
+        ty: ty.map(|ty| ty.shown(db)),
+        captures: ty.map(|ty| captures_of(context, ty)).unwrap_or_default(),
+        instance: typed::instance(db, named),
+        docs: documentation(db, entity),
+        module,
+        item: item.flatten(),
+        generated: generated.unwrap_or_default(),
+    }
+}
 
-    fn hover_expression(&self, body: DefId, expr: sage_ir::code::ExprId) -> Option<Hover> {
-        let span = node_span(self.db, body, resolved_body(self.db, body).code[expr].span)?;
-        let name = expression_text(self.db, span);
-        let (module, item) = self.surroundings(body);
-        self.note_limit(body, infer(self.db, body).limit);
-        let ty = Typed { ty: infer(self.db, body).expr(expr), within: body };
-        Some(Hover {
-            location: self.provenance(span).map(|(location, _)| location),
-            path: name.clone(),
-            name,
-            kind: Kind::Expression,
-            signature: None,
-            ty: Some(ty.shown(self.db)),
-            captures: self.captures(ty),
-            instance: None,
-            docs: String::new(),
-            module: Some(module),
-            item,
-            generated: Vec::new(),
-        })
-    }
+fn hover_expression(context: Context<'_>, body: DefId, expr: sage_ir::code::ExprId) -> Option<Hover> {
+    let span = node_span(context.db, body, resolved_body(context.db, body).code[expr].span)?;
+    let name = expression_text(context.db, span);
+    let (module, item) = module_and_item(context, body);
+    context.note_limit(body, infer(context.db, body).limit);
+    let ty = Typed { ty: infer(context.db, body).expr(expr), within: body };
+    Some(Hover {
+        location: context.provenance(span).map(|(location, _)| location),
+        path: name.clone(),
+        name,
+        kind: Kind::Expression,
+        signature: None,
+        ty: Some(ty.shown(context.db)),
+        captures: captures_of(context, ty),
+        instance: None,
+        docs: String::new(),
+        module: Some(module),
+        item,
+        generated: Vec::new(),
+    })
+}
 
-    pub(super) fn captures(&self, ty: Typed) -> Vec<Capture> {
-        let describe = |captured: &sage_mir::Captured| Capture {
-            place: captured.place.clone(),
-            by: match captured.mode {
-                sage_mir::CaptureMode::Shared => CaptureMode::SharedReference,
-                sage_mir::CaptureMode::Unique | sage_mir::CaptureMode::Mutable => CaptureMode::MutableReference,
-                sage_mir::CaptureMode::Value => CaptureMode::Value,
-            },
-        };
-        ty.closure(self.db).into_iter().flat_map(|closure| &closure.captures).map(describe).collect()
-    }
+pub(super) fn captures_of(context: Context<'_>, ty: Typed) -> Vec<Capture> {
+    let describe = |captured: &sage_mir::Captured| Capture {
+        place: captured.place.clone(),
+        by: match captured.mode {
+            sage_mir::CaptureMode::Shared => CaptureMode::SharedReference,
+            sage_mir::CaptureMode::Unique | sage_mir::CaptureMode::Mutable => CaptureMode::MutableReference,
+            sage_mir::CaptureMode::Value => CaptureMode::Value,
+        },
+    };
+    ty.closure(context.db).into_iter().flat_map(|closure| &closure.captures).map(describe).collect()
+}
 
-    fn surroundings(&self, def: DefId) -> (String, Option<String>) {
-        let path = |def| path_of(self.db, Entity::Def(def));
-        let has_path = !matches!(
-            def_info(self.db, def).kind,
-            DefKind::Module | DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall
-        );
-        (path(module_of(self.db, def)), has_path.then(|| path(def)))
-    }
+fn module_and_item(context: Context<'_>, def: DefId) -> (String, Option<String>) {
+    let path = |def| path_of(context.db, Entity::Def(def));
+    let has_path = !matches!(
+        def_info(context.db, def).kind,
+        DefKind::Module | DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall
+    );
+    (path(module_of(context.db, def)), has_path.then(|| path(def)))
 }

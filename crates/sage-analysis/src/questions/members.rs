@@ -7,17 +7,19 @@ use sage_resolve::{Binding, Db, DefFlags, DefKind, Meaning, Visibility, def_info
 use sage_types::{Head, deref_chain};
 use serde::Serialize;
 
+use super::definition::definition_of;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::docs::summary::summary;
 use crate::names::declaration::{documentation, short_signature};
 use crate::names::entity::{Entity, fields};
 use crate::names::gated::{self, Gated};
-use crate::names::impls::{Implementation, Reach};
+use crate::names::impls::{Implementation, Reach, as_type, impls_for};
 use crate::names::importable::Speller;
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
 use crate::names::typed::{Typed, type_of_value};
+use crate::target::resolve_target;
 use crate::uses::fuzzy::folded;
 use crate::uses::subject::declared_in_trait;
 use crate::{Definition, Kind, Location, Session, Target};
@@ -106,7 +108,11 @@ impl Session {
     /// the exports of a module. For a variable or a field, those of its type. What a dependency keeps private is left out.
     pub fn members(&self, target: &Target) -> Answer<Members> {
         self.answer(|context| {
-            gather(context.resolve(target)?.into_iter().map(|named| Ok(vec![Lister::new(context, named).list(named)?])))
+            gather(
+                resolve_target(context, target)?
+                    .into_iter()
+                    .map(|named| Ok(vec![Lister::new(context, named).list(named)?])),
+            )
         })
     }
 }
@@ -121,7 +127,7 @@ struct Lister<'db> {
 
 impl<'db> Lister<'db> {
     fn new(context: Context<'db>, named: Named) -> Lister<'db> {
-        let owner = match type_of_value(context.db, named).or_else(|| context.as_type(named.entity)) {
+        let owner = match type_of_value(context.db, named).or_else(|| as_type(context, named.entity)) {
             Some(typed) => typed.ty.without_references().definition(),
             None => named.entity.item(),
         };
@@ -141,7 +147,7 @@ impl<'db> Lister<'db> {
             _ => {
                 let value = type_of_value(db, named).map(|value| Typed { ty: value.ty.without_references(), ..value });
                 let no_members = || Miss::none(format!("`{path}` is a {kind}, which has no members"));
-                let typed = value.or_else(|| self.context.as_type(entity)).ok_or_else(no_members)?;
+                let typed = value.or_else(|| as_type(self.context, entity)).ok_or_else(no_members)?;
                 if typed.ty.is_unknown() {
                     return Err(Miss::unknown(format!("the type of `{path}` is not known")));
                 }
@@ -246,7 +252,7 @@ impl<'db> Lister<'db> {
             Head::Dyn => groups = self.bound_groups(typed),
             _ => {}
         }
-        let mut impls = self.context.impls_for(typed, Reach::Far);
+        let mut impls = impls_for(self.context, typed, Reach::Far);
         impls.retain(|each| each.of_trait.is_none_or(|of_trait| self.is_offered(of_trait)));
         impls.sort_by_key(|each| (each.is_blanket, each.of_trait.map(|of_trait| def_info(db, of_trait).name)));
         let impls =
@@ -267,7 +273,7 @@ impl<'db> Lister<'db> {
             .chain(inherited)
             .map(|member| Entity::Def(member.def));
         MemberGroup {
-            implementation: self.context.definition(entity).ok(),
+            implementation: definition_of(self.context, entity).ok(),
             of_trait: implementation.of_trait.map(|of_trait| path_of(db, Entity::Def(of_trait))),
             blanket: implementation.is_blanket,
             ..self.group(
@@ -287,7 +293,7 @@ impl<'db> Lister<'db> {
         let documented = [Some(entity), declared_in_trait(self.db, entity)].into_iter().flatten();
         let docs = documented.map(|entity| documentation(self.db, entity)).find(|docs| !docs.is_empty());
         Some(Member {
-            definition: self.context.definition(entity).ok()?,
+            definition: definition_of(self.context, entity).ok()?,
             signature: self.speller.signature(entity),
             summary: summary(&docs.unwrap_or_default()),
         })

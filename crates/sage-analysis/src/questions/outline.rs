@@ -15,6 +15,7 @@ use crate::location::{Generated, Location};
 use crate::names::declaration::{inactive_signature, short_signature, whole_span, written_whole};
 use crate::names::entity::{Entity, Kind, fields};
 use crate::names::inactive;
+use crate::target::module_in;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -42,7 +43,7 @@ impl Session {
     pub fn outline(&self, file: &Path) -> Answer<OutlineItem> {
         self.answer(|context| {
             let file = context.file(file)?;
-            let defs = file_defs(context.db, context.module_in(file)?.krate, file);
+            let defs = file_defs(context.db, module_in(context, file)?.krate, file);
             Ok(Outline { context, file }.items(defs))
         })
     }

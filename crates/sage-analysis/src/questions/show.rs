@@ -4,12 +4,15 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, FileRange, def_info};
 use serde::Serialize;
 
+use super::definition::definition_of;
+use super::hover::captures_of;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, excerpt};
 use crate::names::declaration::{text, whole_span, written_whole};
 use crate::names::entity::Entity;
 use crate::names::typed::type_of_value;
+use crate::target::resolve_target;
 use crate::written::items::WrittenItem;
 use crate::{Capture, Definition, Session, Target};
 
@@ -34,43 +37,41 @@ impl Session {
     /// The source of the target: an item, a field, a module's file, or the item that declares a variable.
     pub fn show(&self, target: &Target) -> Answer<Source> {
         self.answer(|context| {
-            let shown = context.resolve(target)?.into_iter().map(|named| match named.entity {
+            let shown = resolve_target(context, target)?.into_iter().map(|named| match named.entity {
                 Entity::Field { .. } => (named.entity, None),
                 Entity::Local { body, .. } => (Entity::Def(body), type_of_value(context.db, named)),
                 entity => (entity.item().map_or(entity, Entity::Def), None),
             });
             gather(distinct_by(shown.collect(), |(entity, _)| *entity).into_iter().map(|(entity, variable)| {
-                let captures = variable.map(|ty| context.captures(ty)).unwrap_or_default();
-                Ok(vec![Source { captures, ..context.source(entity)? }])
+                let captures = variable.map(|ty| captures_of(context, ty)).unwrap_or_default();
+                Ok(vec![Source { captures, ..source_of(context, entity)? }])
             }))
         })
     }
 }
 
-impl Context<'_> {
-    pub(crate) fn source(&self, entity: Entity) -> Outcome<Source> {
-        let (db, definition) = (self.db, self.definition(entity)?);
-        if let Some(range) = self.module_file(entity).or_else(|| written_whole(db, entity)) {
-            let lines = Lines::of(db, range.file);
-            let first_line = lines.line_and_column(range.start).0;
-            let starts = entity.item().into_iter().flat_map(|def| item_starts(db, def, range));
-            return Ok(Source {
-                definition,
-                first_line: Some(first_line),
-                item_lines: starts.map(|start| lines.line_and_column(start).0 - first_line).collect(),
-                text: excerpt(lines.text, range.start..range.end),
-                captures: Vec::new(),
-            });
-        }
-        let span = whole_span(db, entity).ok_or_else(|| Miss::unknown("its source cannot be read"))?;
-        Ok(Source { definition, first_line: None, text: text(db, span), captures: Vec::new(), item_lines: Vec::new() })
+pub(crate) fn source_of(context: Context<'_>, entity: Entity) -> Outcome<Source> {
+    let (db, definition) = (context.db, definition_of(context, entity)?);
+    if let Some(range) = module_file(context, entity).or_else(|| written_whole(db, entity)) {
+        let lines = Lines::of(db, range.file);
+        let first_line = lines.line_and_column(range.start).0;
+        let starts = entity.item().into_iter().flat_map(|def| item_starts(db, def, range));
+        return Ok(Source {
+            definition,
+            first_line: Some(first_line),
+            item_lines: starts.map(|start| lines.line_and_column(start).0 - first_line).collect(),
+            text: excerpt(lines.text, range.start..range.end),
+            captures: Vec::new(),
+        });
     }
+    let span = whole_span(db, entity).ok_or_else(|| Miss::unknown("its source cannot be read"))?;
+    Ok(Source { definition, first_line: None, text: text(db, span), captures: Vec::new(), item_lines: Vec::new() })
+}
 
-    fn module_file(&self, entity: Entity) -> Option<FileRange> {
-        entity.item().filter(|def| def_info(self.db, *def).kind == DefKind::Module)?;
-        let start = entity.place(self.db).filter(|place| place.end == 0)?;
-        Some(FileRange { end: Lines::of(self.db, start.file).text.len() as u32, ..start })
-    }
+fn module_file(context: Context<'_>, entity: Entity) -> Option<FileRange> {
+    entity.item().filter(|def| def_info(context.db, *def).kind == DefKind::Module)?;
+    let start = entity.place(context.db).filter(|place| place.end == 0)?;
+    Some(FileRange { end: Lines::of(context.db, start.file).text.len() as u32, ..start })
 }
 
 /// In order, the first bytes of the items in a stretch of a file, but for those in the body of a function.

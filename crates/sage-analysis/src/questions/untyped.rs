@@ -15,6 +15,7 @@ use crate::answer::{Error, distinct_by};
 use crate::context::Context;
 use crate::location::{Generated, Location};
 use crate::names::declaration::expression_text;
+use crate::target::module_in;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -43,8 +44,8 @@ impl Session {
     /// expressions whose type is unknown, wholly or in part. A file that several crates hold counts once.
     pub fn untyped(&self, files: &[PathBuf]) -> Result<Untyped, Error> {
         self.run(|context| {
-            let files = context.files_to_type(files)?;
-            let each = context.on_all_cores(&files, |context, (module, file)| context.untyped_in(*module, *file))?;
+            let files = files_to_type(context, files)?;
+            let each = context.on_all_cores(&files, |context, (module, file)| untyped_in(context, *module, *file))?;
             let expressions = each.iter().map(|file| file.expressions).sum();
             let mut unknown: Vec<_> = each.into_iter().flat_map(|file| file.unknown).collect();
             unknown.sort_by_cached_key(|each| (each.location.file.clone(), each.location.bytes.start));
@@ -53,40 +54,38 @@ impl Session {
     }
 }
 
-impl Context<'_> {
-    fn files_to_type(&self, named: &[PathBuf]) -> Result<Vec<(DefId, SourceFile)>, Error> {
-        if !named.is_empty() {
-            let with_module = |path: &PathBuf| self.file(path).and_then(|file| Ok((self.module_in(file)?, file)));
-            return named.iter().map(|path| with_module(path).map_err(|miss| Error(miss.reason))).collect();
-        }
-        let mut crates = self.workspace.checked_crates().to_vec();
-        self.workspace.prepare(&crates);
-        crates.sort_by_key(|id| !self.db.graph()[*id].is_test);
-        let files = crates.into_iter().flat_map(|krate| crate_files(self.db, krate));
-        Ok(distinct_by(files.map(|(path, module)| (*module, self.db.file(path))).collect(), |(_, file)| *file))
+fn files_to_type(context: Context<'_>, named: &[PathBuf]) -> Result<Vec<(DefId, SourceFile)>, Error> {
+    if !named.is_empty() {
+        let with_module = |path: &PathBuf| context.file(path).and_then(|file| Ok((module_in(context, file)?, file)));
+        return named.iter().map(|path| with_module(path).map_err(|miss| Error(miss.reason))).collect();
     }
+    let mut crates = context.workspace.checked_crates().to_vec();
+    context.workspace.prepare(&crates);
+    crates.sort_by_key(|id| !context.db.graph()[*id].is_test);
+    let files = crates.into_iter().flat_map(|krate| crate_files(context.db, krate));
+    Ok(distinct_by(files.map(|(path, module)| (*module, context.db.file(path))).collect(), |(_, file)| *file))
+}
 
-    fn untyped_in(&self, module: DefId, file: SourceFile) -> Untyped {
-        let (db, mut found) = (self.db, Untyped::default());
-        let (mut pending, mut seen) = (file_defs(db, module.krate, file), FxHashSet::default());
-        while let Some(def) = pending.pop() {
-            pending.extend(nested_defs(db, def).into_iter().filter(|nested| seen.insert(*nested)));
-            if matches!(def_info(db, def).kind, DefKind::Function | DefKind::Const | DefKind::Static) {
-                let body = infer(db, def);
-                found.expressions += body.expression_count();
-                found.unknown.extend(body.unknown_expressions().filter_map(|expr| self.untyped_expression(def, expr)));
-            }
+fn untyped_in(context: Context<'_>, module: DefId, file: SourceFile) -> Untyped {
+    let (db, mut found) = (context.db, Untyped::default());
+    let (mut pending, mut seen) = (file_defs(db, module.krate, file), FxHashSet::default());
+    while let Some(def) = pending.pop() {
+        pending.extend(nested_defs(db, def).into_iter().filter(|nested| seen.insert(*nested)));
+        if matches!(def_info(db, def).kind, DefKind::Function | DefKind::Const | DefKind::Static) {
+            let body = infer(db, def);
+            found.expressions += body.expression_count();
+            found.unknown.extend(body.unknown_expressions().filter_map(|expr| untyped_expression(context, def, expr)));
         }
-        found
     }
+    found
+}
 
-    fn untyped_expression(&self, body: DefId, expr: ExprId) -> Option<UntypedExpression> {
-        let span = node_span(self.db, body, resolved_body(self.db, body).code[expr].span)?;
-        let (mut location, generated) = self.provenance(span)?;
-        if let Some(outermost) = generated.last().filter(|step| step.call.file != location.file) {
-            location = outermost.call.clone();
-        }
-        let ty = display(self.db, body, infer(self.db, body).expr(expr));
-        Some(UntypedExpression { location, text: expression_text(self.db, span), ty, generated })
+fn untyped_expression(context: Context<'_>, body: DefId, expr: ExprId) -> Option<UntypedExpression> {
+    let span = node_span(context.db, body, resolved_body(context.db, body).code[expr].span)?;
+    let (mut location, generated) = context.provenance(span)?;
+    if let Some(outermost) = generated.last().filter(|step| step.call.file != location.file) {
+        location = outermost.call.clone();
     }
+    let ty = display(context.db, body, infer(context.db, body).expr(expr));
+    Some(UntypedExpression { location, text: expression_text(context.db, span), ty, generated })
 }

@@ -57,73 +57,66 @@ pub(super) struct Entry {
     pub place: (u32, u32, String, Range<u32>),
 }
 
-impl<'db> Context<'db> {
-    /// Of every file of these crates, each of which comes with whether its links are wanted or just its tests.
-    pub(super) fn facts(
-        &self,
-        crates: &[(&'db Crate, bool)],
-    ) -> Result<Vec<(&'db Crate, &'db Path, FileFacts)>, Error> {
-        self.with_results_of(Purpose::Uses, crates.iter().map(|(krate, _)| krate.id), |results| {
-            let mut files = Vec::new();
-            for &(krate, with_links) in crates {
-                files.extend(
-                    crate_loaders(self.db, krate.id).iter().map(|(path, loader)| (krate, &**path, *loader, with_links)),
-                );
-            }
-            let read = |context: Context<'_>, &(_, path, loader, with_links): &(&Crate, &Path, DefId, bool)| {
-                let (context, uses) = (Context { addresses: true, ..context }, Uses { db: context.database, results });
-                let tests = || results.get(uses.db, TESTS, loader, || context.tests_of(loader, context.db.file(path)));
-                if with_links {
-                    results.get(uses.db, TESTS_AND_LINKS, loader, || with_links_of(uses, loader, tests()))
-                } else {
-                    tests()
-                }
-            };
-            let facts = self.on_all_cores(&files, read)?;
-            Ok(files.into_iter().zip(facts).map(|((krate, path, ..), facts)| (krate, path, facts)).collect())
-        })
-    }
-
-    pub(super) fn tests_of(&self, loader: DefId, file: SourceFile) -> FileFacts {
-        let (db, mut facts, mut outer) = (self.db, FileFacts::default(), loaded_defs(self.db, loader));
-        self.add_tests(module_of(db, loader), file, &mut facts);
-        while let Some(def) = outer.pop() {
-            outer.extend(outer_defs(db, def));
-            facts.failure = facts.failure.take().or_else(|| failure(db, def));
-            self.add_tests(def, file, &mut facts);
+/// Of every file of these crates, each of which comes with whether its links are wanted or just its tests.
+pub(super) fn facts_of_crates<'db>(
+    context: Context<'db>,
+    crates: &[(&'db Crate, bool)],
+) -> Result<Vec<(&'db Crate, &'db Path, FileFacts)>, Error> {
+    context.with_results_of(Purpose::Uses, crates.iter().map(|(krate, _)| krate.id), |results| {
+        let mut files = Vec::new();
+        for &(krate, with_links) in crates {
+            files.extend(
+                crate_loaders(context.db, krate.id).iter().map(|(path, loader)| (krate, &**path, *loader, with_links)),
+            );
         }
-        facts
-    }
-
-    /// A module's docs lie in two files, and are added with each.
-    fn add_tests(&self, def: DefId, file: SourceFile, facts: &mut FileFacts) {
-        let (db, krate) = (self.db, &self.db.graph()[def.krate]);
-        let entry = |node, name: String, filter, is_program| {
-            let outside =
-                || item_span(db, def).filter(|span| span.source == ParseSource::File(file)).map_or(0, |it| it.start);
-            let range = home_of(db, def).filter(|home| home.file == file);
-            let at = self.location(range.unwrap_or_else(|| FileRange { file, start: outside(), end: outside() }));
-            Entry { def, node, name, filter, is_program, place: (at.line, at.column, at.address, at.bytes) }
+        let read = |context: Context<'_>, &(_, path, loader, with_links): &(&Crate, &Path, DefId, bool)| {
+            let (context, uses) = (Context { addresses: true, ..context }, Uses { db: context.database, results });
+            let tests = || results.get(uses.db, TESTS, loader, || tests_of(context, loader, context.db.file(path)));
+            if with_links {
+                results.get(uses.db, TESTS_AND_LINKS, loader, || with_links_of(uses, loader, tests()))
+            } else {
+                tests()
+            }
         };
-        if def_info(db, def).flags.contains(DefFlags::TEST) {
-            facts.tests.push(entry(Node::Item(def), harness_name(db, def), Some(harness_name(db, def)), false));
-        } else if krate.is_test && krate.is_program && is_main(db, def) {
-            facts.tests.push(entry(Node::Item(def), "main".to_owned(), None, true));
-        } else if !krate.is_test && matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro) {
-            match doctests::doctests(db, def) {
-                None => return,
-                Some(Doctests::These(all)) => facts.doctests.extend(all.into_iter().map(|doctest| (def, doctest))),
-                Some(Doctests::Unknown) => {
-                    facts.links.push((Node::Examples(def), Link { to: Node::Anything, needs: None }))
-                }
+        let facts = context.on_all_cores(&files, read)?;
+        Ok(files.into_iter().zip(facts).map(|((krate, path, ..), facts)| (krate, path, facts)).collect())
+    })
+}
+
+pub(super) fn tests_of(context: Context<'_>, loader: DefId, file: SourceFile) -> FileFacts {
+    let (db, mut facts, mut outer) = (context.db, FileFacts::default(), loaded_defs(context.db, loader));
+    add_tests(context, module_of(db, loader), file, &mut facts);
+    while let Some(def) = outer.pop() {
+        outer.extend(outer_defs(db, def));
+        facts.failure = facts.failure.take().or_else(|| failure(db, def));
+        add_tests(context, def, file, &mut facts);
+    }
+    facts
+}
+
+/// A module's docs lie in two files, and are added with each.
+fn add_tests(context: Context<'_>, def: DefId, file: SourceFile, facts: &mut FileFacts) {
+    let (db, krate) = (context.db, &context.db.graph()[def.krate]);
+    let entry = |node, name: String, filter, is_program| {
+        let outside =
+            || item_span(db, def).filter(|span| span.source == ParseSource::File(file)).map_or(0, |it| it.start);
+        let range = home_of(db, def).filter(|home| home.file == file);
+        let at = context.location(range.unwrap_or_else(|| FileRange { file, start: outside(), end: outside() }));
+        Entry { def, node, name, filter, is_program, place: (at.line, at.column, at.address, at.bytes) }
+    };
+    if def_info(db, def).flags.contains(DefFlags::TEST) {
+        facts.tests.push(entry(Node::Item(def), harness_name(db, def), Some(harness_name(db, def)), false));
+    } else if krate.is_test && krate.is_program && is_main(db, def) {
+        facts.tests.push(entry(Node::Item(def), "main".to_owned(), None, true));
+    } else if !krate.is_test && matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro) {
+        match doctests::doctests(db, def) {
+            None => return,
+            Some(Doctests::These(all)) => facts.doctests.extend(all.into_iter().map(|doctest| (def, doctest))),
+            Some(Doctests::Unknown) => {
+                facts.links.push((Node::Examples(def), Link { to: Node::Anything, needs: None }))
             }
-            facts.tests.push(entry(
-                Node::Examples(def),
-                path_of(db, Entity::Def(def)),
-                doctests::filter(db, def),
-                false,
-            ));
         }
+        facts.tests.push(entry(Node::Examples(def), path_of(db, Entity::Def(def)), doctests::filter(db, def), false));
     }
 }
 

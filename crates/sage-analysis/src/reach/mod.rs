@@ -30,6 +30,7 @@ pub use self::runnables::Runnable;
 use self::suite::Suite;
 use crate::answer::{Answer, Error, Miss, distinct_by};
 use crate::context::Context;
+use crate::target::resolve_target;
 use crate::uses::corpus::{dependents, searched_crates};
 use crate::uses::references::in_order;
 use crate::{Location, Session, Target};
@@ -77,83 +78,81 @@ impl Session {
         self.answer(|context| {
             let mut goals = Goals::default();
             for target in targets {
-                let found = context.resolve(target)?;
+                let found = resolve_target(context, target)?;
                 found.iter().filter_map(|named| named.entity.item()).for_each(|def| goals.add_everywhere(context, def));
             }
-            Ok(vec![context.tests_reaching(goals, self, options).map_err(|error| Miss::unknown(error.0))?])
+            Ok(vec![tests_reaching(context, goals, self, options).map_err(|error| Miss::unknown(error.0))?])
         })
     }
 }
 
-impl Context<'_> {
-    fn tests_reaching(&self, mut goals: Goals, session: &Session, options: &TestOptions) -> Result<Tests, Error> {
-        let (db, crates) = (self.db, self.db.graph());
-        let folders: FxHashSet<_> = goals.homes.iter().map(|krate| &crates[*krate].folder).collect();
-        let users = dependents(crates, |krate| folders.contains(&krate.folder));
-        self.widen_to_builds(&mut goals);
-        // A test may run the binaries of any member, whatever it depends on.
-        let has_binary = users.iter().any(|krate| crates[*krate].kind == TargetKind::Binary);
-        let is_followed = |krate: CrateId| has_binary || users.contains(&krate);
-        let mut suite = Suite::of(*self, is_followed)?;
-        suite
-            .files
-            .iter_mut()
-            .filter(|(krate, ..)| !users.contains(&krate.id))
-            .for_each(|(.., it)| it.doctests.clear());
-        doctests::link(session, &mut suite.files)?;
-        for (krate, _, facts) in suite.files.iter().filter(|(krate, ..)| users.contains(&krate.id)) {
-            let reason = facts.failure.iter().map(|reason| format!("in `{}`, {reason}", krate.name));
-            reason.for_each(|reason| goals.widen(db, |it| it.id == krate.id, reason));
-        }
-
-        let is_widened = |krate: CrateId| goals.widened.iter().any(|(crates, _)| crates.contains(&krate));
-        let (files, all): (Vec<&Path>, Vec<&Entry>) = suite.tests().into_iter().unzip();
-        let chains = Graph::new(&suite, &goals).chains(&all)?;
-        let mut selected: Vec<_> = files.into_iter().zip(&all).zip(chains).collect();
-        selected
-            .retain(|((_, test), chain)| is_widened(test.def.krate) || chain.is_some() && is_followed(test.def.krate));
-        let wanted = suite.targets.iter().map(|krate| Wanted {
-            krate,
-            tests: selected.iter().map(|((_, test), _)| **test).filter(|test| test.def.krate == krate.id).collect(),
-            total: all.iter().filter(|test| test.def.krate == krate.id).count(),
-            is_widened: is_widened(krate.id),
-        });
-        let commands = commands::running(&wanted.collect::<Vec<_>>(), session, options);
-        let mut tests: Vec<Test> =
-            selected.into_iter().map(|((file, test), chain)| self.test(file, test, chain)).collect();
-        tests.sort_by(|first, second| {
-            let nearness = |test: &Test| (test.widened, test.chain.len());
-            nearness(first).cmp(&nearness(second)).then_with(|| in_order(&first.location, &second.location))
-        });
-        let widened = distinct_by(goals.widened.iter().map(|(_, why)| why.clone()).collect(), String::clone);
-        Ok(Tests { tests, total: all.len(), widened, commands, folder: self.workspace.folder().to_owned() })
+fn tests_reaching(
+    context: Context<'_>,
+    mut goals: Goals,
+    session: &Session,
+    options: &TestOptions,
+) -> Result<Tests, Error> {
+    let (db, crates) = (context.db, context.db.graph());
+    let folders: FxHashSet<_> = goals.homes.iter().map(|krate| &crates[*krate].folder).collect();
+    let users = dependents(crates, |krate| folders.contains(&krate.folder));
+    widen_to_builds(context, &mut goals);
+    // A test may run the binaries of any member, whatever it depends on.
+    let has_binary = users.iter().any(|krate| crates[*krate].kind == TargetKind::Binary);
+    let is_followed = |krate: CrateId| has_binary || users.contains(&krate);
+    let mut suite = Suite::of(context, is_followed)?;
+    suite.files.iter_mut().filter(|(krate, ..)| !users.contains(&krate.id)).for_each(|(.., it)| it.doctests.clear());
+    doctests::link(session, &mut suite.files)?;
+    for (krate, _, facts) in suite.files.iter().filter(|(krate, ..)| users.contains(&krate.id)) {
+        let reason = facts.failure.iter().map(|reason| format!("in `{}`, {reason}", krate.name));
+        reason.for_each(|reason| goals.widen(db, |it| it.id == krate.id, reason));
     }
 
-    /// Code that runs in a build script or a proc macro can change all that is built with it.
-    fn widen_to_builds(&self, goals: &mut Goals) {
-        let crates = self.db.graph();
-        // What is compiled with `--test` runs in no build, and nor do its dev-dependencies.
-        let homes = goals.homes.iter().map(|home| &crates[*home]).filter(|home| !home.is_test);
-        let roots: FxHashSet<_> = homes.map(|home| &home.root_file).collect();
-        let linking = dependents(crates, |krate| roots.contains(&krate.root_file));
-        for krate in searched_crates(self.workspace).into_iter().filter(|id| linking.contains(id)).map(|id| &crates[id])
-        {
-            if matches!(krate.kind, TargetKind::ProcMacro | TargetKind::BuildScript) && !krate.is_test {
-                let reason = format!("the code runs while `{}` or its users are built", krate.package);
-                goals.widen(self.db, |it| it.folder == krate.folder, reason);
-            }
+    let is_widened = |krate: CrateId| goals.widened.iter().any(|(crates, _)| crates.contains(&krate));
+    let (files, all): (Vec<&Path>, Vec<&Entry>) = suite.tests().into_iter().unzip();
+    let chains = Graph::new(&suite, &goals).chains(&all)?;
+    let mut selected: Vec<_> = files.into_iter().zip(&all).zip(chains).collect();
+    selected.retain(|((_, test), chain)| is_widened(test.def.krate) || chain.is_some() && is_followed(test.def.krate));
+    let wanted = suite.targets.iter().map(|krate| Wanted {
+        krate,
+        tests: selected.iter().map(|((_, test), _)| **test).filter(|test| test.def.krate == krate.id).collect(),
+        total: all.iter().filter(|test| test.def.krate == krate.id).count(),
+        is_widened: is_widened(krate.id),
+    });
+    let commands = commands::running(&wanted.collect::<Vec<_>>(), session, options);
+    let mut tests: Vec<Test> =
+        selected.into_iter().map(|((file, test), chain)| describe_test(context, file, test, chain)).collect();
+    tests.sort_by(|first, second| {
+        let nearness = |test: &Test| (test.widened, test.chain.len());
+        nearness(first).cmp(&nearness(second)).then_with(|| in_order(&first.location, &second.location))
+    });
+    let widened = distinct_by(goals.widened.iter().map(|(_, why)| why.clone()).collect(), String::clone);
+    Ok(Tests { tests, total: all.len(), widened, commands, folder: context.workspace.folder().to_owned() })
+}
+
+/// Code that runs in a build script or a proc macro can change all that is built with it.
+fn widen_to_builds(context: Context<'_>, goals: &mut Goals) {
+    let crates = context.db.graph();
+    // What is compiled with `--test` runs in no build, and nor do its dev-dependencies.
+    let homes = goals.homes.iter().map(|home| &crates[*home]).filter(|home| !home.is_test);
+    let roots: FxHashSet<_> = homes.map(|home| &home.root_file).collect();
+    let linking = dependents(crates, |krate| roots.contains(&krate.root_file));
+    for krate in searched_crates(context.workspace).into_iter().filter(|id| linking.contains(id)).map(|id| &crates[id])
+    {
+        if matches!(krate.kind, TargetKind::ProcMacro | TargetKind::BuildScript) && !krate.is_test {
+            let reason = format!("the code runs while `{}` or its users are built", krate.package);
+            goals.widen(context.db, |it| it.folder == krate.folder, reason);
         }
     }
+}
 
-    fn test(&self, file: &Path, entry: &Entry, chain: Option<Vec<String>>) -> Test {
-        let (krate, (line, column, address, bytes)) = (&self.db.graph()[entry.def.krate], entry.place.clone());
-        Test {
-            location: Location { file: self.shown(file), line, column, address, bytes },
-            name: entry.name.clone(),
-            package: krate.package.clone(),
-            target: commands::target_flags(krate).join(" "),
-            widened: chain.is_none(),
-            chain: chain.unwrap_or_default(),
-        }
+fn describe_test(context: Context<'_>, file: &Path, entry: &Entry, chain: Option<Vec<String>>) -> Test {
+    let (krate, (line, column, address, bytes)) = (&context.db.graph()[entry.def.krate], entry.place.clone());
+    Test {
+        location: Location { file: context.shown(file), line, column, address, bytes },
+        name: entry.name.clone(),
+        package: krate.package.clone(),
+        target: commands::target_flags(krate).join(" "),
+        widened: chain.is_none(),
+        chain: chain.unwrap_or_default(),
     }
 }

@@ -7,9 +7,10 @@ use sage_resolve::{def_info, loaders, module_of};
 
 use super::TestOptions;
 use super::commands::{Wanted, running};
-use super::facts::Entry;
+use super::facts::{Entry, tests_of};
 use crate::answer::Answer;
 use crate::names::file_items::home_of;
+use crate::target::module_in;
 use crate::{Location, Session};
 
 /// A test, or an inline module that has several.
@@ -31,9 +32,9 @@ impl Session {
     pub fn runnables(&self, file: &Path) -> Answer<Runnable> {
         self.answer(|context| {
             let (db, file) = (context.db, context.file(file)?);
-            let krate = &db.graph()[context.module_in(file)?.krate];
+            let krate = &db.graph()[module_in(context, file)?.krate];
             let mut tests: Vec<Entry> =
-                loaders(db, krate.id, file).flat_map(|it| context.tests_of(it, file).tests).collect();
+                loaders(db, krate.id, file).flat_map(|it| tests_of(context, it, file).tests).collect();
             tests.retain(|test| test.filter.is_some() && krate.is_test);
             let Some(first) = tests.first() else { return Ok(Vec::new()) };
             // The commands differ only in their last words, which name the tests.

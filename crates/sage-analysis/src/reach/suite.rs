@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::id::CrateId;
 
-use super::facts::{Entry, FileFacts};
+use super::facts::{Entry, FileFacts, facts_of_crates};
 use crate::answer::Error;
 use crate::context::Context;
 
@@ -35,7 +35,7 @@ impl<'db> Suite<'db> {
         };
         let crates: Vec<_> =
             context.crates().filter(is_read).map(|krate| (krate, followed.contains(&krate.id))).collect();
-        Ok(Suite { files: context.facts(&crates)?, targets })
+        Ok(Suite { files: facts_of_crates(context, &crates)?, targets })
     }
 
     /// Each with its file.

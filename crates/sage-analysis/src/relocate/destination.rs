@@ -14,10 +14,12 @@ use super::modules::ModulePath;
 use crate::answer::{Miss, Outcome};
 use crate::context::{Context, known_path};
 use crate::edit::imports::ImportPlace;
+use crate::names::declared::modules_of;
 use crate::names::entity::{Entity, Kind};
 use crate::names::gates::{Gates, gates_of};
 use crate::names::path::path_of;
 use crate::rename::NewName;
+use crate::target::module_in;
 
 pub(super) struct Destination {
     pub path: ModulePath,
@@ -125,7 +127,7 @@ fn of_path(context: Context<'_>, item: DefId, text: &str) -> Outcome<(DefId, Vec
     if let Some(krate) = crates.first().filter(|_| child_module(db, DefId::root(item.krate), names[0]).is_none()) {
         return Ok((DefId::root(krate.id), names[1..].to_vec()));
     }
-    let modules = context.modules_of(item.krate);
+    let modules = modules_of(context, item.krate);
     for known in (1..=names.len()).rev() {
         let mut found: Vec<DefId> =
             modules.iter().copied().filter(|it| ModulePath::of(db, *it).names.ends_with(&names[..known])).collect();
@@ -154,7 +156,7 @@ fn of_path(context: Context<'_>, item: DefId, text: &str) -> Outcome<(DefId, Vec
 fn of_file(context: Context<'_>, text: &str) -> Outcome<(DefId, Vec<Symbol>)> {
     let path = known_path(context.workspace, &context.folder.join(text));
     if is_file(&path) {
-        let module = context.module_in(context.file(&path)?)?;
+        let module = module_in(context, context.file(&path)?)?;
         if !context.db.graph()[module.krate].is_editable() {
             return Err(Miss::none(format!("{text} is outside the workspace's sources")));
         }

@@ -18,6 +18,7 @@ use crate::Target;
 use crate::answer::{Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::items::{ItemText, is_impl_for, last_token, module_files, module_stem, moves_of_stem};
+use crate::edit::refactoring::{check_editable, one_meaning};
 use crate::lines::Lines;
 use crate::names::entity::Entity;
 use crate::names::file_items::with_inner;
@@ -55,8 +56,8 @@ pub(super) struct Moved<'a> {
 }
 
 pub(super) fn movable(context: Context<'_>, target: &Target) -> Outcome<DefId> {
-    let (db, entity) = (context.db, context.one_meaning(target)?.entity);
-    context.check_editable(entity)?;
+    let (db, entity) = (context.db, one_meaning(context, target)?.entity);
+    check_editable(context, entity)?;
     let is_in_module = |def: DefId| def_info(db, def).parent.is_some_and(|it| def_info(db, it).kind == DefKind::Module);
     let reason = match entity {
         Entity::Def(def) if !def_info(db, def).kind.is_nameable() => {

@@ -15,9 +15,11 @@ use super::modules::ModulePath;
 use super::plan::{Planner, Viewer};
 use super::visibility::{Scope, own_visibility, takes_all_fields};
 use crate::edit::imports::{Import, ImportPlace};
+use crate::names::declared::modules_of;
 use crate::names::entity::Entity;
 use crate::names::gates::{gates_at, gates_of};
 use crate::names::occurrence::Role;
+use crate::target::module_in;
 use crate::target::scoped::resolve_from;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
@@ -171,7 +173,7 @@ impl Planner<'_> {
         let (lexed, mut path) = (self.lexed(token.file), self.path_to_destination(viewer, reason)?);
         let at = lexed.token_at(token.start)?;
         let start = lexed.path_start(lexed.import_list_around(lexed.path_start(at)).unwrap_or(at));
-        let owner = self.context.module_in(token.file).ok()?;
+        let owner = module_in(self.context, token.file).ok()?;
         if !lexed.tokens[start].is_punct(b'$')
             || ModulePath::of(self.db, owner).root != self.whole.destination.path.root
         {
@@ -192,7 +194,7 @@ impl Planner<'_> {
     fn add_unresolved_at(&mut self, token: FileRange, survey: &Survey) -> Option<()> {
         let (db, def, lexed) = (self.db, survey.sought.subject.entity.item()?, self.lexed(token.file));
         let path = lexed.path_ending_at(lexed.token_at(token.start)?)?;
-        let module = self.context.module_in(token.file).ok()?;
+        let module = module_in(self.context, token.file).ok()?;
         let before = resolve_from(self.context, module, module, &path[..path.len() - 1]);
         before.iter().find(|it| it.item().is_some_and(|it| it.hash == enclosing_scope(db, def).hash))?;
         let viewer = Viewer { scope: module, module: ModulePath::of(db, module) };
@@ -262,7 +264,7 @@ impl Planner<'_> {
     /// A `pub use module::*` has made the item a part of an API, in which it stays.
     fn keep_exported(&mut self, def: DefId) {
         let (db, name) = (self.db, def_info(self.db, def).name);
-        for module in [DefId::root(def.krate)].into_iter().chain(self.context.modules_of(def.krate)) {
+        for module in [DefId::root(def.krate)].into_iter().chain(modules_of(self.context, def.krate)) {
             let Some((glob, _)) = globs(db, module).find(|(glob, target)| self.exports(*glob, *target, def)) else {
                 continue;
             };

@@ -16,6 +16,7 @@ use crate::names::occurrence::Role;
 use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
+use crate::uses::references::is_in_editable_file;
 use crate::uses::subject::Fit;
 use crate::uses::text::{Lexed, is_spelled_at, text_at};
 use crate::views::Views;
@@ -75,9 +76,11 @@ impl Renamer<'_> {
         let syntax = syntax_of(&lexed.tokens, &wanted.collect::<Vec<_>>());
         for &(range, ref mentions) in places {
             let (spot, length) = (Spot::of(db, range), range.end - range.start);
-            if !is_spelled_at(db, range, old) || !self.context.is_editable(range) {
+            if !is_spelled_at(db, range, old) || !is_in_editable_file(self.context, range) {
                 // A derive or an attribute makes its names of the item, and makes them anew of the renamed one.
-                if mentions.iter().all(|mention| is_made_of_item(db, mention)) && self.context.is_editable(range) {
+                if mentions.iter().all(|mention| is_made_of_item(db, mention))
+                    && is_in_editable_file(self.context, range)
+                {
                     continue;
                 }
                 let here = self.context.location(range);

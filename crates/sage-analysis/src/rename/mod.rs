@@ -15,9 +15,10 @@ use crate::answer::{Answer, Miss, Outcome};
 use crate::context::Context;
 use crate::edit::items::is_linked;
 use crate::edit::patch::{FileEdit, FileMove, Folders, Patch};
-use crate::edit::refactoring::{listed, uncertain_count};
+use crate::edit::refactoring::{check_editable, listed, one_meaning, uncertain_count};
 use crate::edit::revision::Revision;
 use crate::names::entity::Kind;
+use crate::questions::definition::definition_of;
 use crate::trial::{Extent, Trial};
 use crate::uses::subject::{Reach, Subject};
 use crate::uses::text::{is_path_keyword, is_spelled_at};
@@ -100,13 +101,13 @@ impl Rename {
 
 fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOptions) -> Outcome<Rename> {
     let (sought, definition, is_proc_macro) = views.run(HOME, |context| {
-        let (db, sought) = (context.db, context.sought_for_rename(target)?);
+        let (db, sought) = (context.db, sought_for_rename(context, target)?);
         let is_proc_macro = sought.subject.entity.item().is_some_and(|def| {
             db.graph()[def.krate].kind == TargetKind::ProcMacro
                 && (matches!(sought.subject.kind, Kind::Macro | Kind::Derive | Kind::Attribute)
                     || proc_macro_for(db, def).is_some())
         });
-        Ok((sought.clone(), context.definition(sought.subject.entity)?, is_proc_macro))
+        Ok((sought.clone(), definition_of(context, sought.subject.entity)?, is_proc_macro))
     })?;
     let (old, new) = (sought.name, NewName::parse(name, sought.subject.kind)?);
     if old == new.symbol {
@@ -140,35 +141,33 @@ fn rename(views: &mut Views<'_>, target: &Target, name: &str, options: &RenameOp
     Ok(Rename { definition, new_name: new.written, files, moves, uncertain, blocked, examples, folders })
 }
 
-impl Context<'_> {
-    fn sought_for_rename(&self, target: &Target) -> Outcome<Sought> {
-        let named = self.one_meaning(target)?;
-        let sought = Sought::new(*self, named.entity, false)?;
-        // An import's alias is renamed by itself, and may stand for anything.
-        let spelled = named.occurrence.map(|occurrence| occurrence.name.symbol);
-        match spelled.filter(|word| *word != sought.name && !is_path_keyword(*word)) {
-            Some(alias) => Ok(sought.under(alias)),
-            None => self.check_renamable(&sought.subject).map(|()| sought),
-        }
+fn sought_for_rename(context: Context<'_>, target: &Target) -> Outcome<Sought> {
+    let named = one_meaning(context, target)?;
+    let sought = Sought::new(context, named.entity, false)?;
+    // An import's alias is renamed by itself, and may stand for anything.
+    let spelled = named.occurrence.map(|occurrence| occurrence.name.symbol);
+    match spelled.filter(|word| *word != sought.name && !is_path_keyword(*word)) {
+        Some(alias) => Ok(sought.under(alias)),
+        None => check_renamable(context, &sought.subject).map(|()| sought),
     }
+}
 
-    fn check_renamable(&self, subject: &Subject) -> Outcome<()> {
-        self.check_editable(subject.entity)?;
-        let (db, definition, name) = (self.db, self.definition(subject.entity)?, subject.name.as_str());
-        let is_made_up = |place| subject.kind != Kind::Module && !is_spelled_at(db, place, subject.name);
-        let reason = if subject.name == sym::SELF {
-            "is a keyword".to_owned()
-        } else if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
-            "has no name of its own".to_owned()
-        } else if subject.entity.place(db).is_some_and(is_made_up) {
-            format!("is a name that a macro makes up, at {}", definition.location)
-        } else if is_linked(db, subject.entity) {
-            "is known to the linker by its name".to_owned()
-        } else {
-            return Ok(());
-        };
-        Err(Miss::none(format!("`{}` {reason}", definition.path)))
-    }
+fn check_renamable(context: Context<'_>, subject: &Subject) -> Outcome<()> {
+    check_editable(context, subject.entity)?;
+    let (db, definition, name) = (context.db, definition_of(context, subject.entity)?, subject.name.as_str());
+    let is_made_up = |place| subject.kind != Kind::Module && !is_spelled_at(db, place, subject.name);
+    let reason = if subject.name == sym::SELF {
+        "is a keyword".to_owned()
+    } else if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
+        "has no name of its own".to_owned()
+    } else if subject.entity.place(db).is_some_and(is_made_up) {
+        format!("is a name that a macro makes up, at {}", definition.location)
+    } else if is_linked(db, subject.entity) {
+        "is known to the linker by its name".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(Miss::none(format!("`{}` {reason}", definition.path)))
 }
 
 impl NewName {

@@ -13,7 +13,7 @@ use self::calls::Edits;
 pub use self::request::{NewParameter, SignatureChange};
 use crate::answer::{Answer, Miss, Outcome};
 use crate::edit::items::is_linked;
-use crate::edit::refactoring::{EditOptions, Refactoring};
+use crate::edit::refactoring::{EditOptions, Refactoring, check_editable, one_meaning};
 use crate::edit::revision::Revision;
 use crate::fix::imports::{EFFORTS, remedies};
 use crate::fix::merged;
@@ -57,12 +57,12 @@ fn change_signature(
     options: &EditOptions,
 ) -> Outcome<Refactoring> {
     let (sought, names, path) = views.run(HOME, |context| {
-        let (db, entity) = (context.db, context.one_meaning(target)?.entity);
+        let (db, entity) = (context.db, one_meaning(context, target)?.entity);
         let path = path_of(db, entity);
         let (Entity::Def(def), Kind::Function | Kind::Method) = (entity, entity.kind(db)) else {
             return Err(Miss::none(format!("`{path}` is not a function")));
         };
-        context.check_editable(declared_in_trait(db, entity).unwrap_or(entity))?;
+        check_editable(context, declared_in_trait(db, entity).unwrap_or(entity))?;
         if is_linked(db, entity) {
             return Err(Miss::none(format!("`{path}` is known to the linker, which does not check its callers")));
         }

@@ -7,26 +7,27 @@ use sage_ir::source::SourceFile;
 use sage_resolve::{Lookup, Meaning, crate_defs, def_info, file_defs, lookup_lexical, nested_defs};
 use sage_syntax::{Symbol, sym};
 
+use super::module_in;
 use super::walk::{NAMESPACES, children, exported};
 use crate::answer::{Miss, Outcome, Status, distinct_by};
 use crate::context::Context;
 use crate::lines::find_word;
+use crate::names::declared::{defs_possibly_named, modules_of};
 use crate::names::entity::{Entity, field};
 use crate::names::gated;
 use crate::names::path::{is_exported, path_of};
+use crate::names::position::places_at;
 
 const MOST_SUGGESTIONS: usize = 5;
 
-impl<'db> Context<'db> {
-    pub(super) fn search(&self, file: Option<SourceFile>, segments: &[String]) -> Outcome<Vec<Entity>> {
-        let names: Vec<Symbol> = segments.iter().map(|segment| Symbol::new(segment)).collect();
-        let mut search = Search { context: *self, names: &names, furthest: (0, Vec::new()), seen: Vec::new() };
-        let found = match file {
-            Some(file) => search.within(file)?,
-            None => search.everywhere(),
-        };
-        found.ok_or_else(|| search.miss(file))
-    }
+pub(super) fn search_path(context: Context<'_>, file: Option<SourceFile>, segments: &[String]) -> Outcome<Vec<Entity>> {
+    let names: Vec<Symbol> = segments.iter().map(|segment| Symbol::new(segment)).collect();
+    let mut search = Search { context: context, names: &names, furthest: (0, Vec::new()), seen: Vec::new() };
+    let found = match file {
+        Some(file) => search.within(file)?,
+        None => search.everywhere(),
+    };
+    found.ok_or_else(|| search.miss(file))
 }
 
 struct Search<'a> {
@@ -55,7 +56,7 @@ impl Search<'_> {
         let named =
             |krate: &&Crate| krate.name == first || (first == sym::CRATE && krate.origin == CrateOrigin::Member);
         let declared = [roots(main.iter().copied().filter(named)), self.declared_in(&main)].concat();
-        let modules = || main.iter().flat_map(|krate| context.modules_of(krate.id));
+        let modules = || main.iter().flat_map(|krate| modules_of(context, krate.id));
         let imported = || modules().flat_map(|module| exported(db, module, first)).collect();
         let in_scope = || main.iter().flat_map(|krate| self::in_scope(context, krate, first)).collect();
         let found = self.follow(declared).or_else(|| self.follow(imported())).or_else(|| self.follow(in_scope()));
@@ -101,7 +102,7 @@ impl Search<'_> {
         let first = self.names[0];
         let likely = |krate: &&Crate| {
             let root = DefId::root(krate.id);
-            [root].into_iter().chain(self.context.defs_possibly_named(krate.id, |name| name == first.as_str()))
+            [root].into_iter().chain(defs_possibly_named(self.context, krate.id, |name| name == first.as_str()))
         };
         let items = self.items_among(&Vec::from_iter(crates.iter().flat_map(likely)));
         if items.is_empty() && self.names.len() == 1 { self.declared(&self.defs_of(crates)) } else { items }
@@ -115,7 +116,7 @@ impl Search<'_> {
 
     fn within(&mut self, file: SourceFile) -> Outcome<Option<Vec<Entity>>> {
         let (context, db) = (self.context, self.context.db);
-        let module = context.module_in(file)?;
+        let module = module_in(context, file)?;
         let mut defs = file_defs(db, module.krate, file);
         let mut next = 0;
         while let Some(def) = defs.get(next) {
@@ -204,7 +205,7 @@ impl Search<'_> {
         files.into_iter().find_map(|file| {
             let text = file.text(db).as_deref().ok()?;
             find_word(text, name).filter(|offset| is_declared_at(text, *offset)).find_map(|offset| {
-                let miss = context.places(file, offset).err().filter(|miss| miss.status == Status::Unknown)?;
+                let miss = places_at(context, file, offset).err().filter(|miss| miss.status == Status::Unknown)?;
                 let place = context.location(sage_resolve::FileRange { file, start: offset, end: offset });
                 Some(Miss::unknown(format!("`{name}` is declared at {place}, but {}", miss.reason)))
             })

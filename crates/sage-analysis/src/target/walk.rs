@@ -8,7 +8,7 @@ use sage_types::{Head, Ty, deref_chain};
 use super::search::entity;
 use crate::context::Context;
 use crate::names::entity::{Entity, field, fields};
-use crate::names::impls::{Implementation, Reach};
+use crate::names::impls::{Implementation, Reach, as_type, impls_for, impls_of};
 use crate::names::meaning::trait_member;
 use crate::names::path::impl_head;
 use crate::names::typed::Typed;
@@ -50,7 +50,7 @@ pub(super) fn exported(db: &dyn Db, module: DefId, name: Symbol) -> Vec<Entity> 
 fn associated(context: Context<'_>, ty: Entity, name: Symbol) -> Vec<Entity> {
     let db = context.db;
     let select = |reach, pick: &dyn Fn(Implementation) -> Option<DefId>| {
-        let found: Vec<_> = context.impls_of(ty, reach).into_iter().filter_map(pick).map(Entity::Def).collect();
+        let found: Vec<_> = impls_of(context, ty, reach).into_iter().filter_map(pick).map(Entity::Def).collect();
         (!found.is_empty()).then_some(found)
     };
     let of_trait = |each: Implementation| member(db, each.def, name).or_else(|| member(db, each.of_trait?, name));
@@ -64,7 +64,7 @@ fn associated(context: Context<'_>, ty: Entity, name: Symbol) -> Vec<Entity> {
 
 /// People write `Vec::iter` and `String::trim`.
 fn through_deref(context: Context<'_>, ty: Entity, name: Symbol) -> Option<Vec<Entity>> {
-    let outer = context.as_type(ty)?;
+    let outer = as_type(context, ty)?;
     let mut targets = deref_chain(context.db, outer.within, outer.ty).list.into_iter().skip(1);
     targets.find_map(|ty| inherent_member(context, Typed { ty, ..outer }, name))
 }
@@ -82,7 +82,7 @@ pub(super) fn of_unnamed_type(context: Context<'_>, ty: Symbol, name: Symbol) ->
 }
 
 fn inherent_member(context: Context<'_>, ty: Typed, name: Symbol) -> Option<Vec<Entity>> {
-    let mut inherent = context.impls_for(ty, Reach::Near).into_iter().filter(|each| each.of_trait.is_none());
+    let mut inherent = impls_for(context, ty, Reach::Near).into_iter().filter(|each| each.of_trait.is_none());
     inherent.find_map(|each| member(context.db, each.def, name)).map(|def| vec![Entity::Def(def)])
 }
 
@@ -115,6 +115,6 @@ pub(super) fn children(context: Context<'_>, from: Entity) -> Vec<Entity> {
             _ => {}
         }
     }
-    found.extend(context.impls_of(from, Reach::Near).iter().flat_map(|each| members_of(each.def)));
+    found.extend(impls_of(context, from, Reach::Near).iter().flat_map(|each| members_of(each.def)));
     found
 }

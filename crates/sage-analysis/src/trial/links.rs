@@ -19,6 +19,8 @@ use crate::docs::markdown::Link;
 use crate::edit::draft::{Draft, Layer, Part};
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
+use crate::names::position::names_at;
+use crate::target::{item_around, module_in};
 use crate::traced::Spot;
 
 /// The words of a link up to the first that is no module. What follows is found through that, wherever it is.
@@ -62,7 +64,7 @@ fn each_link(
     mut visit: impl FnMut(&LinkedDocs, &[LinkScope], &Link),
 ) {
     for file in files.map(|path| context.db.file(&path)) {
-        let Ok(module) = context.module_in(file) else { continue };
+        let Ok(module) = module_in(context, file) else { continue };
         for docs in LinkedDocs::in_file(context, file).iter().filter(|docs| !docs.links.is_empty()) {
             let scopes = docs.scopes(context, module.krate);
             docs.links.iter().filter(|_| !scopes.is_empty()).for_each(|link| visit(docs, &scopes, link));
@@ -119,9 +121,9 @@ fn mend(
 
 fn declared_at(context: Context<'_>, spot: &Spot) -> Option<DefId> {
     let file = context.db.file(&spot.file);
-    match context.names_at(file, spot.offset).ok().and_then(|found| found.first().copied()) {
+    match names_at(context, file, spot.offset).ok().and_then(|found| found.first().copied()) {
         Some(Named { entity: Entity::Def(def), .. }) => Some(def),
         // A module is known by its last token.
-        _ => context.item_around(file, spot.offset).ok(),
+        _ => item_around(context, file, spot.offset).ok(),
     }
 }

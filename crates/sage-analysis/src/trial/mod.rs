@@ -27,6 +27,7 @@ use crate::edit::patch::Patch;
 use crate::edit::revision::Revision;
 use crate::lines::Lines;
 use crate::names::crates::may_load_from_elsewhere;
+use crate::names::position::places_at;
 use crate::traced::Spot;
 use crate::uses::corpus::{may_hold, searched_crates};
 use crate::uses::text::Lexed;
@@ -153,7 +154,7 @@ fn inactive_spellings(context: Context<'_>, revision: &Revision, names: &[Symbol
     let is_source = |file: &&Arc<Path>| file.extension().is_some_and(|it| it == "rs");
     for lexed in revision.files.keys().filter(is_source).filter_map(|it| Lexed::if_holding(db, db.file(it), names)) {
         let words = lexed.matches(names).into_iter().filter(|each| lexed.tokens[each.token].ident().is_some());
-        let is_inactive = |offset| context.places(lexed.file, offset).is_err_and(|miss| miss.inactive.is_some());
+        let is_inactive = |offset| places_at(context, lexed.file, offset).is_err_and(|miss| miss.inactive.is_some());
         found.extend(words.filter(|each| is_inactive(each.range.start)).map(|each| Spot::of(db, each.range)));
     }
     found

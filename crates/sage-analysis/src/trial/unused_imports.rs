@@ -18,7 +18,7 @@ use crate::answer::Outcome;
 use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::names::inactive::inactive_parts;
-use crate::names::position::{condition_at, holds};
+use crate::names::position::{condition_at, holds, places_at};
 use crate::traced::Spot;
 use crate::uses::corpus::Corpus;
 use crate::uses::subject::Reach;
@@ -91,7 +91,7 @@ fn may_be_needed_unseen(context: Context<'_>, spot: &Spot, place: Located) -> bo
     let Shape::Imports(leaves) = &resolved.code.shape else { return true };
     let Some(leaf) = leaves.iter().find(|leaf| holds(leaf.span, place)) else { return true };
     let (module, own_file) = (module_of(db, place.def), db.file(&spot.file));
-    let is_unseen = |file, offset| context.places(file, offset).is_err();
+    let is_unseen = |file, offset| places_at(context, file, offset).is_err();
     if leaf.is_glob {
         let parts = inactive_parts(db, file_defs(db, place.def.krate, own_file));
         return parts.into_iter().any(|part| is_unseen(part.file, part.start));

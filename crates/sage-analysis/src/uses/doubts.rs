@@ -16,7 +16,7 @@ use super::subject::{Fit, Subject};
 use super::text::{Lexed, Match, covers, is_spelled_at};
 use crate::context::Context;
 use crate::lines::Lines;
-use crate::names::crates::Held;
+use crate::names::crates::{Held, in_some_crate};
 use crate::names::declaration::written_whole;
 use crate::names::entity::{Entity, Kind};
 use crate::names::inactive;
@@ -120,7 +120,7 @@ impl Leftover<'_> {
             return None;
         }
         let Some(&krate) = self.file.holders.first() else {
-            let miss = self.context.in_some_crate(range.file, |_| Held::<()>::Absent).err()?;
+            let miss = in_some_crate(self.context, range.file, |_| Held::<()>::Absent).err()?;
             let lead = miss.inactive.map_or(Lead::Unknown, |(krate, _)| self.lead(DefId::root(krate), false));
             return Some(Doubt::unseen(range, miss.reason, lead));
         };

@@ -17,6 +17,8 @@ use crate::lines::{Lines, shortened};
 use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::Role;
 use crate::names::path::path_of;
+use crate::questions::definition::definition_of;
+use crate::target::{item_around, meanings_of, resolve_target};
 use crate::{Definition, Location, Session, Target};
 
 /// A line of source is cut after this many characters.
@@ -73,100 +75,103 @@ impl Session {
     /// The uses of the target in every target of the workspace, through imports, re-exports and macros.
     pub fn references(&self, target: &Target, options: &ReferenceOptions) -> Answer<References> {
         self.answer(|context| {
-            let (db, found) = (context.db, context.resolve(target)?);
-            let mut all = gather(found.iter().map(|named| Ok(vec![context.references(named.entity, options)?])))?;
+            let (db, found) = (context.db, resolve_target(context, target)?);
+            let mut all = gather(found.iter().map(|named| Ok(vec![references_to(context, named.entity, options)?])))?;
             // A macro may declare several things with one token, as `pin_project!` does with a field.
             let key = |entity: Entity| (path_of(db, entity), Identity::of(db, entity).kind);
             let mut seen: FxHashSet<_> = found.iter().map(|it| key(it.entity)).collect();
-            let copies = context.meanings_of(target)?.into_iter().map(|named| named.entity);
+            let copies = meanings_of(context, target)?.into_iter().map(|named| named.entity);
             let others = copies.filter(|it| seen.insert(key(*it))).take(MOST_COPIES);
-            all.extend(others.flat_map(|it| context.references(it, options)).filter(|it| !it.references.is_empty()));
+            all.extend(
+                others.flat_map(|it| references_to(context, it, options)).filter(|it| !it.references.is_empty()),
+            );
             Ok(all)
         })
     }
 }
 
-impl Context<'_> {
-    fn references(&self, entity: Entity, options: &ReferenceOptions) -> Outcome<References> {
-        let (db, definition) = (self.db, self.definition(entity)?);
-        let subject = Subject::new(db, entity);
-        let only_file = options.file.as_deref().map(|file| self.file(file)).transpose()?;
-        let only_files = only_file.map(|file| FxHashSet::from_iter([file]));
-        let findings = find(*self, Search { only_files: only_files.as_ref(), ..Search::of(&subject) })?;
-        let is_wanted = |range: &FileRange| only_file.is_none_or(|only| only == range.file);
-        let fitting = findings.mentions.iter().filter(|mention| mention.fit != Fit::Other);
-        let (declaring, using): (Vec<&Mention>, Vec<&Mention>) = fitting.partition(|mention| mention.declares());
-        let declared: FxHashSet<FileRange> = declaring.iter().map(|mention| mention.range).collect();
-        let mut declarations: Vec<Location> =
-            declared.iter().filter(|it| is_wanted(it)).map(|it| self.location(*it)).collect();
-        declarations.sort_by(in_order);
-        let mut kinds = Kinds::new(db);
-        let mut uses: Vec<_> = (using.into_iter().map(|mention| (self.place_of(mention), mention)))
-            .filter(|(range, _)| is_wanted(range) && !declared.contains(range))
-            .map(|(range, mention)| (kinds.of(mention.occurrence, subject.kind), range, mention.occurrence.body))
-            .filter(|(kind, ..)| options.kinds.is_empty() || options.kinds.contains(kind))
-            .collect();
-        uses.sort_by_key(|(kind, ..)| *kind);
-        let mut references: Vec<Reference> = (distinct_by(uses, |(_, range, _)| *range).into_iter())
-            .map(|(kind, range, body)| Reference {
-                location: self.location(range),
-                kind,
-                within: self.holder_path(body),
-                text: self.line_at(range),
-            })
-            .collect();
-        let mut doubts = doubts(*self, &subject, &findings);
-        for doubt in doubts.extract_if(.., |doubt| doubt.lead == Lead::Certain) {
-            let kind = if subject.kind == Kind::Module { UseKind::Read } else { UseKind::Import };
-            let within = self.item_around(doubt.range.file, doubt.range.start).map(|item| self.holder_path(item));
-            if let Some(within) = within.ok().filter(|_| options.kinds.is_empty() || options.kinds.contains(&kind)) {
-                let (location, text) = (self.location(doubt.range), self.line_at(doubt.range));
-                references.push(Reference { location, kind, within, text });
-            }
+fn references_to(context: Context<'_>, entity: Entity, options: &ReferenceOptions) -> Outcome<References> {
+    let (db, definition) = (context.db, definition_of(context, entity)?);
+    let subject = Subject::new(db, entity);
+    let only_file = options.file.as_deref().map(|file| context.file(file)).transpose()?;
+    let only_files = only_file.map(|file| FxHashSet::from_iter([file]));
+    let findings = find(context, Search { only_files: only_files.as_ref(), ..Search::of(&subject) })?;
+    let is_wanted = |range: &FileRange| only_file.is_none_or(|only| only == range.file);
+    let fitting = findings.mentions.iter().filter(|mention| mention.fit != Fit::Other);
+    let (declaring, using): (Vec<&Mention>, Vec<&Mention>) = fitting.partition(|mention| mention.declares());
+    let declared: FxHashSet<FileRange> = declaring.iter().map(|mention| mention.range).collect();
+    let mut declarations: Vec<Location> =
+        declared.iter().filter(|it| is_wanted(it)).map(|it| context.location(*it)).collect();
+    declarations.sort_by(in_order);
+    let mut kinds = Kinds::new(db);
+    let mut uses: Vec<_> = (using.into_iter().map(|mention| (place_of(context, mention), mention)))
+        .filter(|(range, _)| is_wanted(range) && !declared.contains(range))
+        .map(|(range, mention)| (kinds.of(mention.occurrence, subject.kind), range, mention.occurrence.body))
+        .filter(|(kind, ..)| options.kinds.is_empty() || options.kinds.contains(kind))
+        .collect();
+    uses.sort_by_key(|(kind, ..)| *kind);
+    let mut references: Vec<Reference> = (distinct_by(uses, |(_, range, _)| *range).into_iter())
+        .map(|(kind, range, body)| Reference {
+            location: context.location(range),
+            kind,
+            within: holder_path(context, body),
+            text: line_at(context, range),
+        })
+        .collect();
+    let mut doubts = doubts(context, &subject, &findings);
+    for doubt in doubts.extract_if(.., |doubt| doubt.lead == Lead::Certain) {
+        let kind = if subject.kind == Kind::Module { UseKind::Read } else { UseKind::Import };
+        let within = item_around(context, doubt.range.file, doubt.range.start).map(|item| holder_path(context, item));
+        if let Some(within) = within.ok().filter(|_| options.kinds.is_empty() || options.kinds.contains(&kind)) {
+            let (location, text) = (context.location(doubt.range), line_at(context, doubt.range));
+            references.push(Reference { location, kind, within, text });
         }
-        references.sort_by(|first, second| in_order(&first.location, &second.location));
-        Ok(References { definition, declarations, references, uncertain: self.uncertain(doubts) })
     }
+    references.sort_by(|first, second| in_order(&first.location, &second.location));
+    Ok(References { definition, declarations, references, uncertain: uncertain_places(context, doubts) })
+}
 
-    /// Its token, unless that is in the macro of a dependency.
-    fn place_of(&self, mention: &Mention) -> FileRange {
-        mention.call.filter(|_| !self.is_editable(mention.range)).unwrap_or(mention.range)
-    }
+/// Its token, unless that is in the macro of a dependency.
+fn place_of(context: Context<'_>, mention: &Mention) -> FileRange {
+    mention.call.filter(|_| !is_in_editable_file(context, mention.range)).unwrap_or(mention.range)
+}
 
-    /// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's.
-    pub(crate) fn is_editable(&self, range: FileRange) -> bool {
-        let path = range.file.path(self.db);
-        let owner = self.crates().filter(|krate| path.starts_with(&krate.folder));
-        owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
-            && !sage_workspace::is_generated(path)
-    }
+/// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's.
+pub(crate) fn is_in_editable_file(context: Context<'_>, range: FileRange) -> bool {
+    let path = range.file.path(context.db);
+    let owner = context.crates().filter(|krate| path.starts_with(&krate.folder));
+    owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
+        && !sage_workspace::is_generated(path)
+}
 
-    fn holder_path(&self, body: DefId) -> String {
-        let is_nameless =
-            matches!(def_info(self.db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall);
-        path_of(self.db, Entity::Def(if is_nameless { module_of(self.db, body) } else { body }))
-    }
+fn holder_path(context: Context<'_>, body: DefId) -> String {
+    let is_nameless =
+        matches!(def_info(context.db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall);
+    path_of(context.db, Entity::Def(if is_nameless { module_of(context.db, body) } else { body }))
+}
 
-    pub(crate) fn uncertain(&self, doubts: Vec<Doubt>) -> Vec<Uncertain> {
-        let open =
-            doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Nowhere | Lead::Subject));
-        self.with_lines(open.map(|doubt| (doubt.range, doubt.reason)))
-    }
+pub(crate) fn uncertain_places(context: Context<'_>, doubts: Vec<Doubt>) -> Vec<Uncertain> {
+    let open = doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Nowhere | Lead::Subject));
+    uncertain_with_lines(context, open.map(|doubt| (doubt.range, doubt.reason)))
+}
 
-    /// Places, each with a reason, as answers list them.
-    pub(crate) fn with_lines(&self, places: impl Iterator<Item = (FileRange, String)>) -> Vec<Uncertain> {
-        let listed = |(range, reason)| Uncertain { location: self.location(range), reason, text: self.line_at(range) };
-        let mut listed: Vec<Uncertain> = places.map(listed).collect();
-        listed.sort_by(|first, second| in_order(&first.location, &second.location));
-        listed.dedup_by(|first, second| first.location == second.location);
-        listed
-    }
+/// Places, each with a reason, as answers list them.
+pub(crate) fn uncertain_with_lines(
+    context: Context<'_>,
+    places: impl Iterator<Item = (FileRange, String)>,
+) -> Vec<Uncertain> {
+    let listed =
+        |(range, reason)| Uncertain { location: context.location(range), reason, text: line_at(context, range) };
+    let mut listed: Vec<Uncertain> = places.map(listed).collect();
+    listed.sort_by(|first, second| in_order(&first.location, &second.location));
+    listed.dedup_by(|first, second| first.location == second.location);
+    listed
+}
 
-    pub(super) fn line_at(&self, range: FileRange) -> String {
-        let lines = Lines::of(self.db, range.file);
-        let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
-        shortened(line, LONGEST_LINE)
-    }
+pub(super) fn line_at(context: Context<'_>, range: FileRange) -> String {
+    let lines = Lines::of(context.db, range.file);
+    let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
+    shortened(line, LONGEST_LINE)
 }
 
 impl Mention {

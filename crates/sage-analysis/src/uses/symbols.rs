@@ -10,13 +10,16 @@ use serde::Serialize;
 
 use super::corpus::searched_crates;
 use super::fuzzy::{UNBROKEN, distance};
+use super::references::line_at;
 use super::subject::declared_in_trait;
 use super::{in_docs, in_strings};
 use crate::answer::{Answer, Miss, Outcome, distinct_by};
 use crate::context::Context;
+use crate::names::declared::defs_possibly_named;
 use crate::names::entity::Entity;
 use crate::names::path::path_of;
-use crate::target::nearest;
+use crate::questions::definition::definition_of;
+use crate::target::{item_around, nearest};
 use crate::{Definition, Kind, Location, Session};
 
 /// In characters. A shorter query would be in nearly all docs and strings.
@@ -69,119 +72,115 @@ impl Session {
     /// The items whose names hold the query's letters in order. In `a::b`, the item's path must hold `a` as well.
     /// The answer has one result.
     pub fn search(&self, query: &str, options: &SearchOptions) -> Answer<Symbols> {
-        self.answer(|context| Ok(vec![context.symbols(query.trim(), options)?]))
+        self.answer(|context| Ok(vec![search_symbols(context, query.trim(), options)?]))
     }
 }
 
-impl Context<'_> {
-    fn symbols(&self, query: &str, options: &SearchOptions) -> Outcome<Symbols> {
-        let (db, crates, phrase) = (self.db, self.crates_to_search(options)?, query.trim_matches('"'));
-        let is_wanted = |def: DefId| options.kinds.is_empty() || options.kinds.contains(&Entity::Def(def).kind(db));
-        let mut by_name = self.by_name(&crates, query)?;
-        by_name.retain(|(_, def)| is_wanted(*def));
-        let close: FxHashSet<_> =
-            by_name.iter().filter(|(rank, _)| *rank <= UNBROKEN).map(|(_, def)| identity(db, *def)).collect();
+fn search_symbols(context: Context<'_>, query: &str, options: &SearchOptions) -> Outcome<Symbols> {
+    let (db, crates, phrase) = (context.db, crates_to_search(context, options)?, query.trim_matches('"'));
+    let is_wanted = |def: DefId| options.kinds.is_empty() || options.kinds.contains(&Entity::Def(def).kind(db));
+    let mut by_name = find_by_name(context, &crates, query)?;
+    by_name.retain(|(_, def)| is_wanted(*def));
+    let close: FxHashSet<_> =
+        by_name.iter().filter(|(rank, _)| *rank <= UNBROKEN).map(|(_, def)| identity(db, *def)).collect();
 
-        let reads_text = options.text && phrase.chars().count() >= SHORTEST_TEXT;
-        let is_words = reads_text && !query.contains("::");
-        let mut in_docs = if is_words { in_docs::find(*self, &crates, phrase)? } else { Vec::new() };
-        in_docs.retain(|it| is_wanted(it.def) && is_listed(db, it.def) && !close.contains(&identity(db, it.def)));
-        // A name that has only the letters is a worse fit than docs that have the words.
-        let documented: FxHashSet<_> = in_docs.iter().map(|it| identity(db, it.def)).collect();
-        by_name.retain(|(_, def)| !documented.contains(&identity(db, *def)));
+    let reads_text = options.text && phrase.chars().count() >= SHORTEST_TEXT;
+    let is_words = reads_text && !query.contains("::");
+    let mut in_docs = if is_words { in_docs::find(context, &crates, phrase)? } else { Vec::new() };
+    in_docs.retain(|it| is_wanted(it.def) && is_listed(db, it.def) && !close.contains(&identity(db, it.def)));
+    // A name that has only the letters is a worse fit than docs that have the words.
+    let documented: FxHashSet<_> = in_docs.iter().map(|it| identity(db, it.def)).collect();
+    by_name.retain(|(_, def)| !documented.contains(&identity(db, *def)));
 
-        // A word that names something is in far too many strings.
-        let is_phrase = query != phrase || query.contains(' ') || close.is_empty();
-        let strings = if reads_text && is_phrase { in_strings::find(*self, &crates, phrase)? } else { Vec::new() };
-        let holder = |range: FileRange| {
-            Some((self.item_around(range.file, range.start).ok().filter(|it| is_wanted(*it))?, range))
-        };
-        let in_strings = distinct_by(strings.into_iter().filter_map(holder).collect(), |(def, _)| *def);
+    // A word that names something is in far too many strings.
+    let is_phrase = query != phrase || query.contains(' ') || close.is_empty();
+    let strings = if reads_text && is_phrase { in_strings::find(context, &crates, phrase)? } else { Vec::new() };
+    let holder = |range: FileRange| {
+        Some((item_around(context, range.file, range.start).ok().filter(|it| is_wanted(*it))?, range))
+    };
+    let in_strings = distinct_by(strings.into_iter().filter_map(holder).collect(), |(def, _)| *def);
 
-        let (limit, definition) = (options.limit.unwrap_or(usize::MAX), |def| self.definition(Entity::Def(def)).ok());
-        let symbols: Vec<_> = by_name.iter().take(limit).filter_map(|(_, def)| definition(*def)).collect();
-        let documented = |found: &in_docs::Found| {
-            Some(TextMatch { definition: definition(found.def)?, text: found.line.clone(), string: None })
-        };
-        let holding = |&(def, range): &(DefId, FileRange)| {
-            Some(TextMatch {
-                definition: definition(def)?,
-                text: self.line_at(range),
-                string: Some(self.location(range)),
-            })
-        };
-        Ok(Symbols {
-            total: by_name.len(),
-            close: close.len().min(symbols.len()),
-            symbols,
-            total_in_text: in_docs.len() + in_strings.len(),
-            in_text: in_docs
-                .iter()
-                .filter_map(documented)
-                .chain(in_strings.iter().filter_map(holding))
-                .take(limit)
-                .collect(),
+    let (limit, definition) =
+        (options.limit.unwrap_or(usize::MAX), |def| definition_of(context, Entity::Def(def)).ok());
+    let symbols: Vec<_> = by_name.iter().take(limit).filter_map(|(_, def)| definition(*def)).collect();
+    let documented = |found: &in_docs::Found| {
+        Some(TextMatch { definition: definition(found.def)?, text: found.line.clone(), string: None })
+    };
+    let holding = |&(def, range): &(DefId, FileRange)| {
+        Some(TextMatch {
+            definition: definition(def)?,
+            text: line_at(context, range),
+            string: Some(context.location(range)),
         })
-    }
+    };
+    Ok(Symbols {
+        total: by_name.len(),
+        close: close.len().min(symbols.len()),
+        symbols,
+        total_in_text: in_docs.len() + in_strings.len(),
+        in_text: in_docs
+            .iter()
+            .filter_map(documented)
+            .chain(in_strings.iter().filter_map(holding))
+            .take(limit)
+            .collect(),
+    })
+}
 
-    /// Each with its [`distance`], the best fit first.
-    fn by_name(&self, crates: &[CrateId], query: &str) -> Outcome<Vec<(u32, DefId)>> {
-        let (db, graph) = (self.db, self.db.graph());
-        let (owners, name) = query.rsplit_once("::").unwrap_or(("", query));
-        let mut found = self.on_all_cores(crates, |context, krate| fitting(context, *krate, name))?.concat();
-        if !owners.is_empty() {
-            let owners = owners.to_lowercase();
-            found.retain(|(_, def)| {
-                let path = path_of(db, Entity::Def(*def)).to_lowercase();
-                let mut segments = path.rsplit_once("::").unwrap_or_default().0.split("::");
-                owners.split("::").all(|owner| segments.any(|segment| segment.contains(owner)))
-            });
-        }
-        found.sort_by_cached_key(|&(rank, def)| {
-            let (krate, info) = (&graph[def.krate], def_info(db, def));
-            let is_overriding = declared_in_trait(db, Entity::Def(def)).is_some();
-            let standing = (krate.origin != CrateOrigin::Member, krate.kind > TargetKind::Binary, is_overriding);
-            (rank, standing, info.name.as_str().len(), info.name.as_str(), &krate.root_file, def.hash)
+/// Each with its [`distance`], the best fit first.
+fn find_by_name(context: Context<'_>, crates: &[CrateId], query: &str) -> Outcome<Vec<(u32, DefId)>> {
+    let (db, graph) = (context.db, context.db.graph());
+    let (owners, name) = query.rsplit_once("::").unwrap_or(("", query));
+    let mut found = context.on_all_cores(crates, |context, krate| fitting(context, *krate, name))?.concat();
+    if !owners.is_empty() {
+        let owners = owners.to_lowercase();
+        found.retain(|(_, def)| {
+            let path = path_of(db, Entity::Def(*def)).to_lowercase();
+            let mut segments = path.rsplit_once("::").unwrap_or_default().0.split("::");
+            owners.split("::").all(|owner| segments.any(|segment| segment.contains(owner)))
         });
-        Ok(distinct_by(found, |(_, def)| identity(db, *def)))
     }
+    found.sort_by_cached_key(|&(rank, def)| {
+        let (krate, info) = (&graph[def.krate], def_info(db, def));
+        let is_overriding = declared_in_trait(db, Entity::Def(def)).is_some();
+        let standing = (krate.origin != CrateOrigin::Member, krate.kind > TargetKind::Binary, is_overriding);
+        (rank, standing, info.name.as_str().len(), info.name.as_str(), &krate.root_file, def.hash)
+    });
+    Ok(distinct_by(found, |(_, def)| identity(db, *def)))
+}
 
-    fn crates_to_search(&self, options: &SearchOptions) -> Outcome<Vec<CrateId>> {
-        let (graph, own) = (self.db.graph(), searched_crates(self.workspace));
-        if options.crates.is_empty() {
-            return Ok([own, if options.dependencies { self.direct_dependencies() } else { Vec::new() }].concat());
-        }
-        let mut crates = Vec::new();
-        for name in options.crates.iter().map(|name| name.replace('-', "_")) {
-            let is_named = |krate: &&Crate| krate.name.as_str() == name || krate.package.replace('-', "_") == name;
-            let is_part = |krate: &&Crate| name == "std" && krate.is_core_alloc_or_std();
-            let mut named: Vec<&Crate> = own.iter().map(|id| &graph[*id]).filter(is_named).collect();
-            if named.is_empty() {
-                let others = self.crates().filter(|krate| !krate.is_editable() && (is_named(krate) || is_part(krate)));
-                named = distinct_by(others.collect(), |krate| &krate.root_file);
-            }
-            if named.is_empty() {
-                let near =
-                    nearest(&name, self.crates().map(|krate| krate.name.as_str())).into_iter().map(str::to_owned);
-                return Err(
-                    Miss::unknown(format!("the workspace has no crate `{name}`")).with_candidates(near.collect())
-                );
-            }
-            crates.extend(named.iter().map(|krate| krate.id));
-        }
-        Ok(distinct_by(crates, |id| *id))
+fn crates_to_search(context: Context<'_>, options: &SearchOptions) -> Outcome<Vec<CrateId>> {
+    let (graph, own) = (context.db.graph(), searched_crates(context.workspace));
+    if options.crates.is_empty() {
+        return Ok([own, if options.dependencies { direct_dependencies(context) } else { Vec::new() }].concat());
     }
+    let mut crates = Vec::new();
+    for name in options.crates.iter().map(|name| name.replace('-', "_")) {
+        let is_named = |krate: &&Crate| krate.name.as_str() == name || krate.package.replace('-', "_") == name;
+        let is_part = |krate: &&Crate| name == "std" && krate.is_core_alloc_or_std();
+        let mut named: Vec<&Crate> = own.iter().map(|id| &graph[*id]).filter(is_named).collect();
+        if named.is_empty() {
+            let others = context.crates().filter(|krate| !krate.is_editable() && (is_named(krate) || is_part(krate)));
+            named = distinct_by(others.collect(), |krate| &krate.root_file);
+        }
+        if named.is_empty() {
+            let near = nearest(&name, context.crates().map(|krate| krate.name.as_str())).into_iter().map(str::to_owned);
+            return Err(Miss::unknown(format!("the workspace has no crate `{name}`")).with_candidates(near.collect()));
+        }
+        crates.extend(named.iter().map(|krate| krate.id));
+    }
+    Ok(distinct_by(crates, |id| *id))
+}
 
-    fn direct_dependencies(&self) -> Vec<CrateId> {
-        let graph = self.db.graph();
-        let is_wanted = |krate: &&Crate| match krate.origin {
-            CrateOrigin::Std { .. } => krate.is_core_alloc_or_std(),
-            _ => !krate.is_editable(),
-        };
-        let mut seen = FxHashSet::default();
-        let all = self.members().flat_map(|krate| &krate.dependencies).map(|dependency| &graph[dependency.krate]);
-        all.filter(is_wanted).filter(|krate| seen.insert(&krate.root_file)).map(|krate| krate.id).collect()
-    }
+fn direct_dependencies(context: Context<'_>) -> Vec<CrateId> {
+    let graph = context.db.graph();
+    let is_wanted = |krate: &&Crate| match krate.origin {
+        CrateOrigin::Std { .. } => krate.is_core_alloc_or_std(),
+        _ => !krate.is_editable(),
+    };
+    let mut seen = FxHashSet::default();
+    let all = context.members().flat_map(|krate| &krate.dependencies).map(|dependency| &graph[dependency.krate]);
+    all.filter(is_wanted).filter(|krate| seen.insert(&krate.root_file)).map(|krate| krate.id).collect()
 }
 
 /// What is the same for an item in each variant of its crate.
@@ -195,7 +194,7 @@ fn fitting(context: Context<'_>, krate: CrateId, query: &str) -> Vec<(u32, DefId
         let rank = distance(query, def_info(db, def).name.as_str())?;
         (!def.is_root() && is_listed(db, def)).then_some((rank, def))
     };
-    context.defs_possibly_named(krate, |name| distance(query, name).is_some()).into_iter().filter_map(fit).collect()
+    defs_possibly_named(context, krate, |name| distance(query, name).is_some()).into_iter().filter_map(fit).collect()
 }
 
 fn is_listed(db: &dyn Db, def: DefId) -> bool {

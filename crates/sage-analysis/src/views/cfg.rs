@@ -18,6 +18,7 @@ use crate::answer::Outcome;
 use crate::context::Context;
 use crate::lines::one_line;
 use crate::names::inactive::assume;
+use crate::names::position::places_at;
 use crate::traced::Spot;
 
 /// How many conditions may stand one inside another: a crate's, its modules', an item's, a statement's.
@@ -31,7 +32,7 @@ impl Views<'_> {
             // An example has the conditions of the item that it is about too.
             let spots = [self.on_disk(spot).filter(|it| it != spot), Some(spot.clone())];
             let misses = self.run(view, |context| {
-                let miss = |spot: &Spot| context.places(context.db.file(&spot.file), spot.offset).err();
+                let miss = |spot: &Spot| places_at(context, context.db.file(&spot.file), spot.offset).err();
                 Ok(spots.iter().flatten().find_map(miss))
             })?;
             let Some(miss) = misses else { return Ok(Some(view)) };

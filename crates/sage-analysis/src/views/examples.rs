@@ -12,6 +12,7 @@ use super::{HOME, View, ViewId, Views};
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::docs::crates::{ExampleCrates, program};
+use crate::docs::links::doc_blocks;
 use crate::docs::markdown::{Expectation, examples};
 use crate::lines::Lines;
 use crate::traced::{Spot, TracedText};
@@ -72,7 +73,7 @@ fn add_examples(
     let Some(library) = library_beside(context, file) else { return };
     let is_tested = context.workspace.tested_crates().contains(&library.id)
         && library.root_file.parent().is_some_and(|folder| file.starts_with(folder));
-    let blocks = context.doc_blocks(context.db.file(file));
+    let blocks = doc_blocks(context, context.db.file(file));
     for block in blocks.iter().filter(|block| has_any_word(block.markdown.as_str(), names)) {
         for example in examples(&block.markdown).into_iter().filter(|it| has_any_word(it.code.as_str(), names)) {
             let Some(anchor) = example.anchor else { continue };

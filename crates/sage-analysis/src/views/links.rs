@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::docs::links::{LinkedDocs, follow};
 use crate::docs::markdown::Word;
 use crate::names::entity::Entity;
+use crate::target::module_in;
 use crate::traced::Spot;
 
 /// Each word of a link's path or label that names the subject, with its length.
@@ -53,7 +54,7 @@ impl Survey {
     fn links_at(&self, context: Context<'_>, file: &Spot, starts: &[u32]) -> Words {
         let (db, mut words) = (context.db, Vec::new());
         let FileRange { file, .. } = file.range(db, 0);
-        let Ok(module) = context.module_in(file) else { return words };
+        let Ok(module) = module_in(context, file) else { return words };
         for docs in LinkedDocs::in_file(context, file).iter().filter(|docs| starts.contains(&docs.block.start)) {
             let scopes = docs.scopes(context, module.krate);
             for link in &docs.links {

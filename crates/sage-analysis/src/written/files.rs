@@ -29,53 +29,51 @@ pub(crate) struct FileModule {
     pub distinction: String,
 }
 
-impl Context<'_> {
-    pub(crate) fn file_module(&self, file: SourceFile) -> Option<FileModule> {
-        module_by_folder(self.db, file).clone().or_else(|| {
-            let path = file.path(self.db);
-            let krate = *self.crates_near(path).first()?;
-            let generated = self.generated_folder(krate).filter(|folder| path.starts_with(folder));
-            let mut segments = vec![package_name(krate)];
-            segments.extend(generated.as_ref().map(|_| GENERATED.to_owned()));
-            segments.extend(segments_below(generated.as_ref().unwrap_or(&krate.folder), path));
-            Some(FileModule { krate: krate.id, segments, distinction: String::new() })
-        })
-    }
+pub(crate) fn file_module(context: Context<'_>, file: SourceFile) -> Option<FileModule> {
+    module_by_folder(context.db, file).clone().or_else(|| {
+        let path = file.path(context.db);
+        let krate = *context.crates_near(path).first()?;
+        let generated = generated_folder(context, krate).filter(|folder| path.starts_with(folder));
+        let mut segments = vec![package_name(krate)];
+        segments.extend(generated.as_ref().map(|_| GENERATED.to_owned()));
+        segments.extend(segments_below(generated.as_ref().unwrap_or(&krate.folder), path));
+        Some(FileModule { krate: krate.id, segments, distinction: String::new() })
+    })
+}
 
-    /// The files that a path may start in, each with how many of its segments lead there.
-    pub(crate) fn files_along(&self, segments: &[String]) -> Vec<(SourceFile, usize)> {
-        let (mut paths, mut bases) = (Vec::<(PathBuf, usize)>::new(), Vec::<(PathBuf, usize)>::new());
-        for krate in self.crates() {
-            if krate.name.as_str() == segments[0] {
-                paths.push((krate.root_file.clone(), 1));
-                bases.extend(krate.root_file.parent().map(|folder| (folder.to_owned(), 1)));
-            } else if package_name(krate) != segments[0] {
-                continue;
-            }
-            bases.push((krate.folder.clone(), 1));
-            if segments.get(1).is_some_and(|second| second == GENERATED) {
-                bases.extend(self.generated_folder(krate).map(|folder| (folder, 2)));
+/// The files that a path may start in, each with how many of its segments lead there.
+pub(crate) fn files_along(context: Context<'_>, segments: &[String]) -> Vec<(SourceFile, usize)> {
+    let (mut paths, mut bases) = (Vec::<(PathBuf, usize)>::new(), Vec::<(PathBuf, usize)>::new());
+    for krate in context.crates() {
+        if krate.name.as_str() == segments[0] {
+            paths.push((krate.root_file.clone(), 1));
+            bases.extend(krate.root_file.parent().map(|folder| (folder.to_owned(), 1)));
+        } else if package_name(krate) != segments[0] {
+            continue;
+        }
+        bases.push((krate.folder.clone(), 1));
+        if segments.get(1).is_some_and(|second| second == GENERATED) {
+            bases.extend(generated_folder(context, krate).map(|folder| (folder, 2)));
+        }
+    }
+    for (mut folder, start) in crate::answer::distinct_by(bases, Clone::clone) {
+        for taken in start..=segments.len() {
+            paths.extend(FOLDER_FILES.map(|name| (folder.join(name), taken)));
+            let Some(segment) = segments.get(taken) else { break };
+            let name = percent_decode_str(segment).decode_utf8_lossy();
+            paths.extend([format!("{name}.rs"), name.to_string()].map(|name| (folder.join(name), taken + 1)));
+            folder = join(&folder, Path::new(&*name));
+            if !is_folder(&folder) {
+                break;
             }
         }
-        for (mut folder, start) in crate::answer::distinct_by(bases, Clone::clone) {
-            for taken in start..=segments.len() {
-                paths.extend(FOLDER_FILES.map(|name| (folder.join(name), taken)));
-                let Some(segment) = segments.get(taken) else { break };
-                let name = percent_decode_str(segment).decode_utf8_lossy();
-                paths.extend([format!("{name}.rs"), name.to_string()].map(|name| (folder.join(name), taken + 1)));
-                folder = join(&folder, Path::new(&*name));
-                if !is_folder(&folder) {
-                    break;
-                }
-            }
-        }
-        let found = crate::answer::distinct_by(paths, Clone::clone).into_iter().filter(|(path, _)| is_file(path));
-        found.map(|(path, taken)| (self.db.file(&path), taken)).collect()
     }
+    let found = crate::answer::distinct_by(paths, Clone::clone).into_iter().filter(|(path, _)| is_file(path));
+    found.map(|(path, taken)| (context.db.file(&path), taken)).collect()
+}
 
-    fn generated_folder(&self, krate: &Crate) -> Option<PathBuf> {
-        krate.has_build_script.then(|| self.db.host().build_output(krate).env.get(GENERATED).map(PathBuf::from))?
-    }
+fn generated_folder(context: Context<'_>, krate: &Crate) -> Option<PathBuf> {
+    krate.has_build_script.then(|| context.db.host().build_output(krate).env.get(GENERATED).map(PathBuf::from))?
 }
 
 query! {

@@ -16,6 +16,7 @@ use sage_resolve::{DefFlags, DefKind, Located, Resolved, def_info, module_of, re
 use sage_syntax::{Edition, Symbol, lex};
 use sage_types::{declared_type, display, display_signature};
 
+use super::cursor_at;
 use super::files::Replacement;
 use super::signature::displayable;
 use crate::answer::{Answer, Outcome};
@@ -24,7 +25,7 @@ use crate::lines::{Lines, is_word_character};
 use crate::names::declaration::documentation;
 use crate::names::entity::{Entity, Kind};
 use crate::names::occurrence::{Occurrence, Role, occurrences};
-use crate::names::position::holds;
+use crate::names::position::{holds, places_at};
 use crate::{Session, Target};
 
 const MADE_UP: &str = "SageCursor";
@@ -52,7 +53,7 @@ impl Session {
     /// has been typed and need an import.
     pub fn complete(&mut self, target: &Target) -> Answer<Completion> {
         let patched = self.answer(|context| {
-            let (file, offset) = context.cursor(target)?;
+            let (file, offset) = cursor_at(context, target)?;
             let mut text = Lines::of(context.db, file).text.to_owned();
             let start = text[..offset as usize].trim_end_matches(is_word_character).len() as u32;
             text.insert_str(offset as usize, MADE_UP);
@@ -94,7 +95,7 @@ fn complete(context: Context<'_>, file: SourceFile, typed: &Range<u32>) -> Outco
     if !tokens.get(index).is_some_and(|token| token.start <= typed.end && token.ident().is_some()) {
         return Ok(Vec::new());
     }
-    let places = context.places(file, typed.end)?;
+    let places = places_at(context, file, typed.end)?;
     let named = places.iter().find_map(|place| {
         let is_made_up =
             |each: &Occurrence| holds(each.name.span, *place) && each.name.symbol.as_str().contains(MADE_UP);

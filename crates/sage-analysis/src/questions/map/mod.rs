@@ -16,6 +16,7 @@ use crate::answer::{Answer, Miss, Outcome, distinct_by};
 use crate::context::{Context, known_path};
 use crate::location::lossy;
 use crate::target::nearest;
+use crate::written::files::files_along;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -120,7 +121,7 @@ fn find(context: Context<'_>, place: &Path) -> Outcome<PathBuf> {
     let file = [segments.clone()]
         .into_iter()
         .chain(below_roots)
-        .find_map(|segments| context.files_along(&segments).into_iter().find(|(_, taken)| *taken == segments.len()));
+        .find_map(|segments| files_along(context, &segments).into_iter().find(|(_, taken)| *taken == segments.len()));
     file.map(|(file, _)| file.path(context.db).to_owned()).ok_or_else(|| {
         let near = nearest(&name, context.members().map(|krate| krate.package.as_str())).into_iter().map(str::to_owned);
         Miss::unknown(format!("`{name}` is no folder, Rust file, package or module whose file has its name"))

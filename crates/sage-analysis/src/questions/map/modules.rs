@@ -12,9 +12,10 @@ use sage_workspace::files::{is_file, is_folder, rust_files};
 use super::MapModule;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
+use crate::docs::links::doc_blocks;
 use crate::docs::summary::summary;
 use crate::lines::Lines;
-use crate::written::files::FOLDER_FILES;
+use crate::written::files::{FOLDER_FILES, file_module};
 use crate::written::items::WrittenItem;
 
 /// A module's file, and the files of all modules below it.
@@ -100,7 +101,7 @@ impl Tree {
         let of_crate = context.members().find(|krate| krate.root_file == file).map(|krate| krate.name.to_string());
         MapModule {
             path: of_crate
-                .or_else(|| Some(context.file_module(context.db.file(&file))?.segments.join("::")))
+                .or_else(|| Some(file_module(context, context.db.file(&file))?.segments.join("::")))
                 .unwrap_or_default(),
             file: context.shown(self.own.as_ref().unwrap_or(&self.folder)),
             is_inner: false,
@@ -119,13 +120,13 @@ pub(super) fn line_count(context: Context<'_>, file: &Path) -> usize {
 /// Of the docs at the top of a file.
 pub(super) fn own_summary(context: Context<'_>, file: &Path) -> String {
     let first_item = items_in(context, file).first().map_or(u32::MAX, |item| item.range().start);
-    let mut blocks = context.doc_blocks(context.db.file(file)).into_iter();
+    let mut blocks = doc_blocks(context, context.db.file(file)).into_iter();
     blocks.find(|it| it.is_inner && it.start < first_item).map(|it| summary(it.markdown.as_str())).unwrap_or_default()
 }
 
 /// Of the docs above each `mod name;`, by that name.
 fn summaries_of_declarations(context: Context<'_>, file: &Path) -> FxHashMap<String, String> {
-    let blocks = context.doc_blocks(context.db.file(file));
+    let blocks = doc_blocks(context, context.db.file(file));
     let modules = items_in(context, file).into_iter().filter(|item| item.kind == ItemKind::Module);
     let documented = |item: WrittenItem<'_>| {
         let docs = blocks.iter().find(|block| !block.is_inner && block.start == item.range().start)?;
