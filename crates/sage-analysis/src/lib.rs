@@ -36,6 +36,7 @@ mod docs;
 mod edit;
 mod editor;
 mod fix;
+pub(crate) mod lexed;
 mod lines;
 mod location;
 mod memo;
@@ -56,6 +57,12 @@ mod uses;
 mod views;
 mod written;
 
+pub use crate::names::definition::Definition;
+pub use crate::questions::calls::{Call, CallOptions, Calls};
+pub use crate::questions::implementations::{Implementation, Implementations};
+pub use crate::questions::references::{Reference, ReferenceOptions, References};
+pub use crate::questions::symbols::{SearchOptions, Symbols, TextMatch};
+pub use crate::uses::uncertain::Uncertain;
 pub use answer::{Answer, Error, Status};
 pub use check::{
     Applicability, CheckedTarget, Diagnostic, GeneratedCode, Label, Level, Report, RestReport, Span, SuggestedEdit,
@@ -77,7 +84,6 @@ pub use lines::shortened;
 pub use location::{ExpansionKind, Generated, Location};
 pub use memo::Memo;
 pub use names::entity::Kind;
-pub use questions::definition::Definition;
 pub use questions::expand::Expansion;
 pub use questions::hover::{Capture, CaptureMode, Hover};
 pub use questions::map::{Map, MapModule, MapPackage, ModuleSize};
@@ -98,8 +104,4 @@ pub use signature::{NewParameter, SignatureChange};
 pub use target::Target;
 pub use unused::{Standing, Unused, UnusedDependency, UnusedItem};
 pub use upkeep::{CacheArea, CacheInfo, Finding, cache_info, clear_cache, doctor};
-pub use uses::calls::{Call, CallOptions, Calls};
-pub use uses::implementations::{Implementation, Implementations};
-pub use uses::references::{Reference, ReferenceOptions, References, Uncertain};
 pub use uses::roles::UseKind;
-pub use uses::symbols::{SearchOptions, Symbols, TextMatch};

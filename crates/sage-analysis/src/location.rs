@@ -105,3 +105,7 @@ impl fmt::Display for Generated {
 pub(crate) fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }
+
+pub(crate) fn in_order(first: &Location, second: &Location) -> std::cmp::Ordering {
+    (&first.file, first.bytes.start).cmp(&(&second.file, second.bytes.start))
+}

@@ -2,19 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use sage_ir::item::ItemKind;
 use sage_resolve::{FileRange, SourceFile};
 use sage_workspace::files::rust_files;
 
 use super::{Address, Holder, TextHash, file_holder, innermost_holder};
-use crate::Target;
-use crate::answer::{Miss, Outcome, distinct_by, gather};
+use crate::answer::{Miss, Outcome, distinct_by};
 use crate::context::Context;
-use crate::lines::{Lines, find_word};
-use crate::names::entity::Entity;
-use crate::names::meaning::Named;
-use crate::names::position::names_at;
-use crate::target::{Form, item_around, module_in};
+use crate::lines::find_word;
 use crate::written::files::{file_module, files_along};
 use crate::written::items::WrittenItem;
 
@@ -23,33 +17,9 @@ const MOST_OFFERS: usize = 5;
 /// Items nested deeper than this are not searched.
 const DEPTH_LIMIT: usize = 256;
 
-/// The name at an address. One at the start of an item without a name stands for that item.
-pub(crate) fn at_address(context: Context<'_>, address: &Address) -> Outcome<Vec<Named>> {
-    let whole = |def| Ok(vec![Named::unplaced(Entity::Def(def))]);
-    gather(find_address(context, address)?.into_iter().map(|(holder, byte)| match holder.item {
-        None if holder.range.is_empty() => whole(module_in(context, holder.file)?),
-        Some(item) if item.anchor() == byte && item.name().is_none() && item.kind != ItemKind::MacroCall => {
-            whole(item_around(context, holder.file, byte)?)
-        }
-        _ => names_at(context, holder.file, byte),
-    }))
-}
-
-/// For a question that reads positions: the position of an address, where it has just one. Else the target as it is.
-pub(crate) fn as_position(context: Context<'_>, target: &Target) -> Target {
-    let Form::Address(address) = &target.form else { return target.clone() };
-    match find_address(context, address).as_deref() {
-        Ok([(holder, byte)]) if !holder.range.is_empty() => {
-            let (line, column) = Lines::of(context.db, holder.file).line_and_column(*byte);
-            Target::position(holder.file.path(context.db), line, column)
-        }
-        _ => target.clone(),
-    }
-}
-
 /// Several only for items that nothing but their order tells apart.
 // Implements addresses: accepts only an item of the same path and the same text.
-fn find_address<'db>(context: Context<'db>, address: &Address) -> Outcome<Vec<(Holder<'db>, u32)>> {
+pub(crate) fn find_address<'db>(context: Context<'db>, address: &Address) -> Outcome<Vec<(Holder<'db>, u32)>> {
     let files = files_along(context, &address.segments);
     let mut namesakes = Vec::new();
     for (file, taken) in &files {

@@ -40,13 +40,13 @@ struct TwinMark(u16);
 
 /// A stretch of a file that addresses count from: an item, or for a file's own module all or none of the file.
 #[derive(Clone)]
-struct Holder<'db> {
-    file: SourceFile,
-    range: Range<u32>,
+pub(crate) struct Holder<'db> {
+    pub file: SourceFile,
+    pub range: Range<u32>,
     text: &'db str,
     segments: Vec<String>,
     mark: Option<TwinMark>,
-    item: Option<WrittenItem<'db>>,
+    pub item: Option<WrittenItem<'db>>,
 }
 
 /// Empty only for a file that no crate could hold.

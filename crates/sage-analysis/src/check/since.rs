@@ -12,7 +12,7 @@ use crate::context::known_path;
 use crate::diff::ChangeKind;
 use crate::diff::comparison::{Anchor, Comparison, Side};
 use crate::diff::earlier::{Fidelity, Purpose};
-use crate::target::module_in;
+use crate::names::position::module_in;
 
 /// What two errors have in common if they are the same one in two revisions.
 #[derive(PartialEq, Eq, Hash)]

@@ -13,7 +13,7 @@ use super::pairing::{Pair, pair};
 use crate::Session;
 use crate::answer::{Error, distinct_by};
 use crate::context::Context;
-use crate::target::module_in;
+use crate::names::position::module_in;
 
 /// All its paths are the work tree's.
 pub(crate) struct Comparison {

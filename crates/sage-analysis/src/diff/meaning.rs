@@ -55,60 +55,63 @@ struct Use {
     is_outward: bool,
 }
 
-impl Session {
-    pub(crate) fn shifts(&self, comparison: &Comparison) -> Result<Vec<Shift>, Error> {
-        let Scope { targets: crates, macros } = Scope::of(self, comparison)?;
-        if crates.is_empty() {
-            return Ok(Vec::new());
-        }
-        // A proc macro that has changed ran as it is today for both revisions, so their stored uses do not show it.
-        let suspects = macros.is_empty().then(|| Suspects::of(self, comparison, &crates)).transpose()?;
-        if suspects.as_ref().is_some_and(|suspects| suspects.anchors.is_empty()) {
-            return Ok(Vec::new());
-        }
-        let read = |session: &Session, side| {
-            session.run(|context| meanings_by_anchor(context, &crates, &macros, suspects.as_ref(), side))?
-        };
-        let (old, new) = (read(&comparison.before.session, &comparison.old)?, read(self, &comparison.new)?);
-        let mut shifts = Vec::new();
-        for (anchor, now) in new {
-            let pair = if let Anchor::Paired(pair) = anchor { Some(pair) } else { None };
-            let Some(then) = old.get(&anchor).filter(|_| comparison.has_same_text(&anchor)) else { continue };
-            let Some((reason, is_outward)) = self.difference(&comparison.before.session, then, &now)? else { continue };
-            shifts.push(Shift { defs: now.defs, file: now.home.0, bytes: now.home.1, reason, is_outward, pair });
-        }
-        Ok(shifts)
+pub(crate) fn shifts(today: &Session, comparison: &Comparison) -> Result<Vec<Shift>, Error> {
+    let Scope { targets: crates, macros } = Scope::of(today, comparison)?;
+    if crates.is_empty() {
+        return Ok(Vec::new());
     }
+    // A proc macro that has changed ran as it is today for both revisions, so their stored uses do not show it.
+    let suspects = macros.is_empty().then(|| Suspects::of(today, comparison, &crates)).transpose()?;
+    if suspects.as_ref().is_some_and(|suspects| suspects.anchors.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let read = |session: &Session, side| {
+        session.run(|context| meanings_by_anchor(context, &crates, &macros, suspects.as_ref(), side))?
+    };
+    let (old, new) = (read(&comparison.before.session, &comparison.old)?, read(today, &comparison.new)?);
+    let mut shifts = Vec::new();
+    for (anchor, now) in new {
+        let pair = if let Anchor::Paired(pair) = anchor { Some(pair) } else { None };
+        let Some(then) = old.get(&anchor).filter(|_| comparison.has_same_text(&anchor)) else { continue };
+        let Some((reason, is_outward)) = difference(today, &comparison.before.session, then, &now)? else { continue };
+        shifts.push(Shift { defs: now.defs, file: now.home.0, bytes: now.home.1, reason, is_outward, pair });
+    }
+    Ok(shifts)
+}
 
-    fn difference(&self, before: &Session, then: &Meaning, now: &Meaning) -> Result<Option<(String, bool)>, Error> {
-        let both = now.names.iter().filter_map(|(name, targets)| Some((name, then.names.get(name)?, targets)));
-        let differing = both.filter(|(_, then, now)| then.keys().ne(now.keys())).map(|(name, then, now)| {
-            let only = |ours: &BTreeMap<u64, Use>, theirs: &BTreeMap<u64, Use>| {
-                let own = ours.iter().find(|(target, _)| !theirs.contains_key(target)).or(ours.first_key_value());
-                own.map_or(Use { entity: None, is_outward: false }, |(_, found)| *found)
-            };
-            (name, only(then, now), only(now, then))
-        });
-        if let Some((name, then, now)) = differing.min_by_key(|(_, _, now)| !now.is_outward) {
-            let spelled = |session: &Session, found: Use| {
-                session.run(|context| {
-                    found.entity.map_or("unresolved".to_owned(), |it| format!("`{}`", path_of(context.db, it)))
-                })
-            };
-            let reason = match (spelled(self, now)?, spelled(before, then)?) {
-                (now, then) if now == then => format!("`{name}` is now another {now}"),
-                (now, then) => format!("`{name}` is now {now}, and was {then}"),
-            };
-            return Ok(Some((reason, now.is_outward)));
-        }
-        let is_other_code = then.generated != now.generated;
-        let reason = match now.changed_macro {
-            _ if is_other_code => "its macros generate other code".to_owned(),
-            Some(name) => format!("the proc macro `{name}` has changed, and may generate other code"),
-            None => return Ok(None),
+fn difference(
+    today: &Session,
+    before: &Session,
+    then: &Meaning,
+    now: &Meaning,
+) -> Result<Option<(String, bool)>, Error> {
+    let both = now.names.iter().filter_map(|(name, targets)| Some((name, then.names.get(name)?, targets)));
+    let differing = both.filter(|(_, then, now)| then.keys().ne(now.keys())).map(|(name, then, now)| {
+        let only = |ours: &BTreeMap<u64, Use>, theirs: &BTreeMap<u64, Use>| {
+            let own = ours.iter().find(|(target, _)| !theirs.contains_key(target)).or(ours.first_key_value());
+            own.map_or(Use { entity: None, is_outward: false }, |(_, found)| *found)
         };
-        Ok(Some((reason, false)))
+        (name, only(then, now), only(now, then))
+    });
+    if let Some((name, then, now)) = differing.min_by_key(|(_, _, now)| !now.is_outward) {
+        let spelled = |session: &Session, found: Use| {
+            session.run(|context| {
+                found.entity.map_or("unresolved".to_owned(), |it| format!("`{}`", path_of(context.db, it)))
+            })
+        };
+        let reason = match (spelled(today, now)?, spelled(before, then)?) {
+            (now, then) if now == then => format!("`{name}` is now another {now}"),
+            (now, then) => format!("`{name}` is now {now}, and was {then}"),
+        };
+        return Ok(Some((reason, now.is_outward)));
     }
+    let is_other_code = then.generated != now.generated;
+    let reason = match now.changed_macro {
+        _ if is_other_code => "its macros generate other code".to_owned(),
+        Some(name) => format!("the proc macro `{name}` has changed, and may generate other code"),
+        None => return Ok(None),
+    };
+    Ok(Some((reason, false)))
 }
 
 /// Of the suspects, or else of all items.

@@ -20,17 +20,17 @@ use serde::Serialize;
 use self::comparison::Comparison;
 use self::earlier::{Fidelity, Purpose};
 use self::entries::{Entry, Form};
-use self::meaning::Shift;
+use self::meaning::{Shift, shifts};
 use self::pairing::Pair;
 pub use self::signatures::SignatureDiff;
 use crate::address::written_path;
 use crate::answer::Error;
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
+use crate::location::in_order;
 use crate::names::entity::{Entity, Kind};
 use crate::names::path::{is_exported, path_of};
-use crate::target::item_around;
-use crate::uses::references::in_order;
+use crate::names::position::item_around;
 use crate::{Location, Session};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -99,75 +99,75 @@ pub enum ChangeKind {
 impl Session {
     /// What has changed in the work tree, untracked files and unsaved text included, since a revision such as `HEAD`.
     pub fn diff(&self, revision: &str) -> Result<Diff, Error> {
-        let comparison = Comparison::of(self, &self.revision(revision)?, Purpose::Meaning)?;
-        if let Fidelity::Unloadable(reason) = &comparison.before.fidelity {
-            self.workspace().host().note(format!(
-                "{revision} is read with today's manifests, build scripts and macros, since it cannot be loaded: {reason}"
-            ));
-        }
-        let shifts = self.shifts(&comparison)?;
-        let is_shifted = |at: &usize| shifts.iter().any(|shift| shift.pair.is_some_and(|pair| pair.0 == *at));
-        let told = (0..comparison.pairs.len()).filter(|at| !is_shifted(at)).map(|at| &comparison.pairs[at]);
-        let told: Vec<(&Pair, ChangeKind)> =
-            told.filter_map(|pair| Some((pair, comparison.told_change(pair)?))).collect();
-        let describe = |session: &Session, entries: &comparison::Side, own: fn(&Pair) -> Option<entries::EntryId>| {
-            session.run(|context| {
-                let each = told.iter().map(|(pair, change)| {
-                    let is_quiet = matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved)
-                        && !pair.has_other_path;
-                    let entry = &entries[own(pair)?];
-                    let (mut change, public_path) =
-                        describe_entry(context, entry, &entries.inside(&entry.file), !is_quiet);
-                    change.location.file = entry.file.strip_prefix(self.folder()).unwrap_or(&entry.file).to_owned();
-                    Some((change, public_path))
-                });
-                each.collect::<Vec<_>>()
-            })
-        };
-        let old = describe(&comparison.before.session, &comparison.old, |pair| pair.old)?;
-        let new = describe(comparison.completed.as_ref().unwrap_or(self), &comparison.new, |pair| pair.new)?;
-        let mut changes: Vec<Change> =
-            self.run(|context| shifts.iter().map(|it| describe_shift(context, it)).collect())?;
-        for (change, pair) in changes.iter_mut().zip(&shifts).filter_map(|(it, shift)| Some((it, shift.pair?))) {
-            self.add_history(change, &comparison, &comparison.pairs[pair.0])?;
-        }
-        for ((pair, change), (old, new)) in told.iter().zip(old.into_iter().zip(new)) {
-            let (before, now) = (old.as_ref().and_then(|it| it.1.clone()), new.as_ref().and_then(|it| it.1.clone()));
-            let is_outward =
-                !matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved) || before != now;
-            let public_api = is_outward && (before.is_some() || now.is_some());
-            let Some((described, _)) = new.or(old) else { continue };
-            let mut change = Change { change: *change, public_api, ..described };
-            self.add_history(&mut change, &comparison, pair)?;
-            changes.push(change);
-        }
-        changes.sort_by(|first, second| in_order(&first.location, &second.location));
-        let (moved, changes) = changes.into_iter().partition(|it| it.change == ChangeKind::Moved && !it.public_api);
-        let other_files = self.run(|context| comparison.other_files.iter().map(|it| context.shown(it)).collect())?;
-        Ok(Diff { changes, moved, other_files })
+        diff(self, revision)
     }
+}
 
-    /// Adds what the item was in the revision: its path, its place and its signature, where those differ.
-    fn add_history(&self, change: &mut Change, comparison: &Comparison, pair: &Pair) -> Result<(), Error> {
-        let Some((old, new)) = pair.old.zip(pair.new).map(|(old, new)| (&comparison.old[old], &comparison.new[new]))
-        else {
-            return Ok(());
-        };
-        let (earlier, today) = (&comparison.before.session, comparison.completed.as_ref().unwrap_or(self));
-        let (old_file, new_file) = (comparison.old.inside(&old.file), comparison.new.inside(&new.file));
-        change.from = pair.has_other_path.then(|| old.spelled_path());
-        if old.file != new.file || pair.change == Some(ChangeKind::Moved) {
-            let line = earlier.run(|it| Lines::of(it.db, it.db.file(&old_file)).line_and_column(old.anchor).0)?;
-            let file = old.file.strip_prefix(self.folder()).unwrap_or(&old.file).to_owned();
-            change.moved_from = Some(EarlierPlace { file, line });
-        }
-        if change.change == ChangeKind::Signature {
-            let before = earlier.run(|context| signatures::headers(context, &old_file, old))?;
-            let after = today.run(|context| signatures::headers(context, &new_file, new))?;
-            change.signature = SignatureDiff::of(&before, &after);
-        }
-        Ok(())
+fn diff(today: &Session, revision: &str) -> Result<Diff, Error> {
+    let comparison = Comparison::of(today, &today.revision(revision)?, Purpose::Meaning)?;
+    if let Fidelity::Unloadable(reason) = &comparison.before.fidelity {
+        today.workspace().host().note(format!(
+            "{revision} is read with today's manifests, build scripts and macros, since it cannot be loaded: {reason}"
+        ));
     }
+    let shifts = shifts(today, &comparison)?;
+    let is_shifted = |at: &usize| shifts.iter().any(|shift| shift.pair.is_some_and(|pair| pair.0 == *at));
+    let told = (0..comparison.pairs.len()).filter(|at| !is_shifted(at)).map(|at| &comparison.pairs[at]);
+    let told: Vec<(&Pair, ChangeKind)> = told.filter_map(|pair| Some((pair, comparison.told_change(pair)?))).collect();
+    let describe = |session: &Session, entries: &comparison::Side, own: fn(&Pair) -> Option<entries::EntryId>| {
+        session.run(|context| {
+            let each = told.iter().map(|(pair, change)| {
+                let is_quiet =
+                    matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved) && !pair.has_other_path;
+                let entry = &entries[own(pair)?];
+                let (mut change, public_path) = describe_entry(context, entry, &entries.inside(&entry.file), !is_quiet);
+                change.location.file = entry.file.strip_prefix(today.folder()).unwrap_or(&entry.file).to_owned();
+                Some((change, public_path))
+            });
+            each.collect::<Vec<_>>()
+        })
+    };
+    let old = describe(&comparison.before.session, &comparison.old, |pair| pair.old)?;
+    let new = describe(comparison.completed.as_ref().unwrap_or(today), &comparison.new, |pair| pair.new)?;
+    let mut changes: Vec<Change> =
+        today.run(|context| shifts.iter().map(|it| describe_shift(context, it)).collect())?;
+    for (change, pair) in changes.iter_mut().zip(&shifts).filter_map(|(it, shift)| Some((it, shift.pair?))) {
+        add_history(today, change, &comparison, &comparison.pairs[pair.0])?;
+    }
+    for ((pair, change), (old, new)) in told.iter().zip(old.into_iter().zip(new)) {
+        let (before, now) = (old.as_ref().and_then(|it| it.1.clone()), new.as_ref().and_then(|it| it.1.clone()));
+        let is_outward = !matches!(change, ChangeKind::Body | ChangeKind::Docs | ChangeKind::Moved) || before != now;
+        let public_api = is_outward && (before.is_some() || now.is_some());
+        let Some((described, _)) = new.or(old) else { continue };
+        let mut change = Change { change: *change, public_api, ..described };
+        add_history(today, &mut change, &comparison, pair)?;
+        changes.push(change);
+    }
+    changes.sort_by(|first, second| in_order(&first.location, &second.location));
+    let (moved, changes) = changes.into_iter().partition(|it| it.change == ChangeKind::Moved && !it.public_api);
+    let other_files = today.run(|context| comparison.other_files.iter().map(|it| context.shown(it)).collect())?;
+    Ok(Diff { changes, moved, other_files })
+}
+
+/// Adds what the item was in the revision: its path, its place and its signature, where those differ.
+fn add_history(today: &Session, change: &mut Change, comparison: &Comparison, pair: &Pair) -> Result<(), Error> {
+    let Some((old, new)) = pair.old.zip(pair.new).map(|(old, new)| (&comparison.old[old], &comparison.new[new])) else {
+        return Ok(());
+    };
+    let (earlier, today) = (&comparison.before.session, comparison.completed.as_ref().unwrap_or(today));
+    let (old_file, new_file) = (comparison.old.inside(&old.file), comparison.new.inside(&new.file));
+    change.from = pair.has_other_path.then(|| old.spelled_path());
+    if old.file != new.file || pair.change == Some(ChangeKind::Moved) {
+        let line = earlier.run(|it| Lines::of(it.db, it.db.file(&old_file)).line_and_column(old.anchor).0)?;
+        let file = old.file.strip_prefix(today.folder()).unwrap_or(&old.file).to_owned();
+        change.moved_from = Some(EarlierPlace { file, line });
+    }
+    if change.change == ChangeKind::Signature {
+        let before = earlier.run(|context| signatures::headers(context, &old_file, old))?;
+        let after = today.run(|context| signatures::headers(context, &new_file, new))?;
+        change.signature = SignatureDiff::of(&before, &after);
+    }
+    Ok(())
 }
 
 impl Change {

@@ -1,8 +1,7 @@
-//! Docs as rustdoc reads them: the [`markdown`] that comments and attributes add up to, its [`links`], and its examples,
-//! which become [`crates`].
+//! Docs as rustdoc reads them: the [`markdown`] that comments and attributes add up to, and its examples, which
+//! become [`crates`].
 
 pub(crate) mod crates;
-pub(crate) mod links;
 pub(crate) mod markdown;
 pub(crate) mod summary;
 
@@ -10,9 +9,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use sage_ir::attribute::attribute_len;
+use sage_resolve::SourceFile;
 use sage_resolve::join;
 use sage_syntax::{Edition, Token, TokenKind, lex, string_characters, string_value, sym};
 
+use crate::context::Context;
 use crate::lines::BYTE_ORDER_MARK;
 use crate::traced::TracedText;
 
@@ -140,4 +141,9 @@ fn string_text(source: &TracedText, literal: &Token) -> Option<TracedText> {
         false => text.push_new(character.encode_utf8(&mut [0; 4])),
     })?;
     Some(text)
+}
+
+pub(crate) fn doc_blocks(context: Context<'_>, file: SourceFile) -> Vec<DocBlock> {
+    let Some(source) = TracedText::read(context.db, file) else { return Vec::new() };
+    blocks(file.path(context.db), &source, |path| TracedText::read(context.db, context.db.file(path)))
 }

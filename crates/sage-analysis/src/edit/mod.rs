@@ -12,6 +12,7 @@ pub(crate) mod imports;
 pub(crate) mod items;
 pub(crate) mod layout;
 pub(crate) mod lists;
+pub(crate) mod new_name;
 pub(crate) mod patch;
 pub(crate) mod paths;
 pub(crate) mod refactoring;

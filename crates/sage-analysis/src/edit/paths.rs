@@ -3,8 +3,8 @@
 use sage_resolve::Db;
 
 use super::draft::{Draft, Layer, Part};
+use crate::lexed::Lexed;
 use crate::traced::Spot;
-use crate::uses::text::Lexed;
 
 impl Draft {
     /// Puts `prefix` in the place of all that comes before a segment. It is empty, or a path without a `::` at its end.

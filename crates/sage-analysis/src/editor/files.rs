@@ -7,7 +7,8 @@ use sage_resolve::locate;
 use sage_workspace::find_manifest;
 
 use crate::Session;
-use crate::answer::{Answer, Miss, distinct_by};
+use crate::answer::{Answer, Miss, Outcome, distinct_by};
+use crate::context::Context;
 use crate::context::known_path;
 use crate::lines::Lines;
 
@@ -23,20 +24,7 @@ impl Session {
     /// Whether this is the session to ask about a file or a folder: it lies in one of the workspace's packages, in a
     /// dependency or in std. A worktree below the root is another workspace.
     pub fn holds(&self, path: &Path) -> bool {
-        let workspace = self.workspace();
-        let path = known_path(&workspace, &self.folder().join(path));
-        if workspace.std_sources().is_ok_and(|library| path.starts_with(library)) {
-            return true;
-        }
-        if let Some(folder) = find_manifest(&path).as_deref().and_then(Path::parent) {
-            return !self.is_lone && (workspace.root() == folder || workspace.package_folder(folder) == Some(folder));
-        }
-        // A lone file, one of its modules, or what a build script wrote.
-        let includes = self.run(|context| {
-            let (file, krate) = (context.file(&path).ok()?, *context.crates_near(&path).first()?);
-            Some(krate.root_file == path || !locate(context.db, krate.id, file, 0).is_empty())
-        });
-        includes == Ok(Some(true))
+        holds(self, path)
     }
 
     /// The folders of std and of the published packages, each with a short name that no other has.
@@ -56,18 +44,37 @@ impl Session {
 
     /// What the workspace's rustfmt changes in a file, in order.
     pub fn format(&self, file: &Path) -> Answer<Replacement> {
-        self.answer(|context| {
-            let file = context.file(file)?;
-            let (path, text) = (file.path(context.db), Lines::of(context.db, file).text);
-            let edition = context.crates_near(path).first().map(|krate| krate.edition);
-            let mut formatted = context.workspace.rustfmt(path, edition, text).map_err(Miss::unknown)?;
-            // rustfmt keeps a file's line ends, but not those of its standard input.
-            if text.contains("\r\n") && !formatted.contains("\r\n") {
-                formatted = formatted.replace('\n', "\r\n");
-            }
-            Ok(replacements(text, &formatted))
-        })
+        self.answer(|context| format(context, file))
     }
+}
+
+fn holds(session: &Session, path: &Path) -> bool {
+    let workspace = session.workspace();
+    let path = known_path(&workspace, &session.folder().join(path));
+    if workspace.std_sources().is_ok_and(|library| path.starts_with(library)) {
+        return true;
+    }
+    if let Some(folder) = find_manifest(&path).as_deref().and_then(Path::parent) {
+        return !session.is_lone && (workspace.root() == folder || workspace.package_folder(folder) == Some(folder));
+    }
+    // A lone file, one of its modules, or what a build script wrote.
+    let includes = session.run(|context| {
+        let (file, krate) = (context.file(&path).ok()?, *context.crates_near(&path).first()?);
+        Some(krate.root_file == path || !locate(context.db, krate.id, file, 0).is_empty())
+    });
+    includes == Ok(Some(true))
+}
+
+fn format(context: Context<'_>, file: &Path) -> Outcome<Vec<Replacement>> {
+    let file = context.file(file)?;
+    let (path, text) = (file.path(context.db), Lines::of(context.db, file).text);
+    let edition = context.crates_near(path).first().map(|krate| krate.edition);
+    let mut formatted = context.workspace.rustfmt(path, edition, text).map_err(Miss::unknown)?;
+    // rustfmt keeps a file's line ends, but not those of its standard input.
+    if text.contains("\r\n") && !formatted.contains("\r\n") {
+        formatted = formatted.replace('\n', "\r\n");
+    }
+    Ok(replacements(text, &formatted))
 }
 
 /// By whole lines, so that the editor's cursor and marks stay where nothing changed.

@@ -7,9 +7,10 @@ use sage_ir::item::ItemKind;
 use sage_syntax::{Piece, TokenKind, pieces};
 
 use crate::Session;
-use crate::answer::Answer;
+use crate::answer::{Answer, Outcome};
+use crate::context::Context;
+use crate::lexed::Lexed;
 use crate::lines::{BYTE_ORDER_MARK, Lines};
-use crate::uses::text::Lexed;
 use crate::written::items::WrittenItem;
 
 /// It has more than one line.
@@ -34,23 +35,23 @@ pub enum FoldKind {
 impl Session {
     /// By their starts. They rest on the file's tokens alone.
     pub fn folds(&self, file: &Path) -> Answer<Fold> {
-        self.answer(|context| {
-            let file = context.file(file)?;
-            let (text, lexed) = (Lines::of(context.db, file), Lexed::of(context.db, file));
-            let opening = (0..lexed.tokens.len()).filter(|at| matches!(lexed.tokens[*at].kind, TokenKind::Open(_)));
-            let groups = opening.filter_map(|open| lexed.group_bytes(open));
-            let mut folds: Vec<Fold> = groups.map(|bytes| Fold { bytes, kind: FoldKind::Group }).collect();
-            folds.extend(comments(text).into_iter().map(|bytes| Fold { bytes, kind: FoldKind::Comments }));
-            folds.extend(
-                imports(WrittenItem::among(&lexed.tokens))
-                    .into_iter()
-                    .map(|bytes| Fold { bytes, kind: FoldKind::Imports }),
-            );
-            folds.retain(|fold| text.line_and_column(fold.bytes.start).0 < text.line_and_column(fold.bytes.end).0);
-            folds.sort_by_key(|fold| fold.bytes.start);
-            Ok(folds)
-        })
+        self.answer(|context| folds(context, file))
     }
+}
+
+fn folds(context: Context<'_>, file: &Path) -> Outcome<Vec<Fold>> {
+    let file = context.file(file)?;
+    let (text, lexed) = (Lines::of(context.db, file), Lexed::of(context.db, file));
+    let opening = (0..lexed.tokens.len()).filter(|at| matches!(lexed.tokens[*at].kind, TokenKind::Open(_)));
+    let groups = opening.filter_map(|open| lexed.group_bytes(open));
+    let mut folds: Vec<Fold> = groups.map(|bytes| Fold { bytes, kind: FoldKind::Group }).collect();
+    folds.extend(comments(text).into_iter().map(|bytes| Fold { bytes, kind: FoldKind::Comments }));
+    folds.extend(
+        imports(WrittenItem::among(&lexed.tokens)).into_iter().map(|bytes| Fold { bytes, kind: FoldKind::Imports }),
+    );
+    folds.retain(|fold| text.line_and_column(fold.bytes.start).0 < text.line_and_column(fold.bytes.end).0);
+    folds.sort_by_key(|fold| fold.bytes.start);
+    Ok(folds)
 }
 
 /// A comment after code on its line starts no run.

@@ -8,11 +8,12 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, DefKind, def_info, resolved_body};
 
 use super::stretch::Stretch;
-use crate::answer::{Answer, distinct_by};
+use crate::answer::{Answer, Outcome, distinct_by};
+use crate::context::Context;
+use crate::lexed::{is_path_keyword, is_spelled_at};
 use crate::names::entity::Entity;
 use crate::names::meaning::meaning;
 use crate::names::occurrence::{Occurrence, Role, occurrences};
-use crate::uses::text::{is_path_keyword, is_spelled_at};
 use crate::{Kind, Session};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,16 +32,18 @@ impl Session {
     /// The names on some lines of a file, counted from 1, in order. One whose meaning is not known is left out, as are `self`,
     /// `Self`, `super` and `crate`.
     pub fn highlights(&self, file: &Path, lines: RangeInclusive<u32>) -> Answer<Highlight> {
-        self.answer(|context| {
-            let (db, stretch) = (context.db, Stretch::of(context, file, &lines)?);
-            // A variant's names are in its enum's code.
-            let has_code = |def: &&DefId| !matches!(def_info(db, **def).kind, DefKind::Variant(_) | DefKind::Inactive);
-            let all = stretch.items.iter().filter(has_code).flat_map(|def| occurrences(db, *def));
-            let mut found: Vec<Highlight> = all.filter_map(|occurrence| highlight(db, &stretch, occurrence)).collect();
-            found.sort_by_key(|highlight| highlight.bytes.start);
-            Ok(distinct_by(found, |highlight| highlight.bytes.start))
-        })
+        self.answer(|context| highlights(context, file, &lines))
     }
+}
+
+fn highlights(context: Context<'_>, file: &Path, lines: &RangeInclusive<u32>) -> Outcome<Vec<Highlight>> {
+    let (db, stretch) = (context.db, Stretch::of(context, file, lines)?);
+    // A variant's names are in its enum's code.
+    let has_code = |def: &&DefId| !matches!(def_info(db, **def).kind, DefKind::Variant(_) | DefKind::Inactive);
+    let all = stretch.items.iter().filter(has_code).flat_map(|def| occurrences(db, *def));
+    let mut found: Vec<Highlight> = all.filter_map(|occurrence| highlight(db, &stretch, occurrence)).collect();
+    found.sort_by_key(|highlight| highlight.bytes.start);
+    Ok(distinct_by(found, |highlight| highlight.bytes.start))
 }
 
 fn highlight(db: &dyn Db, stretch: &Stretch<'_>, occurrence: Occurrence) -> Option<Highlight> {

@@ -10,7 +10,8 @@ use sage_types::{Head, Instance, Target, display, infer, signature};
 
 use super::stretch::Stretch;
 use crate::Session;
-use crate::answer::{Answer, distinct_by};
+use crate::answer::{Answer, Outcome, distinct_by};
+use crate::context::Context;
 
 /// In characters. A longer type would push the code out of sight.
 const LONGEST_TYPE: usize = 48;
@@ -35,20 +36,21 @@ pub enum HintKind {
 impl Session {
     /// The hints on some lines of a file, counted from 1, in order. A type that is not wholly known gets none.
     pub fn hints(&self, file: &Path, lines: RangeInclusive<u32>) -> Answer<Hint> {
-        self.answer(|context| {
-            let (db, stretch) = (context.db, Stretch::of(context, file, &lines)?);
-            let mut hints = Hints { db, stretch: &stretch, found: Vec::new() };
-            for &def in &stretch.items {
-                if def_info(db, def).flags.contains(DefFlags::HAS_BODY) && def_info(db, def).kind != DefKind::TypeAlias
-                {
-                    hints.variables(def);
-                    hints.arguments(def);
-                }
-            }
-            hints.found.sort_by_key(|hint| hint.offset);
-            Ok(distinct_by(hints.found, |hint| hint.offset))
-        })
+        self.answer(|context| hints(context, file, &lines))
     }
+}
+
+fn hints(context: Context<'_>, file: &Path, lines: &RangeInclusive<u32>) -> Outcome<Vec<Hint>> {
+    let (db, stretch) = (context.db, Stretch::of(context, file, lines)?);
+    let mut hints = Hints { db, stretch: &stretch, found: Vec::new() };
+    for &def in &stretch.items {
+        if def_info(db, def).flags.contains(DefFlags::HAS_BODY) && def_info(db, def).kind != DefKind::TypeAlias {
+            hints.variables(def);
+            hints.arguments(def);
+        }
+    }
+    hints.found.sort_by_key(|hint| hint.offset);
+    Ok(distinct_by(hints.found, |hint| hint.offset))
 }
 
 struct Hints<'db> {

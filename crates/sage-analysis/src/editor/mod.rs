@@ -14,9 +14,9 @@ mod stretch;
 use sage_ir::source::SourceFile;
 
 use crate::Target;
-use crate::address::find::as_position;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
+use crate::target::as_position;
 use crate::target::{Form, Spot, offsets_of};
 
 /// The file and the byte before which the cursor stands.

@@ -7,10 +7,10 @@ use super::cursor_at;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::location::Location;
+use crate::names::definition::definition_of;
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::occurrence::Role;
-use crate::questions::definition::definition_of;
 use crate::target::resolve_target;
 use crate::uses::subject::declared_in_trait;
 use crate::{Definition, Session, Target};
@@ -18,40 +18,43 @@ use crate::{Definition, Session, Target};
 impl Session {
     /// As [`Session::definition`], but a member of a trait's impl is the trait's, and a module is its `mod` item.
     pub fn declaration(&self, target: &Target) -> Answer<Definition> {
-        self.answer(|context| {
-            let found = resolve_target(context, target)?
-                .into_iter()
-                .map(|named| declared_in_trait(context.db, named.entity).unwrap_or(named.entity));
-            gather(distinct_by(found.collect(), |entity| *entity).into_iter().map(|entity| {
-                let definition = definition_of(context, entity)?;
-                Ok(vec![Definition {
-                    location: mod_item(context, entity).unwrap_or(definition.location),
-                    ..definition
-                }])
-            }))
-        })
+        self.answer(|context| declarations(context, target))
     }
 
     /// The definitions of the types that make up the target's type, the outermost first; for a function, its result's.
     pub fn type_definition(&self, target: &Target) -> Answer<Definition> {
-        self.answer(|context| {
-            gather(resolve_target(context, target)?.into_iter().map(|named| types_of(context, named)))
-        })
+        self.answer(|context| type_definitions(context, target))
     }
 
     /// The name at a position, as it is written there, if it stands for something.
     pub fn name_at(&self, target: &Target) -> Answer<Location> {
-        self.answer(|context| {
-            let (file, offset) = cursor_at(context, target)?;
-            resolve_target(context, target)?;
-            let text = crate::lines::Lines::of(context.db, file).text;
-            let before = text.floor_char_boundary((offset as usize).saturating_sub(1)) as u32;
-            let word = [offset, before].into_iter().find_map(|offset| crate::lines::word_at(text, offset));
-            Ok(Vec::from_iter(
-                word.map(|word| context.location(sage_resolve::FileRange { file, start: word.start, end: word.end })),
-            ))
-        })
+        self.answer(|context| name_at(context, target))
     }
+}
+
+fn declarations(context: Context<'_>, target: &Target) -> Outcome<Vec<Definition>> {
+    let found = resolve_target(context, target)?
+        .into_iter()
+        .map(|named| declared_in_trait(context.db, named.entity).unwrap_or(named.entity));
+    gather(distinct_by(found.collect(), |entity| *entity).into_iter().map(|entity| {
+        let definition = definition_of(context, entity)?;
+        Ok(vec![Definition { location: mod_item(context, entity).unwrap_or(definition.location), ..definition }])
+    }))
+}
+
+fn type_definitions(context: Context<'_>, target: &Target) -> Outcome<Vec<Definition>> {
+    gather(resolve_target(context, target)?.into_iter().map(|named| types_of(context, named)))
+}
+
+fn name_at(context: Context<'_>, target: &Target) -> Outcome<Vec<Location>> {
+    let (file, offset) = cursor_at(context, target)?;
+    resolve_target(context, target)?;
+    let text = crate::lines::Lines::of(context.db, file).text;
+    let before = text.floor_char_boundary((offset as usize).saturating_sub(1)) as u32;
+    let word = [offset, before].into_iter().find_map(|offset| crate::lines::word_at(text, offset));
+    Ok(Vec::from_iter(
+        word.map(|word| context.location(sage_resolve::FileRange { file, start: word.start, end: word.end })),
+    ))
 }
 
 fn mod_item(context: Context<'_>, entity: Entity) -> Option<Location> {

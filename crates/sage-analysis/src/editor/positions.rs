@@ -51,7 +51,7 @@ impl Session {
     /// The target at a position. One past the end of its line is at that end.
     pub fn target_at(&self, file: &Path, position: Position, encoding: Encoding) -> Target {
         let line = position.line.saturating_add(1);
-        let place = self.with_lines(file, |editor, rustc| {
+        let place = with_lines(self, file, |editor, rustc| {
             let range = editor.line(line)?;
             let before = encoding.prefix(editor.slice(range.clone()), position.character);
             Some(rustc.line_and_column(range.start + before.len() as u32))
@@ -62,7 +62,7 @@ impl Session {
 
     /// Where some bytes of a file start and end, such as those of a [`crate::Location`].
     pub fn positions(&self, file: &Path, bytes: Range<u32>, encoding: Encoding) -> Range<Position> {
-        self.with_lines(file, |lines, _| {
+        with_lines(self, file, |lines, _| {
             let position = |offset| {
                 let line = lines.line_and_column(offset).0;
                 let start = lines.line(line).unwrap_or_default().start;
@@ -74,16 +74,16 @@ impl Session {
 
     /// The position after the last character of a line.
     pub fn line_end(&self, file: &Path, line: u32, encoding: Encoding) -> Position {
-        let end = self.with_lines(file, |_, rustc| Some(rustc.line(line.saturating_add(1))?.end));
+        let end = with_lines(self, file, |_, rustc| Some(rustc.line(line.saturating_add(1))?.end));
         end.map_or(Position { line, character: 0 }, |end| self.positions(file, end..end, encoding).end)
     }
+}
 
-    /// As an editor counts them, and as rustc does.
-    fn with_lines<T: Default + Send>(&self, file: &Path, read: impl Fn(Lines<'_>, Lines<'_>) -> T + Sync) -> T {
-        let result = self.run(|context| {
-            let (editor, rustc) = Lines::for_editor_and_rustc(context.db, context.file(file).ok()?);
-            Some(read(editor, rustc))
-        });
-        result.ok().flatten().unwrap_or_default()
-    }
+/// As an editor counts them, and as rustc does.
+fn with_lines<T: Default + Send>(session: &Session, file: &Path, read: impl Fn(Lines<'_>, Lines<'_>) -> T + Sync) -> T {
+    let result = session.run(|context| {
+        let (editor, rustc) = Lines::for_editor_and_rustc(context.db, context.file(file).ok()?);
+        Some(read(editor, rustc))
+    });
+    result.ok().flatten().unwrap_or_default()
 }

@@ -11,7 +11,8 @@ use sage_syntax::{Delimiter, Edition, Spacing, Token, TokenKind, lex, trees};
 use sage_types::{Instance, Ty, display_signature, generics, infer};
 
 use super::cursor_at;
-use crate::answer::{Answer, Miss, distinct_by};
+use crate::answer::{Answer, Miss, Outcome, distinct_by};
+use crate::context::Context;
 use crate::lines::Lines;
 use crate::names::declaration::documentation;
 use crate::names::entity::Entity;
@@ -35,14 +36,16 @@ pub struct SignatureHelp {
 impl Session {
     /// For the innermost call of a function, method or constructor around a position.
     pub fn signature_help(&self, target: &Target) -> Answer<SignatureHelp> {
-        self.answer(|context| {
-            let (file, offset) = cursor_at(context, target)?;
-            let tokens = lex(Lines::of(context.db, file).text, Edition::E2021).tokens;
-            let (callee, active) = call_around(&tokens, offset).ok_or_else(|| Miss::none("there is no call here"))?;
-            let each = names_at(context, file, callee)?.into_iter().filter_map(|named| help(context.db, named, active));
-            Ok(distinct_by(each.collect(), |help| help.signature.clone()))
-        })
+        self.answer(|context| signature_help(context, target))
     }
+}
+
+fn signature_help(context: Context<'_>, target: &Target) -> Outcome<Vec<SignatureHelp>> {
+    let (file, offset) = cursor_at(context, target)?;
+    let tokens = lex(Lines::of(context.db, file).text, Edition::E2021).tokens;
+    let (callee, active) = call_around(&tokens, offset).ok_or_else(|| Miss::none("there is no call here"))?;
+    let each = names_at(context, file, callee)?.into_iter().filter_map(|named| help(context.db, named, active));
+    Ok(distinct_by(each.collect(), |help| help.signature.clone()))
 }
 
 /// An item with the arguments that are known, and its own parameters for the rest.

@@ -11,9 +11,9 @@ use sage_resolve::{Db, FileRange, file_defs, item_span, nested_defs, node_span, 
 
 use crate::answer::Outcome;
 use crate::context::Context;
+use crate::lexed::text_at;
 use crate::lines::Lines;
-use crate::target::module_in;
-use crate::uses::text::text_at;
+use crate::names::position::module_in;
 
 pub(super) struct Stretch<'db> {
     db: &'db dyn Db,

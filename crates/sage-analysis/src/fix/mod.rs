@@ -1,18 +1,15 @@
 //! Applies the fixes that are certain, and checks again, until none is left.
 //!
-//! Errors come first: [`imports`] and paths, then a missing `mut` or `move`. What is needless goes last, and only from
+//! Errors come first: imports and paths, then a missing `mut` or `move`. What is needless goes last, and only from
 //! files without errors, since an error may hide a use.
 
-pub(crate) mod imports;
 mod organise;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use sage_ir::diagnostic::{Diagnostic, Edit, FixKind};
 use sage_ir::id::CrateId;
-use sage_syntax::Symbol;
 
 use crate::Session;
 use crate::answer::{Answer, Outcome};
@@ -23,20 +20,14 @@ use crate::edit::refactoring::Refactoring;
 use crate::edit::revision::Revision;
 use crate::traced::Spot;
 use crate::trial::faults::{Checked, Fault, Needless};
+use crate::trial::remedies::{Remedy, keyword_fix, merged};
 use crate::trial::unused_imports::removals;
-use crate::trial::{Coverage, Excuses, Trial};
+use crate::trial::{Coverage, Excuses, Trial, remedies};
 use crate::uses::corpus::searched_crates;
 use crate::views::{HOME, Views};
 
 /// Each fix may bring another error to light.
 const MOST_ROUNDS: usize = 64;
-
-/// One fix, about the files as the trial has them.
-pub(crate) struct Remedy {
-    pub draft: Draft,
-    /// What it imports. An import may bring errors to light that the unknown name had hidden.
-    pub name: Option<Symbol>,
-}
 
 /// What the user has asked to be checked.
 struct Selection {
@@ -55,21 +46,23 @@ impl Session {
     /// The fixes that are certain, for what [`Session::check`] finds in these files: the one import that fits, an item's
     /// new path, a missing `mut` or `move`, and unused imports and `mut`. The answer has one result, and changes no file.
     pub fn fix(&self, files: &[PathBuf]) -> Answer<Refactoring> {
-        self.change(|views| {
-            let Some(mut fixer) = Fixer::new(views, files)? else {
-                let patch = Revision::default().patch(views)?;
-                return Ok(Refactoring::done("found nothing to fix".to_owned(), patch));
-            };
-            fixer.mend_errors()?;
-            fixer.remove_needless(|_| true)?;
-            let summary = match fixer.count {
-                0 => "found nothing to fix".to_owned(),
-                1 => "made 1 fix".to_owned(),
-                count => format!("made {count} fixes"),
-            };
-            Ok(Refactoring::done(summary, fixer.trial.into_patch()?))
-        })
+        self.change(|views| fix(views, files))
     }
+}
+
+fn fix(views: &mut Views<'_>, files: &[PathBuf]) -> Outcome<Refactoring> {
+    let Some(mut fixer) = Fixer::new(views, files)? else {
+        let patch = Revision::default().patch(views)?;
+        return Ok(Refactoring::done("found nothing to fix".to_owned(), patch));
+    };
+    fixer.mend_errors()?;
+    fixer.remove_needless(|_| true)?;
+    let summary = match fixer.count {
+        0 => "found nothing to fix".to_owned(),
+        1 => "made 1 fix".to_owned(),
+        count => format!("made {count} fixes"),
+    };
+    Ok(Refactoring::done(summary, fixer.trial.into_patch()?))
 }
 
 impl<'a, 's> Fixer<'a, 's> {
@@ -104,8 +97,8 @@ impl<'a, 's> Fixer<'a, 's> {
             let errors: Vec<&Fault> =
                 checked.faults.iter().filter(|it| self.selection.has(it.krate, &it.file)).collect();
             let mut is_mended = false;
-            for effort in imports::EFFORTS {
-                let remedies = imports::remedies(&mut self.trial, &errors, effort)?;
+            for effort in remedies::EFFORTS {
+                let remedies = remedies::remedies(&mut self.trial, &errors, effort)?;
                 is_mended = self.take(remedies)?;
                 if is_mended {
                     break;
@@ -181,10 +174,6 @@ impl Selection {
     }
 }
 
-pub(crate) fn merged(remedies: &[&Remedy]) -> Draft {
-    remedies.iter().map(|remedy| remedy.draft.clone()).fold(Draft::default(), Draft::and)
-}
-
 fn keywords(context: Context<'_>, errors: &[&Fault]) -> Vec<Remedy> {
     let (db, mut seen, mut found) = (context.db, FxHashSet::default(), Vec::new());
     for fault in errors {
@@ -199,13 +188,4 @@ fn keywords(context: Context<'_>, errors: &[&Fault]) -> Vec<Remedy> {
         }
     }
     found
-}
-
-/// A `mut` or a `move`, where that is the error's only fix.
-fn keyword_fix(error: &Diagnostic) -> Option<&Edit> {
-    let [fix] = &error.fixes[..] else { return None };
-    match (&fix.kind, &fix.edits[..]) {
-        (FixKind::MakeMutable | FixKind::AddMove, [edit]) => Some(edit),
-        _ => None,
-    }
 }

@@ -21,18 +21,20 @@ use crate::written::items::WrittenItem;
 impl Session {
     /// The answer has one result, and changes no file.
     pub fn organise_imports(&self, file: &Path) -> Answer<Refactoring> {
-        self.change(|views| {
-            let path: Arc<Path> = views.run(HOME, |context| Ok(context.file(file)?.path(context.db).into()))?;
-            let mut revision = Revision::default();
-            if let Some(mut fixer) = Fixer::new(views, &[file.to_owned()])? {
-                fixer.remove_needless(|it| it.lint == Lint::UnusedImports)?;
-                revision = fixer.trial.revision.clone();
-            }
-            sort(views, &path, &mut revision)?;
-            let patch = revision.patch(views)?;
-            Ok(Refactoring::done("organised the imports".to_owned(), patch))
-        })
+        self.change(|views| organise_imports(views, file))
     }
+}
+
+fn organise_imports(views: &mut Views<'_>, file: &Path) -> Outcome<Refactoring> {
+    let path: Arc<Path> = views.run(HOME, |context| Ok(context.file(file)?.path(context.db).into()))?;
+    let mut revision = Revision::default();
+    if let Some(mut fixer) = Fixer::new(views, &[file.to_owned()])? {
+        fixer.remove_needless(|it| it.lint == Lint::UnusedImports)?;
+        revision = fixer.trial.revision.clone();
+    }
+    sort(views, &path, &mut revision)?;
+    let patch = revision.patch(views)?;
+    Ok(Refactoring::done("organised the imports".to_owned(), patch))
 }
 
 fn sort(views: &Views<'_>, file: &Arc<Path>, revision: &mut Revision) -> Outcome<()> {

@@ -18,9 +18,9 @@ use sage_syntax::Symbol;
 pub(crate) use self::catalogue::{Candidate, Catalogue};
 use crate::edit::draft::Draft;
 use crate::edit::imports::{Import, ImportPlace};
+use crate::lexed::Lexed;
 use crate::names::gates::{attribute, either, gates_at, gates_of};
 use crate::traced::Spot;
-use crate::uses::text::Lexed;
 
 /// What an error says is lacking.
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]

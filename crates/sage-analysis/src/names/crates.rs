@@ -4,6 +4,7 @@ use std::path::Path;
 
 use sage_ir::graph::{Crate, TargetKind};
 use sage_ir::source::SourceFile;
+use sage_resolve::FileRange;
 use sage_resolve::inactive_file;
 
 use super::inactive;
@@ -73,4 +74,12 @@ pub(crate) fn may_load_from_elsewhere(root: &str) -> bool {
             .is_some_and(|it| it.trim_start().starts_with('"'))
     };
     root.contains("include!") || crate::lines::find_word(root, "path").any(has_value)
+}
+
+/// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's.
+pub(crate) fn is_in_editable_file(context: Context<'_>, range: FileRange) -> bool {
+    let path = range.file.path(context.db);
+    let owner = context.crates().filter(|krate| path.starts_with(&krate.folder));
+    owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
+        && !sage_workspace::is_generated(path)
 }

@@ -25,8 +25,8 @@ use super::occurrence::{Occurrence, Role};
 use super::position::condition_at;
 use crate::answer::{Miss, distinct_by};
 use crate::context::Context;
+use crate::lexed::has_any_word;
 use crate::lines::{Lines, excerpt, one_line};
-use crate::uses::text::has_any_word;
 use crate::written::items::WrittenItem;
 
 /// Of folders below a crate's root, and of modules and macro calls in a file.

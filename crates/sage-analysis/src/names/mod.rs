@@ -6,6 +6,8 @@
 pub(crate) mod crates;
 pub(crate) mod declaration;
 pub(crate) mod declared;
+pub(crate) mod definition;
+pub(crate) mod doctests;
 pub(crate) mod entity;
 pub(crate) mod file_items;
 pub(crate) mod gated;
@@ -13,9 +15,14 @@ pub(crate) mod gates;
 pub(crate) mod impls;
 pub(crate) mod importable;
 pub(crate) mod inactive;
+pub(crate) mod links;
 pub(crate) mod meaning;
 pub(crate) mod occurrence;
 pub(crate) mod operators;
 pub(crate) mod path;
 pub(crate) mod position;
 pub(crate) mod typed;
+
+pub(crate) mod scoped;
+
+pub(crate) mod walk;

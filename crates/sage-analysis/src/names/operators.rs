@@ -12,7 +12,7 @@ use super::meaning::trait_member;
 use super::position::{innermost_expression, places_at};
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
-use crate::uses::text::Lexed;
+use crate::lexed::Lexed;
 
 /// Those that the token at a byte calls, the most telling first. None if it is no such token.
 pub(crate) fn called_at(context: Context<'_>, file: SourceFile, offset: u32) -> Option<Outcome<Vec<Entity>>> {

@@ -4,7 +4,9 @@ use sage_ir::code::{ExprId, NodeSpan};
 use sage_ir::host::MacroKind;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{Db, DefKind, Located, def_info, enclosing_scope, inactive_condition, locate, resolved_body};
+use sage_resolve::{
+    Db, DefKind, Located, crate_files, def_info, enclosing_scope, inactive_condition, locate, resolved_body,
+};
 use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
 
 use super::crates::{Held, in_some_crate};
@@ -14,10 +16,10 @@ use super::meaning::{Named, named};
 use super::occurrence::{Occurrence, occurrences_where};
 use crate::answer::{Miss, Outcome, Status, gather};
 use crate::context::Context;
-use crate::docs::links::linked_at;
+use crate::lexed::Lexed;
 use crate::lines::{Lines, word_at};
-use crate::target::scoped::resolve_from;
-use crate::uses::text::Lexed;
+use crate::names::links::linked_at;
+use crate::names::scoped::resolve_from;
 
 /// Words that are never the name of anything. `self`, `Self`, `super` and `crate` are names.
 const KEYWORDS: &str = "_ as async await break const continue dyn else enum extern false fn for if impl in let loop \
@@ -147,4 +149,19 @@ fn is_derive_input(db: &dyn Db, place: Located) -> bool {
 pub(super) fn innermost_expression(db: &dyn Db, place: Located) -> Option<ExprId> {
     let around = resolved_body(db, place.def).code.exprs.iter().filter(|(_, expr)| holds(expr.span, place));
     around.min_by_key(|(_, expr)| expr.span.range.width()).map(|(id, _)| id)
+}
+
+/// The module whose items a file holds.
+pub(crate) fn module_in(context: Context<'_>, file: SourceFile) -> Outcome<DefId> {
+    in_some_crate(context, file, |krate| {
+        let held = crate_files(context.db, krate.id).iter().find(|(path, _)| path == file.path(context.db));
+        held.map_or(Held::Absent, |(_, module)| Held::Active(*module))
+    })
+}
+
+/// Inside a macro call or under an attribute macro, it is the item that the macro made of the text.
+pub(crate) fn item_around(context: Context<'_>, file: SourceFile, offset: u32) -> Outcome<DefId> {
+    let places = places_at(context, file, offset)?;
+    let is_item = |def: &DefId| !matches!(def_info(context.db, *def).kind, DefKind::MacroCall | DefKind::Inactive);
+    Ok(places.iter().map(|place| place.def).find(is_item).unwrap_or(places[0].def))
 }

@@ -1,64 +1,52 @@
 //! Where something is defined.
 
 use sage_resolve::stored_place;
-use serde::Serialize;
 
-use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
+use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
-use crate::location::{Generated, Location};
-use crate::names::entity::{Entity, Kind};
+use crate::location::Location;
+use crate::names::definition::{Definition, definition_of};
+use crate::names::entity::Entity;
 use crate::names::operators::called_at;
-use crate::names::path::path_of;
 use crate::target::{Form, Spot, offsets_of, resolve_target};
 use crate::{Session, Target};
 
 const CALLING_WORDS: [&str; 3] = ["await", "for", "in"];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Definition {
-    /// The declared name; 1:1 of its file for a file module or a crate. A generated name is where its token was
-    /// written, and one with no such token is at the macro's call.
-    #[serde(flatten)]
-    pub location: Location,
-    pub name: String,
-    pub kind: Kind,
-    /// The public path where there is one, as in `std::sync::Mutex::lock`. A variable has only its name.
-    pub path: String,
-    /// The expansions that it came out of, innermost first.
-    pub generated: Vec<Generated>,
-}
-
 impl Session {
     /// Where the target is defined. Imports and renames are followed to the original, and an operator, a `?`, an `.await`
     /// or a `for` to the functions that it calls.
     pub fn definition(&self, target: &Target) -> Answer<Definition> {
-        self.answer_even_if_inactive(|context| {
-            let found = match (named(context, target), called(context, target)) {
-                // The `?` of `result?` is also the place just after a name.
-                (Ok(names), Some(Ok(calls))) => [names, calls].concat(),
-                (Err(_), Some(calls)) => calls?,
-                (names, _) => names?,
-            };
-            gather(found.into_iter().map(|entity| Ok(vec![definition_of(context, entity)?])))
-        })
+        self.answer_even_if_inactive(|context| definitions(context, target))
     }
 
     /// Only the locations of [`Session::definition`], which are found sooner. Between a name and an operator, the name's.
     pub fn definition_locations(&self, target: &Target) -> Answer<Location> {
-        self.answer_even_if_inactive(|context| {
-            let location = |entity: Entity| {
-                let stored = if let Entity::Def(def) = entity { stored_place(context.db, def) } else { None };
-                match stored.or_else(|| entity.place(context.db)) {
-                    Some(place) => Ok(context.location(place)),
-                    None => definition_of(context, entity).map(|definition| definition.location),
-                }
-            };
-            let found = named(context, target).or_else(|miss| called(context, target).unwrap_or(Err(miss)))?;
-            gather(found.into_iter().map(|entity| Ok(vec![location(entity)?])))
-        })
+        self.answer_even_if_inactive(|context| definition_locations(context, target))
     }
+}
+
+fn definitions(context: Context<'_>, target: &Target) -> Outcome<Vec<Definition>> {
+    let found = match (named(context, target), called(context, target)) {
+        // The `?` of `result?` is also the place just after a name.
+        (Ok(names), Some(Ok(calls))) => [names, calls].concat(),
+        (Err(_), Some(calls)) => calls?,
+        (names, _) => names?,
+    };
+    gather(found.into_iter().map(|entity| Ok(vec![definition_of(context, entity)?])))
+}
+
+fn definition_locations(context: Context<'_>, target: &Target) -> Outcome<Vec<Location>> {
+    let location = |entity: Entity| {
+        let stored = if let Entity::Def(def) = entity { stored_place(context.db, def) } else { None };
+        match stored.or_else(|| entity.place(context.db)) {
+            Some(place) => Ok(context.location(place)),
+            None => definition_of(context, entity).map(|definition| definition.location),
+        }
+    };
+    let found = named(context, target).or_else(|miss| called(context, target).unwrap_or(Err(miss)))?;
+    gather(found.into_iter().map(|entity| Ok(vec![location(entity)?])))
 }
 
 fn named(context: Context<'_>, target: &Target) -> Outcome<Vec<Entity>> {
@@ -76,15 +64,4 @@ fn called(context: Context<'_>, target: &Target) -> Option<Outcome<Vec<Entity>>>
     let offsets = offsets_of(context, file, spot).ok()?.into_iter().filter(may_call);
     let calls: Vec<_> = offsets.filter_map(|offset| called_at(context, file, offset)).collect();
     (!calls.is_empty()).then(|| Ok(distinct_by(gather(calls)?, |entity| *entity)))
-}
-
-pub(crate) fn definition_of(context: Context<'_>, entity: Entity) -> Outcome<Definition> {
-    let (db, name) = (context.db, entity.name(context.db).to_string());
-    match entity.name_span(db).and_then(|span| context.provenance(span)) {
-        Some((location, generated)) => {
-            Ok(Definition { location, name, kind: entity.kind(db), path: path_of(db, entity), generated })
-        }
-        None if entity.item().is_none() => Err(Miss::none(format!("`{name}` is a primitive type, built into Rust"))),
-        None => Err(Miss::unknown(format!("the source of `{}` cannot be read", path_of(db, entity)))),
-    }
 }

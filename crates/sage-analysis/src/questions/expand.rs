@@ -9,12 +9,12 @@ use sage_resolve::{
 };
 use serde::Serialize;
 
-use crate::address::find::as_position;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, find_word, is_word_character};
 use crate::location::{ExpansionKind, Generated};
 use crate::names::position::{holds, places_at};
+use crate::target::as_position;
 use crate::target::{Form, Spot, offsets_of, resolve_target};
 use crate::{Session, Target};
 

@@ -7,8 +7,7 @@ use sage_resolve::{DefKind, def_info, module_of, node_span, resolved_body};
 use sage_types::infer;
 use serde::Serialize;
 
-use crate::address::find::as_position;
-use crate::answer::Answer;
+use crate::answer::{Answer, Outcome};
 use crate::context::Context;
 use crate::lines::{Lines, word_at};
 use crate::location::{Generated, Location};
@@ -18,6 +17,7 @@ use crate::names::meaning::Named;
 use crate::names::path::path_of;
 use crate::names::position::expression_at;
 use crate::names::typed::{self, Typed};
+use crate::target::as_position;
 use crate::target::{Form, Spot, offsets_of, resolve_target};
 use crate::{Session, Target};
 
@@ -87,23 +87,25 @@ impl Session {
     /// The kind, path, signature or type, and docs of the target. At a position that holds no name, the type of the
     /// innermost expression around it.
     pub fn hover(&self, target: &Target) -> Answer<Hover> {
-        self.answer(|context| {
-            let names = resolve_target(context, target);
-            let expression = match &as_position(context, target).form {
-                Form::InFile(path, spot @ Spot::Position { .. }) => {
-                    let file = context.file(path)?;
-                    let offset = offsets_of(context, file, spot)?[0];
-                    let lacks_name = names.as_ref().is_err_and(|miss| miss.status == crate::Status::None);
-                    let is_punctuation = word_at(Lines::of(context.db, file).text, offset).is_none();
-                    if lacks_name || is_punctuation { expression_at(context, file, offset)? } else { None }
-                }
-                _ => None,
-            };
-            match expression.and_then(|(body, expr)| hover_expression(context, body, expr)) {
-                Some(hover) => Ok(vec![hover]),
-                None => Ok(names?.into_iter().map(|named| hover_name(context, named)).collect()),
-            }
-        })
+        self.answer(|context| hover(context, target))
+    }
+}
+
+fn hover(context: Context<'_>, target: &Target) -> Outcome<Vec<Hover>> {
+    let names = resolve_target(context, target);
+    let expression = match &as_position(context, target).form {
+        Form::InFile(path, spot @ Spot::Position { .. }) => {
+            let file = context.file(path)?;
+            let offset = offsets_of(context, file, spot)?[0];
+            let lacks_name = names.as_ref().is_err_and(|miss| miss.status == crate::Status::None);
+            let is_punctuation = word_at(Lines::of(context.db, file).text, offset).is_none();
+            if lacks_name || is_punctuation { expression_at(context, file, offset)? } else { None }
+        }
+        _ => None,
+    };
+    match expression.and_then(|(body, expr)| hover_expression(context, body, expr)) {
+        Some(hover) => Ok(vec![hover]),
+        None => Ok(names?.into_iter().map(|named| hover_name(context, named)).collect()),
     }
 }
 

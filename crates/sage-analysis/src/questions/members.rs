@@ -7,11 +7,11 @@ use sage_resolve::{Binding, Db, DefFlags, DefKind, Meaning, Visibility, def_info
 use sage_types::{Head, deref_chain};
 use serde::Serialize;
 
-use super::definition::definition_of;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::docs::summary::summary;
 use crate::names::declaration::{documentation, short_signature};
+use crate::names::definition::definition_of;
 use crate::names::entity::{Entity, fields};
 use crate::names::gated::{self, Gated};
 use crate::names::impls::{Implementation, Reach, as_type, impls_for};
@@ -19,8 +19,8 @@ use crate::names::importable::Speller;
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
 use crate::names::typed::{Typed, type_of_value};
+use crate::questions::symbols::fuzzy::folded;
 use crate::target::resolve_target;
-use crate::uses::fuzzy::folded;
 use crate::uses::subject::declared_in_trait;
 use crate::{Definition, Kind, Location, Session, Target};
 
@@ -107,14 +107,12 @@ impl Session {
     /// The fields, methods and impls of a type, through `Deref` and traits too; the members of a trait or an impl; or
     /// the exports of a module. For a variable or a field, those of its type. What a dependency keeps private is left out.
     pub fn members(&self, target: &Target) -> Answer<Members> {
-        self.answer(|context| {
-            gather(
-                resolve_target(context, target)?
-                    .into_iter()
-                    .map(|named| Ok(vec![Lister::new(context, named).list(named)?])),
-            )
-        })
+        self.answer(|context| members_of_target(context, target))
     }
+}
+
+fn members_of_target(context: Context<'_>, target: &Target) -> Outcome<Vec<Members>> {
+    gather(resolve_target(context, target)?.into_iter().map(|named| Ok(vec![Lister::new(context, named).list(named)?])))
 }
 
 struct Lister<'db> {

@@ -8,14 +8,14 @@ use sage_resolve::{DefKind, FileRange, def_info, file_defs, inactive_condition, 
 use serde::Serialize;
 
 use crate::Session;
-use crate::answer::Answer;
+use crate::answer::{Answer, Outcome};
 use crate::context::Context;
 use crate::lines::Lines;
 use crate::location::{Generated, Location};
 use crate::names::declaration::{inactive_signature, short_signature, whole_span, written_whole};
 use crate::names::entity::{Entity, Kind, fields};
 use crate::names::inactive;
-use crate::target::module_in;
+use crate::names::position::module_in;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -41,12 +41,14 @@ pub struct OutlineItem {
 impl Session {
     /// The items of a file in order, with those that its macros generate. Imports are left out.
     pub fn outline(&self, file: &Path) -> Answer<OutlineItem> {
-        self.answer(|context| {
-            let file = context.file(file)?;
-            let defs = file_defs(context.db, module_in(context, file)?.krate, file);
-            Ok(Outline { context, file }.items(defs))
-        })
+        self.answer(|context| outline(context, file))
     }
+}
+
+fn outline(context: Context<'_>, file: &Path) -> Outcome<Vec<OutlineItem>> {
+    let file = context.file(file)?;
+    let defs = file_defs(context.db, module_in(context, file)?.krate, file);
+    Ok(Outline { context, file }.items(defs))
 }
 
 struct Outline<'db> {

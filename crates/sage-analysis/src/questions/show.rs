@@ -4,12 +4,12 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, FileRange, def_info};
 use serde::Serialize;
 
-use super::definition::definition_of;
 use super::hover::captures_of;
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, excerpt};
 use crate::names::declaration::{text, whole_span, written_whole};
+use crate::names::definition::definition_of;
 use crate::names::entity::Entity;
 use crate::names::typed::type_of_value;
 use crate::target::resolve_target;
@@ -36,18 +36,20 @@ pub struct Source {
 impl Session {
     /// The source of the target: an item, a field, a module's file, or the item that declares a variable.
     pub fn show(&self, target: &Target) -> Answer<Source> {
-        self.answer(|context| {
-            let shown = resolve_target(context, target)?.into_iter().map(|named| match named.entity {
-                Entity::Field { .. } => (named.entity, None),
-                Entity::Local { body, .. } => (Entity::Def(body), type_of_value(context.db, named)),
-                entity => (entity.item().map_or(entity, Entity::Def), None),
-            });
-            gather(distinct_by(shown.collect(), |(entity, _)| *entity).into_iter().map(|(entity, variable)| {
-                let captures = variable.map(|ty| captures_of(context, ty)).unwrap_or_default();
-                Ok(vec![Source { captures, ..source_of(context, entity)? }])
-            }))
-        })
+        self.answer(|context| show(context, target))
     }
+}
+
+fn show(context: Context<'_>, target: &Target) -> Outcome<Vec<Source>> {
+    let shown = resolve_target(context, target)?.into_iter().map(|named| match named.entity {
+        Entity::Field { .. } => (named.entity, None),
+        Entity::Local { body, .. } => (Entity::Def(body), type_of_value(context.db, named)),
+        entity => (entity.item().map_or(entity, Entity::Def), None),
+    });
+    gather(distinct_by(shown.collect(), |(entity, _)| *entity).into_iter().map(|(entity, variable)| {
+        let captures = variable.map(|ty| captures_of(context, ty)).unwrap_or_default();
+        Ok(vec![Source { captures, ..source_of(context, entity)? }])
+    }))
 }
 
 pub(crate) fn source_of(context: Context<'_>, entity: Entity) -> Outcome<Source> {

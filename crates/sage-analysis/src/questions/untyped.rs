@@ -15,7 +15,7 @@ use crate::answer::{Error, distinct_by};
 use crate::context::Context;
 use crate::location::{Generated, Location};
 use crate::names::declaration::expression_text;
-use crate::target::module_in;
+use crate::names::position::module_in;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -43,15 +43,17 @@ impl Session {
     /// Infers every body of these files, or with none, of the crates that `cargo check` would compile, and lists the
     /// expressions whose type is unknown, wholly or in part. A file that several crates hold counts once.
     pub fn untyped(&self, files: &[PathBuf]) -> Result<Untyped, Error> {
-        self.run(|context| {
-            let files = files_to_type(context, files)?;
-            let each = context.on_all_cores(&files, |context, (module, file)| untyped_in(context, *module, *file))?;
-            let expressions = each.iter().map(|file| file.expressions).sum();
-            let mut unknown: Vec<_> = each.into_iter().flat_map(|file| file.unknown).collect();
-            unknown.sort_by_cached_key(|each| (each.location.file.clone(), each.location.bytes.start));
-            Ok(Untyped { expressions, unknown })
-        })?
+        self.run(|context| untyped(context, files))?
     }
+}
+
+fn untyped(context: Context<'_>, files: &[PathBuf]) -> Result<Untyped, Error> {
+    let files = files_to_type(context, files)?;
+    let each = context.on_all_cores(&files, |context, (module, file)| untyped_in(context, *module, *file))?;
+    let expressions = each.iter().map(|file| file.expressions).sum();
+    let mut unknown: Vec<_> = each.into_iter().flat_map(|file| file.unknown).collect();
+    unknown.sort_by_cached_key(|each| (each.location.file.clone(), each.location.bytes.start));
+    Ok(Untyped { expressions, unknown })
 }
 
 fn files_to_type(context: Context<'_>, named: &[PathBuf]) -> Result<Vec<(DefId, SourceFile)>, Error> {

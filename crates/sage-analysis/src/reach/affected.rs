@@ -18,41 +18,46 @@ use crate::diff::ChangeKind;
 use crate::diff::comparison::Comparison;
 use crate::diff::earlier::Purpose;
 use crate::diff::entries::{Entry, Form};
+use crate::diff::meaning::shifts;
 use crate::diff::pairing::Pair;
 use crate::lines::Lines;
 use crate::names::entity::Kind;
+use crate::names::position::module_in;
 use crate::names::position::places_at;
-use crate::target::module_in;
 
 impl Session {
     /// The tests that can reach what [`Session::diff`] finds changed.
     pub fn affected(&self, revision: &str, options: &TestOptions) -> Result<Tests, Error> {
-        let comparison = Comparison::of(self, &self.revision(revision)?, Purpose::Items)?;
-        let shifts = self.shifts(&comparison)?;
-        let was_loaded = |context: Context<'_>, path: &Path| module_in(context, context.db.file(path)).is_ok();
-        let gone = comparison.sources.iter().filter(|path| !sage_workspace::files::exists(path));
-        let gone: Vec<_> =
-            comparison.before.session.run(|context| gone.clone().filter(|it| was_loaded(context, it)).collect())?;
-        self.run(|context| {
-            let mut goals = Goals::default();
-            let mut data: Vec<&Path> =
-                comparison.other_files.iter().chain(&comparison.further_files).map(|it| &**it).collect();
-            for path in &comparison.sources {
-                let (holders, file) = (holders_of(context, path)?, context.db.file(path));
-                let is_turned_off = |krate: &&Crate| inactive_file(context.db, krate.id, path).is_some();
-                if !holders.is_empty() || gone.contains(&path) {
-                    add_source(context, &comparison, path, &holders, gone.contains(&path), &mut goals);
-                } else if context.crates_near(path).iter().any(is_turned_off) {
-                    note_if_inactive(context, file, 0);
-                } else {
-                    data.push(path);
-                }
-            }
-            super::data::add_files(context, &data, &mut goals);
-            shifts.iter().flat_map(|shift| &shift.defs).for_each(|def| goals.add(context.db, *def));
-            tests_reaching(context, goals, self, options)
-        })?
+        affected(self, revision, options)
     }
+}
+
+fn affected(today: &Session, revision: &str, options: &TestOptions) -> Result<Tests, Error> {
+    let comparison = Comparison::of(today, &today.revision(revision)?, Purpose::Items)?;
+    let shifts = shifts(today, &comparison)?;
+    let was_loaded = |context: Context<'_>, path: &Path| module_in(context, context.db.file(path)).is_ok();
+    let gone = comparison.sources.iter().filter(|path| !sage_workspace::files::exists(path));
+    let gone: Vec<_> =
+        comparison.before.session.run(|context| gone.clone().filter(|it| was_loaded(context, it)).collect())?;
+    today.run(|context| {
+        let mut goals = Goals::default();
+        let mut data: Vec<&Path> =
+            comparison.other_files.iter().chain(&comparison.further_files).map(|it| &**it).collect();
+        for path in &comparison.sources {
+            let (holders, file) = (holders_of(context, path)?, context.db.file(path));
+            let is_turned_off = |krate: &&Crate| inactive_file(context.db, krate.id, path).is_some();
+            if !holders.is_empty() || gone.contains(&path) {
+                add_source(context, &comparison, path, &holders, gone.contains(&path), &mut goals);
+            } else if context.crates_near(path).iter().any(is_turned_off) {
+                note_if_inactive(context, file, 0);
+            } else {
+                data.push(path);
+            }
+        }
+        super::data::add_files(context, &data, &mut goals);
+        shifts.iter().flat_map(|shift| &shift.defs).for_each(|def| goals.add(context.db, *def));
+        tests_reaching(context, goals, today, options)
+    })?
 }
 
 fn holders_of<'db>(context: Context<'db>, path: &Path) -> Result<Vec<&'db Crate>, Error> {

@@ -15,10 +15,11 @@ use sage_resolve::{
 use sage_syntax::Symbol;
 use serde::{Deserialize, Serialize};
 
-use super::doctests::{self, Doctest, Doctests};
+use super::doctests::{self};
 use super::links::{Link, Node, implied_links, is_ambient, is_main, item_links};
 use crate::answer::Error;
 use crate::context::Context;
+use crate::names::doctests::{Doctest, Doctests};
 use crate::names::entity::Entity;
 use crate::names::file_items::home_of;
 use crate::names::path::path_of;
@@ -109,7 +110,7 @@ fn add_tests(context: Context<'_>, def: DefId, file: SourceFile, facts: &mut Fil
     } else if krate.is_test && krate.is_program && is_main(db, def) {
         facts.tests.push(entry(Node::Item(def), "main".to_owned(), None, true));
     } else if !krate.is_test && matches!(krate.kind, TargetKind::Library | TargetKind::ProcMacro) {
-        match doctests::doctests(db, def) {
+        match crate::names::doctests::doctests(db, def) {
             None => return,
             Some(Doctests::These(all)) => facts.doctests.extend(all.into_iter().map(|doctest| (def, doctest))),
             Some(Doctests::Unknown) => {

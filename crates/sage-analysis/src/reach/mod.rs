@@ -28,11 +28,11 @@ use self::goals::Goals;
 use self::graph::Graph;
 pub use self::runnables::Runnable;
 use self::suite::Suite;
-use crate::answer::{Answer, Error, Miss, distinct_by};
+use crate::answer::{Answer, Error, Miss, Outcome, distinct_by};
 use crate::context::Context;
+use crate::location::in_order;
 use crate::target::resolve_target;
 use crate::uses::corpus::{dependents, searched_crates};
-use crate::uses::references::in_order;
 use crate::{Location, Session, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -75,15 +75,22 @@ pub struct Test {
 impl Session {
     /// The tests that can reach any of the targets. The answer has one result.
     pub fn tests(&self, targets: &[Target], options: &TestOptions) -> Answer<Tests> {
-        self.answer(|context| {
-            let mut goals = Goals::default();
-            for target in targets {
-                let found = resolve_target(context, target)?;
-                found.iter().filter_map(|named| named.entity.item()).for_each(|def| goals.add_everywhere(context, def));
-            }
-            Ok(vec![tests_reaching(context, goals, self, options).map_err(|error| Miss::unknown(error.0))?])
-        })
+        self.answer(|context| tests_of_targets(context, self, targets, options))
     }
+}
+
+fn tests_of_targets(
+    context: Context<'_>,
+    session: &Session,
+    targets: &[Target],
+    options: &TestOptions,
+) -> Outcome<Vec<Tests>> {
+    let mut goals = Goals::default();
+    for target in targets {
+        let found = resolve_target(context, target)?;
+        found.iter().filter_map(|named| named.entity.item()).for_each(|def| goals.add_everywhere(context, def));
+    }
+    Ok(vec![tests_reaching(context, goals, session, options).map_err(|error| Miss::unknown(error.0))?])
 }
 
 fn tests_reaching(

@@ -14,12 +14,12 @@ use super::modules::ModulePath;
 use crate::answer::{Miss, Outcome};
 use crate::context::{Context, known_path};
 use crate::edit::imports::ImportPlace;
+use crate::edit::new_name::NewName;
 use crate::names::declared::modules_of;
 use crate::names::entity::{Entity, Kind};
 use crate::names::gates::{Gates, gates_of};
 use crate::names::path::path_of;
-use crate::rename::NewName;
-use crate::target::module_in;
+use crate::names::position::module_in;
 
 pub(super) struct Destination {
     pub path: ModulePath,

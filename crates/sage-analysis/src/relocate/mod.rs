@@ -53,24 +53,31 @@ impl Session {
     /// `module` is a path that starts with `crate`, with `super` or with a member's name, any ending of a module's path, or
     /// a file. What of it does not exist is made.
     pub fn move_items(&self, targets: &[Target], module: &str, options: &EditOptions) -> Answer<Refactoring> {
-        self.change(|views| {
-            let whole = Move::of(views, targets, module)?;
-            if let Some(blocked) = Refactoring::if_uncertain(views, &whole.targets, options)? {
-                return Ok(blocked);
-            }
-            let plan = whole.plan(views)?;
-            if plan.dependencies.is_empty() {
-                return whole.carry_out(views, plan, Draft::default());
-            }
-            // Paths to a crate can be found only once it is a dependency.
-            let (variation, manifests) =
-                views.run(HOME, |context| dependencies::added(context, &whole, &plan.dependencies))?;
-            let session = self.twin(variation);
-            let views = &mut Views::new(&session);
-            let whole = Move::of(views, targets, module)?;
-            whole.carry_out(views, whole.plan(views)?, manifests)
-        })
+        self.change(|views| move_items(views, self, targets, module, options))
     }
+}
+
+fn move_items(
+    views: &mut Views<'_>,
+    session: &Session,
+    targets: &[Target],
+    module: &str,
+    options: &EditOptions,
+) -> Outcome<Refactoring> {
+    let whole = Move::of(views, targets, module)?;
+    if let Some(blocked) = Refactoring::if_uncertain(views, &whole.targets, options)? {
+        return Ok(blocked);
+    }
+    let plan = whole.plan(views)?;
+    if plan.dependencies.is_empty() {
+        return whole.carry_out(views, plan, Draft::default());
+    }
+    // Paths to a crate can be found only once it is a dependency.
+    let (variation, manifests) = views.run(HOME, |context| dependencies::added(context, &whole, &plan.dependencies))?;
+    let session = session.twin(variation);
+    let views = &mut Views::new(&session);
+    let whole = Move::of(views, targets, module)?;
+    whole.carry_out(views, whole.plan(views)?, manifests)
 }
 
 impl Move {

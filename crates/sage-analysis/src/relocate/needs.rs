@@ -19,6 +19,7 @@ use crate::edit::draft::{Layer, Part};
 use crate::edit::imports::Import;
 use crate::edit::items::last_token;
 use crate::edit::layout::indentation;
+use crate::lexed::is_spelled_at;
 use crate::lines::{Lines, find_word};
 use crate::names::entity::Entity;
 use crate::names::gates::{Gates, attribute, gates_at, gates_of, own_gates};
@@ -27,7 +28,6 @@ use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::traced::Spot;
 use crate::uses::stored::portable_hash;
 use crate::uses::subject::declared_in_trait;
-use crate::uses::text::is_spelled_at;
 
 impl<'a> Planner<'a> {
     pub fn add_needs(&mut self) {

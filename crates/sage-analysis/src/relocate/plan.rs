@@ -18,9 +18,9 @@ use crate::answer::Outcome;
 use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::imports::{Import, ImportPlace};
+use crate::lexed::Lexed;
 use crate::names::entity::Entity;
 use crate::names::gates::Gates;
-use crate::uses::text::Lexed;
 
 #[derive(Default)]
 pub(super) struct Plan {

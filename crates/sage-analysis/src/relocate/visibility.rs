@@ -20,9 +20,9 @@ use crate::answer::Outcome;
 use crate::context::Context;
 use crate::edit::draft::{Draft, Layer, Part};
 use crate::edit::items::last_token;
+use crate::lexed::Lexed;
 use crate::names::entity::{Entity, field};
 use crate::traced::Spot;
-use crate::uses::text::Lexed;
 use crate::views::survey::Sought;
 use crate::written::items::WrittenItem;
 

@@ -7,21 +7,22 @@ use std::io;
 
 use sage_ir::graph::TargetKind;
 use sage_resolve::proc_macro_for;
-use sage_syntax::{Edition, Symbol, TokenKind, lex, sym};
+use sage_syntax::sym;
 use sage_workspace::Variation;
 use serde::Serialize;
 
 use crate::answer::{Answer, Miss, Outcome};
 use crate::context::Context;
 use crate::edit::items::is_linked;
+use crate::edit::new_name::NewName;
 use crate::edit::patch::{FileEdit, FileMove, Folders, Patch};
 use crate::edit::refactoring::{check_editable, listed, one_meaning, uncertain_count};
 use crate::edit::revision::Revision;
+use crate::lexed::{is_path_keyword, is_spelled_at};
+use crate::names::definition::definition_of;
 use crate::names::entity::Kind;
-use crate::questions::definition::definition_of;
 use crate::trial::{Extent, Trial};
 use crate::uses::subject::{Reach, Subject};
-use crate::uses::text::{is_path_keyword, is_spelled_at};
 use crate::views::survey::{Open, Sought, Survey};
 use crate::views::{HOME, Views};
 use crate::{Definition, Location, Session, Target, Uncertain};
@@ -61,13 +62,6 @@ pub struct Rename {
     pub examples: Vec<Location>,
     #[serde(skip)]
     folders: Folders,
-}
-
-/// A name as it is compared, and as it must be written in code.
-#[derive(Clone)]
-pub(crate) struct NewName {
-    pub symbol: Symbol,
-    pub written: String,
 }
 
 impl Session {
@@ -168,25 +162,4 @@ fn check_renamable(context: Context<'_>, subject: &Subject) -> Outcome<()> {
         return Ok(());
     };
     Err(Miss::none(format!("`{}` {reason}", definition.path)))
-}
-
-impl NewName {
-    pub fn parse(name: &str, kind: Kind) -> Outcome<NewName> {
-        let is_tick = matches!(kind, Kind::Lifetime | Kind::Label);
-        let bare = name.strip_prefix('\'').filter(|_| is_tick).unwrap_or(name);
-        let lexed = lex(bare, Edition::E2024);
-        let token = match lexed.tokens[..] {
-            [token] if lexed.errors.is_empty() && token.ident().is_some() && token.text() == bare => token,
-            _ => return Err(Miss::none(format!("`{name}` is not an identifier"))),
-        };
-        let symbol = token.symbol();
-        if is_path_keyword(symbol) || symbol == sym::UNDERSCORE || is_tick && token.is_keyword() {
-            return Err(Miss::none(format!("`{name}` is a keyword that cannot be used as a name")));
-        }
-        Ok(match token.kind {
-            _ if is_tick => NewName { symbol: Symbol::new(&format!("'{symbol}")), written: format!("'{symbol}") },
-            TokenKind::Ident if token.is_keyword() => NewName { symbol, written: format!("r#{symbol}") },
-            _ => NewName { symbol, written: bare.to_owned() },
-        })
-    }
 }

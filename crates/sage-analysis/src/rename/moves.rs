@@ -10,10 +10,10 @@ use crate::answer::{Miss, Outcome};
 use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::items::{module_stem, moves_of_stem};
+use crate::lexed::Match;
 use crate::names::entity::Kind;
 use crate::traced::Spot;
 use crate::uses::finder::Searched;
-use crate::uses::text::Match;
 use crate::views::survey::Survey;
 use crate::views::{HOME, Views};
 

@@ -14,11 +14,11 @@ use crate::answer::{Miss, Outcome};
 use crate::edit::draft::Draft;
 use crate::edit::lists::{Element, List};
 use crate::edit::refactoring::Obstacle;
+use crate::lexed::Lexed;
 use crate::lines::{Lines, one_line, shortened};
 use crate::names::occurrence::Role;
 use crate::traced::Spot;
 use crate::uses::finder::Mention;
-use crate::uses::text::Lexed;
 use crate::views::survey::Look;
 use crate::written::syntax::without_dollars;
 

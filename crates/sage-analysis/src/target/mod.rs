@@ -1,29 +1,26 @@
 //! From a target to what it names.
 
 mod parse;
-pub(crate) mod scoped;
 mod search;
-pub(crate) mod walk;
 
 use std::ops::Range;
 
 pub use parse::Target;
 pub(crate) use parse::{Form, Spot};
-use sage_ir::id::DefId;
+use sage_ir::item::ItemKind;
 use sage_ir::source::SourceFile;
-use sage_resolve::{DefKind, crate_files, def_info};
 pub(crate) use search::nearest;
 
 use self::search::search_path;
-use crate::address::find::at_address;
+use crate::address::Address;
+use crate::address::find::find_address;
 use crate::answer::{Miss, Outcome, Status, distinct_by, gather};
 use crate::context::Context;
 use crate::lines::{Lines, find_word, is_word_character, word_at};
-use crate::names::crates::{Held, in_some_crate};
 use crate::names::entity::Entity;
 use crate::names::meaning::Named;
 use crate::names::path::path_of;
-use crate::names::position::{names_at, places_at};
+use crate::names::position::{item_around, module_in, names_at};
 
 /// A target with more meanings than this is not answered; they are listed instead.
 const MOST_MEANINGS: usize = 3;
@@ -101,21 +98,6 @@ fn at_spot(context: Context<'_>, file: SourceFile, spot: &Spot) -> Outcome<Vec<N
     Ok(vec![Named::unplaced(Entity::Def(def))])
 }
 
-/// The module whose items a file holds.
-pub(crate) fn module_in(context: Context<'_>, file: SourceFile) -> Outcome<DefId> {
-    in_some_crate(context, file, |krate| {
-        let held = crate_files(context.db, krate.id).iter().find(|(path, _)| path == file.path(context.db));
-        held.map_or(Held::Absent, |(_, module)| Held::Active(*module))
-    })
-}
-
-/// Inside a macro call or under an attribute macro, it is the item that the macro made of the text.
-pub(crate) fn item_around(context: Context<'_>, file: SourceFile, offset: u32) -> Outcome<DefId> {
-    let places = places_at(context, file, offset)?;
-    let is_item = |def: &DefId| !matches!(def_info(context.db, *def).kind, DefKind::MacroCall | DefKind::Inactive);
-    Ok(places.iter().map(|place| place.def).find(is_item).unwrap_or(places[0].def))
-}
-
 fn line_range(context: Context<'_>, file: SourceFile, line: u32) -> Outcome<Range<u32>> {
     let lines = Lines::of(context.db, file);
     lines.line(line).ok_or_else(|| {
@@ -145,4 +127,28 @@ fn spellings(context: Context<'_>, found: &[Named]) -> Vec<String> {
         _ => path.clone(),
     };
     distinct_by(found.iter().zip(&paths).map(spell).collect(), String::clone)
+}
+
+/// The name at an address. One at the start of an item without a name stands for that item.
+pub(crate) fn at_address(context: Context<'_>, address: &Address) -> Outcome<Vec<Named>> {
+    let whole = |def| Ok(vec![Named::unplaced(Entity::Def(def))]);
+    gather(find_address(context, address)?.into_iter().map(|(holder, byte)| match holder.item {
+        None if holder.range.is_empty() => whole(module_in(context, holder.file)?),
+        Some(item) if item.anchor() == byte && item.name().is_none() && item.kind != ItemKind::MacroCall => {
+            whole(item_around(context, holder.file, byte)?)
+        }
+        _ => names_at(context, holder.file, byte),
+    }))
+}
+
+/// For a question that reads positions: the position of an address, where it has just one. Else the target as it is.
+pub(crate) fn as_position(context: Context<'_>, target: &Target) -> Target {
+    let Form::Address(address) = &target.form else { return target.clone() };
+    match find_address(context, address).as_deref() {
+        Ok([(holder, byte)]) if !holder.range.is_empty() => {
+            let (line, column) = Lines::of(context.db, holder.file).line_and_column(*byte);
+            Target::position(holder.file.path(context.db), line, column)
+        }
+        _ => target.clone(),
+    }
 }

@@ -4,11 +4,9 @@ use rustc_hash::FxHashSet;
 use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
-use sage_resolve::{Lookup, Meaning, crate_defs, def_info, file_defs, lookup_lexical, nested_defs};
+use sage_resolve::{crate_defs, def_info, file_defs, lookup_lexical, nested_defs};
 use sage_syntax::{Symbol, sym};
 
-use super::module_in;
-use super::walk::{NAMESPACES, children, exported};
 use crate::answer::{Miss, Outcome, Status, distinct_by};
 use crate::context::Context;
 use crate::lines::find_word;
@@ -16,7 +14,10 @@ use crate::names::declared::{defs_possibly_named, modules_of};
 use crate::names::entity::{Entity, field};
 use crate::names::gated;
 use crate::names::path::{is_exported, path_of};
+use crate::names::position::module_in;
 use crate::names::position::places_at;
+use crate::names::walk::entity;
+use crate::names::walk::{NAMESPACES, children, exported};
 
 const MOST_SUGGESTIONS: usize = 5;
 
@@ -48,7 +49,7 @@ impl Search<'_> {
             return self.follow(roots(context.crates().filter(is_standard).filter(|krate| krate.name == first)));
         }
         if let [ty, member] = self.names
-            && let Some(found) = super::walk::of_unnamed_type(context, *ty, *member)
+            && let Some(found) = crate::names::walk::of_unnamed_type(context, *ty, *member)
         {
             return Some(found);
         }
@@ -158,7 +159,7 @@ impl Search<'_> {
                 self.furthest = (matched, reached.clone());
             }
             let is_last = matched + 1 == self.names.len();
-            let step = |entity: &Entity| super::walk::step(self.context, *entity, *name, is_last);
+            let step = |entity: &Entity| crate::names::walk::step(self.context, *entity, *name, is_last);
             reached = distinct_by(reached.iter().flat_map(step).collect(), |entity| *entity);
         }
         (!reached.is_empty()).then_some(reached)
@@ -226,17 +227,6 @@ fn roots<'a>(crates: impl Iterator<Item = &'a Crate>) -> Vec<Entity> {
 fn in_scope(context: Context<'_>, krate: &Crate, name: Symbol) -> Vec<Entity> {
     let found = NAMESPACES.iter().map(|namespace| lookup_lexical(context.db, DefId::root(krate.id), name, *namespace));
     found.filter_map(entity).collect()
-}
-
-pub(super) fn entity(lookup: Lookup) -> Option<Entity> {
-    match lookup {
-        Lookup::Found(binding) => match binding.meaning {
-            Meaning::Def(def) => Some(Entity::Def(def)),
-            Meaning::Primitive(primitive) => Some(Entity::Primitive(primitive)),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 /// The few of `words` that look like slips for `word`, the nearest first.

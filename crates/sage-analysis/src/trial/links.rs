@@ -14,13 +14,13 @@ use super::attempt::Origins;
 use super::meanings::Declaration;
 use crate::answer::Outcome;
 use crate::context::Context;
-use crate::docs::links::{LinkScope, LinkedDocs, follow};
 use crate::docs::markdown::Link;
 use crate::edit::draft::{Draft, Layer, Part};
 use crate::names::entity::Entity;
+use crate::names::links::{LinkScope, LinkedDocs, follow};
 use crate::names::meaning::Named;
 use crate::names::position::names_at;
-use crate::target::{item_around, module_in};
+use crate::names::position::{item_around, module_in};
 use crate::traced::Spot;
 
 /// The words of a link up to the first that is no module. What follows is found through that, wherever it is.

@@ -20,6 +20,7 @@ use super::attempt::{Attempt, Origins};
 use crate::answer::{Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::items::last_token;
+use crate::lexed::{is_spelled_at, text_at};
 use crate::names::entity::{Entity, Kind};
 use crate::names::file_items::with_inner;
 use crate::names::meaning::meaning;
@@ -27,7 +28,6 @@ use crate::names::occurrence::{Occurrence, Role, occurrences};
 use crate::names::path::path_of;
 use crate::traced::Spot;
 use crate::uses::stored::portable_hash;
-use crate::uses::text::{is_spelled_at, text_at};
 use crate::views::Views;
 
 /// What a change that mends errors may alter.

@@ -8,6 +8,7 @@ mod attempt;
 pub(crate) mod faults;
 mod links;
 mod meanings;
+pub(crate) mod remedies;
 pub(crate) mod unused_imports;
 
 use std::collections::BTreeSet;
@@ -25,12 +26,12 @@ use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::patch::Patch;
 use crate::edit::revision::Revision;
+use crate::lexed::Lexed;
 use crate::lines::Lines;
 use crate::names::crates::may_load_from_elsewhere;
 use crate::names::position::places_at;
 use crate::traced::Spot;
 use crate::uses::corpus::{may_hold, searched_crates};
-use crate::uses::text::Lexed;
 use crate::views::{HOME, ViewId, Views};
 
 pub(crate) struct Trial<'a, 's> {

@@ -17,12 +17,12 @@ use super::faults::{Checked, Needless};
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::edit::draft::Draft;
+use crate::lexed::Lexed;
 use crate::names::inactive::inactive_parts;
 use crate::names::position::{condition_at, holds, places_at};
 use crate::traced::Spot;
 use crate::uses::corpus::Corpus;
 use crate::uses::subject::Reach;
-use crate::uses::text::Lexed;
 
 /// Each import that goes may have been the last user of another.
 const MOST_ROUNDS: usize = 8;

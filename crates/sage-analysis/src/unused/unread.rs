@@ -11,7 +11,7 @@ use sage_syntax::{Edition, Symbol, Token, lex, sym};
 
 use crate::answer::Error;
 use crate::context::Context;
-use crate::reach::doctests::{Doctests, doctests};
+use crate::names::doctests::{Doctests, doctests};
 use crate::uses::corpus::Corpus;
 
 /// By the module or the `include!` that loads the file.

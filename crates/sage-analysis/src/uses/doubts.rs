@@ -13,8 +13,8 @@ use sage_syntax::{Symbol, TokenKind, string_value, sym};
 use super::finder::{Findings, Mention, Searched};
 use super::possible::{Possible, is_helper_argument};
 use super::subject::{Fit, Subject};
-use super::text::{Lexed, Match, covers, is_spelled_at};
 use crate::context::Context;
+use crate::lexed::{Lexed, Match, covers, is_spelled_at};
 use crate::lines::Lines;
 use crate::names::crates::{Held, in_some_crate};
 use crate::names::declaration::written_whole;
@@ -22,7 +22,7 @@ use crate::names::entity::{Entity, Kind};
 use crate::names::inactive;
 use crate::names::occurrence::Role;
 use crate::names::position::{condition_at, holds, is_macro_input};
-use crate::target::scoped::resolve_from;
+use crate::names::scoped::resolve_from;
 
 pub(crate) struct Doubt {
     pub range: FileRange,

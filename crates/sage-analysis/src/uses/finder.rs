@@ -20,12 +20,12 @@ use sage_workspace::Workspace;
 use super::corpus::Corpus;
 use super::stored::Uses;
 use super::subject::{Fit, Reach, Subject};
-use super::text::{Lexed, Match, covers, spells};
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
+use crate::lexed::{Lexed, Match, covers, spells};
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::{meaning, settled};
-use crate::names::occurrence::{Occurrence, occurrences_where};
+use crate::names::occurrence::{Occurrence, Role, occurrences_where};
 use crate::names::typed::has_chosen_impl;
 
 /// One occurrence, with its place in a file. Several share a place where macros copy a token or crates share a file.
@@ -38,6 +38,16 @@ pub(crate) struct Mention {
     /// Empty where it was not worth inferring types to learn.
     pub meanings: Outcome<Vec<Entity>>,
     pub fit: Fit,
+}
+
+impl Mention {
+    pub fn declares(&self) -> bool {
+        match (self.occurrence.role, self.meanings.as_deref()) {
+            (Role::Declaration(_), _) => true,
+            (Role::Binding(own), Ok([Entity::Local { pattern, .. }])) => own == *pattern,
+            _ => false,
+        }
+    }
 }
 
 pub(crate) struct Findings {

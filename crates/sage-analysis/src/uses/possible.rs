@@ -9,7 +9,7 @@ use sage_syntax::{Delimiter, LiteralKind, Symbol, TokenKind, sym};
 
 use super::corpus::Corpus;
 use super::subject::Subject;
-use super::text::{Lexed, Match};
+use crate::lexed::{Lexed, Match};
 use crate::names::entity::Kind;
 use crate::written::syntax::{Owner, Syntax, syntax_of};
 

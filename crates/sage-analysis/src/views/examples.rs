@@ -12,11 +12,11 @@ use super::{HOME, View, ViewId, Views};
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::docs::crates::{ExampleCrates, program};
-use crate::docs::links::doc_blocks;
+use crate::docs::doc_blocks;
 use crate::docs::markdown::{Expectation, examples};
+use crate::lexed::has_any_word;
 use crate::lines::Lines;
 use crate::traced::{Spot, TracedText};
-use crate::uses::text::has_any_word;
 
 pub(crate) struct ExampleFile {
     pub file: Arc<Path>,

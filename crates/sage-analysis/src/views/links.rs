@@ -7,10 +7,10 @@ use super::survey::Survey;
 use super::{HOME, ViewId, Views};
 use crate::answer::Outcome;
 use crate::context::Context;
-use crate::docs::links::{LinkedDocs, follow};
 use crate::docs::markdown::Word;
 use crate::names::entity::Entity;
-use crate::target::module_in;
+use crate::names::links::{LinkedDocs, follow};
+use crate::names::position::module_in;
 use crate::traced::Spot;
 
 /// Each word of a link's path or label that names the subject, with its length.

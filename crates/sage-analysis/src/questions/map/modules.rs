@@ -12,7 +12,7 @@ use sage_workspace::files::{is_file, is_folder, rust_files};
 use super::MapModule;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
-use crate::docs::links::doc_blocks;
+use crate::docs::doc_blocks;
 use crate::docs::summary::summary;
 use crate::lines::Lines;
 use crate::written::files::{FOLDER_FILES, file_module};

@@ -7,22 +7,21 @@ use sage_ir::id::DefId;
 use sage_resolve::{DefKind, FileRange, def_info, module_of};
 use serde::Serialize;
 
-use super::doubts::{Doubt, Lead, doubts};
-use super::finder::{Mention, Search, find};
-use super::roles::{Kinds, UseKind};
-use super::subject::{Fit, Identity, Subject};
 use crate::answer::{Answer, Outcome, distinct_by, gather};
 use crate::context::Context;
-use crate::lines::{Lines, shortened};
+use crate::location::in_order;
+use crate::names::crates::is_in_editable_file;
+use crate::names::definition::definition_of;
 use crate::names::entity::{Entity, Kind};
-use crate::names::occurrence::Role;
 use crate::names::path::path_of;
-use crate::questions::definition::definition_of;
-use crate::target::{item_around, meanings_of, resolve_target};
+use crate::names::position::item_around;
+use crate::target::{meanings_of, resolve_target};
+use crate::uses::doubts::{Lead, doubts};
+use crate::uses::finder::{Mention, Search, find};
+use crate::uses::roles::{Kinds, UseKind};
+use crate::uses::subject::{Fit, Identity, Subject};
+use crate::uses::uncertain::{Uncertain, line_at, uncertain_places};
 use crate::{Definition, Location, Session, Target};
-
-/// A line of source is cut after this many characters.
-const LONGEST_LINE: usize = 160;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -57,37 +56,26 @@ pub struct Reference {
     pub text: String,
 }
 
-/// A place that spells the name and may or may not mean it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Uncertain {
-    #[serde(flatten)]
-    pub location: Location,
-    pub reason: String,
-    /// Its line, trimmed.
-    pub text: String,
-}
-
 /// Each takes a search of its own.
 const MOST_COPIES: usize = 16;
 
 impl Session {
     /// The uses of the target in every target of the workspace, through imports, re-exports and macros.
     pub fn references(&self, target: &Target, options: &ReferenceOptions) -> Answer<References> {
-        self.answer(|context| {
-            let (db, found) = (context.db, resolve_target(context, target)?);
-            let mut all = gather(found.iter().map(|named| Ok(vec![references_to(context, named.entity, options)?])))?;
-            // A macro may declare several things with one token, as `pin_project!` does with a field.
-            let key = |entity: Entity| (path_of(db, entity), Identity::of(db, entity).kind);
-            let mut seen: FxHashSet<_> = found.iter().map(|it| key(it.entity)).collect();
-            let copies = meanings_of(context, target)?.into_iter().map(|named| named.entity);
-            let others = copies.filter(|it| seen.insert(key(*it))).take(MOST_COPIES);
-            all.extend(
-                others.flat_map(|it| references_to(context, it, options)).filter(|it| !it.references.is_empty()),
-            );
-            Ok(all)
-        })
+        self.answer(|context| references(context, target, options))
     }
+}
+
+fn references(context: Context<'_>, target: &Target, options: &ReferenceOptions) -> Outcome<Vec<References>> {
+    let (db, found) = (context.db, resolve_target(context, target)?);
+    let mut all = gather(found.iter().map(|named| Ok(vec![references_to(context, named.entity, options)?])))?;
+    // A macro may declare several things with one token, as `pin_project!` does with a field.
+    let key = |entity: Entity| (path_of(db, entity), Identity::of(db, entity).kind);
+    let mut seen: FxHashSet<_> = found.iter().map(|it| key(it.entity)).collect();
+    let copies = meanings_of(context, target)?.into_iter().map(|named| named.entity);
+    let others = copies.filter(|it| seen.insert(key(*it))).take(MOST_COPIES);
+    all.extend(others.flat_map(|it| references_to(context, it, options)).filter(|it| !it.references.is_empty()));
+    Ok(all)
 }
 
 fn references_to(context: Context<'_>, entity: Entity, options: &ReferenceOptions) -> Outcome<References> {
@@ -136,54 +124,8 @@ fn place_of(context: Context<'_>, mention: &Mention) -> FileRange {
     mention.call.filter(|_| !is_in_editable_file(context, mention.range)).unwrap_or(mention.range)
 }
 
-/// Whether somebody who works on the workspace may change the file: it is no dependency's, and no build script's.
-pub(crate) fn is_in_editable_file(context: Context<'_>, range: FileRange) -> bool {
-    let path = range.file.path(context.db);
-    let owner = context.crates().filter(|krate| path.starts_with(&krate.folder));
-    owner.max_by_key(|krate| krate.folder.as_os_str().len()).is_none_or(|owner| owner.is_editable())
-        && !sage_workspace::is_generated(path)
-}
-
 fn holder_path(context: Context<'_>, body: DefId) -> String {
     let is_nameless =
         matches!(def_info(context.db, body).kind, DefKind::Use | DefKind::ExternCrate | DefKind::MacroCall);
     path_of(context.db, Entity::Def(if is_nameless { module_of(context.db, body) } else { body }))
-}
-
-pub(crate) fn uncertain_places(context: Context<'_>, doubts: Vec<Doubt>) -> Vec<Uncertain> {
-    let open = doubts.into_iter().filter(|doubt| matches!(doubt.lead, Lead::Unknown | Lead::Nowhere | Lead::Subject));
-    uncertain_with_lines(context, open.map(|doubt| (doubt.range, doubt.reason)))
-}
-
-/// Places, each with a reason, as answers list them.
-pub(crate) fn uncertain_with_lines(
-    context: Context<'_>,
-    places: impl Iterator<Item = (FileRange, String)>,
-) -> Vec<Uncertain> {
-    let listed =
-        |(range, reason)| Uncertain { location: context.location(range), reason, text: line_at(context, range) };
-    let mut listed: Vec<Uncertain> = places.map(listed).collect();
-    listed.sort_by(|first, second| in_order(&first.location, &second.location));
-    listed.dedup_by(|first, second| first.location == second.location);
-    listed
-}
-
-pub(super) fn line_at(context: Context<'_>, range: FileRange) -> String {
-    let lines = Lines::of(context.db, range.file);
-    let line = lines.slice(lines.line(lines.line_and_column(range.start).0).unwrap_or_default()).trim();
-    shortened(line, LONGEST_LINE)
-}
-
-impl Mention {
-    pub fn declares(&self) -> bool {
-        match (self.occurrence.role, self.meanings.as_deref()) {
-            (Role::Declaration(_), _) => true,
-            (Role::Binding(own), Ok([Entity::Local { pattern, .. }])) => own == *pattern,
-            _ => false,
-        }
-    }
-}
-
-pub(crate) fn in_order(first: &Location, second: &Location) -> std::cmp::Ordering {
-    (&first.file, first.bytes.start).cmp(&(&second.file, second.bytes.start))
 }

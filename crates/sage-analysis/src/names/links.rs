@@ -4,12 +4,13 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{DefKind, SourceFile, def_info, enclosing_scope, locate};
 use sage_syntax::Symbol;
 
-use super::markdown::{Link, Word, links};
-use super::{DocBlock, blocks};
 use crate::context::Context;
+use crate::docs::DocBlock;
+use crate::docs::doc_blocks;
+use crate::docs::markdown::{Link, Word, links};
 use crate::names::entity::Entity;
-use crate::target::scoped::resolve_from;
-use crate::traced::{Spot, TracedText};
+use crate::names::scoped::resolve_from;
+use crate::traced::Spot;
 
 /// The docs of one item, with their links.
 pub(crate) struct LinkedDocs {
@@ -78,9 +79,4 @@ pub(crate) fn linked_at(context: Context<'_>, krate: CrateId, file: SourceFile, 
         }
     }
     Vec::new()
-}
-
-pub(crate) fn doc_blocks(context: Context<'_>, file: SourceFile) -> Vec<DocBlock> {
-    let Some(source) = TracedText::read(context.db, file) else { return Vec::new() };
-    blocks(file.path(context.db), &source, |path| TracedText::read(context.db, context.db.file(path)))
 }

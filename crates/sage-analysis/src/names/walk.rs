@@ -1,11 +1,12 @@
-//! One step down a path in a target. More is allowed than in Rust: fields, private items and a trait's name after a type.
+//! One step down a path in a target or a link. More is allowed than in Rust: fields, private items and a trait's name after a type.
 
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, Namespace, def_info, lookup_in, members, module_entries, nested_defs};
+use sage_resolve::{
+    Db, DefKind, Lookup, Meaning, Namespace, def_info, lookup_in, members, module_entries, nested_defs,
+};
 use sage_syntax::Symbol;
 use sage_types::{Head, Ty, deref_chain};
 
-use super::search::entity;
 use crate::context::Context;
 use crate::names::entity::{Entity, field, fields};
 use crate::names::impls::{Implementation, Reach, as_type, impls_for, impls_of};
@@ -13,7 +14,7 @@ use crate::names::meaning::trait_member;
 use crate::names::path::impl_head;
 use crate::names::typed::Typed;
 
-pub(super) const NAMESPACES: [Namespace; 3] = [Namespace::Type, Namespace::Value, Namespace::Macro];
+pub(crate) const NAMESPACES: [Namespace; 3] = [Namespace::Type, Namespace::Value, Namespace::Macro];
 
 pub(crate) fn step(context: Context<'_>, from: Entity, name: Symbol, is_last: bool) -> Vec<Entity> {
     let db = context.db;
@@ -42,7 +43,7 @@ pub(crate) fn step(context: Context<'_>, from: Entity, name: Symbol, is_last: bo
 }
 
 /// `module::name`, in every namespace.
-pub(super) fn exported(db: &dyn Db, module: DefId, name: Symbol) -> Vec<Entity> {
+pub(crate) fn exported(db: &dyn Db, module: DefId, name: Symbol) -> Vec<Entity> {
     NAMESPACES.iter().filter_map(|namespace| entity(lookup_in(db, module, name, *namespace))).collect()
 }
 
@@ -70,7 +71,7 @@ fn through_deref(context: Context<'_>, ty: Entity, name: Symbol) -> Option<Vec<E
 }
 
 /// `slice::iter`, as paths are printed for the types that have no name.
-pub(super) fn of_unnamed_type(context: Context<'_>, ty: Symbol, name: Symbol) -> Option<Vec<Entity>> {
+pub(crate) fn of_unnamed_type(context: Context<'_>, ty: Symbol, name: Symbol) -> Option<Vec<Entity>> {
     let element = Ty::new(Head::Parameter { index: 0, name: Symbol::new("T") }, &[]);
     let ty = match ty.as_str() {
         "slice" => Ty::new(Head::Slice, &[element]),
@@ -95,7 +96,7 @@ fn member(db: &dyn Db, owner: DefId, name: Symbol) -> Option<DefId> {
 }
 
 /// What a step could lead to, for suggestions.
-pub(super) fn children(context: Context<'_>, from: Entity) -> Vec<Entity> {
+pub(crate) fn children(context: Context<'_>, from: Entity) -> Vec<Entity> {
     let db = context.db;
     let members_of = |def: DefId| members(db, def).list.iter().map(|member| Entity::Def(member.def));
     let mut found = Vec::new();
@@ -117,4 +118,15 @@ pub(super) fn children(context: Context<'_>, from: Entity) -> Vec<Entity> {
     }
     found.extend(impls_of(context, from, Reach::Near).iter().flat_map(|each| members_of(each.def)));
     found
+}
+
+pub(crate) fn entity(lookup: Lookup) -> Option<Entity> {
+    match lookup {
+        Lookup::Found(binding) => match binding.meaning {
+            Meaning::Def(def) => Some(Entity::Def(def)),
+            Meaning::Primitive(primitive) => Some(Entity::Primitive(primitive)),
+            _ => None,
+        },
+        _ => None,
+    }
 }

@@ -1,4 +1,4 @@
-//! Narrowing by text: where a file spells one of the words that could lead to what is sought.
+//! A file as bare tokens: where it spells a word, and what stands around that.
 
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sage_ir::diagnostic::{Diagnostic, Edit, FixKind};
 use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Namespace, ancestors};
 use sage_syntax::Symbol;
 
-use super::{Remedy, keyword_fix};
 use crate::answer::{Outcome, distinct_by};
 use crate::context::Context;
 use crate::edit::draft::Draft;
@@ -159,4 +159,24 @@ fn choices(context: Context<'_>, faults: &[&Fault]) -> Vec<Choice> {
         });
     }
     found
+}
+
+/// One fix, about the files as the trial has them.
+pub(crate) struct Remedy {
+    pub draft: Draft,
+    /// What it imports. An import may bring errors to light that the unknown name had hidden.
+    pub name: Option<Symbol>,
+}
+
+pub(crate) fn merged(remedies: &[&Remedy]) -> Draft {
+    remedies.iter().map(|remedy| remedy.draft.clone()).fold(Draft::default(), Draft::and)
+}
+
+/// A `mut` or a `move`, where that is the error's only fix.
+pub(crate) fn keyword_fix(error: &Diagnostic) -> Option<&Edit> {
+    let [fix] = &error.fixes[..] else { return None };
+    match (&fix.kind, &fix.edits[..]) {
+        (FixKind::MakeMutable | FixKind::AddMove, [edit]) => Some(edit),
+        _ => None,
+    }
 }

@@ -1,10 +1,10 @@
 //! How well a name fits what somebody typed.
 
 /// The greatest [`distance`] of a name that holds the query in one piece.
-pub(super) const UNBROKEN: u32 = 4;
+pub(crate) const UNBROKEN: u32 = 4;
 
 /// Lower is better. None if the query's characters are not in the name, in order.
-pub(super) fn distance(query: &str, name: &str) -> Option<u32> {
+pub(crate) fn distance(query: &str, name: &str) -> Option<u32> {
     if query == name {
         return Some(0);
     }

@@ -4,11 +4,11 @@ use sage_ir::id::DefId;
 use sage_resolve::{DefKind, Namespace, def_info, enclosing_scope, lookup_lexical, module_of};
 use sage_syntax::{Symbol, sym};
 
-use super::search::entity;
-use super::walk::step;
 use crate::context::Context;
 use crate::names::entity::Entity;
 use crate::names::path::impl_head;
+use crate::names::walk::entity;
+use crate::names::walk::step;
 
 /// In every namespace. `item` is where the path stands, and `scope` the module or block to start from.
 pub(crate) fn resolve_from(context: Context<'_>, scope: DefId, item: DefId, path: &[Symbol]) -> Vec<Entity> {

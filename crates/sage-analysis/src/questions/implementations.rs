@@ -7,18 +7,19 @@ use sage_resolve::{DefFlags, DefKind, def_info, members};
 use sage_types::{applicable_impls, impls_of_trait, impls_of_type};
 use serde::Serialize;
 
-use super::doubts::doubts;
-use super::finder::{Findings, Search, find};
-use super::references::{Uncertain, in_order, uncertain_places};
-use super::subject::{Fit, Identity, Subject, declared_in_trait};
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
+use crate::location::in_order;
 use crate::names::declaration::short_signature;
+use crate::names::definition::definition_of;
 use crate::names::entity::{Entity, Kind};
 use crate::names::impls::{Reach, as_type, impls_of};
 use crate::names::path::impl_head;
-use crate::questions::definition::definition_of;
 use crate::target::resolve_target;
+use crate::uses::doubts::doubts;
+use crate::uses::finder::{Findings, Search, find};
+use crate::uses::subject::{Fit, Identity, Subject, declared_in_trait};
+use crate::uses::uncertain::{Uncertain, uncertain_places};
 use crate::{Definition, Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

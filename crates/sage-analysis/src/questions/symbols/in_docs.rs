@@ -17,7 +17,7 @@ use crate::names::entity::Entity;
 /// In characters.
 const LONGEST_LINE: usize = 120;
 
-pub(super) struct Found {
+pub(crate) struct Found {
     pub def: DefId,
     /// The line that has most of the words.
     pub line: String,
@@ -26,7 +26,7 @@ pub(super) struct Found {
 }
 
 /// Each word of the query must start a word of the docs outside their examples, or be in the name. The best fit is first.
-pub(super) fn find(context: Context<'_>, crates: &[CrateId], query: &str) -> Outcome<Vec<Found>> {
+pub(crate) fn find(context: Context<'_>, crates: &[CrateId], query: &str) -> Outcome<Vec<Found>> {
     let (db, graph) = (context.db, context.db.graph());
     let words: Vec<String> = query.split_whitespace().map(str::to_lowercase).collect();
     let files = files_of(db, crates);
@@ -40,7 +40,7 @@ pub(super) fn find(context: Context<'_>, crates: &[CrateId], query: &str) -> Out
 }
 
 /// Each once, with what loads it. Those of libraries and programs come first.
-pub(super) fn files_of<'db>(db: &'db dyn Db, crates: &[CrateId]) -> Vec<(&'db Path, DefId)> {
+pub(crate) fn files_of<'db>(db: &'db dyn Db, crates: &[CrateId]) -> Vec<(&'db Path, DefId)> {
     let mut crates = crates.to_vec();
     crates.sort_by_key(|krate| (db.graph()[*krate].kind, !db.graph()[*krate].is_test));
     let files = crates.iter().flat_map(|krate| crate_loaders(db, *krate)).map(|(path, loader)| (&**path, *loader));

@@ -7,14 +7,14 @@ use sage_resolve::{Db, FileRange};
 use sage_syntax::LiteralKind::{ByteStr, CStr, Str};
 use sage_syntax::{Token, TokenKind};
 
-use super::in_docs::files_of;
-use super::text::Lexed;
 use crate::answer::Outcome;
 use crate::context::Context;
+use crate::lexed::Lexed;
 use crate::lines::Lines;
+use crate::questions::symbols::in_docs::files_of;
 
 /// The first place of the phrase in each literal, with libraries and programs before tests. The case of ASCII letters does not count.
-pub(super) fn find(context: Context<'_>, crates: &[CrateId], phrase: &str) -> Outcome<Vec<FileRange>> {
+pub(crate) fn find(context: Context<'_>, crates: &[CrateId], phrase: &str) -> Outcome<Vec<FileRange>> {
     let editable: Vec<CrateId> = crates.iter().copied().filter(|id| context.db.graph()[*id].is_editable()).collect();
     let (files, phrase) = (files_of(context.db, &editable), phrase.to_ascii_lowercase());
     let mut attempts = vec![phrase.replace('"', "\\\""), phrase.clone()];

@@ -7,21 +7,23 @@ use sage_resolve::{DefFlags, DefKind, FileRange, def_info, node_span, resolved_b
 use sage_types::{Target as Typed, infer};
 use serde::Serialize;
 
-use super::doubts::{Doubt, Lead, doubts};
-use super::finder::{Search, find};
-use super::implementations::overriding_members;
-use super::references::{Uncertain, in_order, is_in_editable_file, uncertain_places};
-use super::roles::{Kinds, UseKind};
-use super::subject::{Fit, Identity, Subject, declared_in_trait};
 use crate::answer::{Answer, Miss, Outcome, distinct_by, gather};
 use crate::context::Context;
+use crate::location::in_order;
+use crate::names::crates::is_in_editable_file;
+use crate::names::definition::definition_of;
 use crate::names::entity::{Entity, Kind};
 use crate::names::meaning::meaning;
 use crate::names::occurrence::{Role, occurrences};
 use crate::names::path::path_of;
-use crate::questions::definition::definition_of;
+use crate::questions::implementations::overriding_members;
 use crate::questions::show::source_of;
 use crate::target::resolve_target;
+use crate::uses::doubts::{Doubt, Lead, doubts};
+use crate::uses::finder::{Search, find};
+use crate::uses::roles::{Kinds, UseKind};
+use crate::uses::subject::{Fit, Identity, Subject, declared_in_trait};
+use crate::uses::uncertain::{Uncertain, uncertain_places};
 use crate::{Definition, Location, Session, Source, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -223,7 +225,7 @@ fn unwritten_calls_to(context: Context<'_>, subject: &Subject) -> Outcome<Vec<Ed
 
 fn bodies_that_can_use(context: Context<'_>, home: sage_ir::id::CrateId) -> Vec<DefId> {
     let (db, mut roots) = (context.db, FxHashSet::default());
-    let mut crates = super::corpus::Corpus::around(context.workspace, home, true).crates;
+    let mut crates = crate::uses::corpus::Corpus::around(context.workspace, home, true).crates;
     crates.sort_by_key(|krate| !db.graph()[*krate].is_test);
     crates.retain(|krate| roots.insert(&db.graph()[*krate].root_file));
     let has_body = |def: &DefId| {
@@ -291,7 +293,7 @@ fn is_foreign_detail(context: Context<'_>, body: DefId, span: NodeSpan, callee: 
     let written = node_span(context.db, body, span).and_then(|span| written(context.db, span));
     let is_users = written.is_some_and(|it| {
         is_in_editable_file(context, it.range) == context.db.graph()[body.krate].is_editable()
-            && super::text::is_spelled_at(context.db, it.range, def_info(context.db, callee).name)
+            && crate::lexed::is_spelled_at(context.db, it.range, def_info(context.db, callee).name)
     });
     span.expansion.is_some() && !is_users && !context.db.graph()[callee.krate].is_editable()
 }

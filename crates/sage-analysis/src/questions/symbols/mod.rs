@@ -8,18 +8,18 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefFlags, FileRange, Visibility, def_info};
 use serde::Serialize;
 
-use super::corpus::searched_crates;
-use super::fuzzy::{UNBROKEN, distance};
-use super::references::line_at;
-use super::subject::declared_in_trait;
-use super::{in_docs, in_strings};
 use crate::answer::{Answer, Miss, Outcome, distinct_by};
 use crate::context::Context;
 use crate::names::declared::defs_possibly_named;
+use crate::names::definition::definition_of;
 use crate::names::entity::Entity;
 use crate::names::path::path_of;
-use crate::questions::definition::definition_of;
-use crate::target::{item_around, nearest};
+use crate::names::position::item_around;
+use crate::questions::symbols::fuzzy::{UNBROKEN, distance};
+use crate::target::nearest;
+use crate::uses::corpus::searched_crates;
+use crate::uses::subject::declared_in_trait;
+use crate::uses::uncertain::line_at;
 use crate::{Definition, Kind, Location, Session};
 
 /// In characters. A shorter query would be in nearly all docs and strings.
@@ -214,3 +214,9 @@ fn is_listed(db: &dyn Db, def: DefId) -> bool {
 fn is_derived(db: &dyn Db, def: DefId) -> bool {
     sage_resolve::item_span(db, def).is_some_and(|span| matches!(span.source, sage_resolve::ParseSource::Derive(_)))
 }
+
+pub(crate) mod fuzzy;
+
+pub(crate) mod in_docs;
+
+pub(crate) mod in_strings;
