@@ -7,6 +7,7 @@ mod lsp;
 mod mcp;
 mod serving;
 mod terminal;
+mod test_command;
 mod uri;
 
 use std::process::ExitCode;

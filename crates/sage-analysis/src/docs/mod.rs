@@ -28,6 +28,11 @@ pub(crate) struct DocBlock {
     pub is_whole: bool,
 }
 
+/// Whether the docs in a source file may have text from another file. It spares lexing most files.
+pub(crate) fn may_include_docs(source: &str) -> bool {
+    source.contains("include_str!") && source.contains("doc")
+}
+
 /// Those of every item of a file, whatever its cfg. `read` gives a file that `include_str!` names.
 pub(crate) fn blocks(file: &Path, source: &TracedText, read: impl Fn(&Path) -> Option<TracedText>) -> Vec<DocBlock> {
     let tokens = lex(source.as_str(), Edition::E2021).tokens;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use sage_resolve::locate;
-use sage_workspace::find_manifest;
+use sage_workspace::{Workspace, find_manifest};
 
 use crate::Session;
 use crate::answer::{Answer, Miss, Outcome, distinct_by};
@@ -29,17 +30,7 @@ impl Session {
 
     /// The folders of std and of the published packages, each with a short name that no other has.
     pub fn dependency_folders(&self) -> Vec<(String, PathBuf)> {
-        let workspace = self.workspace();
-        let published = workspace.graph().crates.values().filter(|krate| !krate.is_editable() && !krate.is_std());
-        let packages = distinct_by(published.collect(), |krate| &krate.folder);
-        let mut folders = Vec::from_iter(workspace.std_sources().map(|library| ("std".to_owned(), library.to_owned())));
-        for package in &packages {
-            let has_namesake = packages.iter().any(|other| other.package == package.package && other.id != package.id);
-            let name =
-                if has_namesake { format!("{}-{}", package.package, package.version) } else { package.package.clone() };
-            folders.push((name, package.folder.clone()));
-        }
-        distinct_by(folders, |(name, _)| name.clone())
+        dependency_folders(&self.workspace())
     }
 
     /// What the workspace's rustfmt changes in a file, in order.
@@ -77,6 +68,27 @@ fn format(context: Context<'_>, file: &Path) -> Outcome<Vec<Replacement>> {
     Ok(replacements(text, &formatted))
 }
 
+fn dependency_folders(workspace: &Workspace) -> Vec<(String, PathBuf)> {
+    let published = workspace.graph().crates.values().filter(|krate| !krate.is_editable() && !krate.is_std());
+    let packages = distinct_by(published.collect(), |krate| krate.folder.as_os_str());
+    let names = short_names(&Vec::from_iter(packages.iter().map(|krate| (&*krate.package, &*krate.version))));
+    let mut folders = Vec::from_iter(workspace.std_sources().map(|library| ("std".to_owned(), library.to_owned())));
+    folders.extend(names.into_iter().zip(packages.iter().map(|krate| krate.folder.clone())));
+    distinct_by(folders, |(name, _)| name.clone())
+}
+
+/// Each package's name, with its version where another package has the same name.
+fn short_names(packages: &[(&str, &str)]) -> Vec<String> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    for &(name, _) in packages {
+        *counts.entry(name).or_default() += 1;
+    }
+    let short_name = |&(name, version): &(&str, &str)| {
+        if counts[name] > 1 { format!("{name}-{version}") } else { name.to_owned() }
+    };
+    packages.iter().map(short_name).collect()
+}
+
 /// By whole lines, so that the editor's cursor and marks stay where nothing changed.
 fn replacements(before: &str, after: &str) -> Vec<Replacement> {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
@@ -88,4 +100,13 @@ fn replacements(before: &str, after: &str) -> Vec<Replacement> {
     changes
         .map(|(_, from, to)| Replacement { bytes: starts[from.start]..starts[from.end], text: new[to].concat() })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_namesakes_get_their_versions() {
+        let names = super::short_names(&[("syn", "1.0.9"), ("quote", "1.0.2"), ("syn", "2.0.3")]);
+        assert_eq!(names, ["syn-1.0.9", "quote", "syn-2.0.3"]);
+    }
 }

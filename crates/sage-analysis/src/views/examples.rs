@@ -12,8 +12,8 @@ use super::{HOME, View, ViewId, Views};
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::docs::crates::{ExampleCrates, program};
-use crate::docs::doc_blocks;
 use crate::docs::markdown::{Expectation, examples};
+use crate::docs::{doc_blocks, may_include_docs};
 use crate::lexed::has_any_word;
 use crate::lines::Lines;
 use crate::traced::{Spot, TracedText};
@@ -58,7 +58,7 @@ pub(crate) fn files_with_docs_about<'f>(
 ) -> Vec<&'f PathBuf> {
     let may_spell = |file: &&PathBuf| {
         let text = Lines::of(context.db, context.db.file(file)).text;
-        has_any_word(text, names) || text.contains("include_str!") && text.contains("doc")
+        has_any_word(text, names) || may_include_docs(text)
     };
     files.iter().filter(may_spell).collect()
 }

@@ -63,3 +63,13 @@ fn a_phrase_or_a_quoted_word_is_found_in_strings() {
     assert_eq!(found("store", |_| {}), ["Store"]);
     assert_eq!(found("\"store\"", |options| options.kinds = vec![Kind::Function]), found_in_string);
 }
+
+#[test]
+fn docs_that_a_cfg_attr_includes_are_searched() {
+    let code =
+        "#[cfg_attr(all(), doc = include_str!(\"notes.md\"))]\npub struct Store;\n//- src/notes.md\nKeeps walnuts dry.";
+    let (fixture, mut options) = (Fixture::new(code), SearchOptions::default());
+    options.text = true;
+    let found = fixture.open().search("walnuts", &options).results.remove(0);
+    assert_eq!(Vec::from_iter(found.in_text.iter().map(|it| it.text.as_str())), ["Keeps walnuts dry."]);
+}

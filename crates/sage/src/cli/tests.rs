@@ -1,15 +1,15 @@
 //! `sage tests` and `sage affected`.
 
 use std::io;
-use std::process::Command;
 
 use clap::Args;
-use sage_analysis::{Answer, GIT_VARIABLES, Target, TestOptions, Tests};
+use sage_analysis::{Answer, Target, TestOptions, Tests};
 
 use super::arguments::Targets;
 use super::output::to_stderr;
 use super::runner::{Exit, Runner};
 use crate::listing::changes::{self, shell_line};
+use crate::test_command::test_command;
 
 #[derive(Args)]
 pub struct RunFlags {
@@ -61,12 +61,7 @@ impl RunFlags {
 fn run(runner: &mut Runner, tests: &Tests) -> io::Result<()> {
     runner.out.flush()?;
     for words in &tests.commands {
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&tests.folder);
-        // In a git hook, they would lead the tests' own git commands into the user's repository.
-        for name in GIT_VARIABLES {
-            command.env_remove(name);
-        }
+        let mut command = test_command(words, &tests.folder);
         if runner.out.json {
             command.stdout(io::stderr());
         }

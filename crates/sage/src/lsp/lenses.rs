@@ -1,14 +1,15 @@
 //! Lenses that run a test: in the editor's own terminal if it offers that, and else from the server.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 
 use lsp_server::ErrorCode;
-use sage_analysis::{GIT_VARIABLES, Runnable};
+use sage_analysis::Runnable;
 use serde_json::{Value, json};
 
 use super::client::{Client, Loudness, Reply, error};
 use super::question::{Question, parameter};
+use crate::test_command::test_command;
 
 /// The client's own. Its argument says what to run.
 pub const CLIENT_COMMAND: &str = "sage.runTest";
@@ -40,12 +41,8 @@ pub fn run(question: &mut Question<'_>, client: Arc<Client>) -> Reply {
     let name: &str = parameter(question.params, "/name")?;
     let missing = || error(ErrorCode::RequestFailed, format!("this file has no test `{name}` that can be run"));
     let runnable = runnables(question).into_iter().find(|runnable| runnable.name == name).ok_or_else(missing)?;
-    let mut command = Command::new(&runnable.command[0]);
-    command.args(&runnable.command[1..]).current_dir(&runnable.folder).stdin(Stdio::null());
-    command.envs(question.session.options_in_effect().env).env("CARGO_TERM_COLOR", "never");
-    for variable in GIT_VARIABLES {
-        command.env_remove(variable);
-    }
+    let mut command = test_command(&runnable.command, &runnable.folder);
+    command.stdin(Stdio::null()).envs(question.session.options_in_effect().env).env("CARGO_TERM_COLOR", "never");
     client.show(Loudness::Information, &format!("running `{name}`"));
     let report = move || match command.output() {
         Ok(output) if output.status.success() => {

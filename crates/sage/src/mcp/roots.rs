@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
+use sage_analysis::find_root;
 
 /// A client that has declared roots answers at once.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,5 +27,5 @@ pub fn is_elsewhere(folder: &Path) -> bool {
 }
 
 fn is_in_package(folder: &Path) -> bool {
-    folder.ancestors().any(|above| above.join("Cargo.toml").is_file())
+    find_root(folder).is_some()
 }

@@ -60,6 +60,26 @@ fn each_crate_uses_only_the_layers_above_it() {
     }
 }
 
+/// The modules of `sage-analysis`, each of which uses only those before it.
+const ANALYSIS_MODULES: &str = "answer context lines lexed traced written address location docs names session target uses \
+    views edit mend diff check trial questions editor reach unused rename relocate signature delete fix memo upkeep";
+
+#[test]
+fn each_module_of_the_library_uses_only_those_below_it() {
+    let (order, sources) = (Vec::from_iter(ANALYSIS_MODULES.split(' ')), root().join("crates/sage-analysis/src"));
+    let place = |module: &str| order.iter().position(|other| *other == module);
+    let files = walkdir::WalkDir::new(&sources).into_iter().map(|entry| entry.unwrap().into_path());
+    for file in files.filter(|file| file.is_file() && *file != sources.join("lib.rs")) {
+        let module = file.strip_prefix(&sources).unwrap().iter().next().unwrap().to_str().unwrap();
+        let own = place(module.trim_end_matches(".rs")).unwrap_or_else(|| panic!("{module} has no place"));
+        for line in fs::read_to_string(&file).unwrap().lines().filter(|line| !line.trim_start().starts_with("//")) {
+            for used in line.split("crate::").skip(1).filter_map(|rest| rest.split([':', ';']).next()) {
+                assert!(place(used) <= Some(own), "{} uses {used}", file.display());
+            }
+        }
+    }
+}
+
 /// What of `sage_resolve::position` semantic code may call: these read tokens alone, or serve a `line!()` in a constant.
 const OPEN_TO_SEMANTIC_CODE: [&str; 3] = ["coordinate_value", "has_unread_docs", "is_coordinate"];
 

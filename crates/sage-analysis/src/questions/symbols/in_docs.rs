@@ -10,6 +10,7 @@ use sage_resolve::{Db, DefKind, crate_loaders, def_info, loaded_defs, members, o
 use crate::answer::{Outcome, distinct_by};
 use crate::context::Context;
 use crate::docs::markdown::prose;
+use crate::docs::may_include_docs;
 use crate::lines::{Lines, shortened};
 use crate::names::declaration::documentation;
 use crate::names::entity::Entity;
@@ -49,8 +50,7 @@ pub(crate) fn files_of<'db>(db: &'db dyn Db, crates: &[CrateId]) -> Vec<(&'db Pa
 
 fn in_file(db: &dyn Db, path: &Path, loader: DefId, words: &[String]) -> Vec<Found> {
     let text = Lines::of(db, db.file(path)).text.to_lowercase();
-    let may_include_docs = text.contains("include_str!") && text.contains("[doc");
-    if !may_include_docs && !words.iter().all(|word| text.contains(word)) {
+    if !may_include_docs(&text) && !words.iter().all(|word| text.contains(word)) {
         return Vec::new();
     }
     let (mut defs, mut next) = ([vec![loader], loaded_defs(db, loader)].concat(), 1);
