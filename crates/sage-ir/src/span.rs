@@ -55,11 +55,6 @@ pub struct RelativeSpan {
 }
 
 impl RelativeSpan {
-    /// A position just after the last byte counts as inside, as a cursor there does.
-    pub fn touches(self, offset: u32) -> bool {
-        self.start <= offset && offset <= self.end
-    }
-
     pub fn contains(self, offset: u32) -> bool {
         self.start <= offset && offset < self.end
     }

@@ -63,7 +63,7 @@ pub use sage_ir::nodes::{Node, file_nodes};
 pub use sage_ir::source::{Expansion, SourceFile};
 pub use sage_ir::span::{AbsoluteSpan, ParseSource};
 pub use structure::{
-    block_defs, crate_files, crate_loaders, derived_impls, file_defs, file_inside_body, file_modules,
-    inactive_condition, inactive_file, loaded_defs, loaders, nested_defs, outer_defs, proc_macro_for, scope_defs,
+    block_defs, crate_files, crate_loaders, derived_impls, file_defs, file_inside_body, inactive_condition,
+    inactive_file, loaded_defs, loaders, nested_defs, outer_defs, proc_macro_for, scope_defs,
 };
 pub use summary::{ImplShard, ImplSummary, Summary, write_patch, write_summary};

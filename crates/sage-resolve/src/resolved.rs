@@ -24,7 +24,7 @@ pub struct Resolved {
     /// The loop or labelled block that each `break` and `continue` leaves.
     pub jumps: FxHashMap<ExprId, ExprId>,
     /// Each use of a lifetime or label, and its declaration.
-    pub ticks: Vec<(Name, Tick)>,
+    pub lifetimes_and_labels: Vec<(Name, LifetimeOrLabel)>,
     /// Errors of name resolution. Those of syntax and macros are in `code`.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -65,7 +65,7 @@ pub struct GenericId {
 
 /// Where a lifetime or a label is declared.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Tick {
+pub enum LifetimeOrLabel {
     Generic(GenericId),
     /// A label, or a lifetime of a `for<…>`, in the same code.
     Here(NodeSpan),

@@ -53,11 +53,6 @@ pub fn loaded_defs(db: &dyn Db, loader: DefId) -> Vec<DefId> {
     defs_in(db, Container::File(loader))
 }
 
-/// The modules whose file this is.
-pub fn file_modules(db: &dyn Db, krate: CrateId, file: SourceFile) -> impl Iterator<Item = DefId> {
-    loaders(db, krate, file).filter(move |loader| def_info(db, *loader).kind == DefKind::Module)
-}
-
 /// The top-level items of a file in this crate, in order, of every kind.
 pub fn file_defs(db: &dyn Db, krate: CrateId, file: SourceFile) -> Vec<DefId> {
     loaders(db, krate, file).flat_map(|loader| loaded_defs(db, loader)).collect()
@@ -141,7 +136,9 @@ pub fn scope_defs(db: &dyn Db, scope: DefId) -> Vec<DefId> {
         if matches!(info.kind, DefKind::MacroCall | DefKind::ExternBlock | DefKind::Struct(_) | DefKind::Enum) {
             pending.extend(within(def).into_iter().rev());
         }
-        defs.extend((info.parent == Some(scope)).then_some(def));
+        if info.parent == Some(scope) {
+            defs.push(def);
+        }
     }
     defs
 }

@@ -134,7 +134,9 @@ fn push_doc_attribute(output: &mut Vec<Token>, doc: &Token, text: &str, start: u
 
 /// Each character of a string literal's value, with the bytes of the token that spell it.
 pub fn string_characters(token: &Token, mut each: impl FnMut(Range<usize>, char)) -> Option<()> {
-    (token.kind == TokenKind::Literal(LiteralKind::Str)).then_some(())?;
+    if token.kind != TokenKind::Literal(LiteralKind::Str) {
+        return None;
+    }
     let text = token.symbol().as_str();
     let start = text.find('"')? + 1;
     let inside = text.get(start..text.rfind('"')?)?;

@@ -51,7 +51,9 @@ pub fn implied_features(graph: &CrateGraph, folder: &Path, feature: &str) -> BTr
         }
         for implied in strings(at(&read(&folder.join("Cargo.toml")), &["features", &feature])) {
             let Some((dependency, feature)) = implied.split_once('/') else {
-                pending.extend((!implied.starts_with("dep:")).then(|| (folder.clone(), implied)));
+                if !implied.starts_with("dep:") {
+                    pending.push((folder.clone(), implied));
+                }
                 continue;
             };
             let name = Symbol::new(&dependency.trim_end_matches('?').replace('-', "_"));

@@ -272,9 +272,8 @@ impl Workspace {
         let is_owner = |krate: &Crate| Some(krate.folder.as_os_str()) == nearest;
         let is_fixed = self.graph.crates.values().any(|krate| is_owner(krate) && !krate.is_editable());
         let members: FxHashSet<CrateId> = self.member_crates().iter().copied().collect();
-        let is_candidate = |krate: &&Crate| match is_fixed {
-            true => is_owner(krate),
-            false => krate.is_editable() || self.host.has_generated(krate, file),
+        let is_candidate = |krate: &&Crate| {
+            if is_fixed { is_owner(krate) } else { krate.is_editable() || self.host.has_generated(krate, file) }
         };
         let mut crates: Vec<&Crate> = self.graph.crates.values().filter(is_candidate).collect();
         crates.sort_by_cached_key(|krate| {

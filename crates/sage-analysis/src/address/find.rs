@@ -114,11 +114,16 @@ impl Holder<'_> {
                 text.get(at..at + new.len()).filter(|word| *word == new)?;
                 text.replace_range(at..at + new.len(), old);
             }
-            (TextHash::of(&text) == address.hash).then_some(())?;
+            if TextHash::of(&text) != address.hash {
+                return None;
+            }
             let then = Holder { text: &text, ..self.clone() }.byte_at(address.offset)?;
-            Some(places.iter().fold(then, |byte, at| match self.range.start + at + old.len() as u32 <= byte {
-                true => byte + new.len() as u32 - old.len() as u32,
-                false => byte,
+            Some(places.iter().fold(then, |byte, at| {
+                if self.range.start + at + old.len() as u32 <= byte {
+                    byte + new.len() as u32 - old.len() as u32
+                } else {
+                    byte
+                }
             }))
         })
     }

@@ -114,7 +114,11 @@ impl Doomed {
             }
             let is_alone = mention.meanings.as_ref().is_ok_and(|all| all.iter().all(|it| subject.is(db, *it)));
             match resolved_body(db, body).code.shape {
-                Shape::Imports(_) if mention.call.is_none() => self.imports.extend(is_alone.then_some(spot)),
+                Shape::Imports(_) if mention.call.is_none() => {
+                    if is_alone {
+                        self.imports.push(spot);
+                    }
+                }
                 _ => uses.push((spot, mention.range.end - mention.range.start, "it is used here".to_owned())),
             }
         }

@@ -172,8 +172,9 @@ impl Reader<'_> {
                 .is_some_and(|it| self.macros.contains(&it.krate) && it.krate != def.krate);
             own.changed_macro = own.changed_macro.or(is_changed.then_some(name));
         };
-        for used in
-            occurrences(db, def).into_iter().filter(|it| !matches!(it.role, Role::Declaration(_) | Role::Tick(_)))
+        for used in occurrences(db, def)
+            .into_iter()
+            .filter(|it| !matches!(it.role, Role::Declaration(_) | Role::LifetimeOrLabel(_)))
         {
             let (span, entity) = (used.name.span, meaning(db, used).ok().and_then(|all| all.last().copied()));
             note(used.name.symbol.as_str(), entity, span.expansion.is_none() && span.range.start < header_end);

@@ -140,14 +140,18 @@ impl Matcher<'_> {
         // A change to an owner's header is the owner's, as long as the member stays with it.
         let has_same_owner = new.owner.is_some_and(|owner| old.owner.is_some() && self.partners[owner.0] == old.owner);
         let is_renamed = self.renamed.contains(&id);
-        let change = match () {
-            () if is_renamed => Some(ChangeKind::Renamed),
-            () if old.signature != new.signature || old.context != new.context && !has_same_owner => {
-                Some(ChangeKind::Signature)
-            }
-            () if old.body != new.body => Some(ChangeKind::Body),
-            () if old.docs != new.docs => Some(ChangeKind::Docs),
-            () => (is_reordered || old.file != new.file || old.path != new.path).then_some(ChangeKind::Moved),
+        let change = if is_renamed {
+            Some(ChangeKind::Renamed)
+        } else if old.signature != new.signature || old.context != new.context && !has_same_owner {
+            Some(ChangeKind::Signature)
+        } else if old.body != new.body {
+            Some(ChangeKind::Body)
+        } else if old.docs != new.docs {
+            Some(ChangeKind::Docs)
+        } else if is_reordered || old.file != new.file || old.path != new.path {
+            Some(ChangeKind::Moved)
+        } else {
+            None
         };
         Pair { old: partner, new: Some(id), change, has_other_path: is_renamed || old.path != new.path }
     }

@@ -50,9 +50,10 @@ struct Digest {
 
 impl FileName {
     pub fn of(side: &Side, path: &Path) -> FileName {
-        match is_generated(path) {
-            true => FileName::Generated(path.file_name().unwrap_or_default().to_owned()),
-            false => FileName::Path(side.outside(path)),
+        if is_generated(path) {
+            FileName::Generated(path.file_name().unwrap_or_default().to_owned())
+        } else {
+            FileName::Path(side.outside(path))
         }
     }
 }

@@ -141,9 +141,12 @@ fn comment_text(source: &TracedText, comment: &Token) -> TracedText {
 
 fn string_text(source: &TracedText, literal: &Token) -> Option<TracedText> {
     let mut text = TracedText::default();
-    string_characters(literal, |bytes, character| match bytes.len() == character.len_utf8() {
-        true => text.push_copy(source, literal.start + bytes.start as u32..literal.start + bytes.end as u32),
-        false => text.push_new(character.encode_utf8(&mut [0; 4])),
+    string_characters(literal, |bytes, character| {
+        if bytes.len() == character.len_utf8() {
+            text.push_copy(source, literal.start + bytes.start as u32..literal.start + bytes.end as u32)
+        } else {
+            text.push_new(character.encode_utf8(&mut [0; 4]))
+        }
     })?;
     Some(text)
 }

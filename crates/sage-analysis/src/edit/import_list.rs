@@ -89,9 +89,10 @@ impl<'t> ImportList<'t> {
             let (offset, before, after) = self.opening(position);
             let lines =
                 text.lines().map(|line| if line.is_empty() { String::new() } else { self.indentation() + line });
-            let text = match after.ends_with('\n') || before.ends_with('\n') {
-                true => lines.collect::<Vec<_>>().join("\n"),
-                false => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            let text = if after.ends_with('\n') || before.ends_with('\n') {
+                lines.collect::<Vec<_>>().join("\n")
+            } else {
+                text.split_whitespace().collect::<Vec<_>>().join(" ")
             };
             found.push((offset, format!("{before}{text}{after}")));
         }
@@ -110,9 +111,10 @@ impl<'t> ImportList<'t> {
             };
         };
         if !position.is_after {
-            return match starts_line(text, item.start) {
-                true => (line_start(text, with_comments(text, item).start), "", format!("\n{gap}")),
-                false => (item.start, "", " ".to_owned()),
+            return if starts_line(text, item.start) {
+                (line_start(text, with_comments(text, item).start), "", format!("\n{gap}"))
+            } else {
+                (item.start, "", " ".to_owned())
             };
         }
         let end = line_end(text, item.end);

@@ -114,7 +114,9 @@ impl Hints<'_> {
     }
 
     fn push(&mut self, hint: Hint) {
-        self.found.extend(self.stretch.bytes.contains(&hint.offset).then_some(hint));
+        if self.stretch.bytes.contains(&hint.offset) {
+            self.found.push(hint);
+        }
     }
 }
 

@@ -147,7 +147,9 @@ fn parameters(signature: &str) -> Vec<Range<usize>> {
             '(' | '[' | '<' => depth += 1,
             '>' if signature[..index].ends_with('-') => {}
             ',' | ')' if depth == 0 => {
-                ranges.extend((start < index).then_some(start..index));
+                if start < index {
+                    ranges.push(start..index);
+                }
                 if character == ')' {
                     break;
                 }

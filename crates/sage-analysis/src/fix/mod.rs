@@ -22,7 +22,7 @@ use crate::traced::Spot;
 use crate::trial::faults::{Checked, Fault, Needless};
 use crate::trial::remedies::{Remedy, keyword_fix, merged};
 use crate::trial::unused_imports::removals;
-use crate::trial::{Coverage, Excuses, Trial, remedies};
+use crate::trial::{AllowedChanges, Coverage, Trial, remedies};
 use crate::uses::corpus::searched_crates;
 use crate::views::{HOME, Views};
 
@@ -38,7 +38,7 @@ struct Selection {
 struct Fixer<'a, 's> {
     trial: Trial<'a, 's>,
     selection: Selection,
-    excuses: Excuses,
+    allowed: AllowedChanges,
     count: usize,
 }
 
@@ -88,7 +88,7 @@ impl<'a, 's> Fixer<'a, 's> {
         })?;
         let Some((selection, crates)) = found else { return Ok(None) };
         let trial = Trial::covering(views, Coverage { crates, files: None }, Default::default())?;
-        Ok(Some(Fixer { trial, selection, excuses: Excuses::default(), count: 0 }))
+        Ok(Some(Fixer { trial, selection, allowed: AllowedChanges::default(), count: 0 }))
     }
 
     fn mend_errors(&mut self) -> Outcome<()> {
@@ -136,7 +136,7 @@ impl<'a, 's> Fixer<'a, 's> {
             return Ok(false);
         }
         self.trial.home.earlier = self.trial.home.check()?;
-        self.excuses.items.extend(self.trial.home.earlier.faults.iter().filter_map(|fault| fault.item));
+        self.allowed.items.extend(self.trial.home.earlier.faults.iter().filter_map(|fault| fault.item));
         let (start, all) = (self.trial.revision.clone(), Vec::from_iter(&remedies));
         let (mut kept, mut pending) = (Vec::new(), vec![&all[..]]);
         while let Some(batch) = pending.pop() {
@@ -148,7 +148,7 @@ impl<'a, 's> Fixer<'a, 's> {
         }
         self.trial.restore(start);
         self.trial.apply(merged(&kept))?;
-        self.excuses.names.extend(kept.iter().filter_map(|remedy| remedy.name));
+        self.allowed.names.extend(kept.iter().filter_map(|remedy| remedy.name));
         self.count += kept.len();
         Ok(!kept.is_empty())
     }
@@ -159,11 +159,11 @@ impl<'a, 's> Fixer<'a, 's> {
             return false;
         }
         self.trial.restore(revision);
-        let names = self.excuses.names.iter().copied().chain(remedies.iter().filter_map(|it| it.name)).collect();
+        let names = self.allowed.names.iter().copied().chain(remedies.iter().filter_map(|it| it.name)).collect();
         let reveals_errors = remedies.iter().any(|remedy| remedy.name.is_some());
         self.trial
             .home
-            .verify(self.trial.views, &Excuses { names, items: self.excuses.items.clone(), reveals_errors })
+            .verify(self.trial.views, &AllowedChanges { names, items: self.allowed.items.clone(), reveals_errors })
             .is_ok()
     }
 }

@@ -27,7 +27,7 @@ pub(crate) enum Entity {
     },
     Generic(GenericId),
     /// A label, or a lifetime of a `for<…>`, by its declaration in `resolved_body(body)`.
-    Tick {
+    LifetimeOrLabel {
         body: DefId,
         name: Symbol,
         span: NodeSpan,
@@ -76,7 +76,7 @@ impl Entity {
         match self {
             Entity::Def(def) if def.is_root() => db.graph()[def.krate].name,
             Entity::Def(def) => def_info(db, def).name,
-            Entity::Field { name, .. } | Entity::Tick { name, .. } => name,
+            Entity::Field { name, .. } | Entity::LifetimeOrLabel { name, .. } => name,
             Entity::Local { body, pattern } => {
                 local_name(db, body, pattern).map(|name| name.symbol).unwrap_or_default()
             }
@@ -89,7 +89,7 @@ impl Entity {
     pub fn item(self) -> Option<DefId> {
         match self {
             Entity::Def(def) | Entity::Field { owner: def, .. } => Some(def),
-            Entity::Local { body, .. } | Entity::Tick { body, .. } => Some(body),
+            Entity::Local { body, .. } | Entity::LifetimeOrLabel { body, .. } => Some(body),
             Entity::Generic(id) => Some(id.owner),
             Entity::Primitive(_) => None,
         }
@@ -105,7 +105,7 @@ impl Entity {
             }
             Entity::Local { body, pattern } => node_span(db, body, local_name(db, body, pattern)?.span),
             Entity::Generic(id) => node_span(db, id.owner, generic(db, id)?.name.span),
-            Entity::Tick { body, span, .. } => node_span(db, body, span),
+            Entity::LifetimeOrLabel { body, span, .. } => node_span(db, body, span),
             Entity::Primitive(_) => None,
         }
     }
@@ -130,7 +130,7 @@ impl Entity {
                 Some(GenericParameterKind::Const { .. }) => Kind::ConstParameter,
                 _ => Kind::TypeParameter,
             },
-            Entity::Tick { body, span, .. } => {
+            Entity::LifetimeOrLabel { body, span, .. } => {
                 let mut labels = super::occurrence::labels(&resolved_body(db, body).code);
                 if labels.any(|label| label.span == span) { Kind::Label } else { Kind::Lifetime }
             }

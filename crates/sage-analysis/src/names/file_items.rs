@@ -18,7 +18,9 @@ pub(crate) fn with_inner(db: &dyn Db, mut pending: Vec<DefId>, seen: &mut FxHash
     pending.reverse();
     while let Some(def) = pending.pop() {
         let is_new = def_info(db, def).kind != DefKind::Inactive && seen.insert(def.hash);
-        found.extend(is_new.then_some(def));
+        if is_new {
+            found.push(def);
+        }
         pending.extend(if is_new { inner_defs(db, def) } else { outer_defs(db, def) }.into_iter().rev());
     }
     found
@@ -40,8 +42,9 @@ pub(crate) fn home_of(db: &dyn Db, def: DefId) -> Option<FileRange> {
     let written = written(db, name_span(db, def)?)?;
     let Some(outermost) = written.generated.last().map(|step| step.call) else { return Some(written.range) };
     let is_in_call = |it: &FileRange| it.file == outermost.file && (outermost.start..outermost.end).contains(&it.start);
-    match written.in_definition {
-        true => written.generated.iter().map(|step| step.call).find(is_in_call),
-        false => Some(written.range),
+    if written.in_definition {
+        written.generated.iter().map(|step| step.call).find(is_in_call)
+    } else {
+        Some(written.range)
     }
 }

@@ -39,9 +39,10 @@ pub(crate) fn explain(krate: &Crate, condition: &str) -> String {
     let mut flags: Vec<String> = needed(krate, condition).into_iter().map(|change| change.flag).collect();
     flags.dedup();
     let condition = one_line(condition);
-    match flags.is_empty() {
-        true => format!("this code is inactive: it needs `cfg({condition})`"),
-        false => format!("this code is inactive: it needs `cfg({condition})`; try `{}`", flags.join(" ")),
+    if flags.is_empty() {
+        format!("this code is inactive: it needs `cfg({condition})`")
+    } else {
+        format!("this code is inactive: it needs `cfg({condition})`; try `{}`", flags.join(" "))
     }
 }
 
@@ -58,7 +59,9 @@ pub(crate) fn assume(krate: &mut Crate, condition: &str) -> bool {
     }
     for change in &changes {
         krate.cfg.retain(|set| *set != change.option);
-        krate.cfg.extend(change.is_wanted.then_some(change.option));
+        if change.is_wanted {
+            krate.cfg.push(change.option);
+        }
     }
     !changes.is_empty()
 }

@@ -2,7 +2,9 @@
 
 use sage_ir::code::{Bound, ExprKind, PatKind, PathId, Shape};
 use sage_ir::id::DefId;
-use sage_resolve::{Db, DefKind, Meaning, Resolved, Tick, def_info, members, resolved_body, resolved_signature};
+use sage_resolve::{
+    Db, DefKind, LifetimeOrLabel, Meaning, Resolved, def_info, members, resolved_body, resolved_signature,
+};
 use sage_syntax::Symbol;
 
 use super::entity::{Entity, field};
@@ -40,8 +42,8 @@ pub(crate) fn settled(db: &dyn Db, occurrence: Occurrence) -> Option<Outcome<Vec
     let resolved = resolved_body(db, body);
     let entity = match role {
         Role::Declaration(entity) => entity,
-        Role::Tick(Tick::Generic(id)) => Entity::Generic(id),
-        Role::Tick(Tick::Here(span)) => Entity::Tick { body, name: name.symbol, span },
+        Role::LifetimeOrLabel(LifetimeOrLabel::Generic(id)) => Entity::Generic(id),
+        Role::LifetimeOrLabel(LifetimeOrLabel::Here(span)) => Entity::LifetimeOrLabel { body, name: name.symbol, span },
         Role::Binding(pattern) => {
             let meaning = resolved.bindings.get(&pattern).copied().unwrap_or(Meaning::Local(pattern));
             return Some(entity_of(db, occurrence, meaning).map(|entity| vec![entity]));

@@ -5,7 +5,7 @@ use sage_ir::code::{
 };
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefKind, GenericId, Resolved, Tick, def_info, item_span, name_span, proc_macro_for, resolved_body,
+    Db, DefKind, GenericId, LifetimeOrLabel, Resolved, def_info, item_span, name_span, proc_macro_for, resolved_body,
     resolved_signature,
 };
 use sage_syntax::sym;
@@ -25,7 +25,7 @@ pub(crate) enum Role {
     /// Of an item, variant, field, generic parameter or label. A variable's is a `Binding`.
     Declaration(Entity),
     /// A use of a lifetime or a label, or any parameter in a `use<…>`.
-    Tick(Tick),
+    LifetimeOrLabel(LifetimeOrLabel),
     /// An identifier pattern: a new variable, or a constant.
     Binding(PatId),
     Segment {
@@ -62,7 +62,7 @@ pub(crate) fn occurrences_where(db: &dyn Db, body: DefId, is_wanted: &dyn Fn(Nam
     list.expressions(&resolved.code);
     list.patterns(&resolved.code);
     list.paths(&resolved.code);
-    list.ticks(resolved);
+    list.lifetimes_and_labels(resolved);
     list.captured_parameters(db, &resolved.code);
     list.found
 }
@@ -172,12 +172,18 @@ impl List<'_> {
         }
     }
 
-    fn ticks(&mut self, resolved: &Resolved) {
+    fn lifetimes_and_labels(&mut self, resolved: &Resolved) {
         let code = &resolved.code;
         for name in labels(code).chain(binders(code)) {
-            self.push(name, Role::Declaration(Entity::Tick { body: self.body, name: name.symbol, span: name.span }));
+            self.push(
+                name,
+                Role::Declaration(Entity::LifetimeOrLabel { body: self.body, name: name.symbol, span: name.span }),
+            );
         }
-        resolved.ticks.iter().for_each(|(name, tick)| self.push(*name, Role::Tick(*tick)));
+        resolved
+            .lifetimes_and_labels
+            .iter()
+            .for_each(|(name, declared)| self.push(*name, Role::LifetimeOrLabel(*declared)));
     }
 
     fn captured_parameters(&mut self, db: &dyn Db, code: &Code) {
@@ -192,7 +198,7 @@ impl List<'_> {
                     Some(GenericId { owner, index: index as u32 })
                 };
                 if let Some(id) = declared_by(self.body).or_else(|| declared_by(def_info(db, self.body).parent?)) {
-                    self.push(*name, Role::Tick(Tick::Generic(id)));
+                    self.push(*name, Role::LifetimeOrLabel(LifetimeOrLabel::Generic(id)));
                 }
             }
         }

@@ -134,7 +134,9 @@ fn call_tree<'db>(
             for (other, mut call) in group_edges(context, edges(context, def, doubts)?)? {
                 if remaining > 0 && context.db.graph()[other.krate].is_editable() {
                     call.repeated = !opened.insert(Identity::of(context.db, Entity::Def(other)));
-                    level.extend((!call.repeated).then_some((Some(nodes.len()), other)));
+                    if !call.repeated {
+                        level.push((Some(nodes.len()), other));
+                    }
                 }
                 nodes.push((parent, call));
                 functions.push(other);

@@ -34,9 +34,8 @@ impl Goals {
     }
 
     pub fn in_file(&self, krate: CrateId, path: &Path) -> impl Iterator<Item = Node> {
-        self.items.get(path).into_iter().flatten().map(move |&(hash, is_examples)| match is_examples {
-            true => Node::Examples(DefId { krate, hash }),
-            false => Node::Item(DefId { krate, hash }),
+        self.items.get(path).into_iter().flatten().map(move |&(hash, is_examples)| {
+            if is_examples { Node::Examples(DefId { krate, hash }) } else { Node::Item(DefId { krate, hash }) }
         })
     }
 

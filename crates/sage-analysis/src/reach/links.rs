@@ -74,7 +74,9 @@ fn own_links(db: &dyn Db, def: DefId, uses: &ItemUses) -> Vec<Node> {
             Used::Unresolved(name) => links.push(Node::Name(name)),
         }
     }
-    links.extend(uses.has_failed_call.then_some(Node::Anything));
+    if uses.has_failed_call {
+        links.push(Node::Anything);
+    }
     let code = &resolved_body(db, def).code;
     let names_binary = |expr: &sage_ir::code::Expr| matches!(expr.kind, ExprKind::Literal(Literal::Token(_, text)) if text.as_str().contains("CARGO_BIN_EXE"));
     let body = item_of(db, def).filter(|item| item.outline(db).kind.has_code()).map(|item| item.body(db));
@@ -99,7 +101,9 @@ fn own_links(db: &dyn Db, def: DefId, uses: &ItemUses) -> Vec<Node> {
 fn add_used(db: &dyn Db, user: DefId, def: DefId, links: &mut Vec<Node>) {
     let krate = &db.graph()[def.krate];
     if krate.is_editable() {
-        links.extend((def_info(db, def).kind != DefKind::Module).then(|| Node::Item(standing_for(db, def))));
+        if def_info(db, def).kind != DefKind::Module {
+            links.push(Node::Item(standing_for(db, def)));
+        }
     } else if COMPILING_CRATES.contains(&krate.name.as_str()) {
         links.push(Node::Anything);
     } else {
@@ -138,7 +142,11 @@ fn impl_links(db: &dyn Db, def: DefId) -> Vec<(Node, Link<Node>)> {
     let is_foreign = header.definition().is_none_or(|of_trait| !db.graph()[of_trait.krate].is_editable());
     // By the orphan rule, an impl of a foreign trait names a type of its own crate.
     let mut local_types = Vec::new();
-    add_definitions(header, &mut |def| local_types.extend(db.graph()[def.krate].is_editable().then_some(def)));
+    add_definitions(header, &mut |def| {
+        if db.graph()[def.krate].is_editable() {
+            local_types.push(def);
+        }
+    });
     for to in own.iter().filter(|_| is_foreign).map(|member| member.def).chain([def]).map(Node::Item) {
         links.extend(local_types.iter().map(|from| (Node::Item(*from), Link { to, needs })));
     }

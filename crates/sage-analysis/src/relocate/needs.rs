@@ -212,9 +212,10 @@ impl<'a> Planner<'a> {
         {
             return None;
         }
-        let path = match is_exported {
-            true => self.route(viewer, DefId::root(def.krate), info.name)?,
-            false => self.route(viewer, parent, info.name)?,
+        let path = if is_exported {
+            self.route(viewer, DefId::root(def.krate), info.name)?
+        } else {
+            self.route(viewer, parent, info.name)?
         };
         if !is_exported {
             let end = last_token(db, def)?;

@@ -133,7 +133,9 @@ impl<'a> Planner<'a> {
     fn declared_path(&mut self, viewer: &Viewer, def: DefId, reason: Symbol) -> Option<Vec<Symbol>> {
         let (db, mut path) = (self.db, Vec::new());
         for step in ancestors(db, def).filter(|it| !it.is_root()) {
-            def_info(db, step).kind.is_nameable().then_some(())?;
+            if !def_info(db, step).kind.is_nameable() {
+                return None;
+            }
             self.demand(Entity::Def(step), &Scope::Within(viewer.module.clone()));
             path.push(def_info(db, step).name);
         }

@@ -37,7 +37,9 @@ impl Session {
         let (id, mut condition) = miss.inactive.clone()?;
         let mut krate = context.db.graph()[id].clone();
         for _ in 0..MOST_CONDITIONS {
-            assume(&mut krate, &condition).then_some(())?;
+            if !assume(&mut krate, &condition) {
+                return None;
+            }
             let Context { database, workspace, stores, .. } = context;
             let database = self.engine.assuming(View { database, workspace, stores }, &krate, self.options.assume_cfg);
             match question(Context { db: &database, database: &database, ..context }) {

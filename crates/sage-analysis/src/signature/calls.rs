@@ -43,9 +43,10 @@ impl<'a> Edits<'a> {
             look.exact().filter(|it| !matches!(resolved_body(db, it.occurrence.body).code.shape, Shape::Imports(_)))
         {
             let lexed = files.entry(mention.range.file).or_insert_with(|| Lexed::of(db, mention.range.file));
-            let outcome = match mention.declares() {
-                true => self.declaration(db, lexed, mention, is_example),
-                false => self.call(db, lexed, mention, is_example)?,
+            let outcome = if mention.declares() {
+                self.declaration(db, lexed, mention, is_example)
+            } else {
+                self.call(db, lexed, mention, is_example)?
             };
             if let Err(reason) = outcome {
                 self.obstacles.push((Spot::of(db, mention.range), mention.range.end - mention.range.start, reason));

@@ -175,14 +175,10 @@ impl Search<'_> {
         if let Some(miss) = self.inactive_declaration(file, name) {
             return miss;
         }
-        let pool: Vec<Entity> = match parents.is_empty() {
-            true => self
-                .seen
-                .iter()
-                .filter(|def| def_info(db, **def).kind.is_nameable())
-                .map(|def| Entity::Def(*def))
-                .collect(),
-            false => parents.iter().flat_map(|parent| children(self.context, *parent)).collect(),
+        let pool: Vec<Entity> = if parents.is_empty() {
+            self.seen.iter().filter(|def| def_info(db, **def).kind.is_nameable()).map(|def| Entity::Def(*def)).collect()
+        } else {
+            parents.iter().flat_map(|parent| children(self.context, *parent)).collect()
         };
         let rest: String = self.names[matched + 1..].iter().map(|name| format!("::{name}")).collect();
         let bearers = |near: &'static str| pool.iter().filter(move |entity| entity.name(db).as_str() == near);

@@ -10,7 +10,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_workspace::Variation;
 
 use super::faults::{Checked, Fault};
-use super::meanings::{Excuses, compare};
+use super::meanings::{AllowedChanges, compare};
 use crate::Session;
 use crate::answer::{Miss, Outcome};
 use crate::context::Context;
@@ -88,7 +88,7 @@ impl Attempt {
     }
 
     /// Refuses with the most telling reason: a name that would mean another thing, else an error, else any other difference.
-    pub fn verify(&mut self, views: &Views<'_>, excuses: &Excuses) -> Outcome<()> {
+    pub fn verify(&mut self, views: &Views<'_>, allowed: &AllowedChanges) -> Outcome<()> {
         let checked = self.check()?;
         let is_touched = |fault: &&Fault| fault.hides_file && self.origins.0.contains_key(&fault.spot.file);
         if let Some(fault) = self.earlier.faults.iter().find(is_touched) {
@@ -98,18 +98,19 @@ impl Attempt {
                 fault.message
             )));
         }
-        let differences = compare(views, self, excuses)?;
+        let differences = compare(views, self, allowed)?;
         if let Some(capture) = differences.capture {
             return Err(Miss::none(capture));
         }
         // Outside the real cfg, what cannot be checked comes and goes with what cannot be found.
         let counts = |fault: &&Fault| fault.is_error || self.view == HOME;
-        let new = checked.new_since(&self.earlier).filter(counts).filter(|_| !excuses.reveals_errors);
+        let new = checked.new_since(&self.earlier).filter(counts).filter(|_| !allowed.reveals_errors);
         if let Some(fault) = new.min_by_key(|fault| !fault.is_error) {
             let place = self.shown(views, &fault.spot, fault.origin.as_ref())?;
-            return Err(match fault.is_error {
-                true => Miss::none(format!("it would cause an error at {place}: {}", fault.message)),
-                false => Miss::unknown(format!("the code at {place} could no longer be checked: {}", fault.message)),
+            return Err(if fault.is_error {
+                Miss::none(format!("it would cause an error at {place}: {}", fault.message))
+            } else {
+                Miss::unknown(format!("the code at {place} could no longer be checked: {}", fault.message))
             });
         }
         differences.other.map_or(Ok(()), |difference| Err(Miss::none(difference)))

@@ -32,7 +32,7 @@ use crate::views::Views;
 
 /// What a change that mends errors may alter.
 #[derive(Default)]
-pub(crate) struct Excuses {
+pub(crate) struct AllowedChanges {
     /// The names that it imports.
     pub names: FxHashSet<Symbol>,
     /// The items that had errors.
@@ -82,8 +82,8 @@ struct Record {
     is_of_trait: bool,
 }
 
-pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -> Outcome<Differences> {
-    let suspects = Vec::from_iter(attempt.suspects.iter().copied().filter(|def| !excuses.items.contains(def)));
+pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, allowed: &AllowedChanges) -> Outcome<Differences> {
+    let suspects = Vec::from_iter(attempt.suspects.iter().copied().filter(|def| !allowed.items.contains(def)));
     let after = attempt.run(|context| {
         let read = |context: Context<'_>, def: &DefId| {
             let anchor = anchor(context.db, *def).and_then(|spot| attempt.origins.on_disk(&spot));
@@ -101,7 +101,7 @@ pub(super) fn compare(views: &Views<'_>, attempt: &Attempt, excuses: &Excuses) -
     let mut meant = FxHashMap::<&Site, FxHashSet<&Declaration>>::default();
     before.iter().flatten().for_each(|record| _ = meant.entry(&record.site).or_default().insert(&record.declaration));
 
-    let all = || after.iter().flat_map(|(_, records)| records).filter(|it| !excuses.names.contains(&it.name));
+    let all = || after.iter().flat_map(|(_, records)| records).filter(|it| !allowed.names.contains(&it.name));
     let holds = |record: &&Record| {
         // What was not known may be anything.
         meant.get(&record.site).is_none_or(|it| it.contains(&record.declaration) || it.contains(&Declaration::Unknown))

@@ -20,7 +20,7 @@ use sage_syntax::Symbol;
 use sage_workspace::Variation;
 
 pub(crate) use self::attempt::{Attempt, Coverage};
-pub(crate) use self::meanings::Excuses;
+pub(crate) use self::meanings::AllowedChanges;
 use crate::answer::Outcome;
 use crate::context::Context;
 use crate::edit::draft::Draft;
@@ -96,7 +96,7 @@ impl<'a, 's> Trial<'a, 's> {
     /// `names` are those that the change declares, imports or removes. Inactive code that spells one in a changed file may
     /// be affected, so it is tried under its cfg too.
     pub fn finish(mut self, names: &[Symbol]) -> Outcome<Patch> {
-        self.home.verify(self.views, &Excuses::default())?;
+        self.home.verify(self.views, &AllowedChanges::default())?;
         for spot in self.views.run(HOME, |context| Ok(inactive_spellings(context, &self.revision, names)))? {
             if let Some(view) = self.views.turning_on(HOME, &spot)? {
                 self.views.need(view);
@@ -124,7 +124,7 @@ impl<'a, 's> Trial<'a, 's> {
         let mut attempt =
             Attempt::open(self.views, id, Coverage { crates, files: Some(files) }, self.variation.clone())?;
         attempt.show(self.views, &self.revision);
-        attempt.verify(self.views, &Excuses::default()).map_err(|mut miss| {
+        attempt.verify(self.views, &AllowedChanges::default()).map_err(|mut miss| {
             if !view.conditions.is_empty() {
                 miss.reason = format!("under `cfg({})`, {}", view.conditions.join(", "), miss.reason);
             }

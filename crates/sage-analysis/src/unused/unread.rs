@@ -71,7 +71,9 @@ fn in_file(db: &dyn Db, loader: DefId) -> Vec<Symbol> {
             DefKind::MacroCall | DefKind::Module | DefKind::Impl | DefKind::Trait | DefKind::ExternBlock => {}
             _ => {
                 found.extend(in_inactive_parts(db, def, &item.tokens(db)));
-                pending.extend(may_hold_unread_items(item.body(db)).then(|| block_defs(db, def)).into_iter().flatten());
+                if may_hold_unread_items(item.body(db)) {
+                    pending.extend(block_defs(db, def));
+                }
             }
         }
         pending.extend(outer_defs(db, def));

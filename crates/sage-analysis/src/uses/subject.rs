@@ -161,7 +161,7 @@ impl Subject {
     /// `db` is the one that it was made in.
     pub fn reach(&self, db: &dyn Db) -> Reach {
         let visibility = match declared_in_trait(db, self.entity).unwrap_or(self.entity) {
-            Entity::Local { body, .. } | Entity::Tick { body, .. } => return Reach::Item(body),
+            Entity::Local { body, .. } | Entity::LifetimeOrLabel { body, .. } => return Reach::Item(body),
             Entity::Generic(id) => return Reach::Item(id.owner),
             Entity::Primitive(_) => Visibility::Public,
             // A `macro_rules!` is in scope by its place in the text, whatever the module.

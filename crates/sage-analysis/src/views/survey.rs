@@ -305,12 +305,11 @@ fn add_sites(context: Context<'_>, subject: &Subject, findings: &Findings, verdi
             continue;
         }
         let is_editable = entity.item().is_some_and(|def| db.graph()[def.krate].is_editable());
-        let complaint = match is_editable {
-            true => String::new(),
-            false => {
-                let (here, other) = (context.location(mention.range), path_of(db, entity));
-                format!("under another cfg, `{}` at {here} stands for `{other}`", subject.name)
-            }
+        let complaint = if is_editable {
+            String::new()
+        } else {
+            let (here, other) = (context.location(mention.range), path_of(db, entity));
+            format!("under another cfg, `{}` at {here} stands for `{other}`", subject.name)
         };
         let is_editable = is_editable && entity.name(db) == subject.name;
         if is_editable || !complaint.is_empty() {

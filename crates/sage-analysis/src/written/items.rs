@@ -97,7 +97,11 @@ impl<'t> WrittenItem<'t> {
                 let (taken, after) = rest.split_at(item.as_ref().map_or(first.tree_len(), |item| item.tokens.len()));
                 match item {
                     Some(item) => found.push(self.nested(&item)),
-                    None => pending.extend((taken.len() > 2 && may_hold(taken)).then(|| inside(taken))),
+                    None => {
+                        if taken.len() > 2 && may_hold(taken) {
+                            pending.push(inside(taken));
+                        }
+                    }
                 }
                 let last = taken[taken.len() - 1];
                 (rest, may_start) = (after, last.is_punct(b';') || last.kind == TokenKind::Close(Delimiter::Brace));

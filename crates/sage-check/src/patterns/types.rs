@@ -172,9 +172,8 @@ impl<'db> Types<'db> {
         if variants.list.is_empty() && !non_exhaustive {
             return Ok(ConstructorSet::NoConstructors);
         }
-        let visibility = |variant: DefId| match self.has_empty_field(ty, variant, 0) {
-            true => VariantVisibility::Empty,
-            false => VariantVisibility::Visible,
+        let visibility = |variant: DefId| {
+            if self.has_empty_field(ty, variant, 0) { VariantVisibility::Empty } else { VariantVisibility::Visible }
         };
         let variants = variants.list.iter().map(|variant| visibility(variant.def)).collect();
         Ok(ConstructorSet::Variants { variants, non_exhaustive })

@@ -143,9 +143,10 @@ impl Builder<'_, '_> {
                 self.resume(holds.block);
             }
             ExprKind::Let { pattern, value, edition } => {
-                let place = match edition >= Edition::E2024 {
-                    true => self.with_temporaries_here(|this| this.scrutinee(value, [pattern].into_iter())),
-                    false => self.scrutinee(value, [pattern].into_iter()),
+                let place = if edition >= Edition::E2024 {
+                    self.with_temporaries_here(|this| this.scrutinee(value, [pattern].into_iter()))
+                } else {
+                    self.scrutinee(value, [pattern].into_iter())
                 };
                 let variables = self.declare(pattern);
                 self.test_and_bind(pattern, place, self.code[value].span, Some(otherwise));

@@ -20,9 +20,10 @@ impl<'a> Prover<'a, '_> {
         // A bound may mention the type that it is about.
         self.projected.insert(ty.hash, if erased == ty.erased { ty } else { unrelated });
         let value =
-            match (unrelated.has_free || ty.regions.iter().any(|slot| slot.free().is_some())) && erased != ty.erased {
-                true => self.nested(|this| this.project(ty)),
-                false => Some(if erased == ty.erased { ty } else { unrelated }),
+            if (unrelated.has_free || ty.regions.iter().any(|slot| slot.free().is_some())) && erased != ty.erased {
+                self.nested(|this| this.project(ty))
+            } else {
+                Some(if erased == ty.erased { ty } else { unrelated })
             };
         let value = value.unwrap_or_else(|| {
             self.note_doubt();

@@ -232,7 +232,9 @@ impl<'a, 'db> Prover<'a, 'db> {
                 let bound = self.with_subject(bound, subject);
                 let implied =
                     bound.erased.definition().map_or(&[][..], |trait_| implied_bounds_with_lifetimes(db, trait_));
-                found.extend(is_wanted(bound.erased).then_some(bound));
+                if is_wanted(bound.erased) {
+                    found.push(bound);
+                }
                 for &implied in implied.iter().filter(|&&implied| is_wanted(implied)) {
                     found.push(self.instantiate(implied, bound.substitution()));
                 }

@@ -252,7 +252,11 @@ impl<'a> Statements<'_, 'a, '_> {
             return;
         }
         let mut regions: Vec<RegionId> = (0..=self.prover.lifetimes.len()).map(RegionId::new).collect();
-        ty.for_each_region(&mut |region| regions.extend((region != RegionId::STATIC).then_some(region)));
+        ty.for_each_region(&mut |region| {
+            if region != RegionId::STATIC {
+                regions.push(region);
+            }
+        });
         let slots: Slots = regions.into_iter().map(Slot::Free).collect();
         let own = |region: RegionId| slots.get(region.index())?.free();
         for requirement in requirements {

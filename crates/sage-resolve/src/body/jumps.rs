@@ -5,7 +5,7 @@ use sage_ir::diagnostic::{BodyError, Diagnostic, DiagnosticKind, NameError, Scop
 
 use super::names::Names;
 use super::ribs::Rib;
-use crate::Tick;
+use crate::LifetimeOrLabel;
 
 impl Names<'_> {
     pub(super) fn jump(&mut self, id: ExprId, label: Option<&Name>) {
@@ -56,7 +56,7 @@ impl Names<'_> {
             self.report(Diagnostic::new(NameError::UndeclaredLabel { name }, wanted.span));
             return None;
         };
-        self.resolved.ticks.push((*wanted, Tick::Here(declaration)));
+        self.resolved.lifetimes_and_labels.push((*wanted, LifetimeOrLabel::Here(declaration)));
         if is_cut_off {
             self.report(Diagnostic::new(ScopeError::UnreachableLabel { name }, wanted.span));
             if let Some(Rib::Barrier) = self.innermost_target() {

@@ -6,7 +6,7 @@ use sage_syntax::{Symbol, sym};
 
 use super::names::Names;
 use super::ribs::Rib;
-use crate::Tick;
+use crate::LifetimeOrLabel;
 use crate::def::Namespace;
 
 impl<'a> Names<'a> {
@@ -15,14 +15,14 @@ impl<'a> Names<'a> {
         if matches!(name, sym::STATIC_LIFETIME | sym::ELIDED_LIFETIME) {
             return;
         }
-        let bound = bound_in(self.ribs.without_locals(), name).map(Tick::Here);
-        let Some(tick) = bound.or_else(|| self.generic_named(name, false).map(Tick::Generic)) else {
+        let bound = bound_in(self.ribs.without_locals(), name).map(LifetimeOrLabel::Here);
+        let Some(declared) = bound.or_else(|| self.generic_named(name, false).map(LifetimeOrLabel::Generic)) else {
             return self.report(match self.of_outer_item(name, Namespace::Type) {
                 Some(error) => Diagnostic::new(error, used.span),
                 None => Diagnostic::new(NameError::UndeclaredLifetime { name }, used.span),
             });
         };
-        self.resolved.ticks.push((*used, tick));
+        self.resolved.lifetimes_and_labels.push((*used, declared));
         if let Some(place) = self.bans.others {
             let in_constant = self.ribs.without_locals().take_while(|rib| !matches!(rib, Rib::Constant));
             if bound_in(in_constant, name).is_none() {

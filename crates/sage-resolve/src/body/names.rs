@@ -28,7 +28,7 @@ pub(super) fn resolve(db: &dyn Db, def: DefId, expanded: &Expanded<'_>) -> Resol
         paths: vec![PathResolution::default(); code.paths.len()],
         bindings: FxHashMap::default(),
         jumps: FxHashMap::default(),
-        ticks: Vec::new(),
+        lifetimes_and_labels: Vec::new(),
         diagnostics: Vec::new(),
     };
     let parent = parent.map(|parent| (parent, &generic_names(db, parent)[..]));
@@ -78,7 +78,9 @@ impl<'a> Names<'a> {
                 // The name may also be from the body of a macro that one of these expansions defined.
                 let is_inherited = marks.iter().any(|mark| expansions.contains(mark));
                 marks.extend(before);
-                marks.extend(is_inherited.then_some(Mark::ROOT));
+                if is_inherited {
+                    marks.push(Mark::ROOT);
+                }
             } else if let Some(found) = matches(rib, &marks) {
                 return Some(found);
             }

@@ -37,7 +37,9 @@ pub fn name_uses(db: &dyn Db, def: DefId) -> NameUses {
     let mut is_textual = vec![false; code.paths.len()];
     for (_, call) in code.macro_calls.iter() {
         let Some(callee) = resolved.path(call.path).segments.last().and_then(|last| last.def()) else { continue };
-        uses.macros.extend(db.can_change(callee.krate).then_some(callee));
+        if db.can_change(callee.krate) {
+            uses.macros.push(callee);
+        }
         if callee.krate == def.krate {
             is_textual[call.path.index()] = code[call.path].root == PathRoot::Plain
                 && matches!(&code[call.path].segments[..], [only] if textual(db, def, only.name.symbol) == Some(callee));
@@ -118,7 +120,9 @@ impl NameUses {
                 for (name, namespace) in steps.into_iter().filter(|_| !is_textual) {
                     if let Some(def) = name_from(db, scope, name, namespace).def() {
                         self.imports.extend(imports_from(db, scope, name, def));
-                        self.crates.extend(def.is_root().then_some(def.krate));
+                        if def.is_root() {
+                            self.crates.push(def.krate);
+                        }
                         callee = callee.or((namespace == Namespace::Macro).then_some(def));
                     }
                 }

@@ -112,9 +112,10 @@ impl<'db> Collector<'db> {
             return link;
         }
         let (outer, path) = (self.directory(place), attributes.get("path").and_then(|meta| meta.string()));
-        let (container, directory) = match outline.has_body {
-            true => (Container::Inside(def), outer.inline(outline.name, path)),
-            false => (Container::File(def), self.module_file(def, outer, path)),
+        let (container, directory) = if outline.has_body {
+            (Container::Inside(def), outer.inline(outline.name, path))
+        } else {
+            (Container::File(def), self.module_file(def, outer, path))
         };
         let (flags, depth) = if outline.has_body { (place.flags, place.depth) } else { (DefFlags::empty(), 0) };
         let inner = Place { parent: def, scope: def, container, directory: Some(directory), depth, flags };

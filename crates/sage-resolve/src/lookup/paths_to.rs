@@ -29,9 +29,10 @@ pub fn path_to(db: &dyn Db, scope: DefId, def: DefId) -> Option<Vec<Symbol>> {
     let is_std = |krate: CrateId| db.graph()[krate].is_std();
     let mut homes = roots.iter().filter(|(root, _)| root.krate == def.krate || is_std(root.krate) && is_std(def.krate));
     let direct = homes.find_map(|&(root, name)| {
-        let mut path = match root.krate == scope.krate {
-            true => along_its_modules(db, def, root, Some(scope))?,
-            false => exported_by(db, def, root)?,
+        let mut path = if root.krate == scope.krate {
+            along_its_modules(db, def, root, Some(scope))?
+        } else {
+            exported_by(db, def, root)?
         };
         path[0] = name;
         Some(path)
@@ -80,10 +81,8 @@ fn modules_below(db: &dyn Db, scope: DefId, root: DefId, name: Symbol) -> impl I
 /// The roots that a path in `scope` can start at, with their names there: its own crate, std, then the dependencies.
 pub fn nameable_crates(db: &dyn Db, scope: DefId) -> Vec<(DefId, Symbol)> {
     let graph = db.graph();
-    let of_std: &[Symbol] = match header(db, scope.krate).no_std {
-        true => &[sym::CORE, sym::ALLOC, sym::STD],
-        false => &[sym::STD],
-    };
+    let of_std: &[Symbol] =
+        if header(db, scope.krate).no_std { &[sym::CORE, sym::ALLOC, sym::STD] } else { &[sym::STD] };
     let dependencies = graph[scope.krate].dependencies.iter().filter(|it| it.in_prelude && it.name != sym::CORE);
     let root_named = |name: Symbol| match lookup_lexical(db, scope, name, Namespace::Type) {
         Lookup::Found(binding) => Some((binding.meaning.def().filter(|def| def.is_root())?, name)),
@@ -186,9 +185,10 @@ fact! {
 
 fn search_exports(db: &dyn Db, wanted: DefId, root: DefId, top: Option<Symbol>) -> Option<Vec<Symbol>> {
     let krate = &db.graph()[root.krate];
-    let (start, path) = match krate.is_std() {
-        true => (importable_in(db, root, top?, Namespace::Type, None)?, vec![krate.name, top?]),
-        false => (root, vec![krate.name]),
+    let (start, path) = if krate.is_std() {
+        (importable_in(db, root, top?, Namespace::Type, None)?, vec![krate.name, top?])
+    } else {
+        (root, vec![krate.name])
     };
     let mut modules = breadth_first(start, path, |module, _| {
         let open = public_entries(db, module).iter().filter(|it| it.is_open_module && it.name.as_str() != "prelude");

@@ -153,7 +153,9 @@ impl<'db> Route<'db> {
         for declared in names.names.get(&name).into_iter().flatten() {
             match declared {
                 Declared::Def(_, def, _) if *def == self.def => {
-                    self.keys.extend(def.is_root().then(|| ImportKey::of_extern_crate(module, name)));
+                    if def.is_root() {
+                        self.keys.push(ImportKey::of_extern_crate(module, name));
+                    }
                     return true;
                 }
                 Declared::Import(import) if self.brings(module, import) => {
@@ -223,7 +225,9 @@ impl<'db> Route<'db> {
                 && target.def().is_some_and(|target| self.under_other_names(target, importer, true))
             {
                 is_found = true;
-                self.keys.extend(is_own.then(|| ImportKey::new(module, sym::EMPTY, Some(&glob.path))));
+                if is_own {
+                    self.keys.push(ImportKey::new(module, sym::EMPTY, Some(&glob.path)));
+                }
             }
         }
         is_found

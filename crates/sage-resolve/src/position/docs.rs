@@ -114,12 +114,11 @@ impl Reader<'_> {
 
     fn included(self, name: &str) -> Option<String> {
         let db = self.db;
-        let holder = match self.is_in_own_file {
-            true => loaded_path(db, self.def)?,
-            false => {
-                let written = written(db, item_span(db, self.def)?)?;
-                written.generated.last().map_or(written.range, |step| step.call).file.path(db).to_owned()
-            }
+        let holder = if self.is_in_own_file {
+            loaded_path(db, self.def)?
+        } else {
+            let written = written(db, item_span(db, self.def)?)?;
+            written.generated.last().map_or(written.range, |step| step.call).file.path(db).to_owned()
         };
         let text = db.file(&join(holder.parent()?, name.as_ref())).text(db).as_deref().ok()?;
         Some(without_byte_order_mark(text).to_owned())

@@ -54,9 +54,13 @@ fn splice<'db>(db: &'db dyn Db, expansion: Expansion<'db>, output: &mut Vec<Toke
             let group = |kind: fn(Delimiter) -> TokenKind| {
                 Token::new(kind(Delimiter::Invisible(Fragment::Expr)), sym::EMPTY, sage_syntax::Edition::E2024, 0)
             };
-            output.extend(is_expression.then(|| group(TokenKind::Open)));
+            if is_expression {
+                output.push(group(TokenKind::Open));
+            }
             splice(db, by, output);
-            output.extend(is_expression.then(|| group(TokenKind::Close)));
+            if is_expression {
+                output.push(group(TokenKind::Close));
+            }
             skip_until = skip_until.max(span.end);
             continue;
         }

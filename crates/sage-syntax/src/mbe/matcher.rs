@@ -165,7 +165,9 @@ impl<'input> Matcher<'input> {
                         break;
                     }
                     State::Token(expected) => {
-                        next.extend((Some(expected) == unit).then_some(following));
+                        if Some(expected) == unit {
+                            next.push(following);
+                        }
                         break;
                     }
                     State::End => {

@@ -163,7 +163,9 @@ impl Parser<'_> {
 
     /// `None` if it is malformed, and no piece for `ignore`.
     fn function(&mut self, name: usize) -> Option<Option<Piece>> {
-        Scanner::new(self.tokens, name).next().at(TokenKind::Open(Delimiter::Paren)).then_some(())?;
+        if !Scanner::new(self.tokens, name).next().at(TokenKind::Open(Delimiter::Paren)) {
+            return None;
+        }
         let tokens = self.tokens;
         let arguments = name + 2;
         let end = name + tokens[name + 1].tree_len();

@@ -70,9 +70,12 @@ impl Configuration {
 
     /// `build.rustc` or one of the wrappers, where `variable` or the configuration names one.
     pub fn program(&self, variable: &str, key: &str, environment: &Environment) -> Option<PathBuf> {
-        let configured = || match self.is_trusted {
-            true => self.text(&["build", key], environment),
-            false => environment.get(&variable_of(&["build", key])),
+        let configured = || {
+            if self.is_trusted {
+                self.text(&["build", key], environment)
+            } else {
+                environment.get(&variable_of(&["build", key]))
+            }
         };
         environment.get(variable).or_else(configured).filter(|name| !name.is_empty()).map(PathBuf::from)
     }

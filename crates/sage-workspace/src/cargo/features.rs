@@ -86,7 +86,9 @@ impl<'a> Features<'a> {
         let passed_on = self.enabled[&user].passed_on.iter().filter(|(dependency, _)| *dependency == declared.key());
         let mut wanted: Vec<&str> = passed_on.map(|(_, feature)| *feature).collect();
         wanted.extend(declared.features.iter().map(String::as_str));
-        wanted.extend(declared.uses_default_features.then_some("default"));
+        if declared.uses_default_features {
+            wanted.push("default");
+        }
         self.enable(used, wanted, pending);
     }
 

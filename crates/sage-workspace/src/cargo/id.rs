@@ -17,8 +17,9 @@ pub(crate) fn of_folder(folder: &Path, name: &str, version: &str) -> String {
 
 /// The name is left out where the URL ends in it.
 pub(crate) fn of_source(source: &str, name: &str, version: &str) -> String {
-    match source.rsplit('/').next() == Some(name) {
-        true => format!("{source}#{version}"),
-        false => format!("{source}#{name}@{version}"),
+    if source.rsplit('/').next() == Some(name) {
+        format!("{source}#{version}")
+    } else {
+        format!("{source}#{name}@{version}")
     }
 }

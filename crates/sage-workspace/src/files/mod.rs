@@ -61,7 +61,9 @@ impl PackageFiles {
                 continue;
             }
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                self.files.extend(is_rust(&path).then_some(path));
+                if is_rust(&path) {
+                    self.files.insert(path);
+                }
             } else if [".git", "CACHEDIR.TAG", ".cargo-checksum.json"].iter().all(|mark| !path.join(mark).exists()) {
                 if has_manifest(&path) { self.inner_packages.push(path) } else { self.add(&path) }
             }

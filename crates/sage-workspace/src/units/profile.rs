@@ -73,9 +73,8 @@ impl Profiles {
         let overridden = |key: &str| overrides.iter().flatten().find_map(|layer| layer.get(key));
         let setting = |key: &str| overridden(key).or(self.table.get(key)).map(text);
         // The host's code is compiled quickly whatever the profile, unless an override speaks.
-        let unless_for_host = |key: &str, quick: &str| match is_for_host {
-            true => Some(overridden(key).map_or(quick.to_owned(), text)),
-            false => setting(key),
+        let unless_for_host = |key: &str, quick: &str| {
+            if is_for_host { Some(overridden(key).map_or(quick.to_owned(), text)) } else { setting(key) }
         };
         let is_on =
             |value: Option<String>| value.map_or(!self.is_release, |it| !["false", "0", "none"].contains(&&*it));

@@ -38,9 +38,10 @@ fn describe(hover: &Hover, is_markdown: bool) -> String {
     let lines = [path, Some(declaration.clone()), here.map(|here| format!("// here: {here}"))];
     let captures = hover.captures.iter().map(|capture| format!("// captures {capture}"));
     let code = lines.into_iter().flatten().chain(captures).collect::<Vec<_>>().join("\n");
-    let text = match is_markdown {
-        true => format!("{}\n\n{}", markdown::code(&code), markdown::docs(&hover.docs)),
-        false => format!("{code}\n\n{}", hover.docs),
+    let text = if is_markdown {
+        format!("{}\n\n{}", markdown::code(&code), markdown::docs(&hover.docs))
+    } else {
+        format!("{code}\n\n{}", hover.docs)
     };
     text.trim_end().to_owned()
 }
@@ -50,9 +51,12 @@ pub fn signature_help(question: &mut Question<'_>) -> Reply {
     let Some(first) = found.first() else { return Ok(Value::Null) };
     let signature = |help: &SignatureHelp| {
         let units = |bytes: usize| question.abilities.encoding.measure(&help.signature[..bytes]);
-        let label = |bytes: &std::ops::Range<usize>| match question.abilities.label_offsets {
-            true => json!({"label": [units(bytes.start), units(bytes.end)]}),
-            false => json!({"label": help.signature[bytes.clone()]}),
+        let label = |bytes: &std::ops::Range<usize>| {
+            if question.abilities.label_offsets {
+                json!({"label": [units(bytes.start), units(bytes.end)]})
+            } else {
+                json!({"label": help.signature[bytes.clone()]})
+            }
         };
         let parameters: Value = help.parameters.iter().map(label).collect();
         let summary = help.docs.split("\n\n").next().unwrap_or_default();

@@ -87,9 +87,10 @@ pub fn quick_fixes(question: &mut Question<'_>, crate_wide: &[(Range, Value)]) -
     if only.is_some_and(|kinds| !kinds.contains(&"quickfix")) {
         return Ok(Vec::new());
     }
-    let answer = match crate_wide.iter().any(|(shown, _)| shown.touches(range)) {
-        true => question.session.full_file_report(question.file),
-        false => question.session.file_report(question.file),
+    let answer = if crate_wide.iter().any(|(shown, _)| shown.touches(range)) {
+        question.session.full_file_report(question.file)
+    } else {
+        question.session.file_report(question.file)
     };
     let mut actions = Vec::new();
     for found in answer.results.iter().flat_map(findings).filter(|found| !found.suggestions.is_empty()) {

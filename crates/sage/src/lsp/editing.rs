@@ -55,9 +55,10 @@ pub fn resolve_action(question: &mut Question<'_>) -> Reply {
 }
 
 fn with_edit(question: &Question<'_>, mut action: Value) -> Reply {
-    let answer = match action["kind"] == SOURCE_ACTIONS[0].0 {
-        true => question.session.organise_imports(question.file),
-        false => question.session.fix(&[question.file.to_owned()]),
+    let answer = if action["kind"] == SOURCE_ACTIONS[0].0 {
+        question.session.organise_imports(question.file)
+    } else {
+        question.session.fix(&[question.file.to_owned()])
     };
     let change = answer.results.first().ok_or_else(|| refuse(answer.reason.as_deref().unwrap_or_default()))?;
     action["edit"] = workspace_edit(question, &change.patch)?;

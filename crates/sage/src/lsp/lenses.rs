@@ -24,12 +24,11 @@ pub fn list(question: &mut Question<'_>) -> Reply {
     let lens = |runnable: &Runnable| {
         let Runnable { location, name, tests, command, folder, .. } = runnable;
         let title = if *tests == 1 { "Run test".to_owned() } else { format!("Run {tests} tests") };
-        let (id, argument) = match question.abilities.runs_tests {
-            true => {
-                let (label, cwd) = (format!("test {name}"), folder.display().to_string());
-                (CLIENT_COMMAND, json!({"label": label, "cwd": cwd, "program": command[0], "args": command[1..]}))
-            }
-            false => (SERVER_COMMAND, json!({"uri": question.uri(location), "name": name})),
+        let (id, argument) = if question.abilities.runs_tests {
+            let (label, cwd) = (format!("test {name}"), folder.display().to_string());
+            (CLIENT_COMMAND, json!({"label": label, "cwd": cwd, "program": command[0], "args": command[1..]}))
+        } else {
+            (SERVER_COMMAND, json!({"uri": question.uri(location), "name": name}))
         };
         json!({"range": question.range(location), "command": {"title": title, "command": id, "arguments": [argument]}})
     };

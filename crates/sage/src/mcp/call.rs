@@ -35,9 +35,10 @@ impl Call {
 
     pub fn order(&self, with_write: bool) -> Order {
         // `check --fix` writes unless it is told not to.
-        let mode = match self.flags.iter().any(|flag| flag == "--fix") {
-            true => (!with_write).then_some("--diff"),
-            false => with_write.then_some("--write"),
+        let mode = if self.flags.iter().any(|flag| flag == "--fix") {
+            (!with_write).then_some("--diff")
+        } else {
+            with_write.then_some("--write")
         };
         Order {
             flags: self.flags.iter().cloned().chain(mode.map(str::to_owned)).collect(),

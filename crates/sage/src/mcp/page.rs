@@ -50,9 +50,10 @@ impl Page {
         transcript.lists.sort_by_key(|list| (list.role != Role::Commands, list.role == Role::Warnings));
         let items: Vec<Item<'_>> = transcript.lists.iter().flat_map(items).collect();
         let shown = self.window(&items);
-        let mut writer = match self.has_all_fields {
-            true => Writer::with_addresses(),
-            false => Writer::naming(&transcript.folders, shown.iter().flat_map(|it| it.heading.iter().chain(it.lines))),
+        let mut writer = if self.has_all_fields {
+            Writer::with_addresses()
+        } else {
+            Writer::naming(&transcript.folders, shown.iter().flat_map(|it| it.heading.iter().chain(it.lines)))
         };
         let written = write(shown, &mut writer);
         let roots: Vec<String> = transcript.roots.iter().map(|root| root.display().to_string()).collect();

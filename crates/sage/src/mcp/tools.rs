@@ -223,9 +223,12 @@ pub const TOOLS: &[Tool] = &[
             optional("targets", Texts, "Items, as for the other tools, in place of a revision."),
             optional("nextest", Switch, "Give `cargo nextest` commands."),
         ],
-        spell: |given| match given.texts("targets").is_empty() {
-            true => (&["affected"], &["nextest"], &["revision"]),
-            false => (&["tests"], &["nextest"], &["targets"]),
+        spell: |given| {
+            if given.texts("targets").is_empty() {
+                (&["affected"], &["nextest"], &["revision"])
+            } else {
+                (&["tests"], &["nextest"], &["targets"])
+            }
         },
     },
 ];

@@ -87,9 +87,10 @@ fn check_integer(body: &Body<'_>, id: ExprId, text: &str, ty: Primitive) {
     {
         let (written, literal) = (body.code[written].span, body.code[id].span);
         let last = format!("{most}{}", split_suffix(text).1);
-        let edits = match written.range.start == literal.range.start {
-            true => vec![Edit::replace(literal, format!("={last}"))],
-            false => vec![Edit::before(written, "="), Edit::replace(literal, last)],
+        let edits = if written.range.start == literal.range.start {
+            vec![Edit::replace(literal, format!("={last}"))]
+        } else {
+            vec![Edit::before(written, "="), Edit::replace(literal, last)]
         };
         return body.reporter.report(Finding::new(Literals::RangeEnd { ty }, body.span(range)).with_fix(edits));
     }

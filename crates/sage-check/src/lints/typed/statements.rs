@@ -46,9 +46,10 @@ pub(super) fn check_discarded(body: &Body<'_>, expr: ExprId, statement: NodeSpan
 
 fn check_path(body: &Body<'_>, path: ExprId, statement: NodeSpan) {
     let value = body.span(path);
-    let span = match value.expansion == statement.expansion {
-        true => stretch(statement, value.range.start, statement.range.end),
-        false => value,
+    let span = if value.expansion == statement.expansion {
+        stretch(statement, value.range.start, statement.range.end)
+    } else {
+        value
     };
     if body.needs_drop(body.ty(path)) {
         let edits = [Edit::before(value, "drop("), Edit::after(value, ")")];

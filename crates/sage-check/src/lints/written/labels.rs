@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sage_ir::code::ExprKind;
-use sage_resolve::Tick;
+use sage_resolve::LifetimeOrLabel;
 
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
@@ -14,7 +14,9 @@ family! {
 }
 
 pub(super) fn check(Subject { code, resolved, .. }: Subject<'_>, reporter: &Reporter<'_>) {
-    let used = std::cell::LazyCell::new(|| resolved.ticks.iter().map(|(_, tick)| *tick).collect::<FxHashSet<_>>());
+    let used = std::cell::LazyCell::new(|| {
+        resolved.lifetimes_and_labels.iter().map(|(_, declared)| *declared).collect::<FxHashSet<_>>()
+    });
     for (_, expr) in code.exprs.iter() {
         let label = match &expr.kind {
             ExprKind::Loop { label, .. } | ExprKind::While { label, .. } | ExprKind::For { label, .. } => {
@@ -25,7 +27,7 @@ pub(super) fn check(Subject { code, resolved, .. }: Subject<'_>, reporter: &Repo
         };
         if let Some(label) = label
             && !label.symbol.as_str().starts_with("'_")
-            && !used.contains(&Tick::Here(label.span))
+            && !used.contains(&LifetimeOrLabel::Here(label.span))
         {
             reporter.report(Finding::new(Labels::Unused, label.span));
         }

@@ -2,7 +2,7 @@
 
 use sage_ir::code::{Bound, Code, FieldStyle, GenericArg, Name, NodeSpan, Shape, TypeKind};
 use sage_ir::diagnostic::{Edit, Site};
-use sage_resolve::{Meaning, Tick};
+use sage_resolve::{LifetimeOrLabel, Meaning};
 use sage_types::{Flags, Head, Region, Ty, all_fields, generics, parameter_use, split_declared};
 
 use crate::Subject;
@@ -119,9 +119,9 @@ fn end_of(code: &Code, bounds: &[Bound]) -> u32 {
 }
 
 fn lifetime_index(subject: Subject<'_>, name: &Name) -> Option<u32> {
-    match subject.resolved.ticks.iter().find(|(used, _)| used == name)? {
-        (_, Tick::Generic(id)) => Some(id.index),
-        (_, Tick::Here(_)) => None,
+    match subject.resolved.lifetimes_and_labels.iter().find(|(used, _)| used == name)? {
+        (_, LifetimeOrLabel::Generic(id)) => Some(id.index),
+        (_, LifetimeOrLabel::Here(_)) => None,
     }
 }
 

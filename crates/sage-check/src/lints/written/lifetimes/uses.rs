@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sage_ir::code::{Code, GenericParameterKind, Name, NodeSpan, Shape, SpellingKind, TypeId, TypeKind};
 use sage_ir::diagnostic::{Edit, Site};
-use sage_resolve::{GenericId, Tick, fact, item_of};
+use sage_resolve::{GenericId, LifetimeOrLabel, fact, item_of};
 use sage_syntax::{Symbol, TokenKind};
 
 use crate::Subject;
@@ -35,7 +35,11 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
         return;
     }
     let mut checker = Checker { subject, reporter, uses: FxHashMap::default() };
-    subject.resolved.ticks.iter().for_each(|(name, tick)| checker.uses.entry(*tick).or_default().push(name.span));
+    subject
+        .resolved
+        .lifetimes_and_labels
+        .iter()
+        .for_each(|(name, declared)| checker.uses.entry(*declared).or_default().push(name.span));
     checker.own_parameters();
     let lists: FxHashMap<NodeSpan, NodeSpan> = binders()
         .filter_map(|binder| match &binder.kind {
@@ -55,7 +59,7 @@ pub(super) fn check(subject: Subject<'_>, reporter: &Reporter<'_>) {
 struct Checker<'a> {
     subject: Subject<'a>,
     reporter: &'a Reporter<'a>,
-    uses: FxHashMap<Tick, Vec<NodeSpan>>,
+    uses: FxHashMap<LifetimeOrLabel, Vec<NodeSpan>>,
 }
 
 impl Checker<'_> {
@@ -73,9 +77,9 @@ impl Checker<'_> {
         };
         for (index, parameter) in code.generics.parameters.iter().enumerate() {
             if parameter.kind == GenericParameterKind::Lifetime && !used_by_members.contains(&parameter.name.symbol) {
-                let tick = Tick::Generic(GenericId { owner: def, index: index as u32 });
+                let declared = LifetimeOrLabel::Generic(GenericId { owner: def, index: index as u32 });
                 let removal = parameter_removal(code, index).filter(|_| parameter.bounds.is_empty());
-                self.declaration(&parameter.name, tick, &inputs, removal);
+                self.declaration(&parameter.name, declared, &inputs, removal);
             }
         }
     }
@@ -86,13 +90,13 @@ impl Checker<'_> {
         let inputs: Vec<Mention<'_>> = inputs.iter().flat_map(|ty| mentions(self.subject, *ty)).collect();
         for (index, name) in names.iter().enumerate() {
             let removal = removal(lists.get(&first.span).copied(), |at| Some(names.get(at)?.span), index);
-            self.declaration(name, Tick::Here(name.span), &inputs, removal);
+            self.declaration(name, LifetimeOrLabel::Here(name.span), &inputs, removal);
         }
     }
 
     /// `inputs` are those of what declares it: there a lifetime that is left out becomes a new parameter.
-    fn declaration(&self, name: &Name, tick: Tick, inputs: &[Mention<'_>], removal: Option<Edit>) {
-        match self.uses.get(&tick).map(Vec::as_slice) {
+    fn declaration(&self, name: &Name, declared: LifetimeOrLabel, inputs: &[Mention<'_>], removal: Option<Edit>) {
+        match self.uses.get(&declared).map(Vec::as_slice) {
             None => {
                 let finding = Finding::new(LifetimeUses::Never { name: name.symbol }, name.span);
                 self.reporter.report(finding.with_fix(removal));
