@@ -9,12 +9,12 @@ use sage_types::{Flags, Head, Ty, fields};
 use super::machine::Machine;
 use super::memory::{Byte, Bytes, Scalar};
 use super::place::Place;
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 use crate::graph::Aggregate;
 use crate::layout::{captured_types, part_type};
 
 impl Machine<'_, '_> {
-    pub fn aggregate(&mut self, kind: &Aggregate, ty: Ty, parts: &[Bytes]) -> Outcome<Bytes> {
+    pub fn aggregate(&mut self, kind: &Aggregate, ty: Ty, parts: &[Bytes]) -> EvalResult<Bytes> {
         let in_order = parts.iter().map(|part| &part[..]).enumerate();
         match kind {
             Aggregate::Closure(_) if parts.is_empty() => Ok(Bytes::new()),
@@ -48,7 +48,7 @@ impl Machine<'_, '_> {
         ty: Ty,
         variant: usize,
         parts: impl IntoIterator<Item = (usize, &'p [Byte])>,
-    ) -> Outcome<Bytes> {
+    ) -> EvalResult<Bytes> {
         let (layout, mut whole) = (self.layout(ty)?, self.filled(Byte::Uninitialised, ty)?);
         let mut put = |offset: u64, part: &[Byte]| {
             let room = whole.get_mut(offset as usize..offset as usize + part.len());
@@ -77,7 +77,7 @@ impl Machine<'_, '_> {
     }
 
     /// The index of the variant that a place holds.
-    pub fn variant(&mut self, place: Place) -> Outcome<usize> {
+    pub fn variant(&mut self, place: Place) -> EvalResult<usize> {
         let layout = self.layout(place.ty)?;
         let Some(tag) = &layout.tag else { return layout.only_variant().ok_or_else(|| self.invalid(place.ty)) };
         let (bytes, mask) = (self.read_part(place, tag.offset, tag.size)?, u128::MAX >> (128 - 8 * tag.size));
@@ -97,13 +97,13 @@ impl Machine<'_, '_> {
         }
     }
 
-    pub fn discriminant(&mut self, place: Place) -> Outcome<i128> {
+    pub fn discriminant(&mut self, place: Place) -> EvalResult<i128> {
         let variant = self.variant(place)?;
         Ok(self.layout(place.ty)?.discriminants.get(variant).copied().unwrap_or_default())
     }
 
     /// For a path of fields through structs, unions and tuples.
-    pub fn offset_of(&mut self, mut ty: Ty, path: &[Name]) -> Outcome<u64> {
+    pub fn offset_of(&mut self, mut ty: Ty, path: &[Name]) -> EvalResult<u64> {
         let mut offset = 0;
         for name in path {
             let (index, part) = match ty.head() {
@@ -134,7 +134,7 @@ impl Machine<'_, '_> {
     }
 
     /// The fields of a struct, a variant, a tuple or a closure, but for those whose types are not known.
-    pub fn parts(&mut self, place: Place, variant: usize) -> Outcome<Vec<Place>> {
+    pub fn parts(&mut self, place: Place, variant: usize) -> EvalResult<Vec<Place>> {
         let (db, context, ty) = (self.db, self.context.environment, place.ty);
         let types: Vec<Ty> = match (self.owner(ty, variant), ty.head()) {
             (Some(owner), _) => {

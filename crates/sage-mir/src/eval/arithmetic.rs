@@ -12,7 +12,7 @@ use sage_types::{Head, IntegerType, Ty, discriminant};
 
 use super::machine::{Frame, Machine};
 use super::memory::Bytes;
-use super::{Outcome, Stop, floats};
+use super::{EvalResult, Stop, floats};
 use crate::graph::{Operand, Operation};
 
 impl Machine<'_, '_> {
@@ -23,7 +23,7 @@ impl Machine<'_, '_> {
         operation: Operation,
         operands: &[Operand],
         ty: Ty,
-    ) -> Outcome<Bytes> {
+    ) -> EvalResult<Bytes> {
         let bits = match (operation, operands) {
             (Operation::Discriminant(variant), _) => discriminant(self.db, variant)
                 .ok_or_else(|| Stop::unknown("a discriminant has no value"))?
@@ -46,13 +46,13 @@ impl Machine<'_, '_> {
         self.number(bits, ty)
     }
 
-    pub fn integer_operand(&mut self, frame: &mut Frame<'_>, operand: &Operand) -> Outcome<u128> {
+    pub fn integer_operand(&mut self, frame: &mut Frame<'_>, operand: &Operand) -> EvalResult<u128> {
         let value = self.operand(frame, operand)?;
         self.encoding.integer(&value)
     }
 
     /// Any scalar that is no signed integer counts as an unsigned one of its size.
-    pub fn integer_type(&mut self, ty: Ty) -> Outcome<IntegerType> {
+    pub fn integer_type(&mut self, ty: Ty) -> EvalResult<IntegerType> {
         use Primitive::*;
         let bits =
             Some(8 * self.layout(ty)?.size()).filter(|bits| (1..=128).contains(bits)).ok_or_else(Stop::unsupported)?;
@@ -63,7 +63,7 @@ impl Machine<'_, '_> {
     }
 
     /// None if either is not a number.
-    pub fn order(&mut self, left: u128, right: u128, ty: Ty) -> Outcome<Option<Ordering>> {
+    pub fn order(&mut self, left: u128, right: u128, ty: Ty) -> EvalResult<Option<Ordering>> {
         Ok(match self.integer_type(ty)? {
             _ if ty.is_float() => floats::value(left, ty)?.partial_cmp(&floats::value(right, ty)?),
             integers if integers.is_signed => Some(integers.extended(left).cmp(&integers.extended(right))),
@@ -71,7 +71,7 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn unary(&mut self, frame: &Frame<'_>, operator: UnaryOperator, value: u128, ty: Ty) -> Outcome<u128> {
+    fn unary(&mut self, frame: &Frame<'_>, operator: UnaryOperator, value: u128, ty: Ty) -> EvalResult<u128> {
         match operator {
             UnaryOperator::Not if ty == Ty::bool() => Ok(value ^ 1),
             UnaryOperator::Not => Ok(!value),
@@ -86,7 +86,7 @@ impl Machine<'_, '_> {
         operator: BinaryOperator,
         [left, right]: [u128; 2],
         [ty, right_type]: [Ty; 2],
-    ) -> Outcome<u128> {
+    ) -> EvalResult<u128> {
         use BinaryOperator::*;
         let holds = match operator {
             Equal | NotEqual => (self.order(left, right, ty)? == Some(Ordering::Equal)) == (operator == Equal),
@@ -132,7 +132,7 @@ pub(super) fn overflowing(
     operator: BinaryOperator,
     left: u128,
     right: u128,
-) -> Outcome<(u128, bool)> {
+) -> EvalResult<(u128, bool)> {
     use BinaryOperator::*;
     let (signed_left, signed_right) = (integers.extended(left), integers.extended(right));
     let (distance, is_too_far) = (right % u128::from(integers.bits), right >= integers.bits.into());

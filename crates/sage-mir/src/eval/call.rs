@@ -10,7 +10,7 @@ use sage_types::{Flags, Instance, Selection, Ty, generics, lang_name, signature}
 use super::machine::{Frame, Machine};
 use super::memory::{Byte, Bytes};
 use super::program::Program;
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 use crate::graph::Operand;
 use crate::layout::revealed;
 
@@ -33,14 +33,14 @@ pub(super) enum Callee<'db> {
 
 impl<'db> Machine<'_, 'db> {
     /// `output` is the type of the result.
-    pub fn call(&mut self, frame: &mut Frame<'_>, operands: &[Operand], output: Ty) -> Outcome<Bytes> {
+    pub fn call(&mut self, frame: &mut Frame<'_>, operands: &[Operand], output: Ty) -> EvalResult<Bytes> {
         let (callee, operands) = operands.split_first().ok_or_else(Stop::unsupported)?;
         let callee = Instance::of_function(self.operand_type(frame, callee).without_references());
-        let values = operands.iter().map(|operand| self.operand(frame, operand)).collect::<Outcome<_>>()?;
+        let values = operands.iter().map(|operand| self.operand(frame, operand)).collect::<EvalResult<_>>()?;
         self.invoke(callee.ok_or_else(Stop::unsupported)?, values, output)
     }
 
-    pub fn invoke(&mut self, instance: Instance, values: Vec<Bytes>, output: Ty) -> Outcome<Bytes> {
+    pub fn invoke(&mut self, instance: Instance, values: Vec<Bytes>, output: Ty) -> EvalResult<Bytes> {
         let callee = match self.callees.get(&instance) {
             Some(known) => known.clone(),
             None => {
@@ -75,7 +75,7 @@ impl<'db> Machine<'_, 'db> {
         }
     }
 
-    pub fn enter(&mut self, program: &Program<'_>, arguments: Ty, values: Vec<Bytes>) -> Outcome<Bytes> {
+    pub fn enter(&mut self, program: &Program<'_>, arguments: Ty, values: Vec<Bytes>) -> EvalResult<Bytes> {
         self.count_jump()?;
         if self.depth >= FRAME_LIMIT && self.depth >= recursion_limit(self.db, self.context.def.krate) as usize {
             return Err(Failure::TooManyFrames.into());
@@ -86,7 +86,7 @@ impl<'db> Machine<'_, 'db> {
         self.run(program, arguments, values)
     }
 
-    fn callee(&mut self, instance: Instance, output: Ty) -> Outcome<Callee<'db>> {
+    fn callee(&mut self, instance: Instance, output: Ty) -> EvalResult<Callee<'db>> {
         let (db, info) = (self.db, def_info(self.db, instance.def));
         let is_std = db.graph()[instance.def.krate].is_std();
         if info.kind != DefKind::Function {
@@ -116,7 +116,7 @@ impl<'db> Machine<'_, 'db> {
     }
 
     /// For a member of a trait, that of the impl. Any other item is itself.
-    pub fn implementation(&self, instance: Instance) -> Outcome<Instance> {
+    pub fn implementation(&self, instance: Instance) -> EvalResult<Instance> {
         let own = generics(self.db, instance.def);
         let Some(trait_) = own.parent.filter(|_| own.in_trait) else { return Ok(instance) };
         let (of_trait, of_member) =

@@ -5,11 +5,11 @@ use sage_types::{Head, Ty};
 
 use super::machine::Machine;
 use super::memory::{Bytes, Kind, Scalar};
-use super::{Outcome, Stop, floats};
+use super::{EvalResult, Stop, floats};
 use crate::layout::{last_part, revealed};
 
 impl Machine<'_, '_> {
-    pub fn cast(&mut self, mut value: Bytes, source: Ty, target: Ty) -> Outcome<Bytes> {
+    pub fn cast(&mut self, mut value: Bytes, source: Ty, target: Ty) -> EvalResult<Bytes> {
         let bits = match (source.head(), target.head()) {
             (Head::Function(_), Head::Pointer { .. }) => return self.function_pointer(),
             (Head::Pointer { .. } | Head::FunctionPointer(_), Head::Pointer { .. } | Head::FunctionPointer(_)) => {
@@ -26,7 +26,7 @@ impl Machine<'_, '_> {
         self.number(bits, target)
     }
 
-    fn convert(&mut self, bits: u128, source: Ty, target: Ty) -> Outcome<u128> {
+    fn convert(&mut self, bits: u128, source: Ty, target: Ty) -> EvalResult<u128> {
         let (from, to) = (self.integer_type(source)?, self.integer_type(target)?);
         let signed = from.extended(bits);
         Ok(match target.head() {
@@ -44,7 +44,7 @@ impl Machine<'_, '_> {
     }
 
     /// For a pointer, or a struct that holds nothing else.
-    pub fn unsize(&mut self, value: Bytes, source: Ty, target: Ty) -> Outcome<Bytes> {
+    pub fn unsize(&mut self, value: Bytes, source: Ty, target: Ty) -> EvalResult<Bytes> {
         let (address, metadata) = self.encoding.decode_pointer(&value)?;
         let (db, context) = (self.db, self.context.environment);
         let (mut from, mut to) = (source, target);

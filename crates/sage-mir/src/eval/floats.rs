@@ -4,9 +4,9 @@ use sage_ir::code::BinaryOperator;
 use sage_resolve::Primitive;
 use sage_types::{Head, Ty};
 
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 
-pub(super) fn value(bits: u128, ty: Ty) -> Outcome<f64> {
+pub(super) fn value(bits: u128, ty: Ty) -> EvalResult<f64> {
     match ty.head() {
         Head::Primitive(Primitive::F32) => Ok(f32::from_bits(bits as u32).into()),
         Head::Primitive(Primitive::F64) => Ok(f64::from_bits(bits as u64)),
@@ -14,7 +14,7 @@ pub(super) fn value(bits: u128, ty: Ty) -> Outcome<f64> {
     }
 }
 
-pub(super) fn bits(value: f64, ty: Ty) -> Outcome<u128> {
+pub(super) fn bits(value: f64, ty: Ty) -> EvalResult<u128> {
     // The sign of a new NaN would depend on the machine that Sage runs on.
     let value = if value.is_nan() { f64::NAN } else { value };
     match ty.head() {
@@ -24,7 +24,7 @@ pub(super) fn bits(value: f64, ty: Ty) -> Outcome<u128> {
     }
 }
 
-pub(super) fn binary(operator: BinaryOperator, left: u128, right: u128, ty: Ty) -> Outcome<u128> {
+pub(super) fn binary(operator: BinaryOperator, left: u128, right: u128, ty: Ty) -> EvalResult<u128> {
     let (left, right) = (value(left, ty)?, value(right, ty)?);
     let result = match operator {
         BinaryOperator::Add => left + right,
@@ -38,9 +38,9 @@ pub(super) fn binary(operator: BinaryOperator, left: u128, right: u128, ty: Ty) 
 }
 
 /// None if there is no intrinsic of this name for floats.
-pub(super) fn intrinsic(name: &str, operands: &[u128], ty: Ty) -> Outcome<Option<u128>> {
+pub(super) fn intrinsic(name: &str, operands: &[u128], ty: Ty) -> EvalResult<Option<u128>> {
     let sign = if ty.head() == Head::Primitive(Primitive::F32) { 1 << 31 } else { 1 << 63 };
-    let values = operands.iter().map(|&operand| value(operand, ty)).collect::<Outcome<Vec<f64>>>()?;
+    let values = operands.iter().map(|&operand| value(operand, ty)).collect::<EvalResult<Vec<f64>>>()?;
     let result = match (name.trim_end_matches("f32").trim_end_matches("f64").trim_end_matches('_'), &values[..]) {
         ("fabs", [_]) => return Ok(Some(operands[0] & !sign)),
         ("copysign", [_, _]) => return Ok(Some(operands[0] & !sign | operands[1] & sign)),

@@ -5,14 +5,20 @@ use sage_ir::diagnostic::Failure;
 use sage_syntax::Symbol;
 use sage_types::Ty;
 
-use super::Outcome;
+use super::EvalResult;
 use super::arithmetic::overflowing;
 use super::machine::Machine;
 use super::memory::Bytes;
 
 impl Machine<'_, '_> {
     /// `ty` is that of the first operand. None if there is no such intrinsic.
-    pub fn integer_intrinsic(&mut self, name: &str, operands: &[u128], ty: Ty, output: Ty) -> Outcome<Option<Bytes>> {
+    pub fn integer_intrinsic(
+        &mut self,
+        name: &str,
+        operands: &[u128],
+        ty: Ty,
+        output: Ty,
+    ) -> EvalResult<Option<Bytes>> {
         let (integers, undefined) = (self.integer_type(ty)?, || Err(Failure::Precondition(Symbol::new(name)).into()));
         let (width, unused) = (u128::from(integers.bits), 128 - integers.bits);
         let bits = match (name, operands) {

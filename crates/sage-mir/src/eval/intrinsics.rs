@@ -8,14 +8,14 @@ use super::machine::Machine;
 use super::memory::{Byte, Bytes, Kind, Scalar};
 use super::place::Place;
 use super::program::Program;
-use super::{Outcome, Stop, floats};
+use super::{EvalResult, Stop, floats};
 use crate::layout::layout;
 
 /// What `ptr_guaranteed_cmp` gives where it cannot tell.
 const UNDECIDED: u8 = 2;
 
 impl Machine<'_, '_> {
-    pub fn intrinsic(&mut self, name: &str, instance: Instance, values: Vec<Bytes>, output: Ty) -> Outcome<Bytes> {
+    pub fn intrinsic(&mut self, name: &str, instance: Instance, values: Vec<Bytes>, output: Ty) -> EvalResult<Bytes> {
         let types = Ty::tuple(instance.arguments());
         let (ty, undefined) = (types.first(), || Stop::from(Failure::Precondition(Symbol::new(name))));
         match (name, &values[..]) {
@@ -57,7 +57,7 @@ impl Machine<'_, '_> {
             },
             ("const_eval_select", [tuple, ..]) => {
                 let parts = self.temporary(tuple, ty).and_then(|tuple| self.parts(tuple, 0))?;
-                let values = parts.into_iter().map(|part| self.read(part)).collect::<Outcome<_>>()?;
+                let values = parts.into_iter().map(|part| self.read(part)).collect::<EvalResult<_>>()?;
                 self.invoke(Instance::of_function(types.argument(1)).ok_or_else(Stop::unsupported)?, values, output)
             }
             ("discriminant_value", [pointer]) => {
@@ -72,7 +72,7 @@ impl Machine<'_, '_> {
     }
 
     /// None if there is no such intrinsic.
-    fn memory_intrinsic(&mut self, name: &str, types: Ty, values: &[Bytes], output: Ty) -> Outcome<Option<Bytes>> {
+    fn memory_intrinsic(&mut self, name: &str, types: Ty, values: &[Bytes], output: Ty) -> EvalResult<Option<Bytes>> {
         let (encoding, ty) = (self.encoding, types.first());
         let undefined = || Stop::from(Failure::Precondition(Symbol::new(name)));
         let value = match (name, values) {
@@ -151,11 +151,12 @@ impl Machine<'_, '_> {
         Ok(Some(value))
     }
 
-    fn other_intrinsic(&mut self, name: &str, instance: Instance, values: Vec<Bytes>, output: Ty) -> Outcome<Bytes> {
+    fn other_intrinsic(&mut self, name: &str, instance: Instance, values: Vec<Bytes>, output: Ty) -> EvalResult<Bytes> {
         let ty =
             signature(self.db, instance.def).inputs.first().map_or(Ty::UNIT, |ty| ty.substitute(instance.arguments()));
         if let Head::Primitive(_) = ty.head() {
-            let operands = values.iter().map(|value| self.encoding.integer(value)).collect::<Outcome<Vec<u128>>>()?;
+            let operands =
+                values.iter().map(|value| self.encoding.integer(value)).collect::<EvalResult<Vec<u128>>>()?;
             let found = if ty.is_float() {
                 floats::intrinsic(name, &operands, ty)?.map(|bits| self.number(bits, output)).transpose()?
             } else {
@@ -173,22 +174,22 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn size_of_many(&mut self, ty: Ty, count: &[Byte]) -> Outcome<u64> {
+    fn size_of_many(&mut self, ty: Ty, count: &[Byte]) -> EvalResult<u64> {
         Ok(self.layout(ty)?.size().saturating_mul(self.encoding.integer(count)? as u64))
     }
 
-    fn plain_bytes(&mut self, pointer: &[Byte], count: &[Byte]) -> Outcome<Vec<u8>> {
+    fn plain_bytes(&mut self, pointer: &[Byte], count: &[Byte]) -> EvalResult<Vec<u8>> {
         let place = self.pointee(pointer, Ty::UNIT)?;
         self.bytes_at(place, self.encoding.integer(count)? as u64)
     }
 
-    pub fn bytes_at(&mut self, place: Place, count: u64) -> Outcome<Vec<u8>> {
+    pub fn bytes_at(&mut self, place: Place, count: u64) -> EvalResult<Vec<u8>> {
         let bytes = self.read_part(place, 0, count)?;
         bytes.iter().map(|&byte| Ok(self.encoding.integer(&[byte])? as u8)).collect()
     }
 
     /// The contents of a `str`.
-    pub fn text(&mut self, place: Place) -> Outcome<String> {
+    pub fn text(&mut self, place: Place) -> EvalResult<String> {
         Ok(String::from_utf8_lossy(&self.bytes_at(place, self.length(place)?)?).into_owned())
     }
 

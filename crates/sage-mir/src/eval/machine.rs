@@ -9,7 +9,7 @@ use sage_types::{Flags, Instance, Ty, generics, with_room};
 use super::memory::{AllocationId, Byte, Bytes, Encoding, Kind, Memory, Scalar, Value};
 use super::place::Place;
 use super::program::Program;
-use super::{Coordinates, JUMP_LIMIT, Outcome, Stop};
+use super::{Coordinates, EvalResult, JUMP_LIMIT, Stop};
 use crate::context::Context;
 use crate::graph::*;
 use crate::layout::{Layout, NoLayout, layout};
@@ -98,13 +98,13 @@ impl<'a, 'db> Machine<'a, 'db> {
     }
 
     /// Stores the value of a constant, which must be valid.
-    pub fn finish(&mut self, bytes: &[Byte], ty: Ty) -> Outcome<AllocationId> {
+    pub fn finish(&mut self, bytes: &[Byte], ty: Ty) -> EvalResult<AllocationId> {
         let place = self.temporary(bytes, ty)?;
         self.validate(place)?;
         place.address.allocation.ok_or_else(Stop::unsupported)
     }
 
-    pub fn run(&mut self, program: &Program<'_>, arguments: Ty, values: Vec<Bytes>) -> Outcome<Bytes> {
+    pub fn run(&mut self, program: &Program<'_>, arguments: Ty, values: Vec<Bytes>) -> EvalResult<Bytes> {
         let body = program.body();
         let mut frame = Frame { program, body, arguments, locals: vec![None; body.locals.len()] };
         self.depth += 1;
@@ -126,7 +126,7 @@ impl<'a, 'db> Machine<'a, 'db> {
         Ok(value)
     }
 
-    fn run_blocks(&mut self, frame: &mut Frame<'_>) -> Outcome<()> {
+    fn run_blocks(&mut self, frame: &mut Frame<'_>) -> EvalResult<()> {
         let (body, mut current) = (frame.body, BlockId::new(0));
         loop {
             let (block, mut decision) = (&body.blocks[current.index()], None);
@@ -166,14 +166,14 @@ impl<'a, 'db> Machine<'a, 'db> {
         }
     }
 
-    fn value(&mut self, frame: &mut Frame<'_>, value: &Rvalue, ty: Ty) -> Outcome<Bytes> {
+    fn value(&mut self, frame: &mut Frame<'_>, value: &Rvalue, ty: Ty) -> EvalResult<Bytes> {
         match value {
             Rvalue::Use(Operand::Item(item)) => self.item(frame, item.instance, ty),
             Rvalue::Use(operand) => self.operand(frame, operand),
             Rvalue::Borrow(kind, place) => self.address(frame, *place, *kind == BorrowKind::Shared),
             Rvalue::Address { place, .. } => self.address(frame, *place, false),
             Rvalue::Aggregate(kind, operands) => {
-                let parts = operands.iter().map(|it| self.operand(frame, it)).collect::<Outcome<Vec<_>>>()?;
+                let parts = operands.iter().map(|it| self.operand(frame, it)).collect::<EvalResult<Vec<_>>>()?;
                 self.aggregate(kind, ty, &parts)
             }
             Rvalue::Compute(operation, operands) => self.compute(frame, *operation, operands, ty),
@@ -190,7 +190,7 @@ impl<'a, 'db> Machine<'a, 'db> {
         }
     }
 
-    fn assign(&mut self, frame: &mut Frame<'_>, target: PlaceId, value: &[Byte]) -> Outcome<()> {
+    fn assign(&mut self, frame: &mut Frame<'_>, target: PlaceId, value: &[Byte]) -> EvalResult<()> {
         if value.is_empty() && frame.body.places.is_local(target) {
             return Ok(());
         }
@@ -198,7 +198,7 @@ impl<'a, 'db> Machine<'a, 'db> {
         self.write(place, value)
     }
 
-    fn address(&mut self, frame: &mut Frame<'_>, place: PlaceId, is_shared: bool) -> Outcome<Bytes> {
+    fn address(&mut self, frame: &mut Frame<'_>, place: PlaceId, is_shared: bool) -> EvalResult<Bytes> {
         let Place { mut address, metadata, ty, .. } = self.place(frame, place)?;
         if let Some(id) = address.allocation
             && let Kind::Local { is_borrowed } = &mut self.memory[id].kind
@@ -209,17 +209,17 @@ impl<'a, 'db> Machine<'a, 'db> {
         Ok(self.encoding.encode_pointer(address, metadata))
     }
 
-    pub fn function_pointer(&mut self) -> Outcome<Bytes> {
+    pub fn function_pointer(&mut self) -> EvalResult<Bytes> {
         Ok(self.encoding.encode_pointer(self.memory.allocate(Kind::Function, 0, 1)?.start(), None))
     }
 
     /// A number, as a value of the type.
-    pub fn number(&mut self, bits: impl Into<u128>, ty: Ty) -> Outcome<Bytes> {
+    pub fn number(&mut self, bits: impl Into<u128>, ty: Ty) -> EvalResult<Bytes> {
         Ok(self.encoding.encode(Scalar::of(bits), self.layout(ty)?.size() as usize))
     }
 
     /// A value of the type, of which every byte is this.
-    pub fn filled(&mut self, byte: Byte, ty: Ty) -> Outcome<Bytes> {
+    pub fn filled(&mut self, byte: Byte, ty: Ty) -> EvalResult<Bytes> {
         let size = self.layout(ty)?.size();
         self.memory.has_room(size)?;
         self.spend(size / 32)?;
@@ -235,7 +235,7 @@ impl<'a, 'db> Machine<'a, 'db> {
         *self.instantiated.entry((ty, frame.arguments)).or_insert_with(instantiate)
     }
 
-    pub fn layout(&mut self, ty: Ty) -> Outcome<&'db Layout> {
+    pub fn layout(&mut self, ty: Ty) -> EvalResult<&'db Layout> {
         if let Some(known) = self.layouts.get(&ty) {
             return Ok(known);
         }
@@ -249,7 +249,7 @@ impl<'a, 'db> Machine<'a, 'db> {
     }
 
     /// For an answer that shows the layout.
-    pub fn exact_layout(&mut self, ty: Ty) -> Outcome<&'db Layout> {
+    pub fn exact_layout(&mut self, ty: Ty) -> EvalResult<&'db Layout> {
         Some(self.layout(ty)?).filter(|layout| layout.is_exact).ok_or(Stop::Opaque)
     }
 
@@ -257,12 +257,12 @@ impl<'a, 'db> Machine<'a, 'db> {
         Failure::InvalidValue { ty: self.context.show(ty) }.into()
     }
 
-    pub fn count_jump(&mut self) -> Outcome<()> {
+    pub fn count_jump(&mut self) -> EvalResult<()> {
         self.jumps += 1;
         if self.jumps >= JUMP_LIMIT { Err(Stop::LongRunning) } else { Ok(()) }
     }
 
-    pub fn spend(&mut self, steps: u64) -> Outcome<()> {
+    pub fn spend(&mut self, steps: u64) -> EvalResult<()> {
         self.steps = self.steps.saturating_add(steps);
         if self.steps > STEP_LIMIT {
             return Err(Stop::Unknown(format!("it is past Sage's limit of {STEP_LIMIT} steps")));

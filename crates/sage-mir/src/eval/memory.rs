@@ -9,7 +9,7 @@ use sage_types::Ty;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 use crate::layout::target;
 
 /// How many bytes one evaluation may hold at a time. Each takes eight of Sage's.
@@ -92,14 +92,14 @@ pub(super) struct Encoding {
 
 impl Memory {
     /// Fails if a value of this size would be past the limit.
-    pub fn has_room(&self, size: u64) -> Outcome<()> {
+    pub fn has_room(&self, size: u64) -> EvalResult<()> {
         if self.byte_count.saturating_add(size) > BYTE_LIMIT {
             return Err(Stop::Unknown(format!("it is past Sage's limit of {BYTE_LIMIT} bytes")));
         }
         Ok(())
     }
 
-    pub fn allocate(&mut self, kind: Kind, size: u64, align: u64) -> Outcome<AllocationId> {
+    pub fn allocate(&mut self, kind: Kind, size: u64, align: u64) -> EvalResult<AllocationId> {
         if let Kind::Static(def) = kind {
             let id = self.statics.get(&def).copied();
             let id = id.unwrap_or_else(|| self.insert(Allocation { kind, size, align, bytes: Vec::new() }));
@@ -118,7 +118,7 @@ impl Memory {
     }
 
     /// A pointer to a new allocation that cannot change.
-    pub fn constant(&mut self, bytes: &[Byte], align: u64) -> Outcome<Scalar> {
+    pub fn constant(&mut self, bytes: &[Byte], align: u64) -> EvalResult<Scalar> {
         let id = self.allocate(Kind::Constant, bytes.len() as u64, align)?;
         self[id].bytes.copy_from_slice(bytes);
         Ok(id.start())
@@ -143,7 +143,7 @@ impl Memory {
     }
 
     /// Takes out an allocation and all that it leads to.
-    pub fn export(mut self, root: AllocationId) -> Outcome<Value> {
+    pub fn export(mut self, root: AllocationId) -> EvalResult<Value> {
         let (mut order, mut new_ids, mut all) = (vec![root], FxHashMap::default(), Vec::new());
         new_ids.insert(root, AllocationId(0));
         while let Some(&old) = order.get(all.len()) {
@@ -165,8 +165,8 @@ impl Memory {
     }
 
     /// Gives the allocation that holds the value itself.
-    pub fn import(&mut self, value: &Value) -> Outcome<AllocationId> {
-        let ids = value.0.iter().map(|it| self.allocate(it.kind, it.size, it.align)).collect::<Outcome<Vec<_>>>()?;
+    pub fn import(&mut self, value: &Value) -> EvalResult<AllocationId> {
+        let ids = value.0.iter().map(|it| self.allocate(it.kind, it.size, it.align)).collect::<EvalResult<Vec<_>>>()?;
         for (allocation, &id) in value.0.iter().zip(&ids) {
             self[id].bytes.clone_from(&allocation.bytes);
             self[id].relocate(|old| ids[old.0 as usize]);
@@ -206,7 +206,7 @@ impl AllocationId {
 }
 
 impl Value {
-    pub fn integer(&self, db: &dyn Db, krate: CrateId) -> Outcome<u128> {
+    pub fn integer(&self, db: &dyn Db, krate: CrateId) -> EvalResult<u128> {
         Encoding::of(db, krate).integer(&self.0[0].bytes)
     }
 }
@@ -255,12 +255,12 @@ impl Encoding {
         bytes
     }
 
-    pub fn decode_pointer(self, bytes: &[Byte]) -> Outcome<(Scalar, Option<Scalar>)> {
+    pub fn decode_pointer(self, bytes: &[Byte]) -> EvalResult<(Scalar, Option<Scalar>)> {
         let (address, rest) = bytes.split_at_checked(self.word).ok_or_else(Stop::unsupported)?;
         Ok((self.decode(address)?, if rest.is_empty() { None } else { Some(self.decode(rest)?) }))
     }
 
-    pub fn decode(self, bytes: &[Byte]) -> Outcome<Scalar> {
+    pub fn decode(self, bytes: &[Byte]) -> EvalResult<Scalar> {
         let mut scalar = Scalar::default();
         for index in 0..bytes.len().min(size_of::<u128>()) {
             let (byte, allocation) = match bytes[if self.is_big_endian { bytes.len() - 1 - index } else { index }] {
@@ -285,7 +285,7 @@ impl Encoding {
         Ok(scalar)
     }
 
-    pub fn integer(self, bytes: &[Byte]) -> Outcome<u128> {
+    pub fn integer(self, bytes: &[Byte]) -> EvalResult<u128> {
         let scalar = self.decode(bytes)?;
         if scalar.allocation.is_some() { Err(Failure::PointerAsInteger.into()) } else { Ok(scalar.bits) }
     }

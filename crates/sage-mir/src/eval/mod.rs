@@ -45,7 +45,7 @@ pub(crate) enum Stop {
     Unknown(String),
 }
 
-type Outcome<T> = Result<T, Stop>;
+type EvalResult<T> = Result<T, Stop>;
 
 /// How many jumps back and calls one evaluation makes before `long_running_const_eval` fires.
 pub const JUMP_LIMIT: u64 = 2_000_000;
@@ -138,7 +138,7 @@ fact! {
     }
 }
 
-fn scalar_constant(db: &dyn Db, def: DefId) -> Outcome<Head> {
+fn scalar_constant(db: &dyn Db, def: DefId) -> EvalResult<Head> {
     let ty = sage_types::normalised(db, def, *sage_types::declared_type(db, def));
     Coordinates::as_needed(|coordinates| {
         as_term(db, def, evaluated_value(db, def, coordinates).as_ref().map_err(Stop::clone)?, ty)
@@ -179,7 +179,7 @@ query! {
 }
 
 /// An integer, a `bool` or a `char`, as a type holds it.
-fn as_term(db: &dyn Db, def: DefId, value: &Value, ty: Ty) -> Outcome<Head> {
+fn as_term(db: &dyn Db, def: DefId, value: &Value, ty: Ty) -> EvalResult<Head> {
     let bits = value.integer(db, def.krate)?;
     let term = match ty.head() {
         Head::Primitive(Primitive::Bool) => Some(Head::Bool(bits != 0)),
@@ -193,7 +193,7 @@ fn as_term(db: &dyn Db, def: DefId, value: &Value, ty: Ty) -> Outcome<Head> {
 }
 
 impl Coordinates {
-    fn as_needed<T>(mut attempt: impl FnMut(Coordinates) -> Outcome<T>) -> Outcome<T> {
+    fn as_needed<T>(mut attempt: impl FnMut(Coordinates) -> EvalResult<T>) -> EvalResult<T> {
         match attempt(Coordinates::Open) {
             Err(Stop::Opaque) => attempt(Coordinates::Known),
             outcome => outcome,

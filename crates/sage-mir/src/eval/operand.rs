@@ -10,7 +10,7 @@ use super::machine::{Frame, Machine};
 use super::memory::{AllocationId, Byte, Bytes, Scalar};
 use super::place::Place;
 use super::program::Program;
-use super::{Coordinates, Outcome, Stop, evaluated_value};
+use super::{Coordinates, EvalResult, Stop, evaluated_value};
 use crate::graph::*;
 
 /// The const that a path names.
@@ -35,7 +35,7 @@ pub fn constant_in_pattern(db: &dyn Db, resolved: &Resolved, typed: &TypedBody, 
 }
 
 impl Machine<'_, '_> {
-    pub fn operand(&mut self, frame: &mut Frame<'_>, operand: &Operand) -> Outcome<Bytes> {
+    pub fn operand(&mut self, frame: &mut Frame<'_>, operand: &Operand) -> EvalResult<Bytes> {
         match *operand {
             Operand::Copy(place) | Operand::Move(place) => self.copy(frame, place),
             Operand::Literal(Immediate::Unit) | Operand::Item(_) => Ok(Bytes::new()),
@@ -52,7 +52,7 @@ impl Machine<'_, '_> {
         self.instantiate(frame, frame.body.operand_type(frame.program.typed, operand))
     }
 
-    fn copy(&mut self, frame: &mut Frame<'_>, id: PlaceId) -> Outcome<Bytes> {
+    fn copy(&mut self, frame: &mut Frame<'_>, id: PlaceId) -> EvalResult<Bytes> {
         let (places, local) = (&frame.body.places, frame.body.places.local(id));
         if places.is_local(id) && !matches!(frame.body.local(local).kind, LocalKind::Static(_) | LocalKind::Outer(_)) {
             // A value of no size is not stored.
@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
     }
 
     /// Reads a place. A number or a pointer must be whole, where other values are copied as they are.
-    pub fn load(&mut self, place: Place) -> Outcome<Bytes> {
+    pub fn load(&mut self, place: Place) -> EvalResult<Bytes> {
         let value = self.read(place)?;
         let checked = match place.ty.head() {
             Head::Primitive(_) => self.encoding.integer(&value).map(drop),
@@ -76,7 +76,7 @@ impl Machine<'_, '_> {
     }
 
     /// An expression that has no operands, or a negated literal.
-    pub fn written(&mut self, frame: &Frame<'_>, id: ExprId, ty: Ty) -> Outcome<Bytes> {
+    pub fn written(&mut self, frame: &Frame<'_>, id: ExprId, ty: Ty) -> EvalResult<Bytes> {
         let Program { def, resolved, typed, .. } = *frame.program;
         match resolved.code[id].kind {
             ExprKind::Literal(literal) => self.literal(literal, false, ty),
@@ -106,7 +106,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn term(&mut self, term: Head, ty: Ty) -> Outcome<Bytes> {
+    fn term(&mut self, term: Head, ty: Ty) -> EvalResult<Bytes> {
         match term {
             Head::Integer(value) => self.number(value.cast_unsigned(), ty),
             Head::Bool(value) => self.number(value, ty),
@@ -116,7 +116,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn literal(&mut self, literal: Literal, is_negated: bool, ty: Ty) -> Outcome<Bytes> {
+    fn literal(&mut self, literal: Literal, is_negated: bool, ty: Ty) -> EvalResult<Bytes> {
         let (kind, text) = match literal {
             Literal::Bool(value) => return self.number(value, ty),
             Literal::Token(kind, text) => (kind, text.as_str()),
@@ -138,7 +138,7 @@ impl Machine<'_, '_> {
     }
 
     /// A const, a function, or a struct or a variant that has no fields.
-    pub fn item(&mut self, frame: &Frame<'_>, instance: Instance, ty: Ty) -> Outcome<Bytes> {
+    pub fn item(&mut self, frame: &Frame<'_>, instance: Instance, ty: Ty) -> EvalResult<Bytes> {
         match def_info(self.db, instance.def).kind {
             DefKind::Const if let Some(value) = self.quickly_known(instance.def) => self.term(value, ty),
             DefKind::Const => {
@@ -157,7 +157,7 @@ impl Machine<'_, '_> {
     }
 
     /// The allocation that holds the value of a const or a static.
-    pub fn constant(&mut self, instance: Instance) -> Outcome<AllocationId> {
+    pub fn constant(&mut self, instance: Instance) -> EvalResult<AllocationId> {
         if let Some(&known) = self.constants.get(&instance) {
             return Ok(known);
         }

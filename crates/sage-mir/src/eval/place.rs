@@ -9,7 +9,7 @@ use sage_types::{Head, Instance, Ty, declared_type};
 
 use super::machine::{Frame, Machine};
 use super::memory::{AllocationId, Byte, Bytes, Kind, Scalar};
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 use crate::graph::*;
 use crate::layout::{last_part, packing};
 
@@ -30,7 +30,7 @@ impl Place {
 }
 
 impl Machine<'_, '_> {
-    pub fn place(&mut self, frame: &mut Frame<'_>, id: PlaceId) -> Outcome<Place> {
+    pub fn place(&mut self, frame: &mut Frame<'_>, id: PlaceId) -> EvalResult<Place> {
         let places = &frame.body.places;
         let ty = self.instantiate(frame, places.ty(id));
         let Some((base, projection)) = places.step(id) else { return self.local(frame, places.local(id), ty) };
@@ -60,7 +60,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn local(&mut self, frame: &mut Frame<'_>, local: LocalId, ty: Ty) -> Outcome<Place> {
+    fn local(&mut self, frame: &mut Frame<'_>, local: LocalId, ty: Ty) -> EvalResult<Place> {
         if let Some(allocation) = frame.locals[local.index()] {
             return Ok(Place::at(allocation, ty));
         }
@@ -78,12 +78,12 @@ impl Machine<'_, '_> {
     }
 
     /// A new place that holds the value.
-    pub fn temporary(&mut self, value: &[Byte], ty: Ty) -> Outcome<Place> {
+    pub fn temporary(&mut self, value: &[Byte], ty: Ty) -> EvalResult<Place> {
         let align = self.layout(ty)?.align();
         Ok(Place { address: self.memory.constant(value, align)?, metadata: None, ty, is_misaligned: false })
     }
 
-    pub fn pointee(&mut self, pointer: &[Byte], ty: Ty) -> Outcome<Place> {
+    pub fn pointee(&mut self, pointer: &[Byte], ty: Ty) -> EvalResult<Place> {
         let (address, metadata) = self.encoding.decode_pointer(pointer)?;
         let place = Place { address, metadata, ty, is_misaligned: false };
         // A wrong vtable is an error only once it is needed.
@@ -92,7 +92,7 @@ impl Machine<'_, '_> {
         Ok(Place { is_misaligned: !is_base_aligned || !address.bits.is_multiple_of(align.into()), ..place })
     }
 
-    pub fn field(&mut self, base: Place, variant: usize, index: usize, ty: Ty) -> Outcome<Place> {
+    pub fn field(&mut self, base: Place, variant: usize, index: usize, ty: Ty) -> EvalResult<Place> {
         let (mut offset, mut part) = (self.layout(base.ty)?.offset(variant, index), Place { ty, ..base });
         if base.metadata.is_some() && !self.layout(ty)?.is_sized() {
             offset = offset.next_multiple_of(self.extent(part)?.1.min(self.packing(base.ty)));
@@ -106,7 +106,7 @@ impl Machine<'_, '_> {
         ty.definition().and_then(|def| packing(self.db, def)).unwrap_or(u64::MAX)
     }
 
-    pub fn element(&mut self, base: Place, index: u64) -> Outcome<Place> {
+    pub fn element(&mut self, base: Place, index: u64) -> EvalResult<Place> {
         let (length, ty) = (self.length(base)?, base.ty.first());
         if index >= length {
             return Err(Failure::IndexOutOfBounds { length, index }.into());
@@ -116,7 +116,7 @@ impl Machine<'_, '_> {
     }
 
     /// Of an array, a slice or a `str`.
-    pub fn length(&self, place: Place) -> Outcome<u64> {
+    pub fn length(&self, place: Place) -> EvalResult<u64> {
         match (place.metadata, place.ty.argument(1).head()) {
             (Some(Scalar { allocation: Some(_), .. }), _) => Err(Failure::PointerAsInteger.into()),
             (Some(length), _) => Ok(length.bits as u64),
@@ -127,7 +127,7 @@ impl Machine<'_, '_> {
     }
 
     /// The type of the value in a `dyn` place.
-    pub fn erased_type(&self, place: Place) -> Outcome<Ty> {
+    pub fn erased_type(&self, place: Place) -> EvalResult<Ty> {
         match place.metadata.filter(|it| it.bits == 0).and_then(|it| it.allocation).map(|id| self.memory[id].kind) {
             Some(Kind::Table(ty)) => Ok(ty),
             _ => Err(self.invalid(place.ty.reference(false))),
@@ -135,7 +135,7 @@ impl Machine<'_, '_> {
     }
 
     /// The size and the alignment of the value in a place.
-    pub fn extent(&mut self, place: Place) -> Outcome<(u64, u64)> {
+    pub fn extent(&mut self, place: Place) -> EvalResult<(u64, u64)> {
         let layout = self.layout(place.ty)?;
         Ok(match place.ty.head() {
             _ if layout.is_sized() => (layout.size(), layout.align()),
@@ -153,7 +153,7 @@ impl Machine<'_, '_> {
         })
     }
 
-    pub fn read(&mut self, place: Place) -> Outcome<Bytes> {
+    pub fn read(&mut self, place: Place) -> EvalResult<Bytes> {
         let layout = self.layout(place.ty)?;
         if layout.is_uninhabited() {
             return Err(self.invalid(place.ty));
@@ -161,7 +161,7 @@ impl Machine<'_, '_> {
         self.read_part(place, 0, layout.size())
     }
 
-    pub fn read_part(&mut self, place: Place, offset: u64, size: u64) -> Outcome<Bytes> {
+    pub fn read_part(&mut self, place: Place, offset: u64, size: u64) -> EvalResult<Bytes> {
         let found = self.reach(self.encoding.moved(place.address, offset), size)?;
         if place.is_misaligned {
             return Err(Failure::Misaligned.into());
@@ -174,7 +174,7 @@ impl Machine<'_, '_> {
         Ok(Bytes::from_slice(self.memory[id].bytes.get(range).ok_or_else(Stop::unsupported)?))
     }
 
-    pub fn write(&mut self, place: Place, value: &[Byte]) -> Outcome<()> {
+    pub fn write(&mut self, place: Place, value: &[Byte]) -> EvalResult<()> {
         let found = self.reach(place.address, value.len() as u64)?;
         if place.is_misaligned {
             return Err(Failure::Misaligned.into());
@@ -190,7 +190,7 @@ impl Machine<'_, '_> {
     }
 
     /// Where the bytes are that an access needs. One of no size needs none.
-    pub fn reach(&self, address: Scalar, size: u64) -> Outcome<Option<(AllocationId, Range<usize>)>> {
+    pub fn reach(&self, address: Scalar, size: u64) -> EvalResult<Option<(AllocationId, Range<usize>)>> {
         if size == 0 {
             return Ok(None);
         }
@@ -203,13 +203,13 @@ impl Machine<'_, '_> {
     }
 
     /// Whether the static may hold another value when the program runs.
-    pub fn can_change(&mut self, def: DefId) -> Outcome<bool> {
+    pub fn can_change(&mut self, def: DefId) -> EvalResult<bool> {
         let ty = self.context.normalise(*declared_type(self.db, def));
         Ok(def_info(self.db, def).flags.intersects(DefFlags::MUTABLE | DefFlags::FOREIGN)
             || !self.layout(ty)?.is_frozen)
     }
 
-    fn static_contents(&mut self, def: DefId) -> Outcome<AllocationId> {
+    fn static_contents(&mut self, def: DefId) -> EvalResult<AllocationId> {
         let (info, is_in_static) = (def_info(self.db, def), self.is_in_static());
         if info.flags.contains(DefFlags::FOREIGN) {
             Err(Failure::ExternStatic(info.name).into())

@@ -12,7 +12,7 @@ use super::machine::{Frame, Machine};
 use super::memory::Kind;
 use super::operand::constant_in_pattern;
 use super::place::Place;
-use super::{Coordinates, Outcome, Stop, floats};
+use super::{Coordinates, EvalResult, Stop, floats};
 use crate::context::Context;
 use crate::graph::{Operand, Test};
 
@@ -100,7 +100,7 @@ impl Machine<'_, '_> {
             }
             Head::Array | Head::Slice => {
                 self.spend(self.length(place)?.saturating_mul(100))?;
-                (0, (0..self.length(place)?).map(|index| self.element(place, index)).collect::<Outcome<_>>()?)
+                (0, (0..self.length(place)?).map(|index| self.element(place, index)).collect::<EvalResult<_>>()?)
             }
             Head::Adt(_) if !self.context.is_union(ty) && !self.is_structural(ty)? => {
                 return Err(Obstacle::Pattern(ValuePatternError::NotStructural { ty: self.context.show(ty) }));
@@ -119,7 +119,7 @@ impl Machine<'_, '_> {
     }
 
     /// Whether it derives `PartialEq`, or std says that its own impl is as good.
-    fn is_structural(&self, ty: Ty) -> Outcome<bool> {
+    fn is_structural(&self, ty: Ty) -> EvalResult<bool> {
         let goal = self.partial_eq(ty).ok_or_else(Stop::unsupported)?;
         let marker = lang_item(self.db, self.context.def.krate, "structural_peq").ok_or_else(Stop::unsupported)?;
         match self.context.select(goal) {
@@ -136,7 +136,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    pub fn test(&mut self, frame: &mut Frame<'_>, test: Test, operand: &Operand) -> Outcome<bool> {
+    pub fn test(&mut self, frame: &mut Frame<'_>, test: Test, operand: &Operand) -> EvalResult<bool> {
         let place = match (test, operand) {
             (Test::True, _) => return Ok(self.integer_operand(frame, operand)? != 0),
             (_, Operand::Copy(place)) => self.place(frame, *place)?,
@@ -151,7 +151,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn matches_value(&mut self, frame: &Frame<'_>, id: PatId, place: Place) -> Outcome<bool> {
+    fn matches_value(&mut self, frame: &Frame<'_>, id: PatId, place: Place) -> EvalResult<bool> {
         let program = frame.program;
         let value = match program.resolved.code[id].kind {
             PatKind::Range { start, end, inclusive } => {
@@ -180,14 +180,14 @@ impl Machine<'_, '_> {
         place: Place,
         bound: Option<ExprId>,
         holds: impl Fn(Ordering) -> bool,
-    ) -> Outcome<bool> {
+    ) -> EvalResult<bool> {
         let Some(bound) = bound else { return Ok(true) };
         let (own, bound) = (self.read(place)?, self.written(frame, bound, place.ty)?);
         Ok(self.order(self.encoding.integer(&own)?, self.encoding.integer(&bound)?, place.ty)?.is_some_and(holds))
     }
 
     /// Looks no further into `own` than `wanted` leads.
-    fn are_equal(&mut self, own: Place, wanted: Place, depth: u32) -> Outcome<bool> {
+    fn are_equal(&mut self, own: Place, wanted: Place, depth: u32) -> EvalResult<bool> {
         let encoding = self.encoding;
         self.spend(1)?;
         let pairs: Vec<(Place, Place)> = match own.ty.head() {
@@ -206,7 +206,7 @@ impl Machine<'_, '_> {
                 self.memory.has_room(self.length(own)?.saturating_mul(32))?;
                 (0..self.length(own)?)
                     .map(|at| Ok((self.element(own, at)?, self.element(wanted, at)?)))
-                    .collect::<Outcome<_>>()?
+                    .collect::<EvalResult<_>>()?
             }
             _ => match (self.variant(own)?, self.variant(wanted)?) {
                 (variant, other) if variant != other => return Ok(false),

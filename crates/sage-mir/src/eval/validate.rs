@@ -7,11 +7,11 @@ use sage_types::{Head, Ty};
 use super::machine::Machine;
 use super::memory::{Byte, Kind};
 use super::place::Place;
-use super::{Outcome, Stop};
+use super::{EvalResult, Stop};
 use crate::layout::{revealed, tail};
 
 impl Machine<'_, '_> {
-    pub fn validate(&mut self, root: Place) -> Outcome<()> {
+    pub fn validate(&mut self, root: Place) -> EvalResult<()> {
         let (mut pending, mut followed) = (vec![root], FxHashSet::default());
         let mut empty_types = FxHashSet::default();
         while let Some(place) = pending.pop() {
@@ -38,7 +38,7 @@ impl Machine<'_, '_> {
     }
 
     /// Adds the parts of the value to `pending`.
-    fn is_valid(&mut self, place: Place, pending: &mut Vec<Place>) -> Outcome<bool> {
+    fn is_valid(&mut self, place: Place, pending: &mut Vec<Place>) -> EvalResult<bool> {
         let (layout, encoding) = (self.layout(place.ty)?, self.encoding);
         if let Some((range, size)) = layout.restriction {
             let scalar = encoding.decode(&self.read_part(place, 0, size)?)?;
@@ -99,12 +99,12 @@ impl Machine<'_, '_> {
         Ok(true)
     }
 
-    fn are_numbers(&mut self, place: Place) -> Outcome<bool> {
+    fn are_numbers(&mut self, place: Place) -> EvalResult<bool> {
         let size = self.extent(place)?.0;
         Ok(self.read_part(place, 0, size)?.iter().all(|byte| matches!(byte, Byte::Plain(_) | Byte::Opaque)))
     }
 
-    fn is_valid_reference(&mut self, place: Place, mutable: bool, pending: &mut Vec<Place>) -> Outcome<bool> {
+    fn is_valid_reference(&mut self, place: Place, mutable: bool, pending: &mut Vec<Place>) -> EvalResult<bool> {
         let pointer = self.read(place)?;
         let target = self.pointee(&pointer, place.ty.first())?;
         let (size, kind) = (self.extent(target)?.0, target.address.allocation.map(|id| self.memory[id].kind));

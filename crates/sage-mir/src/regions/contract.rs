@@ -8,7 +8,7 @@ use sage_types::{
     trait_with_lifetimes, type_with_lifetimes,
 };
 
-use super::report::{Outcome, check_types, too_specific};
+use super::report::{RegionFindings, check_types, too_specific};
 use super::types::{Slot, Slots, Substitution};
 use super::{Graph, Prover, RegionId, Universals};
 use crate::context::Context;
@@ -106,7 +106,7 @@ fn fault_in(context: &Context<'_>, contract: &Contract, demand: impl FnOnce(&mut
             return Some(if graph.path(longer, shorter).len() > 1 { Breach::Choice } else { Breach::Type });
         }
     }
-    let mut outcome = Outcome::default();
+    let mut outcome = RegionFindings::default();
     check_types(&mut prover, &universals, &graph, &mut outcome);
     (!outcome.errors.is_empty()).then_some(Breach::Type)
 }

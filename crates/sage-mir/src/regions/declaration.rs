@@ -10,7 +10,7 @@ use sage_types::{
     requirements, type_with_lifetimes,
 };
 
-use super::report::{Outcome, check_types, too_specific};
+use super::report::{RegionFindings, check_types, too_specific};
 use super::{Category, Cause, Graph, Prover, RegionId, Universals};
 use crate::context::Context;
 
@@ -129,7 +129,7 @@ fn fault(
     let unspecific = too_specific(prover, &mut graph);
     prover.placeholders.clear();
     graph.find_unbounded();
-    let mut outcome = Outcome::default();
+    let mut outcome = RegionFindings::default();
     check_types(prover, universals, &graph, &mut outcome);
     let of_regions = || {
         let regions = (1..universals.count).map(RegionId::new).find_map(|longer| {

@@ -62,7 +62,7 @@ pub(crate) fn check(flow: &Flow<'_, '_>, requirements: &mut Requirements, errors
     }
     let hidden = opaque::choose_members(flow.context, &universals, &typed.members, &mut graph);
     graph.find_unbounded();
-    let (mut outcome, before) = (report::Outcome::default(), errors.len());
+    let (mut outcome, before) = (report::RegionFindings::default(), errors.len());
     report::check_universals(flow, &universals, &graph, &mut outcome);
     report::check_types(&mut prover, &universals, &graph, &mut outcome);
     errors.append(&mut outcome.errors);

@@ -15,7 +15,7 @@ use crate::flow::Flow;
 use crate::graph::{BodyKind, Local};
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct RegionFindings {
     pub errors: Vec<Diagnostic>,
     pub requirements: Vec<Requirement>,
 }
@@ -46,7 +46,12 @@ pub(super) fn too_specific(prover: &Prover<'_, '_>, graph: &mut Graph) -> Option
     None
 }
 
-pub(super) fn check_universals(flow: &Flow<'_, '_>, universals: &Universals, graph: &Graph, outcome: &mut Outcome) {
+pub(super) fn check_universals(
+    flow: &Flow<'_, '_>,
+    universals: &Universals,
+    graph: &Graph,
+    outcome: &mut RegionFindings,
+) {
     let closure = if let BodyKind::Closure { id, .. } = flow.body.kind { flow.context.typed.closure(id) } else { None };
     for longer in (1..universals.count).map(RegionId::new) {
         let mut outlived = graph.outlived_by(longer);
@@ -163,7 +168,12 @@ fn unnamed_beside_named(
         .then_some(unnamed)
 }
 
-pub(super) fn check_types(prover: &mut Prover<'_, '_>, universals: &Universals, graph: &Graph, outcome: &mut Outcome) {
+pub(super) fn check_types(
+    prover: &mut Prover<'_, '_>,
+    universals: &Universals,
+    graph: &Graph,
+    outcome: &mut RegionFindings,
+) {
     let is_closure = universals.external_count > 1 || universals.environment.is_some();
     for test in std::mem::take(&mut prover.tests).into_iter().filter(|test| graph.is_unbounded(test.region)) {
         let outlived = graph.universals_under(test.region);

@@ -57,11 +57,11 @@ struct Builder<'tokens> {
 }
 
 /// Why the tokens were given up on.
-type Outcome = Result<(), String>;
+type ParseResult = Result<(), String>;
 
 impl Builder<'_> {
     /// Parses the range into the innermost open node, which becomes what the range turns out to be.
-    fn fill(&mut self, range: Range<usize>, entry: Entry) -> Outcome {
+    fn fill(&mut self, range: Range<usize>, entry: Entry) -> ParseResult {
         let (input, fed) = feed::feed(self.tree.tokens, range);
         if self.graft_depth > NESTING_LIMIT || nesting::is_too_deep(&fed) {
             return Err(format!("this code is nested more deeply than the limit of {NESTING_LIMIT} levels"));
@@ -111,7 +111,7 @@ impl Builder<'_> {
     }
 
     /// If the innermost open node ends in nothing but a placeholder, puts the group's parse in its place.
-    fn graft(&mut self) -> Outcome {
+    fn graft(&mut self) -> ParseResult {
         let elements = &self.tree.elements;
         let (Some(last), Some(&parent)) = (elements.last(), self.open.last()) else { return Ok(()) };
         if last.is_node || last.end - last.start < 2 {
@@ -153,7 +153,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn fill_with_group(&mut self, group: Range<u32>, fragment: Fragment) -> Outcome {
+    fn fill_with_group(&mut self, group: Range<u32>, fragment: Fragment) -> ParseResult {
         let entry = match fragment {
             Fragment::Type | Fragment::Path => Entry::Type,
             Fragment::Pattern => Entry::Pattern,
