@@ -15,8 +15,9 @@ use sage_resolve::{
 use sage_types::{TypedBody, infer};
 
 use crate::{
-    Subject, Warning, attributes, awaits, bindings, blame, constants, derivable, derives, duplicates, entry, impls,
-    lints, macro_crates, patterns, privacy, representation, safety, shapes, stability, unknown, visibilities, written,
+    Subject, Warning, attributes, awaits, bindings, blame, derivable, derives, duplicates, entry, impls, lints,
+    macro_crates, patterns, privacy, representation, safety, shapes, stability, statics, unknown, visibilities,
+    written,
 };
 
 /// For the items that have no types: modules, imports, extern blocks and macros.
@@ -134,8 +135,8 @@ fn check_typed(subject: Subject<'_>, faults: &mut Faults) {
     bindings::check(subject, errors);
     shapes::check(subject, errors);
     awaits::check(subject, errors);
-    errors.extend(constants::unshareable_static(subject));
-    errors.extend(constants::unfit_allocator(subject));
+    errors.extend(statics::unshareable_static(subject));
+    errors.extend(statics::unfit_allocator(subject));
     entry::check(subject, errors);
     crate::casts::check(subject, errors);
     crate::calls::check(subject, errors);

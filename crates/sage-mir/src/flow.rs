@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::graph::{
     AccessKind, BlockId, Body, BorrowKind, LocalId, PlaceId, Point, Rvalue, StatementKind, reverse_postorder,
 };
+use crate::points::PointSet;
 
 pub(crate) struct Flow<'a, 'db> {
     pub context: &'a Context<'db>,
@@ -40,10 +41,6 @@ pub(crate) enum Then {
     /// The fact has ended on this path.
     Stop,
 }
-
-/// Sorted ranges that do not touch.
-#[derive(Default)]
-pub(crate) struct PointSet(Vec<Range<Point>>);
 
 impl<'a, 'db> Flow<'a, 'db> {
     pub fn new(context: &'a Context<'db>, body: &'a Body) -> Flow<'a, 'db> {
@@ -229,46 +226,5 @@ impl<'a, 'db> Flow<'a, 'db> {
 
     fn enter(&self, block: BlockId, walk: u32) -> bool {
         std::mem::replace(&mut self.visits.borrow_mut()[block.index()], walk) != walk
-    }
-}
-
-impl PointSet {
-    pub fn new(mut ranges: Vec<Range<Point>>) -> PointSet {
-        ranges.retain(|range| !range.is_empty());
-        ranges.sort_unstable_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let touches = next.start <= kept.end;
-            if touches {
-                kept.end = kept.end.max(next.end);
-            }
-            touches
-        });
-        ranges.shrink_to_fit();
-        PointSet(ranges)
-    }
-
-    pub fn contains(&self, point: Point) -> bool {
-        self.end_of_run(point).is_some()
-    }
-
-    /// If the set has the point, the first one after it that it lacks.
-    pub fn end_of_run(&self, point: Point) -> Option<Point> {
-        let range = self.0.get(self.0.partition_point(|range| range.end <= point))?;
-        (range.start <= point).then_some(range.end)
-    }
-
-    /// From its first point to just after its last.
-    pub fn hull(&self) -> Option<Range<Point>> {
-        Some(self.0.first()?.start..self.0.last()?.end)
-    }
-
-    pub fn intersection(&self, other: &PointSet) -> PointSet {
-        let mut common = Vec::new();
-        for range in &self.0 {
-            let later = &other.0[other.0.partition_point(|it| it.end <= range.start)..];
-            let met = later.iter().take_while(|it| it.start < range.end);
-            common.extend(met.map(|it| it.start.max(range.start)..it.end.min(range.end)));
-        }
-        PointSet(common)
     }
 }

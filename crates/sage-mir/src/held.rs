@@ -5,8 +5,9 @@ use sage_ir::code::NodeSpan;
 use sage_syntax::Symbol;
 use sage_types::{Head, Ty};
 
-use crate::flow::{Access, Flow, PointSet};
+use crate::flow::{Access, Flow};
 use crate::graph::*;
+use crate::points::PointSet;
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Held {

@@ -18,6 +18,7 @@ mod loans;
 mod moves;
 mod mutability;
 mod packed;
+mod points;
 mod postponed;
 mod regions;
 

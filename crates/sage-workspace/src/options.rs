@@ -1,15 +1,11 @@
 //! What the user asked for, on the command line or in a manifest.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+
+use crate::progress::Progress;
 
 /// Cargo's flags mean what they mean to `cargo check`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -73,12 +69,6 @@ pub struct TargetFilter {
     pub test: Vec<String>,
     pub bench: Vec<String>,
 }
-
-/// Told `Some(what)` when slow work starts or moves on, and `None` when it ends.
-#[derive(Clone, Default)]
-pub struct Progress(Option<Arc<Listener>>);
-
-type Listener = dyn Fn(Option<&str>) + Send + Sync + RefUnwindSafe;
 
 /// `[workspace.metadata.sage]` or `[package.metadata.sage]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -205,50 +195,3 @@ impl TargetFilter {
         self.examples || self.tests || self.benches || names.iter().any(|names| !names.is_empty())
     }
 }
-
-impl Progress {
-    pub fn new(listener: impl Fn(Option<&str>) + Send + Sync + RefUnwindSafe + 'static) -> Progress {
-        Progress(Some(Arc::new(listener)))
-    }
-
-    pub(crate) fn during<T>(&self, what: &str, work: impl FnOnce() -> T) -> T {
-        tracing::info!("{what}");
-        self.0.iter().for_each(|listener| listener(Some(what)));
-        let result = work();
-        self.0.iter().for_each(|listener| listener(None));
-        result
-    }
-
-    /// For work that as a rule takes milliseconds. The listener hears of it only once it has taken a second.
-    pub(crate) fn if_slow<T>(&self, what: &str, work: impl FnOnce() -> T) -> T {
-        if self.0.is_none() {
-            return work();
-        }
-        let (working, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            // Without the thread, the wait is merely silent.
-            _ = thread::Builder::new().spawn_scoped(scope, move || {
-                if ended.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
-                    _ = self.during(what, || ended.recv());
-                }
-            });
-            let _working = working;
-            work()
-        })
-    }
-}
-
-impl fmt::Debug for Progress {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("Progress")
-    }
-}
-
-/// Who listens changes no result.
-impl PartialEq for Progress {
-    fn eq(&self, _: &Progress) -> bool {
-        true
-    }
-}
-
-impl Eq for Progress {}

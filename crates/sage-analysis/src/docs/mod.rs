@@ -57,15 +57,21 @@ pub(crate) fn blocks(file: &Path, source: &TracedText, read: impl Fn(&Path) -> O
 
 struct Gathered<'a> {
     source: &'a TracedText,
-    /// Each ends with a line end, and comes with whether it is a comment.
-    parts: Vec<(TracedText, bool)>,
+    parts: Vec<Part>,
     is_whole: bool,
+}
+
+/// What one comment or one `doc = …` gives.
+struct Part {
+    /// It ends with a line end.
+    text: TracedText,
+    is_comment: bool,
 }
 
 impl Gathered<'_> {
     fn add(&mut self, attribute: &[Token], include: &dyn Fn(&str) -> Option<TracedText>) {
         if let [comment @ Token { kind: TokenKind::Doc { .. }, .. }] = attribute {
-            return self.parts.push((comment_text(self.source, comment), true));
+            return self.parts.push(Part { text: comment_text(self.source, comment), is_comment: true });
         }
         // A `cfg_attr` may hold several.
         for at in (0..attribute.len()).filter(|at| attribute[*at].is_word(sym::DOC)) {
@@ -77,19 +83,21 @@ impl Gathered<'_> {
                 _ => continue,
             };
             self.is_whole &= text.is_some();
-            self.parts.extend(text.map(|text| (with_lines(&text, lines(&text, 0..text.end())), false)));
+            self.parts.extend(
+                text.map(|text| Part { text: with_lines(&text, lines(&text, 0..text.end())), is_comment: false }),
+            );
         }
     }
 
     /// Comments lose the indentation that all their lines share, and so do strings.
     fn finish(self) -> TracedText {
         let indent_of = |are_comments: bool| {
-            let parts = self.parts.iter().filter(|(_, is_comment)| *is_comment == are_comments);
-            let indents = parts.flat_map(|(text, _)| text.as_str().lines()).filter_map(|it| it.find(|c| c != ' '));
+            let parts = self.parts.iter().filter(|part| part.is_comment == are_comments);
+            let indents = parts.flat_map(|part| part.text.as_str().lines()).filter_map(|it| it.find(|c| c != ' '));
             indents.min().unwrap_or(0) as u32
         };
         let (indents, mut markdown) = ([indent_of(false), indent_of(true)], TracedText::default());
-        for (text, is_comment) in &self.parts {
+        for Part { text, is_comment } in &self.parts {
             for line in lines(text, 0..text.end()) {
                 let start = line.end.min(line.start + indents[usize::from(*is_comment)]);
                 markdown.push_copy(text, start..line.end + 1);

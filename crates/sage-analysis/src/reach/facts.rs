@@ -5,9 +5,10 @@
 use std::ops::Range;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use sage_engine::{Purpose, ResultKind};
 use sage_ir::graph::{Crate, TargetKind};
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{
     Db, DefFlags, DefKind, FileRange, ParseSource, Problem, SourceFile, ancestors, crate_loaders, def_info, item_span,
     loaded_defs, module_of, outer_defs, problems, spell_path,
@@ -58,22 +59,21 @@ pub(super) struct Entry {
     pub place: (u32, u32, String, Range<u32>),
 }
 
-/// Of every file of these crates, each of which comes with whether its links are wanted or just its tests.
+/// Of every file of these crates, with links only for those that are `followed`.
 pub(super) fn facts_of_crates<'db>(
     context: Context<'db>,
-    crates: &[(&'db Crate, bool)],
+    crates: &[&'db Crate],
+    followed: &FxHashSet<CrateId>,
 ) -> Result<Vec<(&'db Crate, &'db Path, FileFacts)>, Error> {
-    context.with_results_of(Purpose::Uses, crates.iter().map(|(krate, _)| krate.id), |results| {
+    context.with_results_of(Purpose::Uses, crates.iter().map(|krate| krate.id), |results| {
         let mut files = Vec::new();
-        for &(krate, with_links) in crates {
-            files.extend(
-                crate_loaders(context.db, krate.id).iter().map(|(path, loader)| (krate, &**path, *loader, with_links)),
-            );
+        for &krate in crates {
+            files.extend(crate_loaders(context.db, krate.id).iter().map(|(path, loader)| (krate, &**path, *loader)));
         }
-        let read = |context: Context<'_>, &(_, path, loader, with_links): &(&Crate, &Path, DefId, bool)| {
+        let read = |context: Context<'_>, &(krate, path, loader): &(&Crate, &Path, DefId)| {
             let (context, uses) = (Context { addresses: true, ..context }, Uses { db: context.database, results });
             let tests = || results.get(uses.db, TESTS, loader, || tests_of(context, loader, context.db.file(path)));
-            if with_links {
+            if followed.contains(&krate.id) {
                 results.get(uses.db, TESTS_AND_LINKS, loader, || with_links_of(uses, loader, tests()))
             } else {
                 tests()

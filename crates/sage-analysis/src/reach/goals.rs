@@ -16,8 +16,7 @@ use crate::uses::corpus::dependents;
 
 #[derive(Default)]
 pub(super) struct Goals {
-    /// By the hashes of their ids, which the variants of a crate share. With whether only its doctests are meant.
-    items: FxHashMap<PathBuf, FxHashSet<(u64, bool)>>,
+    items: FxHashMap<PathBuf, FxHashSet<Goal>>,
     /// Names that have come or gone. They are reached where a use of one could not be resolved.
     pub names: FxHashSet<Symbol>,
     /// The types and traits that have lost an impl or a member, by name.
@@ -28,14 +27,23 @@ pub(super) struct Goals {
     pub widened: Vec<(FxHashSet<CrateId>, String)>,
 }
 
+/// By the hash of an item's id, which the variants of a crate share.
+#[derive(Copy, Clone, PartialEq, Eq, Hash)]
+enum Goal {
+    Item(u64),
+    /// Only its doctests.
+    Examples(u64),
+}
+
 impl Goals {
     pub fn is_empty(&self) -> bool {
         self.homes.is_empty()
     }
 
     pub fn in_file(&self, krate: CrateId, path: &Path) -> impl Iterator<Item = Node> {
-        self.items.get(path).into_iter().flatten().map(move |&(hash, is_examples)| {
-            if is_examples { Node::Examples(DefId { krate, hash }) } else { Node::Item(DefId { krate, hash }) }
+        self.items.get(path).into_iter().flatten().map(move |goal| match *goal {
+            Goal::Item(hash) => Node::Item(DefId { krate, hash }),
+            Goal::Examples(hash) => Node::Examples(DefId { krate, hash }),
         })
     }
 
@@ -66,13 +74,13 @@ impl Goals {
 
     pub fn add(&mut self, db: &dyn Db, def: DefId) {
         if let Some(path) = path_holding(db, def_info(db, def).parent.filter(|_| is_variant(db, def)).unwrap_or(def)) {
-            self.items.entry(path).or_default().insert((def.hash, false));
+            self.items.entry(path).or_default().insert(Goal::Item(def.hash));
         }
         self.homes.insert(def.krate);
     }
 
     pub fn add_examples(&mut self, path: &Path, def: DefId) {
-        self.items.entry(path.to_owned()).or_default().insert((def.hash, true));
+        self.items.entry(path.to_owned()).or_default().insert(Goal::Examples(def.hash));
         self.homes.insert(def.krate);
     }
 

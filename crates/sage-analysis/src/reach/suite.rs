@@ -33,9 +33,8 @@ impl<'db> Suite<'db> {
         let is_read = |krate: &&Crate| {
             krate.is_editable() && (followed.contains(&krate.id) || targets.iter().any(|it| it.id == krate.id))
         };
-        let crates: Vec<_> =
-            context.crates().filter(is_read).map(|krate| (krate, followed.contains(&krate.id))).collect();
-        Ok(Suite { files: facts_of_crates(context, &crates)?, targets })
+        let crates: Vec<_> = context.crates().filter(is_read).collect();
+        Ok(Suite { files: facts_of_crates(context, &crates, &followed)?, targets })
     }
 
     /// Each with its file.

@@ -4,8 +4,9 @@ use sage_ir::code::{NodeSpan, PatId};
 use sage_types::ClosureKind;
 
 use super::{FlowFact, Store, Tracked};
-use crate::flow::{Access, PointSet};
+use crate::flow::Access;
 use crate::graph::*;
+use crate::points::PointSet;
 
 /// The body's first statement does nothing, so what it is given is there after it.
 const START: Point = Point::new(0);

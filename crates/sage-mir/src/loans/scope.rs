@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use super::Loan;
 use super::conflict::{self, kills};
-use crate::flow::{Access, Flow, PointSet, Then};
+use crate::flow::{Access, Flow, Then};
 use crate::graph::{AccessKind, BorrowKind, Point};
+use crate::points::PointSet;
 use crate::regions::{Graph, Liveness};
 
 /// The points of a region.

@@ -9,8 +9,9 @@ use sage_types::{Head, all_fields};
 use super::types::Type;
 use super::{Graph, Prover, RegionId};
 use crate::context::{PART_LIMIT, is_same_type};
-use crate::flow::{Access, Flow, PointSet};
+use crate::flow::{Access, Flow};
 use crate::graph::{AccessKind, LocalId};
+use crate::points::PointSet;
 
 pub(crate) struct Liveness<'l, 'a, 'db> {
     flow: &'l Flow<'l, 'db>,

@@ -7,7 +7,7 @@ use sage_ir::span::{AbsoluteSpan, ParseSource};
 use sage_syntax::line_and_column_after;
 
 use super::node_span;
-use super::written::{call_span, origin};
+use super::written::{Copied, call_span, origin};
 use crate::body::expanded;
 use crate::macros::macro_of;
 use crate::{Db, Resolved, fact};
@@ -30,7 +30,7 @@ pub fn coordinate_at<'db>(db: &'db dyn Db, mut span: AbsoluteSpan<'db>, coordina
             return None;
         }
         span = match origin(db, expansion, span) {
-            Some((input, false)) => input,
+            Some(Copied { from, in_definition: false }) => from,
             _ => call_span(db, expansion)?,
         };
     }

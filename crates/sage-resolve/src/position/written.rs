@@ -43,7 +43,7 @@ pub struct Step<'db> {
 // Implements generated_identity: the way back to the origin is a query on the identity, and no part of it.
 // Gap in generated_identity: a token that a proc macro makes up has no origin, and is placed at the call.
 pub fn written<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<Written<'db>> {
-    let (range, in_definition) = follow(db, span)?;
+    let Copied { from: range, in_definition } = follow(db, span)?;
     let (mut generated, mut span) = (Vec::new(), span);
     while let Some(expansion) = span.source.expansion() {
         let call = call_span(db, expansion)?;
@@ -51,31 +51,40 @@ pub fn written<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<Written<
             kind: expansion.kind(db),
             macro_def: expansion.callee(db).def,
             span,
-            call: follow(db, call)?.0,
+            call: follow(db, call)?.from,
         });
         span = match origin(db, expansion, span) {
-            Some((input, false)) => input,
+            Some(Copied { from, in_definition: false }) => from,
             _ => call,
         };
     }
     Some(Written { range, generated, in_definition })
 }
 
-pub(crate) fn origin_of<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<FileRange> {
-    Some(follow(db, span)?.0)
+/// Where some tokens were copied from.
+pub(super) struct Copied<Place> {
+    pub from: Place,
+    /// Whether that is in a macro's definition, and not in its input.
+    pub in_definition: bool,
 }
 
-fn follow<'db>(db: &'db dyn Db, mut span: AbsoluteSpan<'db>) -> Option<(FileRange, bool)> {
+pub(crate) fn origin_of<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> Option<FileRange> {
+    Some(follow(db, span)?.from)
+}
+
+fn follow<'db>(db: &'db dyn Db, mut span: AbsoluteSpan<'db>) -> Option<Copied<FileRange>> {
     let mut in_definition = false;
     loop {
         let expansion = match span.source {
             ParseSource::File(file) => {
-                return Some((FileRange { file, start: span.start, end: span.end }, in_definition));
+                return Some(Copied { from: FileRange { file, start: span.start, end: span.end }, in_definition });
             }
             source => source.expansion()?,
         };
-        let (next, is_definition) = origin(db, expansion, span).or_else(|| Some((call_span(db, expansion)?, false)))?;
-        (span, in_definition) = (next, in_definition || is_definition);
+        match origin(db, expansion, span) {
+            Some(copied) => (span, in_definition) = (copied.from, in_definition || copied.in_definition),
+            None => span = call_span(db, expansion)?,
+        }
     }
 }
 
@@ -99,12 +108,12 @@ pub(super) fn input_of<'db>(
     Some((Cow::Borrowed(&trace.input), node_span(db, owner, start)?))
 }
 
-/// One step back, and whether that is into the macro's definition. None where the tokens come from no one place.
+/// One step back. None where the tokens come from no one place.
 pub(super) fn origin<'db>(
     db: &'db dyn Db,
     expansion: Expansion<'db>,
     span: AbsoluteSpan<'db>,
-) -> Option<(AbsoluteSpan<'db>, bool)> {
+) -> Option<Copied<AbsoluteSpan<'db>>> {
     let generated = expand_macro(db, expansion).as_ref().ok()?;
     let tokens = &generated.tokens;
     let has_width = |index: &usize| tokens[*index].width() > 0;
@@ -146,7 +155,7 @@ pub(super) fn origin<'db>(
         token if first == last && token.ident().is_some() && !is_definition => return None,
         _ => from.start..to.end(),
     };
-    Some((base.resolve(range.into()), is_definition))
+    Some(Copied { from: base.resolve(range.into()), in_definition: is_definition })
 }
 
 fn definition_of<'db>(db: &'db dyn Db, expansion: Expansion<'db>) -> Option<(Cow<'db, [Token]>, AbsoluteSpan<'db>)> {

@@ -1,23 +1,23 @@
-//! A loaded workspace: its crates, and which of them a command or a file means.
+//! A loaded workspace: its crates, which of them a command means, and whether it is still current.
 
-use std::collections::BTreeSet;
+mod builds;
+mod candidates;
+mod keys;
+
 use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sage_index::{Key, Store};
-use sage_ir::graph::{Crate, CrateGraph, CrateOrigin};
-use sage_ir::host::Host;
+use sage_index::Store;
+use sage_ir::graph::{Crate, CrateGraph};
 use sage_ir::id::CrateId;
 
-use crate::build::{BuildFault, is_generated};
+use crate::build::is_generated;
 use crate::checked;
-use crate::doctor::Finding;
 use crate::environment::Environment;
 use crate::host::DiskHost;
-use crate::inputs::hash;
 use crate::locate::{Subject, canonical, find_manifest, is_below, spelled, within_package};
 use crate::options::{Options, Settings};
 use crate::snapshot::{MemberGroup, Snapshot};
@@ -209,19 +209,6 @@ impl Workspace {
         self.checked.get_or_init(|| self.compiled().filter(|krate| krate.is_editable()).map(|krate| krate.id).collect())
     }
 
-    /// Runs every build script that `cargo check` would run for the same flags, compiles the macro crates that it would
-    /// compile, and lists what failed or could not be tried. It starts no process where all is current.
-    pub fn build_faults(&self) -> Vec<BuildFault> {
-        let (compiled, jobs) = (self.compiled().collect::<Vec<_>>(), self.jobs(self.checked_crates()));
-        crate::faults::find(&self.snapshot, &self.options, &self.host.builds, &compiled, &jobs)
-    }
-
-    /// The same for the build scripts of just these crates.
-    pub fn script_faults(&self, crates: &[&Crate]) -> Vec<BuildFault> {
-        let jobs = crates.iter().filter_map(|krate| self.snapshot.units.scripts.get(&krate.id).copied()).collect();
-        crate::faults::find(&self.snapshot, &self.options, &self.host.builds, crates, &jobs)
-    }
-
     fn compiled(&self) -> impl Iterator<Item = &Crate> {
         checked::with_dependencies(&self.snapshot.units, &self.graph, &self.roots).into_iter().map(|id| &self.graph[id])
     }
@@ -257,107 +244,9 @@ impl Workspace {
         path.ancestors().find(|folder| self.folders.contains(folder.as_os_str()))
     }
 
-    /// The crates that may hold a [canonical] file, the likeliest first, and a test variant before the plain one.
-    /// Only their module trees tell which do: any editable crate can reach any file through `#[path]`.
-    pub fn candidates(&self, file: &Path) -> Vec<CrateId> {
-        if is_generated(file) {
-            return self.sorted_candidates(file);
-        }
-        self.candidates.lock().entry(file.into()).or_insert_with(|| self.sorted_candidates(file)).clone()
-    }
-
-    fn sorted_candidates(&self, file: &Path) -> Vec<CrateId> {
-        let depth = |folder: &Path| if is_below(file, folder) { folder.as_os_str().len() } else { 0 };
-        let nearest = self.package_folder(file).map(Path::as_os_str);
-        let is_owner = |krate: &Crate| Some(krate.folder.as_os_str()) == nearest;
-        let is_fixed = self.graph.crates.values().any(|krate| is_owner(krate) && !krate.is_editable());
-        let members: FxHashSet<CrateId> = self.member_crates().iter().copied().collect();
-        let is_candidate = |krate: &&Crate| {
-            if is_fixed { is_owner(krate) } else { krate.is_editable() || self.host.has_generated(krate, file) }
-        };
-        let mut crates: Vec<&Crate> = self.graph.crates.values().filter(is_candidate).collect();
-        crates.sort_by_cached_key(|krate| {
-            let closeness = krate.root_file.parent().map_or(0, depth);
-            let is_root = krate.root_file.as_os_str() == file.as_os_str();
-            let is_likely = is_root || is_owner(krate) || self.host.has_generated(krate, file);
-            let place = (!is_root, !is_likely, std::cmp::Reverse(closeness));
-            let is_spare = krate.origin == CrateOrigin::Member && !members.contains(&krate.id);
-            (is_spare, place, krate.kind, &krate.target, !krate.is_test, std::cmp::Reverse(krate.cfg.len()), krate.id)
-        });
-        crates.into_iter().map(|krate| krate.id).collect()
-    }
-
     /// Whether the crate can change while Sage runs: it is editable, or depends on one that is.
     pub fn is_live(&self, krate: CrateId) -> bool {
         self.host.live.contains(&krate)
-    }
-
-    /// A hash of all that the meaning of a crate depends on, but for the sources of live crates: Sage's build, the
-    /// toolchain, the crate's configuration and its build script's output, and the same of its dependencies. It holds no
-    /// path. It runs the crate's own script if need be, and another only if a variable or a file now steers that one.
-    pub fn configuration_key(&self, krate: CrateId) -> Key {
-        self.key_with_script(krate, self.host.script_key(&self.graph[krate]))
-    }
-
-    /// The same, but that of its own build script it has only the cfgs, set or declared, and the failure. Whoever uses it
-    /// must note each variable and generated file that is read.
-    pub fn setting_key(&self, krate: CrateId) -> Key {
-        let output = self.host.build_output(&self.graph[krate]);
-        self.key_with_script(krate, Some(hash(&(&output.cfg, &output.check_cfg, &output.failure))))
-    }
-
-    fn key_with_script(&self, krate: CrateId, script: Option<Key>) -> Key {
-        // The first look at the baselines fixes them for this process, and std is opened before any script runs.
-        let is_std = self.graph[krate].is_std();
-        let below = if is_std { BTreeSet::new() } else { self.host.builds.departures(|| self.jobs(&[krate])) };
-        let own = self.host.variation.key(krate, |krate| self.snapshot.units.keys.get(&krate).copied());
-        self.store.hasher("crate").with(&(own, script, below)).finish()
-    }
-
-    /// The key of a crate's index; `None` if it [is live](Workspace::is_live).
-    pub fn crate_key(&self, krate: CrateId) -> Option<Key> {
-        (!self.is_live(krate)).then(|| self.configuration_key(krate))
-    }
-
-    /// Runs the build scripts and compiles the proc macros of these crates and of all their dependencies, together.
-    /// Nothing needs it, but work that will reach most of them is done sooner than if each were built on demand.
-    pub fn prepare(&self, crates: &[CrateId]) {
-        self.host.builds.prepare(self.jobs(crates));
-    }
-
-    /// Whether [`Workspace::prepare`] would have nothing to do. If it would, there is time for other work meanwhile.
-    pub fn is_prepared(&self, crates: &[CrateId]) -> bool {
-        self.jobs(crates).into_iter().all(|job| self.host.builds.peek(job).is_some())
-    }
-
-    /// After [`Workspace::prepare`], the builds that were not even tried, each in words.
-    pub fn missing_builds(&self, crates: &[CrateId]) -> Vec<String> {
-        let builds = &self.host.builds;
-        self.prepare(crates);
-        let is_missing = |job: &usize| builds.get(*job).product.as_ref().is_err_and(|fault| !fault.is_error());
-        self.jobs(crates).into_iter().filter(is_missing).map(|job| builds.describe(job)).collect()
-    }
-
-    /// What is and is not in working order. It builds all that the members need.
-    pub fn doctor(&self) -> Vec<Finding> {
-        crate::doctor::examine(&self.snapshot, &self.host, &self.store, &self.jobs(self.member_crates()))
-    }
-
-    fn jobs(&self, crates: &[CrateId]) -> BTreeSet<usize> {
-        let (units, mut jobs) = (&self.snapshot.units, BTreeSet::new());
-        let (mut pending, mut seen) = (crates.to_vec(), FxHashSet::default());
-        while let Some(id) = pending.pop() {
-            jobs.extend(units.scripts.get(&id));
-            let dependencies = self.graph[id].dependencies.iter().map(|dependency| dependency.krate);
-            for dependency in dependencies.filter(|&dependency| seen.insert(dependency)) {
-                match units.macros.get(&dependency) {
-                    // What a proc-macro crate depends on is not seen through it.
-                    Some(&job) => jobs.extend([job].into_iter().chain(units.scripts.get(&dependency).copied())),
-                    None => pending.push(dependency),
-                }
-            }
-        }
-        jobs
     }
 
     /// Whether a manifest, the lock file, the configuration, the toolchain, the set of targets, or an input of a
