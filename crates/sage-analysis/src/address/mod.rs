@@ -1,6 +1,6 @@
 //! Locations that outlive edits: an item's path, an offset in its text, and a hash of that text.
 //!
-//! Users store these, so neither the format nor what goes into the hashes may ever change. `docs/addresses.md` has both.
+//! Users store these, so neither the format nor what goes into the hashes may ever change. `docs/formats.md` has both.
 
 mod find;
 

@@ -139,7 +139,7 @@ fn the_manual_lists_each_code() {
         format!("| {} | {} |", family.title, codes.join(" "))
     };
     let table = DiagnosticKind::FAMILIES.iter().map(row).collect::<Vec<_>>().join("\n");
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/check.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/errors.md");
     let manual = fs::read_to_string(path).unwrap();
     let written = manual.split_once(HEADING).unwrap().1.split("\n\n").next().unwrap();
     if std::env::var_os("UPDATE_DOCS").is_some() {

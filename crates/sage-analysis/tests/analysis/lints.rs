@@ -138,8 +138,9 @@ fn a_denied_lint_that_sage_lacks_leaves_the_verdict_open() {
 
 #[test]
 fn the_manual_lists_the_lints_that_sage_has() {
-    let manual = include_str!("../../../../docs/lints.md");
-    let rows = manual.lines().filter(|line| line.starts_with('|'));
+    let manual = include_str!("../../../../docs/errors.md");
+    let rows =
+        manual.lines().skip_while(|line| *line != "| About | Default | Lints |").take_while(|line| !line.is_empty());
     let listed: BTreeSet<&str> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
     assert_eq!(listed, sage_analysis::lints().collect());
 }

@@ -148,7 +148,7 @@ pub enum LifetimeFault {
 }
 
 codes! {
-    BorrowError: "[Moves, borrows and lifetimes](borrows.md)";
+    BorrowError: "Moves, borrows and lifetimes";
     BorrowError::Uninitialised { .. } => E0381,
     BorrowError::UseAfterMove { .. } => E0382,
     BorrowError::AssignedTwice { .. } => E0384,

@@ -20,7 +20,7 @@ const GUARANTEES: [(&str, &str); 4] = [
     ),
     (
         "addresses",
-        "An address finds the same token after any edit outside its item, and never points silently at other text.",
+        "An address finds the same token as long as its item keeps its text and its path. Otherwise the answer says what changed.",
     ),
 ];
 
@@ -29,6 +29,9 @@ const MARKS: [(&str, &str); 4] =
     [("Implements", "Code"), ("Checks", "Tests"), ("Gap in", "Gaps"), ("Does not apply to", "Does not apply to")];
 
 const INTRODUCTION: &str = "# Guarantees
+
+Sage keeps four guarantees about [spans](analysis.md#spans) and [addresses](formats.md#addresses). Each is listed with the code that
+implements it and the tests that check it. It holds except for the cases under its “Gaps” and “Does not apply to”.
 
 This page is generated from comments such as `// Implements offset_reuse: …` and from the test modules that bear a guarantee's
 name. `SAGE_REWRITE=1 cargo test --test sage guarantees` writes it anew. The marks and the lists of gaps are model-labelled.

@@ -81,8 +81,14 @@ fn sage_is_the_only_program_to_install() {
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let manual = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = manual.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root().join("README.md")]);
-    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap().replace("\r\n", "\n")))
+    let paths = manual
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .chain(["README.md", "CHANGELOG.md"].map(|name| root().join(name)));
+    paths.map(|path| (path.clone(), read(&path)))
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap().replace("\r\n", "\n")
 }
 
 /// A copy of the example, as the one commit of a repository.
@@ -98,14 +104,32 @@ fn example() -> tempfile::TempDir {
     copy
 }
 
+/// `diff` is a line `--- FILE`, and then one hunk without its `@@` line.
+fn apply(folder: &Path, diff: &str) {
+    let (name, hunk) = diff.trim_start().strip_prefix("--- ").unwrap().split_once('\n').unwrap();
+    let side = |sign: char| -> String {
+        hunk.split_inclusive('\n').filter_map(|line| line.strip_prefix([sign, ' '])).collect()
+    };
+    let path = folder.join(name);
+    let (text, before, after) = (read(&path), side('-'), side('+'));
+    assert_eq!(text.matches(&before).count(), 1, "{name} must have this once:\n{before}");
+    fs::write(path, text.replace(&before, &after)).unwrap();
+}
+
 /// Each `$ sage …` of a `console` block is run in the example, and what follows it must be printed. `…` stands for any
-/// text. A command that shows nothing must succeed.
+/// text. A command that shows nothing must succeed. A `diff` block edits the example for the next `console` block.
 #[test]
 fn the_manual_shows_real_commands_and_output() {
     let mut count = 0;
     for (page, text) in pages() {
-        for block in text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        let mut diff = None;
+        for block in text.split("```").skip(1).step_by(2) {
+            diff = block.strip_prefix("diff").or(diff);
+            let Some(block) = block.strip_prefix("console") else { continue };
             let folder = example();
+            if let Some(diff) = diff.take() {
+                apply(folder.path(), diff);
+            }
             for example in block.split("\n$ ").filter_map(|example| example.strip_prefix("sage ")) {
                 let (line, shown) = example.split_once('\n').unwrap_or((example, ""));
                 let words = shlex::split(line).unwrap();
@@ -123,11 +147,45 @@ fn the_manual_shows_real_commands_and_output() {
     assert!(count > 0);
 }
 
+const MISTAKE_IN_THE_PICTURE: &str = "--- src/cart.rs
+-        Cents(self.items.values().map(|item| item.price.0 * item.count).sum())
++        Cents(self.items.into_values().map(|item| item.price.0 * item.count).sum())
+";
+
 #[test]
-fn the_manual_links_to_files_that_exist() {
+fn the_picture_in_the_readme_is_what_the_terminal_shows() {
+    let folder = example();
+    apply(folder.path(), MISTAKE_IN_THE_PICTURE);
+    let finished = run(folder.path(), &["check", "--color", "always"]);
+    assert_eq!(finished.status, Some(1), "{finished:?}");
+    let screen = format!("$ sage check\n{}{}", finished.stdout, finished.stderr);
+    let picture = anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).render_svg(&screen);
+    let path = root().join("docs/error.svg");
+    if std::env::var_os("SAGE_REWRITE").is_some() {
+        fs::write(&path, &picture).unwrap();
+    }
+    assert!(read(&path) == picture, "docs/error.svg is out of date: run this test with SAGE_REWRITE=1");
+}
+
+/// The anchor that GitHub gives to a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|&character| character.is_alphanumeric() || "-_".contains(character)).collect()
+}
+
+#[test]
+fn the_manual_links_to_files_and_headings_that_exist() {
+    let mut broken = Vec::new();
     for (page, text) in pages() {
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.contains("://") || page.with_file_name(link).exists(), "{}: {link}", page.display());
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_the_heading = |line: &str| line.starts_with('#') && anchor(line) == heading;
+            if !target.exists() || !(heading.is_empty() || read(&target).lines().any(is_the_heading)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
         }
     }
+    assert_eq!(broken, [""; 0]);
 }
