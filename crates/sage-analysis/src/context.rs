@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use sage_engine::threads::in_parallel;
+use sage_engine::threads::{in_parallel, in_parallel_if_slow};
 use sage_engine::{Purpose, Results, Stores};
 use sage_ir::graph::Crate;
 use sage_ir::id::{CrateId, DefId};
@@ -53,7 +53,7 @@ impl<'db> Context<'db> {
         outcome
     }
 
-    /// The same for work that goes through the files of these crates. They are opened first, on all cores.
+    /// The same for work that goes through the files of these crates. They are opened first.
     pub fn with_results_of<T>(
         &self,
         purpose: Purpose,
@@ -61,10 +61,11 @@ impl<'db> Context<'db> {
         work: impl FnOnce(&Results<'db>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         self.with_results(purpose, |results| {
-            self.on_all_cores(&Vec::from_iter(crates), |context, &krate| {
-                crate_loaders(context.db, krate);
-                results.open(context.database, krate);
-            })?;
+            let open = |db: &mut Database, &krate: &CrateId| {
+                crate_loaders(db, krate);
+                results.open(db, krate);
+            };
+            in_parallel_if_slow(&Vec::from_iter(crates), || self.database.clone(), open)?;
             work(results)
         })
     }

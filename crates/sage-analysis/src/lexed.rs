@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use sage_ir::attribute::attribute_len;
 use sage_ir::span::ParseSource;
 use sage_resolve::{Db, FileRange, SourceFile, source_text};
-use sage_syntax::{Delimiter, Edition, LiteralKind, Symbol, Token, TokenKind, lex, sym};
+use sage_syntax::{Delimiter, Edition, LiteralKind, Symbol, Token, TokenKind, skim, sym};
 
 use crate::lines::find_word;
 
@@ -34,7 +34,7 @@ impl Lexed {
     }
 
     pub fn of(db: &dyn Db, file: SourceFile) -> Lexed {
-        let tokens = lex(source_text(db, ParseSource::File(file)), Edition::E2021).tokens;
+        let tokens = skim(source_text(db, ParseSource::File(file)), Edition::E2021);
         Lexed { file, tokens, openers: OnceLock::new() }
     }
 

@@ -5,7 +5,7 @@ use sage_ir::code::{Function, Shape};
 use sage_ir::diagnostic::{Diagnostic, ItemError};
 use sage_ir::id::DefId;
 use sage_resolve::{
-    Db, DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, item_of, lang_item, lookup_in, preamble_of,
+    Db, DefFlags, DefKind, Lookup, Namespace, bare_preamble_of, crate_cfg, def_info, item_of, lang_item, lookup_in,
 };
 use sage_types::{FunctionHeader, Head, Ty, holds, signature_with_lifetimes};
 
@@ -69,7 +69,7 @@ pub(crate) fn needs_main(db: &dyn Db, module: DefId) -> bool {
     let krate = &db.graph()[module.krate];
     module.is_root()
         && krate.is_program
-        && !Attributes::of(preamble_of(db, module), crate_cfg(db, krate.id)).has("no_main")
+        && !Attributes::of(bare_preamble_of(db, module), crate_cfg(db, krate.id)).has("no_main")
 }
 
 /// A benchmark has the same flag, and does take a parameter.

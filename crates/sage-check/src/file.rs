@@ -10,7 +10,7 @@ use sage_ir::id::DefId;
 use sage_ir::source::{ParsedFile, SourceFile};
 use sage_ir::tokens::span_of;
 use sage_resolve::{Db, query};
-use sage_syntax::{Edition, file_mistakes};
+use sage_syntax::{Edition, Token, file_mistakes};
 
 use crate::entry::missing_main;
 use crate::{Findings, attributes, lints};
@@ -18,8 +18,8 @@ use crate::{Findings, attributes, lints};
 query! {
     /// Those that count whatever is cfg'd off or expanded.
     pub fn syntax_errors<'db>(db, file: SourceFile, edition: Edition) -> Vec<Diagnostic> {
-        let mut errors = Vec::new();
-        for (mistake, range) in file_mistakes(text(db, file), edition) {
+        let (parsed, mut errors) = (file.parsed(db, edition), Vec::new());
+        for (mistake, range) in file_mistakes(text(db, file), &tokens(db, parsed), parsed.errors(db)) {
             let span = NodeSpan { expansion: None, range: range.into() };
             errors.push(Diagnostic::new(SyntaxError::Mistake(mistake), span));
         }
@@ -42,6 +42,20 @@ pub fn file_findings(db: &dyn Db, module: DefId, file: SourceFile) -> Findings {
 
 fn text(db: &dyn Db, file: SourceFile) -> &str {
     file.text(db).as_deref().unwrap_or_default()
+}
+
+/// As the lexer gave them. Putting them together again takes a tenth of the time of lexing.
+fn tokens<'db>(db: &'db dyn Db, file: ParsedFile<'db>) -> Vec<Token> {
+    let in_items: usize = file.items(db).iter().map(|item| item.header(db).len() + item.body(db).len()).sum();
+    let mut tokens = Vec::with_capacity(file.preamble(db).len() + in_items);
+    tokens.extend_from_slice(file.preamble(db));
+    for item in file.items(db) {
+        let (first, start) = (tokens.len(), item.absolute_span(db).start);
+        tokens.extend_from_slice(item.header(db));
+        tokens.extend_from_slice(item.body(db));
+        tokens[first..].iter_mut().for_each(|token| token.start += start);
+    }
+    tokens
 }
 
 /// Before the first token, where rustc puts what it says of a whole crate.

@@ -45,7 +45,8 @@ use sage_types::TypedBody;
 pub use file::{file_findings, syntax_errors};
 pub use item::{Findings, findings};
 pub use lints::{
-    CrateWarning, Lint, LintKind, Member, Role, Standing, Unreached, Usage, Warning, crate_warnings, noun, unreached,
+    CrateWarning, Folded, Lint, LintKind, Member, Role, Standing, Unreached, Usage, UsageDigest, Warning, noun,
+    unreached,
 };
 pub use similar::similar_name;
 

@@ -78,7 +78,7 @@ impl Stores {
         let kept = self.indexes.kept.lock().remove(&krate.id);
         let database = kept.unwrap_or_else(|| {
             let provider = self.provider(Some(Exception::Live(krate.id, part)));
-            Database::new(self.workspace.graph().clone(), self.workspace.host().clone(), provider)
+            Database::frozen(self.workspace.graph().clone(), self.workspace.host().clone(), provider)
         });
         if cores() > 1 && is_always_needed(krate) {
             lend_a_core(database.clone(), krate.clone(), part);

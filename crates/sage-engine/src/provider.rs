@@ -26,7 +26,7 @@ pub(crate) enum Exception {
 impl Provider {
     /// Whatever is shared with other databases must be worked out under the real cfg.
     fn in_plain_database<T: Send>(&self, db: &Database, open: impl FnOnce(&Database) -> Option<T> + Send) -> Option<T> {
-        if db.has_assumption() { on_new_thread(|| open(&self.stores.database(None))).ok()? } else { open(db) }
+        if db.has_assumption() { on_new_thread(|| open(&self.stores.database())).ok()? } else { open(db) }
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct State {
 
 impl State {
     pub fn new(stores: Arc<Stores>) -> State {
-        let database = stores.database(None);
+        let database = stores.database();
         if stores.rechecks.is_on() {
             database.record_executions();
         }

@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use sage_index::{IndexFile, Key, Store};
+use sage_index::{IndexFile, IndexWriter, Key, Store};
 use sage_ir::graph::Crate;
 use sage_ir::id::CrateId;
 use sage_resolve::{Database, relative};
 use sage_workspace::Workspace;
+use serde::Serialize;
 
 use crate::files::Files;
 use crate::impls::ImplSlot;
@@ -88,9 +89,9 @@ impl Stores {
         })
     }
 
-    /// An empty one. Salsa allows one database a thread.
-    pub(crate) fn database(&self, exception: Option<Exception>) -> Database {
-        Database::new(self.workspace.graph().clone(), self.files.clone(), self.provider(exception))
+    /// An empty one.
+    pub(crate) fn database(&self) -> Database {
+        Database::new(self.workspace.graph().clone(), self.files.clone(), self.provider(None))
     }
 
     pub(crate) fn provider(&self, exception: Option<Exception>) -> Arc<Provider> {
@@ -100,6 +101,24 @@ impl Stores {
 
     pub(crate) fn live<'a>(&'a self, db: &'a Database, krate: CrateId) -> Option<LiveCrate<'a>> {
         Some(LiveCrate { stores: self, db, slots: self.live.get(&krate)?, krate: &self.workspace.graph()[krate] })
+    }
+
+    /// A stored file about what a crate sees of std and of its published dependencies. `write` must read nothing else, and
+    /// `purpose` is all that it depends on beside the crate.
+    pub fn table_of_dependencies(
+        &self,
+        db: &Database,
+        krate: CrateId,
+        purpose: &impl Serialize,
+        write: impl FnOnce(&mut IndexWriter),
+    ) -> Option<Arc<IndexFile>> {
+        let live = self.live(db, krate).filter(|_| !db.has_assumption())?;
+        let key = self.store.hasher("table of dependencies").with(&live.key()).with(purpose).finish();
+        let file = live.results().file_or_build(key, |writer| {
+            write(writer);
+            self.are_healthy()
+        });
+        Some(self.watched(file?))
     }
 
     /// From now on, damage to the file or its loss is noticed.

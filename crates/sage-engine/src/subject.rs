@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sage_ir::Db as _;
 use sage_ir::host::{Host, Outside};
-use sage_ir::id::{DefId, hash_bytes};
+use sage_ir::id::DefId;
 use sage_ir::reads::{Read, Tag};
 use sage_ir::source::SourceFile;
 use sage_resolve::fact::Describe;
@@ -60,7 +60,7 @@ impl Subject {
     }
 
     pub fn hash(&self) -> SubjectHash {
-        SubjectHash(hash_bytes(&sage_resolve::fact::to_bytes(self)))
+        SubjectHash(Fingerprint::of(self).0)
     }
 
     pub fn is_input(&self) -> bool {
@@ -85,7 +85,7 @@ impl Subject {
             Subject::Volatile => {
                 Some(Fingerprint::of(&(files.state_of(live.krate, &Outside::Unrepeatable), files.generation())))
             }
-            Subject::Fact(tag, key) => FactKind::of(*tag).and_then(|kind| Some((kind.evaluate)(db, key)?.0)),
+            Subject::Fact(tag, key) => FactKind::evaluate_stored(db, *tag, key).map(|(fingerprint, _)| fingerprint),
             Subject::Result(..) | Subject::Group(_) => None,
         };
         state.unwrap_or(GONE)

@@ -3,8 +3,13 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Builder};
+use std::time::{Duration, Instant};
+
+use sage_resolve::Database;
+use sage_workspace::address_space;
 
 use crate::Error;
 
@@ -13,18 +18,33 @@ const STACK_BYTES: usize = 256 << 20;
 /// Where address space is limited, as by `ulimit -v`. Code that is nested right up to the limits still fits.
 const LEAST_STACK_BYTES: usize = 64 << 20;
 
+/// A thread costs some tenths of a millisecond, mostly for the first pages of its stack and its heap.
+const TIME_WORTH_A_THREAD: Duration = Duration::from_millis(8);
+
 thread_local! {
     static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` on a thread that has the stack that analysis needs: this one if it has, else a new one.
-///
-/// A panic becomes the error.
+/// Runs `work` with the stack that analysis needs. A panic becomes the error.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    if HAS_LARGE_STACK.get() { catch_unwind(AssertUnwindSafe(work)).map_err(panic_error) } else { on_new_thread(work) }
+    if HAS_LARGE_STACK.get() {
+        return caught(work);
+    }
+    // On Windows a stack that is not a thread's own is committed whole.
+    if cfg!(windows) {
+        return on_new_thread(work);
+    }
+    let outcome = caught(|| stacker::grow(stack_bytes(), marked(work)));
+    HAS_LARGE_STACK.set(false);
+    outcome
 }
 
-/// For a scratch database: salsa allows one database a thread.
+/// For short work in a scratch database, from inside a query of another.
+pub(crate) fn in_scratch<T>(scratch: &Database, work: impl FnOnce() -> T) -> Result<T, Error> {
+    caught(|| salsa::attach_allow_change(scratch, work))
+}
+
+/// For long work in a scratch database, which gets a stack of its own.
 pub(crate) fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     thread::scope(|scope| {
         let thread = builder().spawn_scoped(scope, marked(work));
@@ -37,7 +57,8 @@ pub fn in_background(work: impl FnOnce() + Send + 'static) {
     _ = builder().spawn(marked(work));
 }
 
-/// Maps `jobs` in order on every core. Each thread has a state of its own, such as a clone of the database.
+/// Maps `jobs` in order on every core, this thread's included. Each thread has a state of its own, such as a clone of the
+/// database.
 pub fn in_parallel<J: Sync, S: Send, T: Send>(
     jobs: &[J],
     mut new_state: impl FnMut() -> S,
@@ -48,30 +69,58 @@ pub fn in_parallel<J: Sync, S: Send, T: Send>(
         let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         taken.map_while(|index| Some((index, work(&mut state, jobs.get(index)?)))).collect::<Vec<_>>()
     };
-    let mut results = thread::scope(|scope| {
-        let start = |state| builder().spawn_scoped(scope, marked(|| worker(state)));
-        let threads: Vec<_> = std::iter::repeat_with(&mut new_state).take(cores().min(jobs.len())).map(start).collect();
-        let join = |thread: std::io::Result<thread::ScopedJoinHandle<'_, _>>| {
-            thread.map_err(|error| Error(format!("cannot start a thread: {error}")))?.join().map_err(panic_error)
-        };
-        threads.into_iter().map(join).collect::<Vec<Result<Vec<_>, Error>>>().into_iter().collect::<Result<Vec<_>, _>>()
-    })?
-    .into_iter()
-    .flatten()
-    .collect::<Vec<_>>();
+    let threads = if jobs.len() > 1 { cores().min(jobs.len()) } else { 1 };
+    let parts = thread::scope(|scope| {
+        // Where a thread cannot be started, the others take its share.
+        let start = |state| builder().spawn_scoped(scope, marked(|| worker(state))).ok();
+        let others: Vec<_> = std::iter::repeat_with(&mut new_state).take(threads - 1).filter_map(start).collect();
+        let state = new_state();
+        let mut parts = vec![with_large_stack(|| worker(state))];
+        parts.extend(others.into_iter().map(|thread| thread.join().map_err(panic_error)));
+        parts
+    });
+    let mut results = Vec::with_capacity(jobs.len());
+    for part in parts {
+        results.extend(part?);
+    }
     results.sort_unstable_by_key(|(index, _)| *index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
+/// The same for jobs that are often all short. They start on this thread alone.
+pub fn in_parallel_if_slow<J: Sync, S: Send, T: Send>(
+    jobs: &[J],
+    mut new_state: impl FnMut() -> S,
+    work: impl Fn(&mut S, &J) -> T + Sync,
+) -> Result<Vec<T>, Error> {
+    let (start, mut state) = (Instant::now(), new_state());
+    let (early, work) = (jobs.iter().take_while(|_| start.elapsed() < TIME_WORTH_A_THREAD), &work);
+    let mut results: Vec<T> = with_large_stack(move || early.map(|job| work(&mut state, job)).collect())?;
+    if results.len() < jobs.len() {
+        results.extend(in_parallel(&jobs[results.len()..], new_state, work)?);
+    }
+    Ok(results)
+}
+
 pub(crate) fn cores() -> usize {
-    // Each thread reserves a stack, and those that it waits for reserve theirs.
-    let affordable = sage_workspace::address_space().map_or(usize::MAX, |all| (all / (16 * LEAST_STACK_BYTES)).max(1));
-    thread::available_parallelism().map_or(1, usize::from).min(affordable)
+    static CORES: LazyLock<usize> = LazyLock::new(|| {
+        // Each thread reserves a stack, and those that it waits for reserve theirs.
+        let affordable = address_space().map_or(usize::MAX, |all| (all / (16 * LEAST_STACK_BYTES)).max(1));
+        thread::available_parallelism().map_or(1, usize::from).min(affordable)
+    });
+    *CORES
 }
 
 fn builder() -> Builder {
-    let bytes = sage_workspace::address_space().map_or(STACK_BYTES, |_| LEAST_STACK_BYTES);
-    Builder::new().name("sage".to_owned()).stack_size(bytes)
+    Builder::new().name("sage".to_owned()).stack_size(stack_bytes())
+}
+
+fn stack_bytes() -> usize {
+    address_space().map_or(STACK_BYTES, |_| LEAST_STACK_BYTES)
+}
+
+fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(panic_error)
 }
 
 fn marked<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {

@@ -1,8 +1,6 @@
 //! Filling the cache ahead of the questions.
 
-use rustc_hash::FxHashSet;
-use sage_ir::graph::{Crate, CrateGraph};
-use sage_ir::id::CrateId;
+use sage_ir::graph::Crate;
 use sage_resolve::{Db, crate_defs};
 
 use crate::indexes::PARTS;
@@ -18,10 +16,7 @@ impl Engine {
         let workspace = &stores.workspace;
         let wanted = [workspace.member_crates(), workspace.checked_crates()].concat();
         workspace.prepare(&wanted);
-        let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
-        for krate in wanted {
-            dependencies_first(workspace.graph(), krate, &mut seen, &mut order);
-        }
+        let order = workspace.graph().dependencies_first(wanted);
         let index = |(): &mut (), krate: &&Crate| match workspace.is_live(krate.id) {
             true => summarise(&stores, krate).is_some(),
             false => PARTS.map(|part| stores.index(krate, part).is_some()).contains(&true),
@@ -31,7 +26,7 @@ impl Engine {
 }
 
 fn summarise(stores: &Stores, krate: &Crate) -> Option<()> {
-    let db = stores.database(None);
+    let db = stores.database();
     let (live, summary) = (stores.live(&db, krate.id)?, db.summary(krate.id)?);
     db.impl_summary(krate.id)?;
     // A summary leaves out the members of impls.
@@ -41,16 +36,4 @@ fn summarise(stores: &Stores, krate: &Crate) -> Option<()> {
         live.results().put_blob(done, &true);
     }
     Some(())
-}
-
-fn dependencies_first<'a>(
-    graph: &'a CrateGraph,
-    id: CrateId,
-    seen: &mut FxHashSet<CrateId>,
-    order: &mut Vec<&'a Crate>,
-) {
-    if seen.insert(id) {
-        graph[id].dependencies.iter().for_each(|dependency| dependencies_first(graph, dependency.krate, seen, order));
-        order.push(&graph[id]);
-    }
 }

@@ -1,4 +1,4 @@
-//! How much work was done, counted from salsa's own events, and why stored results did not spare it.
+//! How much work was done, counted from the queries that ran, and why stored results did not spare it.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -18,13 +18,13 @@ const LONGEST_LOG: usize = 4096;
 
 const NO_RESULT: &str = "no stored result";
 
-/// In the workspace's database. What building an index or a summary takes is not counted.
+/// In the workspace's database, and in those of its batches. What building an index or a summary takes is not counted.
 #[derive(Default)]
 pub struct Work {
     /// Executions of every query but parsing, lowering and position look-up.
     pub semantic: usize,
     /// Executions, by the query's name.
-    pub queries: BTreeMap<String, usize>,
+    pub queries: BTreeMap<&'static str, usize>,
     /// The items that were resolved or inferred.
     pub bodies: FxHashSet<DefId>,
     /// How many more there were in databases that have been replaced.
@@ -42,6 +42,8 @@ pub(crate) struct Rechecks {
     causes: Mutex<FxHashMap<SubjectHash, String>>,
     counts: Mutex<BTreeMap<String, usize>>,
     summaries: AtomicUsize,
+    /// The executions in the databases of batches.
+    batches: Mutex<Work>,
 }
 
 impl Work {
@@ -60,7 +62,7 @@ impl Work {
     pub(crate) fn add(&mut self, database: &Database) {
         for execution in database.take_executions() {
             self.semantic += usize::from(execution.is_semantic());
-            if BODY_QUERIES.contains(&execution.query.as_str()) {
+            if BODY_QUERIES.contains(&execution.query) {
                 self.bodies.insert(DefKey::from_id(execution.key).id(database));
             }
             *self.queries.entry(execution.query).or_default() += 1;
@@ -79,6 +81,10 @@ impl Rechecks {
         }
     }
 
+    pub fn add_batch(&self, database: &Database) {
+        self.batches.lock().add(database);
+    }
+
     pub fn is_on(&self) -> bool {
         self.is_on.load(Ordering::Relaxed)
     }
@@ -95,6 +101,10 @@ impl Rechecks {
     }
 
     pub fn move_into(&self, work: &mut Work) {
+        let batches = std::mem::take(&mut *self.batches.lock());
+        work.semantic += batches.semantic;
+        work.bodies.extend(batches.bodies);
+        batches.queries.into_iter().for_each(|(query, count)| *work.queries.entry(query).or_default() += count);
         work.rechecked = std::mem::take(&mut self.counts.lock());
         work.summaries = self.summaries.swap(0, Ordering::Relaxed);
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use memmap2::Mmap;
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use crate::folders::discard;
 use crate::layout::{Header, Section};
@@ -56,7 +56,7 @@ impl IndexFile {
     }
 
     /// `None` if there is no such record, or if the file is damaged: see [`IndexFile::is_damaged`].
-    pub fn get<T: DeserializeOwned>(&self, section: Section, key: u64) -> Option<T> {
+    pub fn get<'a, T: Deserialize<'a>>(&'a self, section: Section, key: u64) -> Option<T> {
         let decode = |record| postcard::from_bytes(record).map_err(|_| Damage);
         let result = self.find(section.slot_key(key)).and_then(|record| record.map(decode).transpose());
         result.unwrap_or_else(|Damage| {

@@ -79,10 +79,19 @@ pub(crate) fn publish(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<Pat
     {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    create_private(folder)?;
-    let mut file = tempfile::Builder::new().prefix("").suffix(".part").tempfile_in(folder)?;
+    let create = || tempfile::Builder::new().prefix("").suffix(".part").tempfile_in(folder);
+    let mut file = create().or_else(|_| create_private(folder).and_then(|()| create()))?;
     file.write_all(bytes)?;
     let path = folder.join(name);
+    // Before ext4 renames one file over another it writes the new one to disk, which takes as long as checking a body.
+    // After an exchange the temporary name is the old file's, and is removed.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if path.is_file() && renameat_with(CWD, file.path(), CWD, &path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(path);
+        }
+    }
     file.persist(&path)?;
     Ok(path)
 }

@@ -3,9 +3,9 @@
 //! Every part that a look-up reads has a checksum of its own, empty slots too: that is what tells damage from absence
 //! without a pass over the file.
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
-const MAGIC: &[u8; 8] = b"sageidx1";
+const MAGIC: &[u8; 8] = b"sageidx2";
 pub(crate) const HEADER_SIZE: usize = 32;
 pub(crate) const SLOT_SIZE: usize = 24;
 
@@ -31,8 +31,10 @@ pub(crate) struct Slot {
 }
 
 impl Section {
+    #[inline]
     pub(crate) fn slot_key(self, key: u64) -> u64 {
-        xxh3_64_with_seed(self.0.as_bytes(), key) ^ xxh3_64(&key.to_le_bytes())
+        let name = self.0.bytes().fold(0, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+        scramble(scramble(key) ^ name)
     }
 }
 
@@ -63,27 +65,30 @@ impl Header {
     }
 
     pub fn write_slot(self, number: u32, slot: Slot, output: &mut Vec<u8>) {
-        let start = output.len();
         output.extend(slot.key.to_le_bytes());
         output.extend(slot.offset.to_le_bytes());
         output.extend(slot.length.to_le_bytes());
         output.extend(slot.checksum.to_le_bytes());
-        output.extend(checksum(&output[start..], self.slot_seed(number)).to_le_bytes());
+        output.extend(self.slot_checksum(number, slot).to_le_bytes());
     }
 
     pub fn read_slot(self, number: u32, file: &[u8]) -> Option<Slot> {
         let start = HEADER_SIZE + number as usize * SLOT_SIZE;
-        let bytes = verified(file.get(start..start + SLOT_SIZE)?, self.slot_seed(number))?;
-        Some(Slot {
+        let bytes = file.get(start..start + SLOT_SIZE)?;
+        let slot = Slot {
             key: u64::from_le_bytes(field(bytes, 0)?),
             offset: u32::from_le_bytes(field(bytes, 8)?),
             length: u32::from_le_bytes(field(bytes, 12)?),
             checksum: u32::from_le_bytes(field(bytes, 16)?),
-        })
+        };
+        (u32::from_le_bytes(field(bytes, 20)?) == self.slot_checksum(number, slot)).then_some(slot)
     }
 
-    fn slot_seed(self, number: u32) -> u64 {
-        self.content.wrapping_add(number.into())
+    /// Every look-up checks a few slots, and a hash function for bytes would take most of its time.
+    fn slot_checksum(self, number: u32, slot: Slot) -> u32 {
+        let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        let words = [pair(number, slot.checksum), slot.key, pair(slot.offset, slot.length)];
+        (words.into_iter().fold(self.content, |hash, word| scramble(hash ^ word)) >> 32) as u32
     }
 }
 
@@ -99,7 +104,14 @@ impl Slot {
 }
 
 pub(crate) fn checksum(bytes: &[u8], seed: u64) -> u32 {
-    xxh3_64_with_seed(bytes, seed) as u32
+    (scramble(xxh3_64(bytes) ^ seed) >> 32) as u32
+}
+
+/// Spreads each bit over all. No two numbers give the same.
+#[inline]
+fn scramble(bits: u64) -> u64 {
+    let bits = (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (bits ^ bits >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
 /// What stands before a final checksum, if that holds.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -12,13 +12,29 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 #[derive(Clone, Default)]
 pub struct Deferred<T> {
     /// Out of date once `value` is set.
-    encoded: Box<[u8]>,
+    encoded: Arc<[u8]>,
+    /// What is to be done to it once it is decoded.
+    change: Option<Change<T>>,
     value: OnceLock<T>,
+}
+
+type Change<T> = Arc<dyn Fn(&mut T) + Send + Sync + std::panic::RefUnwindSafe>;
+
+impl<T: DeserializeOwned + Default + Clone> Deferred<T> {
+    /// A copy with a change, which is put off too.
+    pub fn changed(&self, change: impl Fn(&mut T) + Send + Sync + std::panic::RefUnwindSafe + 'static) -> Deferred<T> {
+        if self.value.get().is_none() && self.change.is_none() {
+            return Deferred { encoded: self.encoded.clone(), change: Some(Arc::new(change)), value: OnceLock::new() };
+        }
+        let mut value = T::clone(self);
+        change(&mut value);
+        value.into()
+    }
 }
 
 impl<T> From<T> for Deferred<T> {
     fn from(value: T) -> Deferred<T> {
-        Deferred { encoded: Box::default(), value: value.into() }
+        Deferred { encoded: Arc::default(), change: None, value: value.into() }
     }
 }
 
@@ -26,7 +42,13 @@ impl<T: DeserializeOwned + Default> Deref for Deferred<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.value.get_or_init(|| postcard::from_bytes(&self.encoded).unwrap_or_default())
+        self.value.get_or_init(|| {
+            let mut value = postcard::from_bytes(&self.encoded).unwrap_or_default();
+            if let Some(change) = &self.change {
+                change(&mut value);
+            }
+            value
+        })
     }
 }
 
@@ -59,7 +81,7 @@ impl<T: DeserializeOwned + Default + Serialize> Serialize for Deferred<T> {
 
 impl<'de, T> Deserialize<'de> for Deferred<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Deferred<T>, D::Error> {
-        Ok(Deferred { encoded: <&[u8]>::deserialize(deserializer)?.into(), value: OnceLock::new() })
+        Ok(Deferred { encoded: <&[u8]>::deserialize(deserializer)?.into(), change: None, value: OnceLock::new() })
     }
 }
 

@@ -139,6 +139,19 @@ impl CrateGraph {
         self.depending_on(self.crates.values().filter(|krate| krate.is_editable()).map(|krate| krate.id))
     }
 
+    /// These crates and all that they depend on, each after its dependencies.
+    pub fn dependencies_first(&self, crates: impl IntoIterator<Item = CrateId>) -> Vec<&Crate> {
+        fn visit<'a>(graph: &'a CrateGraph, id: CrateId, seen: &mut FxHashSet<CrateId>, order: &mut Vec<&'a Crate>) {
+            if seen.insert(id) {
+                graph[id].dependencies.iter().for_each(|dependency| visit(graph, dependency.krate, seen, order));
+                order.push(&graph[id]);
+            }
+        }
+        let (mut seen, mut order) = (FxHashSet::default(), Vec::new());
+        crates.into_iter().for_each(|id| visit(self, id, &mut seen, &mut order));
+        order
+    }
+
     /// These crates, and all that depend on one of them, directly or not.
     pub fn depending_on(&self, crates: impl IntoIterator<Item = CrateId>) -> FxHashSet<CrateId> {
         let mut users = FxHashMap::<CrateId, Vec<CrateId>>::default();

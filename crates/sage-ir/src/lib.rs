@@ -28,4 +28,7 @@ pub trait Db: salsa::Database {
 
     /// The file at an absolute, normalised path. It is read on first use.
     fn file(&self, path: &std::path::Path) -> source::SourceFile;
+
+    /// Every query calls this when it runs, for tests and statistics. Salsa's own events would cost a call for each look-up.
+    fn note_execution(&self, query: &'static str, key: salsa::Id);
 }

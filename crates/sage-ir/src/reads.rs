@@ -10,8 +10,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::id::mix;
-
 /// A kind of fact. It is a hash of the kind's name, and so the same in every process.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Tag(u32);
@@ -53,19 +51,27 @@ struct Many {
 }
 
 /// The reads of all the queries that are running on this thread, the innermost last.
-#[derive(Default)]
 struct Stack {
-    depth: usize,
+    /// That of the innermost query. No two on a thread have the same, and it is 0 while none is running.
+    frame: u64,
+    frames_begun: u64,
     own: Vec<Read>,
     nested: Vec<Arc<Many>>,
+    /// What has been recorded lately, mixed with the frame that did. Most reads repeat one of these.
+    recent: [u64; RECENT_SLOTS],
 }
 
+const RECENT_SLOTS: usize = 256;
+
 thread_local! {
-    static STACK: RefCell<Stack> = const { RefCell::new(Stack { depth: 0, own: Vec::new(), nested: Vec::new() }) };
+    static STACK: RefCell<Stack> = const {
+        RefCell::new(Stack { frame: 0, frames_begun: 0, own: Vec::new(), nested: Vec::new(), recent: [0; RECENT_SLOTS] })
+    };
 }
 
 /// Where one query's reads start on the stack. It takes them off again, after a panic too.
 struct Frame {
+    outer: u64,
     own: usize,
     nested: usize,
 }
@@ -73,8 +79,9 @@ struct Frame {
 /// Runs `work`, and gives what it has read. The work around it does not get those reads.
 pub fn trace<T>(work: impl FnOnce() -> T) -> (T, Reads) {
     let frame = STACK.with_borrow_mut(|stack| {
-        stack.depth += 1;
-        Frame { own: stack.own.len(), nested: stack.nested.len() }
+        stack.frames_begun += 1;
+        let outer = std::mem::replace(&mut stack.frame, scramble(stack.frames_begun));
+        Frame { outer, own: stack.own.len(), nested: stack.nested.len() }
     });
     let value = work();
     (value, STACK.with_borrow_mut(|stack| Reads::of(&mut stack.own[frame.own..], &mut stack.nested[frame.nested..])))
@@ -83,11 +90,27 @@ pub fn trace<T>(work: impl FnOnce() -> T) -> (T, Reads) {
 impl Drop for Frame {
     fn drop(&mut self) {
         STACK.with_borrow_mut(|stack| {
-            stack.depth -= 1;
+            stack.frame = self.outer;
             stack.own.truncate(self.own);
             stack.nested.truncate(self.nested);
         });
     }
+}
+
+impl Stack {
+    /// Whether the running query may not have recorded this yet. `bits` are well mixed.
+    #[inline]
+    fn is_news(&mut self, bits: u64) -> bool {
+        let stamp = bits ^ self.frame;
+        self.frame != 0 && std::mem::replace(&mut self.recent[(bits >> 56) as usize % RECENT_SLOTS], stamp) != stamp
+    }
+}
+
+/// Spreads each bit over all. No two numbers give the same, and only 0 gives 0.
+#[inline]
+fn scramble(bits: u64) -> u64 {
+    let bits = (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (bits ^ bits >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
 impl Tag {
@@ -104,6 +127,10 @@ impl Tag {
             index += 1;
         }
         Tag(hash)
+    }
+
+    pub const fn number(self) -> u32 {
+        self.0
     }
 }
 
@@ -124,7 +151,7 @@ impl Read {
     #[inline]
     pub fn record(self) {
         STACK.with_borrow_mut(|stack| {
-            if stack.depth > 0 {
+            if stack.is_news(scramble(self.bits())) {
                 stack.own.push(self);
             }
         });
@@ -189,7 +216,12 @@ impl Reads {
                 let parts = own.iter().map(|read| read.bits()).chain(nested.iter().map(|many| many.digest));
                 let weights = nested.iter().map(|many| if many.is_large() { 1 } else { many.weight });
                 let weight = weights.fold(own.len() as u32, u32::saturating_add);
-                Shape::Many(Arc::new(Many { digest: parts.fold(0, mix), weight, own, nested }))
+                Shape::Many(Arc::new(Many {
+                    digest: parts.fold(1, |digest, part| scramble(scramble(digest) ^ part)),
+                    weight,
+                    own,
+                    nested,
+                }))
             }
         })
     }
@@ -201,7 +233,7 @@ impl Reads {
             Shape::Empty => {}
             Shape::One(read) => read.record(),
             Shape::Many(many) => STACK.with_borrow_mut(|stack| {
-                if stack.depth > 0 {
+                if stack.is_news(many.digest) {
                     stack.nested.push(many.clone());
                 }
             }),

@@ -4,16 +4,17 @@
 
 use std::path::PathBuf;
 
-use sage_syntax::{Edition, LexError, Mark, Token, lex};
+use sage_syntax::{Edition, HeldDocs, LexError, Mark, Token, lex_file};
 use salsa::plumbing::AsId;
 
 use crate::Db;
-use crate::attribute::{each_attribute, split_attributes};
+use crate::attribute::{each_attribute, meta_of, split_attributes};
 use crate::host::{FileError, MacroKind};
 use crate::id::{CallKey, DefId};
 use crate::item::{Item, root_items, significant_attributes};
 use crate::reads::{Read, Tag};
 use crate::span::ParseSource;
+use crate::tokens::placeless;
 
 #[salsa::input(debug)]
 pub struct SourceFile {
@@ -83,6 +84,9 @@ pub struct ParsedFile<'db> {
     /// The inner attributes that can matter, without their places.
     #[tracked]
     pub attributes: Vec<Token>,
+    /// All inner attributes, without their places and without doc comments.
+    #[tracked]
+    pub bare_preamble: Vec<Token>,
     /// All inner attributes and doc comments.
     #[tracked]
     pub preamble: Vec<Token>,
@@ -90,6 +94,8 @@ pub struct ParsedFile<'db> {
     pub errors: Vec<LexError>,
     #[tracked]
     pub failure: Option<FileError>,
+    #[tracked]
+    _docs: HeldDocs,
 }
 
 #[salsa::interned(revisions = usize::MAX)]
@@ -121,9 +127,11 @@ impl SourceFile {
 #[salsa::tracked(returns(copy))]
 fn parse_file<'db>(db: &'db dyn Db, key: FileInEdition<'db>) -> ParsedFile<'db> {
     let text = key.file(db).content(db);
-    let lexed = lex(text.as_deref().unwrap_or_default(), key.edition(db));
+    db.note_execution("parse_file", key.as_id());
+    let (lexed, docs) = lex_file(text.as_deref().unwrap_or_default(), key.edition(db));
     let (preamble, rest) = split_attributes(&lexed.tokens, true);
     let items = root_items(db, ParseSource::File(key.file(db)), rest);
     let attributes = significant_attributes(each_attribute(preamble));
-    ParsedFile::new(db, items, attributes, preamble.to_vec(), lexed.errors, text.as_ref().err().cloned())
+    let bare = each_attribute(preamble).filter(|attribute| meta_of(attribute).is_some()).flat_map(placeless).collect();
+    ParsedFile::new(db, items, attributes, bare, preamble.to_vec(), lexed.errors, text.as_ref().err().cloned(), docs)
 }

@@ -26,9 +26,10 @@ pub struct FactKind {
     pub tag: Tag,
     /// The key, as bytes that mean the same in every process.
     pub key: fn(&dyn Db, salsa::Id) -> Vec<u8>,
-    /// This and the next give nothing for bytes that are no key.
-    pub evaluate: fn(&dyn Db, &[u8]) -> Option<Evaluated>,
-    /// A noun phrase for users.
+    /// The other way round. None for bytes that are no key.
+    pub id: fn(&dyn Db, &[u8]) -> Option<salsa::Id>,
+    pub evaluate: fn(&dyn Db, salsa::Id) -> Evaluated,
+    /// A noun phrase for users, from the bytes of a key.
     pub describe: fn(&dyn Db, &[u8]) -> Option<String>,
 }
 
@@ -48,16 +49,30 @@ impl FactKind {
         });
         ALL.get(&tag).copied()
     }
+
+    /// The fact whose key another process has stored.
+    pub fn evaluate_stored(db: &dyn Db, tag: Tag, key: &[u8]) -> Option<Evaluated> {
+        let kind = FactKind::of(tag)?;
+        Some((kind.evaluate)(db, (kind.id)(db, key)?))
+    }
 }
 
 impl Fingerprint {
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Fingerprint {
-        Fingerprint(hash_bytes(&to_bytes(value)))
+        Fingerprint(with_bytes(value, hash_bytes))
     }
 }
 
 pub fn to_bytes<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("facts hold only what serde can write")
+    with_bytes(value, <[u8]>::to_vec)
+}
+
+/// Most values are small, and growing a new buffer for each would cost more than writing it.
+fn with_bytes<T: Serialize + ?Sized, U>(value: &T, read: impl FnOnce(&[u8]) -> U) -> U {
+    match postcard::to_slice(value, &mut [0; 512]) {
+        Ok(bytes) => read(bytes),
+        Err(_) => read(&postcard::to_stdvec(value).expect("facts hold only what serde can write")),
+    }
 }
 
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {

@@ -10,6 +10,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_ir::item::Detail;
 use sage_ir::reads::{Read, trace};
 use sage_syntax::{Symbol, sym};
+use salsa::plumbing::AsId;
 use serde::de::DeserializeOwned;
 
 use crate::collect::{assumed, collect_crate, collect_members};
@@ -85,6 +86,7 @@ fn home_map(db: &dyn Db, def: DefId, home: Home) -> Option<&DefMap> {
 pub(crate) fn crate_map(db: &dyn Db, krate: CrateId) -> &DefMap {
     #[salsa::tracked]
     fn crate_map<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> DefMap {
+        db.note_execution("crate_map", key.as_id());
         trace(|| collect_crate(db, key.id(db))).0
     }
     if db.can_change(krate) {

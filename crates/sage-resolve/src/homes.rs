@@ -34,11 +34,12 @@ impl StoredHomes {
 
     /// Of every id in a serialised value. Ids are written at full width, and other bytes match one only by chance.
     pub fn within(db: &dyn Db, bytes: &[u8]) -> StoredHomes {
+        let database = db.as_database();
         let id_at = |start: usize| {
             let (krate, rest) = bytes[start..].split_first_chunk()?;
             let def =
                 DefId { krate: CrateId(u32::from_le_bytes(*krate)), hash: u64::from_le_bytes(*rest.first_chunk()?) };
-            db.can_change(def.krate).then_some(def)
+            database.is_changing_crate(def.krate).then_some(def)
         };
         StoredHomes::of(db, (0..bytes.len()).filter_map(id_at))
     }

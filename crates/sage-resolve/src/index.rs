@@ -12,7 +12,7 @@ use crate::items::loaded_path;
 use crate::macros::macro_of;
 use crate::map::DefMap;
 use crate::position::{FileRange, name_span, origin_of};
-use crate::{Db, crate_impls};
+use crate::{Db, crate_impls, def_info, traits_declared_in};
 
 pub(crate) const ENTRIES: Section = Section("entries");
 pub(crate) const SCOPES: Section = Section("scopes");
@@ -25,6 +25,8 @@ pub(crate) const IMPLS: Section = Section("impls");
 pub(crate) const LANG_ITEMS: Section = Section("lang items");
 pub(crate) const DEPRECATIONS: Section = Section("deprecations");
 pub(crate) const DIAGNOSTIC_NAMES: Section = Section("diagnostic names");
+pub(crate) const FEATURES: Section = Section("features");
+pub(crate) const TRAITS: Section = Section("traits");
 const PLACES: Section = Section("places");
 
 /// The crate must be live in `db`. Returns false if the result is degraded: it may then be used, but never stored.
@@ -42,6 +44,9 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
         }
         write_marks(db, *def, &entry.info, writer);
         match entry.info.kind {
+            DefKind::Module if is_prelude(db, &entry.info) => {
+                writer.put(TRAITS, def.hash, traits_declared_in(db, *def))
+            }
             DefKind::Macro(_) => writer.put(MACROS, def.hash, &macro_of(db, *def).definition),
             DefKind::Impl | DefKind::Trait | DefKind::Enum if !entry.info.flags.contains(DefFlags::DERIVED) => {
                 writer.put(MEMBERS, def.hash, members(db, *def));
@@ -50,6 +55,12 @@ pub fn write_index(db: &dyn Db, krate: CrateId, writer: &mut IndexWriter) -> boo
         }
     }
     write_maps(db, krate, maps, writer)
+}
+
+/// Whether it is one edition's prelude. Every process needs its traits, and finding them means following all its imports.
+fn is_prelude(db: &dyn Db, module: &DefInfo) -> bool {
+    let is_it = |parent: DefId| db.graph()[parent.krate].is_std() && def_info(db, parent).name.as_str() == "prelude";
+    module.parent.is_some_and(is_it)
 }
 
 /// Processor intrinsics are thousands, and are seldom asked for.

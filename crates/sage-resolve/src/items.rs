@@ -122,6 +122,11 @@ pub fn preamble_of(db: &dyn Db, module: DefId) -> &[Token] {
     loaded_file(db, module).map_or(&[], |file| file.preamble(db))
 }
 
+/// The same without places and doc comments, so that only an edit of an attribute changes it.
+pub fn bare_preamble_of(db: &dyn Db, module: DefId) -> &[Token] {
+    loaded_file(db, module).map_or(&[], |file| file.bare_preamble(db))
+}
+
 /// The module, impl, trait, extern block or body whose text holds an item once macros are expanded. With it comes what
 /// stands there as written: the item, or the call that generated or included it.
 pub fn holder_of(db: &dyn Db, mut def: DefId) -> Option<(DefId, DefId)> {

@@ -44,13 +44,16 @@ pub use index::{stored_place, write_index};
 pub use input::Input;
 #[doc(hidden)]
 pub use inventory;
-pub use items::{foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of};
+pub use items::{
+    bare_preamble_of, foreign_abi, generating_macros, header_of, holder_of, item_of, path_holding, preamble_of,
+};
 pub use lookup::{
     Binding, ImportKey, Lookup, PublicEntry, ScopeTraits, TraitGroup, clashing_names, exported_by, exported_macros,
     hides_trait, implied_crate, importable_in, imports_from, imports_in, imports_of_trait, inactive_entries,
-    is_importable, is_visible, lookup_in, lookup_lexical, module_entries, nameable_crates, nameable_modules,
-    namespace_of, path_to, public_entries, public_path, resolve_visibility, scope_traits, scopes_outwards, spell_path,
-    std_item, submodules, traits_declared_in, traits_in_scope, traits_of_group, widest_globbed,
+    is_importable, is_visible, lookup_in, lookup_lexical, module_entries, modules_below, nameable_crates,
+    nameable_modules, namespace_of, offered_traits, path_to, possible_names, public_entries, public_path,
+    resolve_visibility, scope_traits, scopes_outwards, spell_path, std_item, traits_declared_in, traits_in_scope,
+    traits_of_group, widest_globbed,
 };
 pub use macros::{is_helper_of, malformed_rules};
 pub use map::{Problem, join, relative};

@@ -6,6 +6,9 @@
 
 use sage_ir::reads::{Read, Reads, Tag, trace};
 
+#[doc(hidden)]
+pub use crate::database::keys::{def_key, key};
+
 /// The value of a [`query!`](crate::query). Its readers hold its reads, so they must run again when those change.
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub struct Traced<T> {
@@ -105,11 +108,14 @@ macro_rules! fact {
                         let key = <Key<'_> as salsa::plumbing::FromId>::from_id(id);
                         $crate::fact::to_bytes(&$crate::arguments!(of key $db $($key)+))
                     },
-                    evaluate: |$db, bytes| {
+                    id: |$db, bytes| {
                         let $crate::arguments!(names $($key)+): $crate::arguments!(types $($key)+) =
                             $crate::fact::from_bytes(bytes)?;
-                        let fact = $name($db, $crate::arguments!(key $db $($key)+));
-                        Some(($fingerprint($db, &fact.value), fact.reads.clone()))
+                        Some(salsa::plumbing::AsId::as_id(&$crate::arguments!(key $db $($key)+)))
+                    },
+                    evaluate: |$db, id| {
+                        let fact = $name($db, <Key<'_> as salsa::plumbing::FromId>::from_id(id));
+                        ($fingerprint($db, &fact.value), fact.reads.clone())
                     },
                     #[allow(unused_variables)]
                     describe: |$db, bytes| {
@@ -147,7 +153,7 @@ macro_rules! keyed {
         #[allow(clippy::needless_lifetimes)]
         $($head)+<$lifetime>($db: &$lifetime dyn $crate::Db, $def: sage_ir::id::DefId) -> &$lifetime $value {
             use $crate::DefKey as Key;
-            let $key = Key::new($db, $def);
+            let $key: Key<'_> = $crate::query::def_key($db, $def);
             $($body)+
         }
     };
@@ -158,7 +164,9 @@ macro_rules! keyed {
             struct Key<$lifetime> {
                 $(#[returns(copy)] $name: $type),+
             }
-            let $key = Key::new($db, $($name),+);
+            const KIND: sage_ir::reads::Tag = sage_ir::reads::Tag::of(concat!(module_path!(), stringify!($($head)+)));
+            let is_it = |key: Key<$lifetime>| $(key.$name($db) == $name)&&+;
+            let $key = $crate::query::key($db, KIND, ($($name,)+), is_it, || Key::new($db, $($name),+));
             $($body)+
         }
     };
@@ -180,6 +188,7 @@ macro_rules! memoised {
     (@ [$($option:tt)*] $memo:ident $name:ident $lifetime:lifetime $db:ident $key:ident ($($arguments:tt)+) $value:ty, $body:block) => {
         #[salsa::tracked(returns(ref), $($option)*)]
         fn $name<$lifetime>($db: &$lifetime dyn $crate::Db, $key: Key<$lifetime>) -> $crate::query::$memo<$value> {
+            $db.note_execution(stringify!($name), salsa::plumbing::AsId::as_id(&$key));
             let $crate::arguments!(names $($arguments)+) = $crate::arguments!(of $key $db $($arguments)+);
             $crate::query::$memo::new(|| -> $value { $body })
         }

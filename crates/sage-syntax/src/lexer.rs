@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ra_ap_rustc_lexer::{self as raw, DocStyle, FrontmatterAllowed};
 
+use crate::docs::HeldDocs;
 use crate::{Delimiter, Edition, LiteralKind, Spacing, Symbol, Token, TokenKind, balance, sym};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,8 +40,24 @@ pub enum LexErrorKind {
 /// After so many errors an unterminated literal takes the rest of the file, since each has been read to its end.
 const RECOVERY_LIMIT: usize = 100;
 
+/// The texts of its doc comments are kept for ever, so it is for text that seldom changes.
 pub fn lex(text: &str, edition: Edition) -> Lexed {
-    let mut lexer = Lexer { text, edition, lexed: Lexed::default() };
+    lex_with(text, edition, None)
+}
+
+/// The texts of its doc comments are kept until the second value is dropped.
+pub fn lex_file(text: &str, edition: Edition) -> (Lexed, HeldDocs) {
+    let mut docs = HeldDocs::default();
+    (lex_with(text, edition, Some(&mut docs)), docs)
+}
+
+/// For a caller that needs no errors, and of a doc comment only its place.
+pub fn skim(text: &str, edition: Edition) -> Vec<Token> {
+    lex_file(text, edition).0.tokens
+}
+
+fn lex_with(text: &str, edition: Edition, docs: Option<&mut HeldDocs>) -> Lexed {
+    let mut lexer = Lexer { text, edition, lexed: Lexed::default(), docs };
     lexer.lexed.tokens.reserve(text.len() / 8);
     let mut offset = text.len() - without_prologue(text).len();
     loop {
@@ -93,6 +110,7 @@ struct Lexer<'text> {
     text: &'text str,
     edition: Edition,
     lexed: Lexed,
+    docs: Option<&'text mut HeldDocs>,
 }
 
 /// The bytes of ASCII identifiers.
@@ -165,9 +183,7 @@ impl Lexer<'_> {
                 self.error(start..start + 2, LexErrorKind::UnterminatedComment)
             }
             Raw::BlockComment { doc_style: None, .. } => {}
-            Raw::BlockComment { doc_style: Some(style), .. } => {
-                self.push(TokenKind::Doc { inner: style == DocStyle::Inner }, range);
-            }
+            Raw::BlockComment { doc_style: Some(style), .. } => self.push_doc(style, range),
             Raw::Ident | Raw::UnknownPrefix => self.push_word(TokenKind::Ident, range, start),
             Raw::RawIdent => self.push_word(TokenKind::RawIdent, start + 2..end, start),
             Raw::RawLifetime if self.edition < Edition::E2021 => {
@@ -216,9 +232,15 @@ impl Lexer<'_> {
             let at = first_line.start + at;
             self.error(at..at + 1, LexErrorKind::LoneCarriageReturn);
         }
-        let symbol = Symbol::new(run);
-        self.push_as(TokenKind::Doc { inner: style == DocStyle::Inner }, symbol, first_line.start);
+        self.push_doc(style, first_line.start..first_line.start + run.len());
         end
+    }
+
+    fn push_doc(&mut self, style: DocStyle, range: Range<usize>) {
+        let inner = style == DocStyle::Inner;
+        let Some(docs) = &mut self.docs else { return self.push(TokenKind::Doc { inner }, range) };
+        let id = docs.hold(&self.text[range.clone()]);
+        self.lexed.tokens.push(Token::held_doc(inner, id, self.edition, range.start as u32));
     }
 
     fn literal(&mut self, kind: raw::LiteralKind, range: Range<usize>) -> usize {

@@ -4,6 +4,7 @@
 
 mod balance;
 mod derive;
+mod docs;
 mod format;
 mod grammar;
 mod keyword;
@@ -21,13 +22,14 @@ mod token;
 mod tree;
 
 pub use derive::builtin_derive;
+pub use docs::HeldDocs;
 pub use format::{FormatArgument, FormatError, FormatUse, assembly_pieces, format_pieces};
 pub use grammar::{
     Holder, Mistake, Mistakes, Rule, Stage, code_mistakes, file_mistakes, has_faulty_rules, item_mistakes,
     literal_mistake,
 };
 pub use layout::{display, lay_out, stringify, text_of};
-pub use lexer::{LexError, LexErrorKind, Lexed, lex, without_prologue};
+pub use lexer::{LexError, LexErrorKind, Lexed, lex, lex_file, skim, without_prologue};
 pub use literal::{
     character_value, doc_text, docs_to_attributes, integer_value, literal_text, split_suffix, string_bytes,
     string_characters, string_literal, string_value,

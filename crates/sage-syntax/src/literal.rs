@@ -77,7 +77,7 @@ pub fn string_bytes(text: &str) -> Option<Vec<u8>> {
 
 /// The text of a doc comment without its markers. Lines keep the space that follows `///`.
 pub fn doc_text(token: &Token) -> String {
-    let text = token.symbol().as_str();
+    let text = token.text();
     if text.starts_with("/*") {
         return text.get(3..text.len() - 2).unwrap_or_default().replace("\r\n", "\n");
     }
@@ -107,7 +107,7 @@ pub fn docs_to_attributes(tokens: &[Token]) -> (Vec<Token>, Vec<u32>) {
 /// Adds `#[doc = ".."]` for a block comment, or for each line comment of a run, unlinked.
 pub(crate) fn push_doc_attributes(output: &mut Vec<Token>, doc: &Token, start: u32) {
     let text = doc_text(doc);
-    if doc.symbol().as_str().starts_with("/*") {
+    if doc.text().starts_with("/*") {
         push_doc_attribute(output, doc, &text, start);
     } else {
         text.split('\n').for_each(|line| push_doc_attribute(output, doc, line, start));

@@ -7,9 +7,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Symbol;
+use crate::docs::DocId;
 
 /// In a payload: the symbol is the token as written, which gives its width, and its name is made from that.
 const RESPELLED: u32 = 1 << 31;
+
+/// In the payload of a doc comment: the rest is a [`DocId`], and no symbol.
+const HELD: u32 = 1 << 30;
 
 /// One token, in 16 bytes.
 ///
@@ -184,17 +188,36 @@ impl Token {
         if is_plain { token } else { Token { payload: token.payload | RESPELLED, ..token } }
     }
 
+    pub(crate) fn held_doc(inner: bool, id: DocId, edition: Edition, start: u32) -> Token {
+        Token { payload: id.0 | HELD, ..Token::new(TokenKind::Doc { inner }, Symbol::default(), edition, start) }
+    }
+
     pub fn dollar_crate(crate_number: u32, edition: Edition, start: u32) -> Token {
         Token { payload: crate_number, ..Token::new(TokenKind::DollarCrate, Symbol::default(), edition, start) }
     }
 
-    /// The empty symbol for the kinds that have none.
+    /// The empty symbol for the kinds that have none, and for a doc comment, which has only a [text](Token::text).
     pub fn symbol(&self) -> Symbol {
+        if matches!(self.kind, TokenKind::Doc { .. }) {
+            return Symbol::default();
+        }
         if self.payload & RESPELLED == 0 { self.written() } else { self.normalised() }
     }
 
     fn written(&self) -> Symbol {
         Symbol(if self.kind.has_symbol() { self.payload & !RESPELLED } else { 0 })
+    }
+
+    fn doc_id(&self) -> Option<DocId> {
+        (matches!(self.kind, TokenKind::Doc { .. }) && self.payload & HELD != 0).then_some(DocId(self.payload & !HELD))
+    }
+
+    /// What its symbol spells, or its doc comment.
+    fn with_written<T>(&self, read: impl FnOnce(&str) -> T) -> T {
+        match self.doc_id() {
+            Some(id) => read(id.text().as_deref().unwrap_or_default()),
+            None => read(self.written().as_str()),
+        }
     }
 
     #[cold]
@@ -257,6 +280,7 @@ impl Token {
             TokenKind::Punct(_) => crate::scan::operator(std::slice::from_ref(self)),
             TokenKind::DollarCrate => "$crate",
             TokenKind::RawIdent => return Cow::Owned(format!("r#{}", self.written())),
+            TokenKind::Doc { .. } => return Cow::Owned(self.with_written(str::to_owned)),
             _ => self.written().as_str(),
         })
     }
@@ -269,7 +293,7 @@ impl Token {
             TokenKind::Punct(_) | TokenKind::Open(_) | TokenKind::Close(_) => 1,
             TokenKind::DollarCrate => "$crate".len() as u32,
             TokenKind::RawIdent => self.written().as_str().len() as u32 + 2,
-            _ => self.written().as_str().len() as u32,
+            _ => self.doc_id().map_or_else(|| self.written().as_str().len() as u32, DocId::width),
         }
     }
 
@@ -279,12 +303,16 @@ impl Token {
 
     /// Appends bytes to hash it by, which are the same in every process. Serde takes twice as long.
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        let text = self.written().as_str();
-        let number = if self.kind.has_symbol() { text.len() as u32 } else { self.payload };
         let [kind, detail] = self.kind.numbers();
         let small = u32::from_le_bytes([kind, detail, self.spacing as u8, self.edition as u8]);
-        bytes.extend_from_slice([small, number, self.start, self.mark.0].map(u32::to_le_bytes).as_flattened());
-        bytes.extend_from_slice(text.as_bytes());
+        let head = |number| [small, number, self.start, self.mark.0].map(u32::to_le_bytes);
+        if !self.kind.has_symbol() {
+            return bytes.extend_from_slice(head(self.payload).as_flattened());
+        }
+        self.with_written(|text| {
+            bytes.extend_from_slice(head(text.len() as u32).as_flattened());
+            bytes.extend_from_slice(text.as_bytes());
+        });
     }
 }
 
@@ -343,19 +371,21 @@ pub fn trees(tokens: &[Token]) -> impl Iterator<Item = (usize, &[Token])> {
 
 /// A token without process-local numbers.
 #[derive(Serialize, Deserialize)]
-struct Portable(TokenKind, Spacing, Edition, Symbol, u32, u32, Mark);
+struct Portable<Text>(TokenKind, Spacing, Edition, Text, u32, u32, Mark);
 
 impl Serialize for Token {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let number = if self.kind.has_symbol() { self.payload & RESPELLED } else { self.payload };
-        Portable(self.kind, self.spacing, self.edition, self.written(), number, self.start, self.mark)
-            .serialize(serializer)
+        self.with_written(|text| {
+            Portable(self.kind, self.spacing, self.edition, text, number, self.start, self.mark).serialize(serializer)
+        })
     }
 }
 
 impl<'de> Deserialize<'de> for Token {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Token, D::Error> {
-        let Portable(kind, spacing, edition, symbol, number, start, mark) = Portable::deserialize(deserializer)?;
+        let Portable(kind, spacing, edition, symbol, number, start, mark) =
+            Portable::<Symbol>::deserialize(deserializer)?;
         let payload = if kind.has_symbol() { symbol.0 | number & RESPELLED } else { number };
         Ok(Token { kind, spacing, edition, payload, start, mark })
     }

@@ -84,13 +84,21 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
 
 impl Sibling {
     fn beside(&self, first: &Crate) -> Crate {
-        let mut krate = first.clone();
-        (krate.id, krate.name) = (self.id, self.name);
-        krate.target.clone_from(&self.target);
-        krate.root_file.clone_from(&self.root_file);
-        for (variable, value) in [("CARGO_CRATE_NAME", self.name.as_str()), ("CARGO_BIN_NAME", &self.target)] {
-            krate.env.get_mut(variable).into_iter().for_each(|known| value.clone_into(known));
+        let (name, target) = (self.name, self.target.clone());
+        let env = first.env.changed(move |env| {
+            for (variable, value) in [("CARGO_CRATE_NAME", name.as_str()), ("CARGO_BIN_NAME", &target)] {
+                if let Some(known) = env.get_mut(variable) {
+                    value.clone_into(known);
+                }
+            }
+        });
+        Crate {
+            id: self.id,
+            name,
+            target: self.target.clone(),
+            root_file: self.root_file.clone(),
+            env,
+            ..first.clone()
         }
-        krate
     }
 }

@@ -5,6 +5,7 @@ mod coverage;
 mod lints;
 mod placing;
 mod report;
+mod schedule;
 mod since;
 mod spans;
 mod suggestions;
@@ -33,6 +34,8 @@ use self::placing::{Placed, move_into, placed};
 pub use self::report::*;
 
 pub(crate) use self::placing::{Owner, primary};
+pub(crate) use self::schedule::check_jobs;
+use self::schedule::filled_in;
 pub(crate) use self::suggestions::editable;
 pub(crate) use self::walk::{FileResult, Walk};
 use crate::Session;
@@ -176,9 +179,13 @@ impl<'db> Context<'db> {
         crates: &[&'db Crate],
     ) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
         let mut checked = self.check_files(results, crates.iter().copied())?;
+        let walk = Walk { db: self.database, results };
+        let known = crates.iter().map(|krate| walk.known_crate_warnings(krate.id)).collect();
         let fold =
-            |context: Context<'_>, krate: &&Crate| Walk { db: context.database, results }.crate_warnings(krate.id);
-        for (krate, warnings) in crates.iter().zip(self.on_all_cores(crates, fold)?) {
+            |context: Context<'_>, &&krate: &&&Crate| Walk { db: context.database, results }.crate_warnings(krate.id);
+        for (krate, warnings) in
+            crates.iter().zip(filled_in(crates, known, |missing| self.on_all_cores(missing, fold))?)
+        {
             for CrateWarning { file, item, warning } in warnings {
                 let result = FileResult { warnings: vec![(item, vec![warning])], ..FileResult::default() };
                 checked.extend(crate_loaders(self.db, krate.id).get(file).map(|(path, _)| ((*krate, &**path), result)));
@@ -196,11 +203,7 @@ impl<'db> Context<'db> {
         for krate in crates {
             jobs.extend(self.files_of(krate)?.into_iter().map(|(path, loaders)| ((krate, path), loaders)));
         }
-        let check = |context: Context<'_>, ((_, path), loaders): &(Job<'_>, Vec<DefId>)| {
-            Walk { db: context.database, results }.file(path, loaders)
-        };
-        let checked = self.on_all_cores(&jobs, check)?;
-        Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
+        check_jobs(self.database, results, jobs)
     }
 
     fn check_file(&self, krate: &Crate, file: SourceFile) -> FileResult {

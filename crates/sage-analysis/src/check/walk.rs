@@ -3,20 +3,23 @@
 
 use std::path::Path;
 
-use sage_check::{CrateWarning, Findings, Usage, Warning, crate_warnings, file_findings, findings, syntax_errors};
+use sage_check::{CrateWarning, Findings, Folded, Usage, UsageDigest, Warning, file_findings, findings, syntax_errors};
 use sage_engine::{ResultKind, Results};
 use sage_ir::Db as _;
 use sage_ir::diagnostic::{Diagnostic, Faults};
 use sage_ir::id::{CrateId, DefId};
+use sage_ir::reads::trace;
 use sage_resolve::{Database, DefKind, crate_loaders, def_info, loaded_defs, outer_defs};
 use serde::{Deserialize, Serialize};
 
 /// By the module or the `include!` that loads it.
-const FILE: ResultKind<FileResult> = ResultKind::naming_defs("check of a file");
+const FILE: ResultKind<(FileResult, UsageDigest)> = ResultKind::naming_defs("check of a file");
 /// Apart from the file's result, since it is read only after an edit to its crate.
 const USAGE: ResultKind<Usage> = ResultKind::naming_defs("what a file declares and uses");
 /// By the crate's root.
 const CRATE: ResultKind<Vec<CrateWarning>> = ResultKind::naming_defs("warnings about a whole crate");
+/// The same as they were last worked out, with the digest of the usages that they came from. Few edits change that.
+const FOLD: ResultKind<Folded> = ResultKind::naming_defs("fold of a crate's usages");
 const TREE: ResultKind<Checked> = ResultKind::naming_defs("check of an item and what is in it");
 /// Only for an item that has members or generates others. For any other it is the same as its tree's.
 const ITEM: ResultKind<Checked> = ResultKind::naming_defs("check of an item");
@@ -89,18 +92,18 @@ impl Checked {
 
 impl Walk<'_> {
     pub fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
-        let as_loaded_by =
-            |&loader: &DefId| self.results.get(self.db, FILE, loader, || self.loaded(path, loader).result);
-        loaders.iter().map(as_loaded_by).fold(FileResult::default(), FileResult::with)
+        loaders.iter().map(|&loader| self.as_loaded_by(path, loader).0).fold(FileResult::default(), FileResult::with)
+    }
+
+    /// The same, if it takes no work.
+    pub fn known_file(self, loaders: &[DefId]) -> Option<FileResult> {
+        let add = |all: FileResult, &loader: &DefId| Some(all.with(self.results.known(self.db, FILE, loader)?.0));
+        loaders.iter().try_fold(FileResult::default(), add)
     }
 
     /// What each file of the crate declares and uses, in the order of [`crate_loaders`].
     pub fn usages(self, krate: CrateId) -> Vec<Usage> {
-        let of_file = |path, loader| {
-            let mut usage = self.loaded(path, loader).usage;
-            usage.compact();
-            usage
-        };
+        let of_file = |path, loader| self.loaded(path, loader).usage;
         let loaders = crate_loaders(self.db, krate).iter();
         loaders.map(|(path, loader)| self.results.get(self.db, USAGE, *loader, || of_file(path, *loader))).collect()
     }
@@ -112,7 +115,26 @@ impl Walk<'_> {
 
     /// The warnings that rest on all of a crate's files.
     pub(super) fn crate_warnings(self, krate: CrateId) -> Vec<CrateWarning> {
-        self.results.get(self.db, CRATE, DefId::root(krate), || crate_warnings(self.db, krate, &self.usages(krate)))
+        let (db, root) = (self.db, DefId::root(krate));
+        self.results.get(db, CRATE, root, || {
+            let files = crate_loaders(db, krate).iter();
+            let digest = UsageDigest::of_all(files.map(|(path, loader)| (*loader, self.as_loaded_by(path, *loader).1)));
+            // The digest stands for the usages, so they are not among its reads.
+            let fold = || Folded::of(db, krate, &trace(|| self.usages(krate)).0, digest);
+            self.results.get_if(db, FOLD, root, |earlier| earlier.serves(digest), fold).warnings(digest)
+        })
+    }
+
+    /// The same, if it takes no work.
+    pub(super) fn known_crate_warnings(self, krate: CrateId) -> Option<Vec<CrateWarning>> {
+        self.results.known(self.db, CRATE, DefId::root(krate))
+    }
+
+    fn as_loaded_by(self, path: &Path, loader: DefId) -> (FileResult, UsageDigest) {
+        self.results.get_first(self.db, (FILE, USAGE), loader, || {
+            let Checked { result, usage } = self.loaded(path, loader);
+            ((result, UsageDigest::of(&usage)), usage)
+        })
     }
 
     fn loaded(self, path: &Path, loader: DefId) -> Checked {
@@ -127,7 +149,9 @@ impl Walk<'_> {
         if def_info(db, loader).kind == DefKind::Module {
             checked = checked.with(Checked::of(None, &file_findings(db, loader, file)));
         }
-        self.add_trees(checked, &defs)
+        checked = self.add_trees(checked, &defs);
+        checked.usage.compact();
+        checked
     }
 
     fn add_trees(self, checked: Checked, defs: &[DefId]) -> Checked {

@@ -61,7 +61,7 @@ impl Hashes {
             let (token, before, after) = (&tree[0], &tokens[..at], &tokens[at + tree.len()..]);
             match token.kind {
                 _ if at < skipped => {}
-                TokenKind::Doc { .. } => self.doc(token.symbol().as_str()),
+                TokenKind::Doc { .. } => self.doc(&token.text()),
                 TokenKind::Punct(b'#') => skipped = at + self.attribute(&tokens[at..], depth),
                 TokenKind::Punct(b',' | b';') if is_arms => {}
                 TokenKind::Punct(b',') if is_needless_comma(&parts[..nth], after, group) => {}

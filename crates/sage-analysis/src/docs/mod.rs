@@ -11,7 +11,7 @@ use std::path::Path;
 use sage_ir::attribute::attribute_len;
 use sage_resolve::SourceFile;
 use sage_resolve::join;
-use sage_syntax::{Edition, Token, TokenKind, lex, string_characters, string_value, sym};
+use sage_syntax::{Edition, Lexed, Token, TokenKind, lex_file, string_characters, string_value, sym};
 
 use crate::context::Context;
 use crate::lines::BYTE_ORDER_MARK;
@@ -35,7 +35,7 @@ pub(crate) fn may_include_docs(source: &str) -> bool {
 
 /// Those of every item of a file, whatever its cfg. `read` gives a file that `include_str!` names.
 pub(crate) fn blocks(file: &Path, source: &TracedText, read: impl Fn(&Path) -> Option<TracedText>) -> Vec<DocBlock> {
-    let tokens = lex(source.as_str(), Edition::E2021).tokens;
+    let (Lexed { tokens, .. }, _docs) = lex_file(source.as_str(), Edition::E2021);
     let (mut found, mut rest) = (Vec::new(), &tokens[..]);
     while let Some(first) = rest.first() {
         let Some((_, is_inner)) = attribute_len(rest) else {
@@ -134,7 +134,7 @@ fn comment_text(source: &TracedText, comment: &Token) -> TracedText {
         let text = source.slice(line.clone());
         line.end.min(line.start + (text.len() - text.trim_start().len()) as u32 + marker)..line.end
     };
-    if !comment.symbol().as_str().starts_with("/*") {
+    if !comment.text().starts_with("/*") {
         let written =
             lines(source, comment.start..comment.end()).filter(|it| !source.slice(it.clone()).trim().is_empty());
         return with_lines(source, written.map(|line| after(line, 3)));

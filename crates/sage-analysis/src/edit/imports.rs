@@ -9,7 +9,7 @@ use sage_ir::id::DefId;
 use sage_ir::item::{ImportLeaf, ItemKind, UseTree, import_leaves, read_visibility};
 use sage_ir::tokens::{Anchor, span_of};
 use sage_resolve::{Db, DefKind, def_info, enclosing_scope, name_span, scope_defs, written};
-use sage_syntax::{Edition, Token, lex, sym};
+use sage_syntax::{Edition, Token, skim, sym};
 
 use super::draft::{Draft, Layer, Part, Texts};
 use super::import_list::ImportList;
@@ -102,7 +102,7 @@ impl ImportEdits {
         for file in BTreeSet::from_iter(added_to.chain(self.changed.keys().map(|spot| &spot.file))) {
             let Some(text) = texts(file) else { continue };
             let (text, mut places) = (text.as_str(), BTreeMap::<ImportPlace, BTreeSet<Import>>::new());
-            let tokens = lex(text, Edition::E2021).tokens;
+            let tokens = skim(text, Edition::E2021);
             let (items, mut shrinking) = (WrittenItem::among(&tokens), BTreeSet::new());
             for (item, changes) in self.changes_in(file, &items) {
                 let beside = ImportPlace::Beside(Spot { file: file.clone(), offset: item.range().start });

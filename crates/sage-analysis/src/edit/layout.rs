@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sage_syntax::{Edition, lex};
+use sage_syntax::{Edition, skim};
 
 use crate::lines::BYTE_ORDER_MARK;
 
@@ -41,7 +41,7 @@ pub(crate) fn line_ending(text: &str) -> &'static str {
 pub(crate) fn with_comments(text: &str, item: Range<u32>) -> Range<u32> {
     let mut start = item.start;
     if starts_line(text, item.start) {
-        let tokens = lex(&text[..item.start as usize], Edition::E2021).tokens;
+        let tokens = skim(&text[..item.start as usize], Edition::E2021);
         let after_code = tokens.last().map_or(0, |last| line_end(text, last.end()));
         let (mut line, mut first) = (line_start(text, item.start), item.start);
         while line > after_code {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use sage_ir::code::{ExprKind, FieldStyle};
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info, resolved_body};
-use sage_syntax::{Delimiter, Edition, Spacing, Token, TokenKind, lex, trees};
+use sage_syntax::{Delimiter, Edition, Spacing, Token, TokenKind, skim, trees};
 use sage_types::{Instance, Ty, display_signature, generics, infer};
 
 use super::cursor_at;
@@ -42,7 +42,7 @@ impl Session {
 
 fn signature_help(context: Context<'_>, target: &Target) -> Outcome<Vec<SignatureHelp>> {
     let (file, offset) = cursor_at(context, target)?;
-    let tokens = lex(Lines::of(context.db, file).text, Edition::E2021).tokens;
+    let tokens = skim(Lines::of(context.db, file).text, Edition::E2021);
     let (callee, active) = call_around(&tokens, offset).ok_or_else(|| Miss::none("there is no call here"))?;
     let each = names_at(context, file, callee)?.into_iter().filter_map(|named| help(context.db, named, active));
     Ok(distinct_by(each.collect(), |help| help.signature.clone()))

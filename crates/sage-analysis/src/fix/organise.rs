@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sage_check::Lint;
 use sage_ir::item::ItemKind;
-use sage_syntax::{Edition, lex};
+use sage_syntax::{Edition, skim};
 
 use super::Fixer;
 use crate::Session;
@@ -39,7 +39,7 @@ fn organise_imports(views: &mut Views<'_>, file: &Path) -> Outcome<Refactoring> 
 
 fn sort(views: &Views<'_>, file: &Arc<Path>, revision: &mut Revision) -> Outcome<()> {
     let text = revision.text(file, views).unwrap_or_default();
-    let (tokens, mut draft) = (lex(text.as_str(), Edition::E2021).tokens, Draft::default());
+    let (tokens, mut draft) = (skim(text.as_str(), Edition::E2021), Draft::default());
     let items = WrittenItem::among(&tokens);
     for run in items.split(|item| item.kind != ItemKind::Use).filter(|run| !run.is_empty()) {
         let range = run[0].range().start..run[run.len() - 1].range().end;

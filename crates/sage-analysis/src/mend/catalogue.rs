@@ -8,12 +8,13 @@ use sage_ir::diagnostic::Usage;
 use sage_ir::id::DefId;
 use sage_resolve::{
     Binding, DefFlags, DefKind, Lookup, Meaning, Namespace, def_info, importable_in, is_visible, lookup_in,
-    lookup_lexical, members, module_entries, nameable_modules, path_to, public_entries, resolved_body, spell_path,
-    traits_declared_in, traits_in_scope,
+    lookup_lexical, members, module_entries, offered_traits, path_to, public_entries, resolved_body, spell_path,
+    traits_in_scope,
 };
 use sage_syntax::{Symbol, sym};
 use sage_types::{Head, Ty, deref_chain, generics, implements, infer};
 
+use super::directory::{Directory, Sought};
 use super::habits::{Habit, Habits};
 use super::{NameRole, Need, NeedKind};
 use crate::answer::distinct_by;
@@ -29,7 +30,7 @@ pub(crate) struct Catalogue<'db> {
     module: DefId,
     /// Whether it also reads the crate's other imports and all enums, which takes too long for a mere suggestion.
     is_thorough: bool,
-    modules: OnceCell<Vec<(DefId, Vec<Symbol>)>>,
+    directory: Directory<'db>,
     habits: OnceCell<Habits>,
     enums: OnceCell<Vec<DefId>>,
 }
@@ -49,8 +50,8 @@ pub(crate) struct Candidate {
 
 impl<'db> Catalogue<'db> {
     pub fn new(context: Context<'db>, module: DefId, is_thorough: bool) -> Catalogue<'db> {
-        let (modules, habits, enums) = Default::default();
-        Catalogue { context, module, is_thorough, modules, habits, enums }
+        let (habits, enums) = Default::default();
+        Catalogue { context, module, is_thorough, directory: Directory::new(context, module), habits, enums }
     }
 
     /// Those that suit every need, all of which are for one name. No two give those needs the same meaning.
@@ -73,7 +74,7 @@ impl<'db> Catalogue<'db> {
         let habits = self.habits_about(name);
         let aliased = habits.iter().filter(|it| it.alias.is_none_or(|alias| alias == name || alias == sym::UNDERSCORE));
         let mut found: Vec<Candidate> = aliased.filter_map(|it| self.candidate(it.def, name, &habits, None)).collect();
-        for (module, path) in self.modules() {
+        for (module, path) in &self.directory.modules_with(Sought::Item, name) {
             let defs = namespaces.iter().filter_map(|it| importable_in(db, *module, name, *it, Some(self.module)));
             found.extend(defs.filter_map(|def| self.candidate(def, name, &habits, Some(path))));
         }
@@ -145,8 +146,8 @@ impl<'db> Catalogue<'db> {
         let (db, resolved) = (self.context.db, resolved_body(self.context.db, need.item));
         let in_scope = traits_in_scope(db, resolved.scope).list;
         let (mut found, (context, types)) = (Vec::<Candidate>::new(), self.receivers(need));
-        for (module, path) in self.modules() {
-            for &(name, def, _) in &traits_declared_in(db, *module).list {
+        for (module, path) in &self.directory.modules_with(Sought::TraitMember, need.name) {
+            for (name, def, _) in offered_traits(db, *module) {
                 let has_it = || members(db, def).list.iter().any(|member| member.name == need.name);
                 let is_offered = || importable_in(db, *module, name, Namespace::Type, Some(self.module)) == Some(def);
                 if found.iter().any(|it| it.def == def) || in_scope.contains(&def) || !has_it() || !is_offered() {
@@ -200,7 +201,8 @@ impl<'db> Catalogue<'db> {
         let (segments, hidden) =
             (&resolved.code[path].segments, resolved.path(path).segments.get(first).and_then(|it| it.def()));
         for (segment, name) in segments.iter().map(|it| it.name.symbol).enumerate().skip(first) {
-            let own = self.modules().iter().filter(|(module, _)| db.graph()[module.krate].is_editable());
+            let own = self.directory.modules(|root| db.can_change(root.krate));
+            let own = own.filter(|(module, _)| db.graph()[module.krate].is_editable());
             let named = own
                 .flat_map(|(module, _)| NAMESPACES.map(|it| importable_in(db, *module, name, it, Some(self.module))))
                 .flatten();
@@ -263,10 +265,6 @@ impl<'db> Catalogue<'db> {
             .is_some_and(|parent| NAMESPACES.iter().any(|it| visible(lookup_in(db, parent, *last, *it)) == Some(def)))
     }
 
-    fn modules(&self) -> &[(DefId, Vec<Symbol>)] {
-        self.modules.get_or_init(|| nameable_modules(self.context.db, self.module).collect())
-    }
-
     fn habits_about(&self, name: Symbol) -> Vec<Habit> {
         let habits =
             self.is_thorough.then(|| self.habits.get_or_init(|| Habits::of(self.context.db, self.module.krate)));
@@ -286,8 +284,9 @@ impl<'db> Catalogue<'db> {
         let is_enum = |def: &DefId| {
             def_info(db, *def).kind == DefKind::Enum && !def_info(db, *def).flags.contains(DefFlags::UNSTABLE)
         };
-        self.enums
-            .get_or_init(|| distinct_by(self.modules().iter().flat_map(declared).filter(is_enum).collect(), |def| *def))
+        self.enums.get_or_init(|| {
+            distinct_by(self.directory.modules(|_| true).flat_map(declared).filter(is_enum).collect(), |def| *def)
+        })
     }
 
     pub fn import(&self, candidate: &Candidate) -> Import {

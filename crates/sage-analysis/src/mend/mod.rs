@@ -1,6 +1,7 @@
 //! What an import, or another path, could do for an error. Suggestions offer these candidates, and `check --fix` tries them.
 
 mod catalogue;
+mod directory;
 mod habits;
 
 use sage_ir::code::{ExprId, ExprKind, NodeSpan, PathId, PathRoot, Shape};

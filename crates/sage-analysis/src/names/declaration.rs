@@ -9,7 +9,7 @@ use sage_ir::span::{AbsoluteSpan, ParseSource};
 use sage_resolve::{
     Db, DefKind, FileRange, def_info, docs, item_span, name_span, node_span, resolved_signature, source_text, written,
 };
-use sage_syntax::{Edition, Token, TokenKind, doc_text, lex};
+use sage_syntax::{Edition, Token, TokenKind, doc_text, lex_file, skim};
 
 use super::entity::{Entity, field, generic, variant};
 use crate::lines::{excerpt, is_word_character, one_line, shortened};
@@ -132,7 +132,7 @@ pub(crate) fn text<'db>(db: &'db dyn Db, span: AbsoluteSpan<'db>) -> String {
 
 /// The text without its doc comments and attributes, those of a variant's fields included.
 pub(crate) fn without_attributes(text: &str) -> String {
-    let tokens = lex(text, Edition::E2021).tokens;
+    let tokens = skim(text, Edition::E2021);
     let (mut kept, mut from, mut index) = (String::new(), 0, 0);
     while let Some(token) = tokens.get(index) {
         let skipped = match token.kind {
@@ -150,7 +150,7 @@ pub(crate) fn without_attributes(text: &str) -> String {
 }
 
 fn leading_docs(text: &str) -> String {
-    let tokens = lex(text, Edition::E2021).tokens;
-    let comments = tokens.iter().filter(|token| token.kind == TokenKind::Doc { inner: false });
+    let (lexed, _docs) = lex_file(text, Edition::E2021);
+    let comments = lexed.tokens.iter().filter(|token| token.kind == TokenKind::Doc { inner: false });
     comments.map(doc_text).collect::<Vec<_>>().join("\n")
 }

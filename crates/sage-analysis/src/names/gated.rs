@@ -8,9 +8,9 @@ use sage_ir::id::DefId;
 use sage_ir::item::{ItemKind, read_visibility};
 use sage_ir::tokens::split_commas;
 use sage_resolve::{
-    Db, DefKind, FileRange, Lookup, Namespace, SourceFile, crate_files, def_info, inactive_condition, inactive_entries,
-    inactive_file, item_of, item_span, locate, lookup_lexical, module_of, nested_defs, node_span, resolved_body,
-    written,
+    Db, DefKind, FileRange, Lookup, Namespace, ParseSource, SourceFile, crate_files, def_info, inactive_condition,
+    inactive_entries, inactive_file, item_of, item_span, locate, lookup_lexical, module_of, nested_defs, node_span,
+    resolved_body, source_text, written,
 };
 use sage_syntax::{Edition, Symbol, Token, lex, stringify, sym};
 use sage_types::{Head, deref_chain, infer};
@@ -207,7 +207,7 @@ impl Search<'_> {
             beside.filter(|it| it.extension() == Some("rs".as_ref()) && inactive_file(db, krate.id, it).is_some()),
         );
         for file in distinct_by(paths, PathBuf::clone).iter().map(|path| db.file(path)) {
-            if words.iter().flatten().all(|word| has_any_word(Lines::of(db, file).text, &[*word])) {
+            if words.iter().flatten().all(|word| has_any_word(source_text(db, ParseSource::File(file)), &[*word])) {
                 self.add_impls_among(file, WrittenItem::all_in(db, file, krate.edition), 0);
             }
         }

@@ -7,7 +7,7 @@ use sage_ir::source::SourceFile;
 use sage_resolve::{
     Db, DefKind, Located, crate_files, def_info, enclosing_scope, inactive_condition, locate, resolved_body,
 };
-use sage_syntax::{Edition, LiteralKind, TokenKind, lex};
+use sage_syntax::{Edition, LiteralKind, TokenKind, skim};
 
 use super::crates::{Held, in_some_crate};
 use super::entity::Entity;
@@ -89,7 +89,7 @@ fn named_outside_code(context: Context<'_>, file: SourceFile, offset: u32, item:
 }
 
 fn why_no_name(context: Context<'_>, places: &[Located], text: &str, offset: u32, word: &str) -> Miss {
-    let tokens = lex(text, Edition::E2021).tokens;
+    let tokens = skim(text, Edition::E2021);
     let token = tokens.iter().find(|token| token.start <= offset && offset < token.end());
     let is_name = token.is_some_and(|token| token.ident().is_some() || token.kind == TokenKind::Lifetime);
     let is_string = token.is_some_and(|token| token.kind == TokenKind::Literal(LiteralKind::Str));

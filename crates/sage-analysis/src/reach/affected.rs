@@ -153,7 +153,9 @@ fn defs_of(context: Context<'_>, krate: &Crate, entry: &Entry) -> Vec<DefId> {
         return vec![first];
     }
     let tokens = lex(Lines::of(db, file).slice(entry.range.clone()), krate.edition).tokens;
-    let words = tokens.iter().filter(|token| !token.symbol().as_str().is_empty());
+    let words = tokens.iter().filter(|token| {
+        !token.symbol().as_str().is_empty() || matches!(token.kind, sage_syntax::TokenKind::Doc { .. })
+    });
     let copies = words.flat_map(|token| locate(db, krate.id, file, entry.range.start + token.start)).map(|it| it.def);
     let mut copies = crate::answer::distinct_by(copies.collect(), |def| *def);
     copies.retain(|def| def_info(db, *def).kind != DefKind::MacroCall || starts_here(def));

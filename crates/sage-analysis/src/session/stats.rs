@@ -43,6 +43,7 @@ impl Session {
         });
         // Finding those places is nobody's work.
         self.engine.take_work();
+        let queries = queries.into_iter().map(|(query, count)| (query.to_owned(), count)).collect();
         Stats { bodies: earlier_bodies + places.unwrap_or(bodies.len()), semantic, queries, rechecked, summaries }
     }
 }

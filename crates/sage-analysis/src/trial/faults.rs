@@ -100,10 +100,7 @@ fn check_files<'db>(
             .map(|krate| ((*krate, file.path(context.db)), Vec::from_iter(loaders(context.db, krate.id, file))));
         jobs.extend(each.filter(|(_, loaders)| !loaders.is_empty()));
     }
-    let checked = context.on_all_cores(&jobs, |context, ((_, path), loaders)| {
-        Walk { db: context.database, results }.file(path, loaders)
-    })?;
-    Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
+    crate::check::check_jobs(context.database, results, jobs)
 }
 
 struct Reader<'a, 'db> {

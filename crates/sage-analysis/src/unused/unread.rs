@@ -7,7 +7,7 @@ use sage_engine::{Purpose, ResultKind};
 use sage_ir::graph::Crate;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, block_defs, crate_loaders, def_info, item_of, loaded_defs, outer_defs, resolved_body};
-use sage_syntax::{Edition, Symbol, Token, lex, sym};
+use sage_syntax::{Edition, Symbol, Token, skim, sym};
 
 use crate::answer::Error;
 use crate::context::Context;
@@ -49,7 +49,7 @@ pub(super) fn names_by_package<'db>(
         let owners = crates.iter().map(|krate| krate.folder.as_path()).filter(|folder| path.starts_with(folder));
         let folder = owners.max_by_key(|folder| folder.as_os_str().len()).filter(|_| corpus.files.contains(path));
         let text = context.db.file(path).text(context.db).as_deref().unwrap_or_default();
-        found.entry(folder.unwrap_or(Path::new(""))).or_default().extend(names(&lex(text, Edition::E2021).tokens));
+        found.entry(folder.unwrap_or(Path::new(""))).or_default().extend(names(&skim(text, Edition::E2021)));
     }
     Ok(found)
 }
@@ -58,7 +58,7 @@ fn in_file(db: &dyn Db, loader: DefId) -> Vec<Symbol> {
     let (mut found, mut pending) = (FxHashSet::default(), loaded_defs(db, loader));
     let add_examples = |found: &mut FxHashSet<Symbol>, def| {
         if let Some(Doctests::These(all)) = doctests(db, def) {
-            all.iter().for_each(|doctest| found.extend(names(&lex(&doctest.program, Edition::E2021).tokens)));
+            all.iter().for_each(|doctest| found.extend(names(&skim(&doctest.program, Edition::E2021))));
         }
     };
     add_examples(&mut found, loader);

@@ -10,7 +10,8 @@ use sage_ir::item::ItemKind;
 use sage_ir::lint::LintLevel;
 use sage_ir::tokens::{SimplePath, inside, span_of, split_commas};
 use sage_resolve::{
-    Db, DefKind, crate_cfg, def_info, fact, header_of, holder_of, item_of, place_in_code, preamble_of, resolved_body,
+    Db, DefKind, bare_preamble_of, crate_cfg, def_info, fact, header_of, holder_of, item_of, place_in_code,
+    preamble_of, resolved_body,
 };
 use sage_syntax::{Edition, Symbol, Token};
 use serde::{Deserialize, Serialize};
@@ -96,7 +97,13 @@ impl<'db> ItemLevels<'db> {
     }
 
     pub fn of_file(db: &'db dyn Db, module: DefId) -> ItemLevels<'db> {
-        ItemLevels::new(db, module, None, levels_before_file(db, module), file_rules(db, module))
+        ItemLevels::new(
+            db,
+            module,
+            None,
+            levels_before_file(db, module),
+            file_rules(db, module, preamble_of(db, module)),
+        )
     }
 
     fn new(db: &'db dyn Db, def: DefId, code: Option<&'db Code>, around: &'db Levels, rules: Vec<Rule>) -> Self {
@@ -238,7 +245,7 @@ fact! {
 fact! {
     about("whether {} has the attribute {}", krate, name);
     pub(crate) fn crate_has_attribute(db, krate: sage_ir::id::CrateId, name: Symbol) -> bool {
-        Attributes::of(preamble_of(db, DefId::root(krate)), crate_cfg(db, krate)).has(name.as_str())
+        Attributes::of(bare_preamble_of(db, DefId::root(krate)), crate_cfg(db, krate)).has(name.as_str())
     }
 }
 
@@ -248,9 +255,9 @@ pub(super) fn top_of_braces(db: &dyn Db, def: DefId) -> &[Token] {
     item.map_or(&[], |item| split_attributes(inside(item.body(db)), true).0)
 }
 
-fn file_rules(db: &dyn Db, module: DefId) -> Vec<Rule> {
+fn file_rules(db: &dyn Db, module: DefId, preamble: &[Token]) -> Vec<Rule> {
     let mut rules = Vec::new();
-    add_rules(db, module, preamble_of(db, module), None, &mut rules);
+    add_rules(db, module, preamble, None, &mut rules);
     rules.iter_mut().for_each(|rule| rule.id.is_in_file = true);
     rules
 }
@@ -282,7 +289,7 @@ fact! {
     about("the lint levels in {}", def);
     fn levels_inside(db, def) -> Levels {
         let mut levels = levels_before_file(db, def).clone();
-        file_rules(db, def).iter().for_each(|rule| levels.apply(rule));
+        file_rules(db, def, bare_preamble_of(db, def)).iter().for_each(|rule| levels.apply(rule));
         levels
     }
 }

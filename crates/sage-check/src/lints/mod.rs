@@ -17,7 +17,9 @@ use sage_ir::id::DefId;
 use sage_resolve::{Db, DefKind, def_info};
 
 pub(crate) use self::attributes::unstable_features;
-pub use self::crate_wide::{CrateWarning, Member, Role, Standing, Unreached, Usage, crate_warnings, noun, unreached};
+pub use self::crate_wide::{
+    CrateWarning, Folded, Member, Role, Standing, Unreached, Usage, UsageDigest, noun, unreached,
+};
 pub use self::finding::{Finding, LintWording};
 pub(crate) use self::finding::{families, family};
 pub(crate) use self::flow::long_running;

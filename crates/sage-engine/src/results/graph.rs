@@ -3,10 +3,12 @@
 //! Every node that is there holds, and so does all that it reads. The graph is three layers, of which the upper wins: a
 //! large base, a small file of what has changed since, and what has changed in this process.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use sage_index::Key;
 use sage_resolve::StoredHomes;
-use sage_resolve::fact::Fingerprint;
+use sage_resolve::fact::{Fingerprint, from_bytes};
 use serde::{Deserialize, Serialize};
 
 use super::layer::Layer;
@@ -28,6 +30,14 @@ pub(super) struct Node {
     /// Sorted.
     #[serde(with = "super::layer::gaps")]
     pub reads: Vec<NodeId>,
+}
+
+/// The start of an encoded [`Node`].
+#[derive(Deserialize)]
+struct NodeHead<'a> {
+    _subject: Subject,
+    homes: StoredHomes,
+    value: &'a [u8],
 }
 
 /// An input, in the state in which the graph holds.
@@ -61,6 +71,12 @@ pub(super) struct Recent {
     not_in_readers: Vec<NodeId>,
 }
 
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 impl Node {
     pub fn without_value(subject: Subject, reads: Vec<NodeId>) -> Node {
         Node { subject, homes: StoredHomes::default(), value: Vec::new(), reads }
@@ -72,18 +88,32 @@ impl Node {
 }
 
 impl Graph {
-    pub fn find(&self, hash: SubjectHash) -> Option<(NodeId, Node)> {
+    /// The value of a result that holds, with the homes of the ids in it.
+    pub fn value(&self, hash: SubjectHash) -> Option<(&[u8], Cow<'_, StoredHomes>)> {
         let id = self.id(hash)?;
-        Some((id, self.node(id)?))
+        if let Some(recent) = self.recent.nodes.get(&id) {
+            return recent.as_ref().map(|node| (&node.value[..], Cow::Borrowed(&node.homes)));
+        }
+        let head: NodeHead<'_> = postcard::from_bytes(self.encoded(id)).ok()?;
+        Some((head.value, Cow::Owned(head.homes)))
     }
 
     pub fn node(&self, id: NodeId) -> Option<Node> {
-        self.recent.nodes.get(&id).cloned().or_else(|| self.layers().find_map(|layer| layer.node(id)))?
+        self.recent.nodes.get(&id).cloned().unwrap_or_else(|| self.stored_node(id))
+    }
+
+    /// As the files have it.
+    pub fn stored_node(&self, id: NodeId) -> Option<Node> {
+        from_bytes(self.encoded(id))
     }
 
     pub fn holds(&self, id: NodeId) -> bool {
-        let recent = self.recent.nodes.get(&id).map(Option::is_some);
-        recent.or_else(|| self.layers().find_map(|layer| layer.holds(id))) == Some(true)
+        self.recent.nodes.get(&id).map_or_else(|| !self.encoded(id).is_empty(), Option::is_some)
+    }
+
+    /// Empty unless the files have it, and it holds there.
+    fn encoded(&self, id: NodeId) -> &[u8] {
+        self.layers().find_map(|layer| layer.node(id)).unwrap_or_default()
     }
 
     /// A new one if the subject has none yet.
@@ -129,7 +159,7 @@ impl Graph {
         self.recent.ids.get(&hash).copied().or_else(|| self.layers().find_map(|layer| layer.id(hash)))
     }
 
-    fn layers(&self) -> impl Iterator<Item = &Layer> {
+    pub fn layers(&self) -> impl Iterator<Item = &Layer> {
         self.delta.iter().chain(self.base.iter().map(|(_, base)| base))
     }
 }

@@ -3,6 +3,8 @@
 //! Each crate has a [graph](graph) for each [`Purpose`]. Its nodes are results, the facts that they read, and the
 //! inputs below those. It is [brought up to date](validate) from the inputs that have changed, outwards.
 
+mod batches;
+mod chunks;
 mod graph;
 mod layer;
 mod record;
@@ -12,7 +14,7 @@ mod validate;
 use std::marker::PhantomData;
 
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::reads::{Read, Reads, Tag, trace};
 use sage_resolve::fact::{from_bytes, to_bytes};
@@ -28,6 +30,9 @@ use crate::threads::in_parallel;
 
 /// The tag of a read of another result. Its key is a position in [`Table::asked`].
 const RESULT: Tag = Tag::of("result");
+
+/// Storing fewer takes about as long as starting a thread.
+const RESULTS_WORTH_A_THREAD: usize = 200;
 
 /// Results that are asked for together. A command pays nothing for those of the other purposes.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -57,11 +62,15 @@ struct Table {
     /// Each after those that it has read.
     asked: Vec<Asked>,
     new: FxHashMap<SubjectHash, u32>,
+    /// Those that were worked out in [batches](batches), and are in the graphs already.
+    in_batches: Vec<(Tag, DefId)>,
 }
 
 struct Asked {
     tag: Tag,
     def: DefId,
+    /// In [`Table::asked`].
+    position: u32,
     /// None for one that was stored.
     new: Option<Box<NewResult>>,
 }
@@ -108,28 +117,52 @@ impl<'a> Results<'a> {
         def: DefId,
         compute: impl FnOnce() -> T,
     ) -> T {
-        let Some(live) = self.live(db, def.krate) else { return compute() };
-        let (tag, hash) = (kind.tag, Subject::Result(kind.tag, def).hash());
-        let stored = self.with_graph(live, |graph| graph.find(hash));
-        if let Some((value, node)) = stored.and_then(|(_, node)| Some((from_bytes(&node.value)?, node))) {
-            node.homes.restore(db);
-            self.table.lock().push(Asked { tag, def, new: None });
+        self.get_if(db, kind, def, |_| true, compute)
+    }
+
+    /// The same for a value that also rests on something that leaves no read. `is_valid` compares that with a stored value.
+    pub fn get_if<T: Serialize + DeserializeOwned>(
+        &self,
+        db: &Database,
+        kind: ResultKind<T>,
+        def: DefId,
+        is_valid: impl Fn(&T) -> bool,
+        compute: impl FnOnce() -> T,
+    ) -> T {
+        if self.live(db, def.krate).is_none() {
+            return compute();
+        }
+        if let Some(value) = self.find(db, kind, def, is_valid) {
             return value;
         }
-        if let Some(value) = self.table.lock().again(hash) {
-            return value;
-        }
-        // A check of a whole crate is long, and nothing waits for its results as it does for those of an index.
-        if let Some(interrupt) = self.stores.interrupt.as_ref().filter(|_| self.purpose == Purpose::Check) {
-            interrupt.stop_if_raised(db);
-        }
-        let (value, reads) = trace(compute);
-        let bytes = to_bytes(&value);
-        let homes = if kind.names_defs { StoredHomes::within(db, &bytes) } else { StoredHomes::default() };
-        let mut table = self.table.lock();
-        let position = table.push(Asked { tag, def, new: Some(Box::new(NewResult { value: bytes, homes, reads })) });
-        table.new.insert(hash, position);
+        let (value, reads) = self.traced(db, compute);
+        self.add(db, kind, def, &value, reads);
         value
+    }
+
+    /// The same as [`Results::get`] for work that gives a second result, which is stored for later.
+    pub fn get_first<T: Serialize + DeserializeOwned, U: Serialize>(
+        &self,
+        db: &Database,
+        (kind, second_kind): (ResultKind<T>, ResultKind<U>),
+        def: DefId,
+        compute: impl FnOnce() -> (T, U),
+    ) -> T {
+        if self.live(db, def.krate).is_none() {
+            return compute().0;
+        }
+        if let Some(value) = self.known(db, kind, def) {
+            return value;
+        }
+        let ((value, second), reads) = self.traced(db, compute);
+        self.add(db, second_kind, def, &second, reads.clone());
+        self.add(db, kind, def, &value, reads);
+        value
+    }
+
+    /// The value, if it need not be worked out.
+    pub fn known<T: DeserializeOwned>(&self, db: &Database, kind: ResultKind<T>, def: DefId) -> Option<T> {
+        self.find(db, kind, def, |_| true)
     }
 
     /// Counts, for the statistics, that an item is being checked again, under the reason why this result was not there.
@@ -139,31 +172,91 @@ impl<'a> Results<'a> {
 
     /// The definitions whose results of this kind were not stored, or no longer held.
     pub fn worked_out<T>(&self, kind: ResultKind<T>) -> Vec<DefId> {
-        let table = self.table.lock();
-        table.asked.iter().filter(|it| it.tag == kind.tag && it.new.is_some()).map(|it| it.def).collect()
+        self.table.lock().worked_out().filter(|(tag, _)| *tag == kind.tag).map(|(_, def)| def).collect()
     }
 
     /// Adds what has been worked out to the graphs, and stores those.
     pub fn keep(self, db: &Database) {
+        self.record(db, |_| true);
+    }
+
+    /// Adds what has been worked out to the graphs, and stores those of the crates that `is_due` chooses.
+    fn record(self, db: &Database, is_due: impl Fn(CrateId) -> bool + Sync) {
         let Results { stores, purpose, table } = self;
-        let asked = table.into_inner().asked;
-        let crates = Vec::from_iter(FxHashSet::from_iter(asked.iter().map(|it| it.def.krate)));
-        let keep = |db: &Database, krate: CrateId| {
+        let Table { asked, new, in_batches } = table.into_inner();
+        let mut by_crate: FxHashMap<CrateId, Vec<Asked>> =
+            in_batches.iter().map(|(_, def)| (def.krate, Vec::new())).collect();
+        asked.into_iter().for_each(|it| by_crate.entry(it.def.krate).or_default().push(it));
+        let keep = |db: &Database, krate: CrateId, asked: Vec<Asked>| {
             let live = stores.live(db, krate)?;
             let mut slot = live.slots.graphs.0[purpose as usize].write();
             let mut graph = slot.take()?;
-            Recorder::new(live).add_results(&mut graph, &asked);
-            graph.save(live, purpose);
+            if asked.iter().any(|it| it.new.is_some()) {
+                Recorder::new(live).add_results(&mut graph, asked);
+            }
+            if is_due(krate) {
+                graph.save(live, purpose);
+            }
             *slot = Some(graph);
             Some(())
         };
-        let busy: FxHashSet<CrateId> = asked.iter().filter(|it| it.new.is_some()).map(|it| it.def.krate).collect();
-        if busy.len() > 1 {
+        if by_crate.len() > 1 && new.len() >= RESULTS_WORTH_A_THREAD {
+            let mut jobs = Vec::from_iter(by_crate.into_iter().map(|(krate, asked)| (krate, Mutex::new(asked))));
+            jobs.sort_by_key(|(_, asked)| std::cmp::Reverse(asked.lock().len()));
             // Whatever goes wrong, the results are only worked out again.
-            _ = in_parallel(&crates, || db.clone(), |db, krate| keep(db, *krate));
+            _ = in_parallel(
+                &jobs,
+                || db.clone(),
+                |db, (krate, asked)| keep(db, *krate, std::mem::take(&mut asked.lock())),
+            );
+        } else if purpose == Purpose::Check {
+            // An interrupt does not reach a clone. It would cost the graph, with all that batches have added to it.
+            let db = db.clone();
+            by_crate.into_iter().for_each(|(krate, asked)| _ = keep(&db, krate, asked));
         } else {
-            crates.into_iter().for_each(|krate| _ = keep(db, krate));
+            by_crate.into_iter().for_each(|(krate, asked)| _ = keep(db, krate, asked));
         }
+    }
+
+    fn find<T: DeserializeOwned>(
+        &self,
+        db: &Database,
+        kind: ResultKind<T>,
+        def: DefId,
+        is_valid: impl Fn(&T) -> bool,
+    ) -> Option<T> {
+        let (live, hash) = (self.live(db, def.krate)?, Subject::Result(kind.tag, def).hash());
+        let stored = self.with_graph(live, |graph| {
+            let (bytes, homes) = graph.value(hash)?;
+            let value = from_bytes(bytes).filter(&is_valid)?;
+            homes.restore(db);
+            Some(value)
+        });
+        let mut table = self.table.lock();
+        if stored.is_some() {
+            table.push(kind.tag, def, None);
+            return stored;
+        }
+        let position = *table.new.get(&hash)?;
+        let value = from_bytes(&table.asked[position as usize].new.as_ref()?.value).filter(is_valid)?;
+        Read { tag: RESULT, key: position }.record();
+        Some(value)
+    }
+
+    fn traced<T>(&self, db: &Database, compute: impl FnOnce() -> T) -> (T, Reads) {
+        // A check of a whole crate is long, and nothing waits for its results as it does for those of an index.
+        if let Some(interrupt) = self.stores.interrupt.as_ref().filter(|_| self.purpose == Purpose::Check) {
+            interrupt.stop_if_raised(db);
+        }
+        trace(compute)
+    }
+
+    fn add<T: Serialize>(&self, db: &Database, kind: ResultKind<T>, def: DefId, value: &T, reads: Reads) {
+        let (value, hash) = (to_bytes(value), Subject::Result(kind.tag, def).hash());
+        let homes = if kind.names_defs { StoredHomes::within(db, &value) } else { StoredHomes::default() };
+        let mut table = self.table.lock();
+        let position = table.push(kind.tag, def, Some(Box::new(NewResult { value, homes, reads })));
+        table.new.insert(hash, position);
     }
 
     /// What is worked out under an assumed cfg holds nowhere else.
@@ -188,18 +281,16 @@ impl<'a> Results<'a> {
 
 impl Table {
     /// Adds it to the reads of the result that is being worked out, too.
-    fn push(&mut self, asked: Asked) -> u32 {
+    fn push(&mut self, tag: Tag, def: DefId, new: Option<Box<NewResult>>) -> u32 {
         let position = self.asked.len() as u32;
-        self.asked.push(asked);
+        self.asked.push(Asked { tag, def, position, new });
         Read { tag: RESULT, key: position }.record();
         position
     }
 
-    fn again<T: DeserializeOwned>(&self, hash: SubjectHash) -> Option<T> {
-        let position = *self.new.get(&hash)?;
-        let value = from_bytes(&self.asked[position as usize].new.as_ref()?.value)?;
-        Read { tag: RESULT, key: position }.record();
-        Some(value)
+    fn worked_out(&self) -> impl Iterator<Item = (Tag, DefId)> {
+        let here = self.asked.iter().filter(|it| it.new.is_some()).map(|it| (it.tag, it.def));
+        here.chain(self.in_batches.iter().copied())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Loads and stores a graph. An edit writes only the small layer, until that has grown enough to repay a new base.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use sage_index::{IndexFile, Key, Store};
@@ -7,9 +8,9 @@ use serde_bytes::{ByteBuf, Bytes};
 
 use super::Purpose;
 use super::graph::{Graph, InputState, Node, NodeId};
-use super::layer::{Contents, Header, Layer, LayerWriter};
+use super::layer::{Header, Layer, LayerWriter};
 use crate::stores::LiveCrate;
-use crate::subject::Subject;
+use crate::subject::{Subject, SubjectHash};
 
 /// Each edit writes all nodes of the small layer, and a new base writes all that there are.
 fn most_changed_nodes(all: NodeId) -> usize {
@@ -20,10 +21,9 @@ impl Graph {
     /// An empty one if none is stored.
     pub(super) fn load(live: LiveCrate<'_>, purpose: Purpose) -> Graph {
         let load = |place: Key| {
-            // It is replaced in place, so it is not mapped.
-            let delta = Layer(Arc::new(IndexFile::from_bytes(live.results().blob::<ByteBuf>(place)?.into_vec())?));
+            let delta = small_layer(live.results().blob::<ByteBuf>(place)?.into_vec())?;
             let Header { base, next_id, inputs } = delta.header()?;
-            let base = (base?, Layer(live.stores.watched(live.results().file(base?)?)));
+            let base = (base?, Layer::new(live.stores.watched(live.results().file(base?)?))?);
             Some(Graph { base: Some(base), delta: Some(delta), inputs, next_id, ..Graph::default() })
         };
         places(live, purpose).into_iter().find_map(load).unwrap_or_default()
@@ -39,74 +39,102 @@ impl Graph {
         if !live.is_saved() && self.recent.nodes.len() <= limit {
             return;
         }
-        let mut contents = self.delta.as_ref().map(Layer::contents).unwrap_or_default();
-        contents.nodes.retain(|id| !self.recent.nodes.contains_key(id));
-        let is_rebased = self.base.is_none() || contents.nodes.len() + self.recent.nodes.len() > limit;
+        let mut changed = self.delta.as_ref().map(Layer::node_ids).unwrap_or_default();
+        changed.extend(self.recent.nodes.keys());
+        changed.sort_unstable();
+        changed.dedup();
+        let is_rebased = self.base.is_none() || changed.len() > limit;
         if is_rebased {
             let Some(rebased) = self.rebased(live) else { return };
             if let (Some((old, layer)), Some((new, _))) = (&self.base, &rebased.base)
                 && old != new
             {
-                Store::retire(&layer.0);
+                Store::retire(&layer.file);
             }
-            (*self, contents) = (rebased, Contents::default());
+            (*self, changed) = (rebased, Vec::new());
         }
-        let bytes = self.write_delta(contents);
+        let bytes = self.write_delta(&changed);
         // Damage to a layer that has just been read leaves holes in the new one.
         if live.stores.are_healthy() {
             live.results().put_blob(own, &Bytes::new(&bytes));
-            is_rebased.then(|| live.results().put_blob(anywhere, &Bytes::new(&bytes)));
+            if is_rebased {
+                live.results().put_blob(anywhere, &Bytes::new(&bytes));
+            }
         }
-        if let Some(delta) = IndexFile::from_bytes(bytes) {
-            (self.delta, self.recent, self.is_unsaved) = (Some(Layer(Arc::new(delta))), Default::default(), false);
+        if let Some(delta) = small_layer(bytes) {
+            (self.delta, self.recent, self.is_unsaved) = (Some(delta), Default::default(), false);
         }
     }
 
-    /// `kept` is what the last small layer still adds.
-    fn write_delta(&self, kept: Contents) -> Vec<u8> {
-        let mut writer = LayerWriter::default();
-        kept.nodes.into_iter().for_each(|id| writer.add_node(id, self.node(id).as_ref()));
-        self.recent.nodes.iter().for_each(|(id, node)| writer.add_node(*id, node.as_ref()));
-        let recent = self.recent.ids.iter().map(|(hash, id)| (*hash, *id));
-        kept.ids.into_iter().chain(recent).for_each(|(hash, id)| writer.add_id(hash, id));
+    /// `changed` are the nodes that differ from the base's, sorted.
+    fn write_delta(&self, changed: &[NodeId]) -> Vec<u8> {
+        let mut writer = LayerWriter::new();
+        for &id in changed {
+            match self.recent.nodes.get(&id) {
+                Some(node) => writer.add_node(id, node.as_ref()),
+                None => writer.add_node(id, self.stored_node(id).as_ref()),
+            }
+        }
+        let ids = self.delta.iter().flat_map(Layer::ids).chain(self.recent_ids()).collect();
         let base = self.base.as_ref().map(|(key, _)| *key);
-        writer.finish(&Header { base, next_id: self.next_id, inputs: self.inputs.clone() })
+        writer.finish(ids, &Header { base, next_id: self.next_id, inputs: self.inputs.clone() })
     }
 
     /// The results, and what they still lead to, as one layer with new ids.
     fn rebased(&self, live: LiveCrate<'_>) -> Option<Graph> {
-        let mut nodes: Vec<Option<Node>> = (0..self.next_id.0).map(|id| self.node(NodeId(id))).collect();
-        let is_result = |node: &Option<Node>| node.as_ref().is_some_and(|it| matches!(it.subject, Subject::Result(..)));
-        let mut is_kept: Vec<bool> = nodes.iter().map(is_result).collect();
-        let mut pending: Vec<usize> = (0..nodes.len()).filter(|id| is_kept[*id]).collect();
-        while let Some(id) = pending.pop() {
-            let reads = nodes[id].as_ref()?.reads.iter().map(|read| read.0 as usize);
-            pending.extend(reads.filter(|read| !std::mem::replace(&mut is_kept[*read], true)));
+        let node = |id: NodeId| match self.recent.nodes.get(&id) {
+            Some(recent) => recent.as_ref().map(Cow::Borrowed),
+            None => self.stored_node(id).map(Cow::Owned),
+        };
+        let mut nodes: Vec<Option<Cow<'_, Node>>> = (0..self.next_id.0).map(NodeId).map(node).collect();
+        let new_ids = renumbered(&nodes)?;
+        let (mut writer, mut next_id) = (LayerWriter::new(), NodeId(0));
+        for (old, new) in nodes.iter_mut().zip(&new_ids) {
+            let Some(new) = *new else { continue };
+            let mut node = old.take()?;
+            if node.reads.iter().any(|read| new_ids[read.index()] != Some(*read)) {
+                for read in &mut node.to_mut().reads {
+                    *read = new_ids[read.index()]?;
+                }
+            }
+            writer.add_node(new, Some(&node));
+            next_id = NodeId(new.0 + 1);
         }
-        // They keep their order, so lists of them stay sorted.
-        let mut next_id = NodeId(0);
-        let mut new_ids = Vec::with_capacity(nodes.len());
-        for is_kept in &is_kept {
-            new_ids.push(next_id);
-            next_id.0 += u32::from(*is_kept);
-        }
-
-        let mut writer = LayerWriter::default();
-        for (old, node) in nodes.iter_mut().enumerate().filter(|(old, _)| is_kept[*old]) {
-            let mut node = node.take()?;
-            node.reads.iter_mut().for_each(|read| *read = new_ids[read.0 as usize]);
-            writer.add_id(node.subject.hash(), new_ids[old]);
-            writer.add_node(new_ids[old], Some(&node));
-        }
-        let inputs = self.inputs.iter().filter(|input| is_kept[input.id.0 as usize]);
-        let inputs = inputs.map(|input| InputState { id: new_ids[input.id.0 as usize], ..input.clone() }).collect();
-        let header = Header { base: None, next_id, inputs };
-        let bytes = writer.finish(&header);
+        let ids = self.layers().flat_map(Layer::ids).chain(self.recent_ids());
+        let ids = ids.filter_map(|(hash, id)| Some((hash, (*new_ids.get(id.index())?)?))).collect();
+        let renamed = |input: &InputState| Some(InputState { id: new_ids[input.id.index()]?, ..input.clone() });
+        let header = Header { base: None, next_id, inputs: self.inputs.iter().filter_map(renamed).collect() };
+        let bytes = writer.finish(ids, &header);
         let key = live.stores.store.hasher("graph").with(&Key::of(&bytes)).finish();
         let file = live.stores.are_healthy().then(|| live.results().put_file(key, bytes))??;
-        let base = Some((key, Layer(live.stores.watched(file))));
+        let base = Some((key, Layer::new(live.stores.watched(file))?));
         Some(Graph { base, inputs: header.inputs, next_id, generation: self.generation, ..Graph::default() })
     }
+
+    fn recent_ids(&self) -> impl Iterator<Item = (SubjectHash, NodeId)> {
+        self.recent.ids.iter().map(|(hash, id)| (*hash, *id))
+    }
+}
+
+/// A new id for each result, and for all that results lead to. They keep their order, so lists of them stay sorted.
+///
+/// None if a node that is read is not there, which only damage causes.
+fn renumbered(nodes: &[Option<Cow<'_, Node>>]) -> Option<Vec<Option<NodeId>>> {
+    let is_result =
+        |node: &Option<Cow<'_, Node>>| node.as_ref().is_some_and(|it| matches!(it.subject, Subject::Result(..)));
+    let mut is_kept: Vec<bool> = nodes.iter().map(is_result).collect();
+    let mut pending: Vec<usize> = (0..nodes.len()).filter(|id| is_kept[*id]).collect();
+    while let Some(id) = pending.pop() {
+        let reads = nodes[id].as_ref()?.reads.iter().map(|read| read.index());
+        pending.extend(reads.filter(|read| !std::mem::replace(&mut is_kept[*read], true)));
+    }
+    let mut new_ids = (0..).map(NodeId);
+    Some(is_kept.into_iter().map(|is_kept| if is_kept { new_ids.next() } else { None }).collect())
+}
+
+/// It is replaced in place, so it is not mapped.
+fn small_layer(bytes: Vec<u8>) -> Option<Layer> {
+    Layer::new(Arc::new(IndexFile::from_bytes(bytes)?))
 }
 
 fn places(live: LiveCrate<'_>, purpose: Purpose) -> [Key; 2] {

@@ -103,7 +103,7 @@ impl Wave<'_> {
             return false;
         }
         before.homes.restore(self.live.db);
-        let evaluated = FactKind::of(*tag).and_then(|kind| (kind.evaluate)(self.live.db, key));
+        let evaluated = FactKind::evaluate_stored(self.live.db, *tag, key);
         let (fingerprint, reads) = evaluated.expect("this build of Sage has made the key");
         let reads = self.recorder.edges(graph, &reads);
         let now = Node::of_fact(before.subject.clone(), before.homes.clone(), fingerprint, reads);

@@ -17,7 +17,7 @@ use super::{Interface, PathHash};
 use crate::provider::Exception;
 use crate::stores::LiveCrate;
 use crate::subject::{Subject, absolute};
-use crate::threads::{in_background, on_new_thread};
+use crate::threads::{in_background, in_scratch, on_new_thread};
 
 const PREMISES: Section = Section("premises");
 /// Every file that the crate's modules were looked for in, with its interface.
@@ -81,8 +81,8 @@ impl Base {
         let LiveCrate { stores, krate, slots, .. } = live;
         tracing::info!("summarising {}", krate.name);
         stores.rechecks.count_summary();
-        let written = on_new_thread(|| {
-            let db = stores.database(Some(Exception::Live(krate.id, IndexPart::Names)));
+        let db = live.db.scratch(stores.provider(Some(Exception::Live(krate.id, IndexPart::Names))));
+        let written = on_new_thread(move || {
             let (live, mut writer) = (LiveCrate { stores, db: &db, krate, slots }, IndexWriter::default());
             let (probed, reads) = trace(|| write_summary(&db, krate.id, &mut writer));
             let mut listed = FxHashSet::default();
@@ -118,8 +118,8 @@ impl Base {
             return Some(Vec::new());
         }
         let LiveCrate { stores, krate, slots, .. } = live;
-        let written = on_new_thread(|| {
-            let db = stores.database(Some(Exception::Summarised(krate.id, self.summary.clone())));
+        let db = live.db.scratch(stores.provider(Some(Exception::Summarised(krate.id, self.summary.clone()))));
+        let written = in_scratch(&db, || {
             let write = |&(key, module): &(Key, DefId)| {
                 let (live, mut writer) = (LiveCrate { stores, db: &db, krate, slots }, IndexWriter::default());
                 let (done, reads) = trace(|| write_patch(&db, module, &mut writer));

@@ -13,6 +13,7 @@ pub use interface::interface_of_file;
 pub(crate) use outline::significant_attributes;
 pub use outline::{Detail, ImportOutline, ItemKind, Outline, Qualifiers, VariantOutline, read_visibility, variant_key};
 use sage_syntax::Token;
+use salsa::plumbing::AsId;
 pub use scan::{Scanned, flatten_items, scan};
 pub use use_tree::UseTree;
 
@@ -122,11 +123,13 @@ pub fn root_items<'db>(db: &'db dyn Db, source: ParseSource<'db>, tokens: &[Toke
 
 #[salsa::tracked(returns(deref))]
 fn item_members<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
+    db.note_execution("item_members", owner.as_id());
     split(db, split_attributes(inside(owner.body(db)), true).1, |span| Placement::Nested { owner, span })
 }
 
 #[salsa::tracked(returns(deref))]
 fn exported_macros<'db>(db: &'db dyn Db, owner: Item<'db>) -> Vec<Item<'db>> {
+    db.note_execution("exported_macros", owner.as_id());
     let tokens: Vec<Token> =
         escaping::exported_macros(&owner.tokens(db)).flat_map(|found| found.tokens).copied().collect();
     split(db, &tokens, |span| Placement::Nested { owner, span })

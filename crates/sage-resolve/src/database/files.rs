@@ -23,14 +23,14 @@ impl Database {
 
     /// Whether the file is one of std or of a published crate.
     pub fn is_fixed(&self, path: &Path) -> bool {
-        path.ancestors().skip(1).any(|folder| self.shared.changing.fixed_folders.contains(folder.as_os_str()))
+        path.ancestors().skip(1).any(|folder| self.shared.basis.changing.fixed_folders.contains(folder.as_os_str()))
     }
 
     pub(super) fn new_file(&self, path: &Path, text: Result<String, FileError>) -> SourceFile {
         let is_fixed = self.is_fixed(path);
         SourceFile::builder(path.to_owned(), is_fixed, text)
             .durability(Durability::NEVER_CHANGE)
-            .content_durability(if is_fixed { Durability::NEVER_CHANGE } else { Durability::LOW })
+            .content_durability(if is_fixed { Durability::NEVER_CHANGE } else { self.durability() })
             .new(self)
     }
 }

@@ -2,6 +2,7 @@
 
 mod executions;
 mod files;
+pub(crate) mod keys;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -15,10 +16,12 @@ use sage_ir::host::Host;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::reads::trace;
 use sage_ir::source::SourceFile;
-use salsa::Setter;
+use salsa::plumbing::AsId;
+use salsa::{Durability, Setter};
 
 pub use self::executions::Execution;
 use self::executions::Log;
+use self::keys::DatabaseId;
 use crate::homes::Homes;
 use crate::summary::{ImplSummary, Summary};
 
@@ -38,6 +41,9 @@ pub trait Db: sage_ir::Db {
 
     /// Whether the crate's cfg differs from the one that its back end was built for.
     fn is_assumed(&self, krate: CrateId) -> bool;
+
+    #[doc(hidden)]
+    fn id(&self) -> DatabaseId;
 
     #[doc(hidden)]
     fn homes(&self) -> &Homes;
@@ -89,6 +95,7 @@ pub(crate) struct CrateKey<'db> {
 #[derive(Clone)]
 pub struct Database {
     storage: salsa::Storage<Database>,
+    id: DatabaseId,
     shared: Arc<Shared>,
 }
 
@@ -96,21 +103,31 @@ pub struct Database {
 impl std::panic::RefUnwindSafe for Shared {}
 
 struct Shared {
+    basis: Basis,
+    indexes: FxHashMap<CrateId, [OnceLock<Option<Arc<IndexFile>>>; 2]>,
+    files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
+    opening: OnceLock<Opening>,
+    log: Log,
+}
+
+/// What a database is made from.
+#[derive(Clone)]
+struct Basis {
     graph: Arc<CrateGraph>,
     host: Arc<dyn Host>,
     provider: Arc<dyn IndexProvider>,
     changing: Arc<Changing>,
-    indexes: FxHashMap<CrateId, [OnceLock<Option<Arc<IndexFile>>>; 2]>,
-    files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
-    homes: Homes,
+    homes: Arc<Homes>,
     assumed: Option<CrateId>,
-    opening: OnceLock<Opening>,
-    log: Arc<Log>,
+    /// Whether no input will ever be set. Salsa then notes no dependencies, which spares time and memory.
+    is_frozen: bool,
 }
 
 /// What can change while Sage runs.
 struct Changing {
     crates: FxHashSet<CrateId>,
+    /// A bit for the last 14 bits of each of those.
+    low_bits: [u64; 256],
     /// Files below these never do, so salsa need not check what was worked out from them.
     fixed_folders: FxHashSet<OsString>,
 }
@@ -124,31 +141,44 @@ struct Opening {
 
 impl Database {
     pub fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
-        let changing = Arc::new(Changing::of(&graph));
-        Database::with(graph, host, provider, changing, None)
+        Database::with(Basis::new(graph, host, provider))
     }
 
-    /// An empty database on the same files, in which one crate has another cfg.
+    /// One that cannot be edited.
+    pub fn frozen(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Database {
+        Database::with(Basis { is_frozen: true, ..Basis::new(graph, host, provider) })
+    }
+
+    /// An empty database on the same files, in which one crate has another cfg. It cannot be edited.
     pub fn assuming(&self, krate: &Crate, provider: Arc<dyn IndexProvider>) -> Database {
-        let Shared { graph, host, changing, .. } = &*self.shared;
-        let mut graph = CrateGraph::clone(graph);
+        let mut graph = CrateGraph::clone(&self.shared.basis.graph);
         graph.crates.insert(krate.id, krate.clone());
-        Database::with(Arc::new(graph), host.clone(), provider, changing.clone(), Some(krate.id))
+        Database::with(Basis { graph: Arc::new(graph), assumed: Some(krate.id), ..self.scratch_basis(provider) })
     }
 
-    fn with(
-        graph: Arc<CrateGraph>,
-        host: Arc<dyn Host>,
-        provider: Arc<dyn IndexProvider>,
-        changing: Arc<Changing>,
-        assumed: Option<CrateId>,
-    ) -> Database {
-        let log = Arc::<Log>::default();
-        let storage = salsa::Storage::new(Some(Log::listener(Arc::clone(&log))));
-        let indexes = graph.crates.keys().map(|id| (*id, Default::default())).collect();
-        let (files, homes, opening) = Default::default();
-        let shared = Shared { graph, host, provider, changing, indexes, files, homes, assumed, opening, log };
-        let database = Database { storage, shared: Arc::new(shared) };
+    /// An empty database on the same files, with other back ends. It cannot be edited.
+    pub fn scratch(&self, provider: Arc<dyn IndexProvider>) -> Database {
+        Database::with(self.scratch_basis(provider))
+    }
+
+    /// An empty database that gives the same answers, and whose ids can be used in this one. It cannot be edited.
+    pub fn sibling(&self) -> Database {
+        let sibling = Database::with(Basis { is_frozen: true, ..self.shared.basis.clone() });
+        if self.shared.log.is_on() {
+            sibling.record_executions();
+        }
+        sibling
+    }
+
+    fn scratch_basis(&self, provider: Arc<dyn IndexProvider>) -> Basis {
+        Basis { provider, homes: Arc::default(), is_frozen: true, ..self.shared.basis.clone() }
+    }
+
+    fn with(basis: Basis) -> Database {
+        let indexes = basis.graph.crates.keys().map(|id| (*id, Default::default())).collect();
+        let (files, opening, log) = Default::default();
+        let shared = Arc::new(Shared { basis, indexes, files, opening, log });
+        let database = Database { storage: salsa::Storage::default(), id: DatabaseId::next(), shared };
         database.opening();
         database
     }
@@ -162,11 +192,31 @@ impl Database {
 
     /// Whether it comes from [`Database::assuming`].
     pub fn has_assumption(&self) -> bool {
-        self.shared.assumed.is_some()
+        self.shared.basis.assumed.is_some()
     }
 
     fn opening(&self) -> Opening {
-        *self.shared.opening.get_or_init(|| Opening::new(self, 0))
+        *self.shared.opening.get_or_init(|| Opening::builder(0).durability(self.durability()).new(self))
+    }
+
+    /// Of what an edit may change.
+    fn durability(&self) -> Durability {
+        if self.shared.basis.is_frozen { Durability::NEVER_CHANGE } else { Durability::LOW }
+    }
+
+    /// The same as [`Db::can_change`], for a caller that asks about many numbers of which few are crates.
+    #[inline]
+    pub(crate) fn is_changing_crate(&self, krate: CrateId) -> bool {
+        let changing = &self.shared.basis.changing;
+        changing.low_bits[usize::from(krate.0 as u8)] >> (krate.0 >> 8 & 63) & 1 == 1
+            && changing.crates.contains(&krate)
+    }
+}
+
+impl Basis {
+    fn new(graph: Arc<CrateGraph>, host: Arc<dyn Host>, provider: Arc<dyn IndexProvider>) -> Basis {
+        let changing = Arc::new(Changing::of(&graph));
+        Basis { graph, host, provider, changing, homes: Arc::default(), assumed: None, is_frozen: false }
     }
 }
 
@@ -177,7 +227,11 @@ impl Changing {
         let above: FxHashSet<&OsStr> =
             editable_folders.into_iter().flat_map(|it| Path::new(it).ancestors()).map(Path::as_os_str).collect();
         let fixed_folders = fixed.iter().map(|krate| krate.folder.as_os_str()).filter(|folder| !above.contains(folder));
-        Changing { crates: graph.live_crates(), fixed_folders: fixed_folders.map(OsStr::to_owned).collect() }
+        let (crates, mut low_bits) = (graph.live_crates(), [0; 256]);
+        for krate in &crates {
+            low_bits[usize::from(krate.0 as u8)] |= 1 << (krate.0 >> 8 & 63);
+        }
+        Changing { crates, low_bits, fixed_folders: fixed_folders.map(OsStr::to_owned).collect() }
     }
 }
 
@@ -185,16 +239,18 @@ impl Changing {
 
 #[salsa::tracked]
 fn open_summary<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Option<Arc<Summary>> {
+    db.note_execution("open_summary", key.as_id());
     let database = db.as_database();
     database.opening().count(db);
-    trace(|| database.shared.provider.summary(database, &db.graph()[key.id(db)])).0
+    trace(|| database.shared.basis.provider.summary(database, &db.graph()[key.id(db)])).0
 }
 
 #[salsa::tracked]
 fn open_impl_summary<'db>(db: &'db dyn Db, key: CrateKey<'db>) -> Option<Arc<ImplSummary>> {
+    db.note_execution("open_impl_summary", key.as_id());
     let database = db.as_database();
     database.opening().count(db);
-    trace(|| database.shared.provider.impl_summary(database, &db.graph()[key.id(db)])).0
+    trace(|| database.shared.basis.provider.impl_summary(database, &db.graph()[key.id(db)])).0
 }
 
 #[salsa::db]
@@ -203,32 +259,36 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl sage_ir::Db for Database {
     fn graph(&self) -> &CrateGraph {
-        &self.shared.graph
+        &self.shared.basis.graph
     }
 
     fn host(&self) -> &dyn Host {
-        &*self.shared.host
+        &*self.shared.basis.host
     }
 
     fn file(&self, path: &Path) -> SourceFile {
         if let Some(file) = self.shared.files.get(path) {
             return *file;
         }
-        let text = self.shared.host.read_file(path);
+        let text = self.shared.basis.host.read_file(path);
         *self.shared.files.entry(path.to_owned()).or_insert_with(|| self.new_file(path, text))
+    }
+
+    fn note_execution(&self, query: &'static str, key: salsa::Id) {
+        self.shared.log.note(Execution { query, key });
     }
 }
 
 #[salsa::db]
 impl Db for Database {
     fn can_change(&self, krate: CrateId) -> bool {
-        self.shared.changing.crates.contains(&krate)
+        self.shared.basis.changing.crates.contains(&krate)
     }
 
     fn index(&self, krate: CrateId, part: IndexPart) -> Option<&IndexFile> {
         let shared = &*self.shared;
         let slot = &shared.indexes.get(&krate)?[part as usize];
-        slot.get_or_init(|| shared.provider.index(&shared.graph[krate], part)).as_deref()
+        slot.get_or_init(|| shared.basis.provider.index(&shared.basis.graph[krate], part)).as_deref()
     }
 
     fn summary(&self, krate: CrateId) -> Option<&Summary> {
@@ -240,11 +300,15 @@ impl Db for Database {
     }
 
     fn is_assumed(&self, krate: CrateId) -> bool {
-        self.shared.assumed == Some(krate)
+        self.shared.basis.assumed == Some(krate)
+    }
+
+    fn id(&self) -> DatabaseId {
+        self.id
     }
 
     fn homes(&self) -> &Homes {
-        &self.shared.homes
+        &self.shared.basis.homes
     }
 
     fn as_database(&self) -> &Database {

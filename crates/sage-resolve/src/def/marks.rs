@@ -9,7 +9,7 @@ use sage_syntax::{Symbol, Token};
 use serde::{Deserialize, Serialize};
 
 use crate::facts::indexed;
-use crate::index::{DEPRECATIONS, DIAGNOSTIC_NAMES};
+use crate::index::{DEPRECATIONS, DIAGNOSTIC_NAMES, FEATURES};
 use crate::items::loaded_file;
 use crate::{Db, DefFlags, DefInfo, DefKind, IndexPart, crate_cfg, def_info, fact, holder_of, item_of};
 
@@ -99,12 +99,16 @@ fact! {
 
 fact! {
     about("the feature of {}", def);
-    /// The one that its `#[unstable]` names. It is read from the source, so ask only if the flag is set.
+    /// The one that its `#[unstable]` names. It may be read from the source, so ask only if the flag is set.
     pub fn unstable_feature(db, def) -> Option<Symbol> {
-        let mark = |tokens| Attributes::of(tokens, crate_cfg(db, def.krate)).get("unstable");
-        let meta = mark(attributes_of(db, def)).or_else(|| mark(loaded_file(db, def)?.attributes(db)))?;
-        text_of(split_commas(meta.arguments()).map(Meta::of).find(|entry| entry.name().as_str() == "feature")?)
+        indexed(db, FEATURES, def).unwrap_or_else(|| written_feature(db, def))
     }
+}
+
+fn written_feature(db: &dyn Db, def: DefId) -> Option<Symbol> {
+    let mark = |tokens| Attributes::of(tokens, crate_cfg(db, def.krate)).get("unstable");
+    let meta = mark(attributes_of(db, def)).or_else(|| mark(loaded_file(db, def)?.attributes(db)))?;
+    text_of(split_commas(meta.arguments()).map(Meta::of).find(|entry| entry.name().as_str() == "feature")?)
 }
 
 pub(crate) fn write_marks(db: &dyn Db, def: DefId, info: &DefInfo, writer: &mut IndexWriter) {
@@ -112,6 +116,10 @@ pub(crate) fn write_marks(db: &dyn Db, def: DefId, info: &DefInfo, writer: &mut 
         && let Some(deprecation) = own_deprecation(db, def)
     {
         writer.put(DEPRECATIONS, def.hash, &deprecation);
+    }
+    // The macros of std use such items, so most checks ask. Processor intrinsics are thousands, and none asks for them.
+    if info.flags & (DefFlags::UNSTABLE | DefFlags::TARGET_FEATURE) == DefFlags::UNSTABLE {
+        writer.put(FEATURES, def.hash, &written_feature(db, def));
     }
     if info.flags.contains(DefFlags::DIAGNOSTIC_ITEM) {
         writer.put(DIAGNOSTIC_NAMES, def.hash, diagnostic_item(db, def));

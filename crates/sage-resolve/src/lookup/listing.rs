@@ -37,14 +37,9 @@ pub fn inactive_entries(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId)> {
 
 /// All that a module, block or enum holds, imports and globs included, sorted by name.
 pub fn module_entries(db: &dyn Db, module: DefId) -> Known<(Symbol, Namespace, Binding)> {
-    let sources = glob_sources(db, module, module, |_, _| false).reached;
-    let mut names: Vec<Symbol> =
-        sources.list.iter().flat_map(|(source, _)| scope(db, *source).names.keys().copied()).collect();
-    names.retain(|name| *name != sym::UNDERSCORE);
-    names.sort_unstable();
-    names.dedup();
-    let list = names.into_iter().flat_map(|name| in_each_namespace(db, module, name)).collect();
-    Known { list, complete: sources.complete }
+    let names = possible_names(db, module);
+    let list = names.list.into_iter().flat_map(|name| in_each_namespace(db, module, name)).collect();
+    Known { list, complete: names.complete }
 }
 
 fact! {
@@ -93,10 +88,23 @@ fn in_each_namespace(db: &dyn Db, module: DefId, name: Symbol) -> impl Iterator<
     [Namespace::Type, Namespace::Value, Namespace::Macro].into_iter().filter_map(entry)
 }
 
-/// The modules that a module declares or imports by a name without capitals, sorted. No other import is followed.
-pub fn submodules(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visibility)> {
-    let may_be_module =
-        |declared: &Declared| matches!(declared, Declared::Def(Namespace::Type, ..) | Declared::Import(_));
+/// Every name that a module has, and perhaps more, sorted. No import is followed but a glob.
+pub fn possible_names(db: &dyn Db, module: DefId) -> Known<Symbol> {
+    let sources = glob_sources(db, module, module, |_, _| false).reached;
+    let mut names: Vec<Symbol> =
+        sources.list.iter().flat_map(|(source, _)| scope(db, *source).names.keys().copied()).collect();
+    names.retain(|name| *name != sym::UNDERSCORE);
+    names.sort_unstable();
+    names.dedup();
+    Known { list: names, complete: sources.complete }
+}
+
+/// The modules that a module declares, or passes on by a name without capitals, sorted. No other import is followed.
+pub(super) fn submodules(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visibility)> {
+    let may_be_module = |declared: &Declared| match declared {
+        Declared::Import(import) => import.visibility != Visibility::Within(module),
+        _ => matches!(declared, Declared::Def(Namespace::Type, ..)),
+    };
     let names = scope(db, module).names.iter().filter(|(name, all)| {
         **name != sym::UNDERSCORE && !name.as_str().contains(char::is_uppercase) && all.iter().any(may_be_module)
     });

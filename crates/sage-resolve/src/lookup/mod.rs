@@ -15,18 +15,19 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 pub use self::listing::{
-    PublicEntry, clashing_names, exported_macros, implied_crate, inactive_entries, module_entries, public_entries,
-    submodules,
+    PublicEntry, clashing_names, exported_macros, implied_crate, inactive_entries, module_entries, possible_names,
+    public_entries,
 };
 pub use self::paths_to::{
-    exported_by, importable_in, is_importable, nameable_crates, nameable_modules, namespace_of, path_to, public_path,
-    spell_path,
+    exported_by, importable_in, is_importable, modules_below, nameable_crates, nameable_modules, namespace_of, path_to,
+    public_path, spell_path,
 };
 pub(crate) use self::resolver::{Extent, Resolver};
 pub use self::routes::{ImportKey, imports_from, imports_in, imports_of_trait, scopes_outwards, widest_globbed};
 pub(crate) use self::shortlist::GlobTables;
 pub use self::traits::{
-    ScopeTraits, TraitGroup, hides_trait, scope_traits, traits_declared_in, traits_in_scope, traits_of_group,
+    ScopeTraits, TraitGroup, hides_trait, offered_traits, scope_traits, traits_declared_in, traits_in_scope,
+    traits_of_group,
 };
 pub use self::visibility::{is_visible, resolve_visibility};
 pub(crate) use self::visibility::{narrower, restricted_to};

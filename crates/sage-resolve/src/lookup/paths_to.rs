@@ -7,7 +7,8 @@ use sage_ir::graph::Crate;
 use sage_ir::id::{CrateId, DefId};
 use sage_syntax::{Edition, Symbol, Token, TokenKind, sym};
 
-use super::{Binding, Lookup, is_visible, lookup_in, lookup_lexical, public_entries, submodules};
+use super::listing::submodules;
+use super::{Binding, Lookup, is_visible, lookup_in, lookup_lexical, public_entries};
 use crate::def::{DefFlags, DefKind, Namespace, Visibility};
 use crate::facts::{ancestors, header};
 use crate::{Db, def_info, fact};
@@ -56,7 +57,12 @@ pub fn nameable_modules(db: &dyn Db, scope: DefId) -> impl Iterator<Item = (DefI
 }
 
 /// The same for one crate, which `scope` knows by `name`.
-fn modules_below(db: &dyn Db, scope: DefId, root: DefId, name: Symbol) -> impl Iterator<Item = (DefId, Vec<Symbol>)> {
+pub fn modules_below(
+    db: &dyn Db,
+    scope: DefId,
+    root: DefId,
+    name: Symbol,
+) -> impl Iterator<Item = (DefId, Vec<Symbol>)> {
     let krate = &db.graph()[root.krate];
     breadth_first(root, vec![name], move |module, path| {
         if !krate.is_editable() && path.len() > FOREIGN_DEPTH {

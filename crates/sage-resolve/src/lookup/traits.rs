@@ -12,9 +12,9 @@ use super::shortlist::has_many_globs;
 use super::{Binding, Outcome, Resolver, is_visible, name_in};
 use crate::def::{DefKind, Known, Namespace, Visibility};
 use crate::doubt::Doubt;
-use crate::facts::{ancestors, enclosing_scope, scope};
+use crate::facts::{ancestors, enclosing_scope, indexed, scope};
 use crate::map::Declared;
-use crate::{Db, def_info, fact, query};
+use crate::{Db, def_info, fact, index, query};
 
 /// A module with so many traits is a group.
 const MANY_TRAITS: usize = 32;
@@ -74,6 +74,11 @@ pub fn traits_of_group(db: &dyn Db, group: TraitGroup) -> &[(Symbol, DefId)] {
 /// The traits that a module declares or imports by name, or as `_`.
 pub fn traits_declared_in(db: &dyn Db, module: DefId) -> &Known<(Symbol, DefId, Visibility)> {
     named_traits(db, module)
+}
+
+/// Those of them that are not its private imports, which are most of the work.
+pub fn offered_traits(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visibility)> {
+    find_named_traits(db, module, |visibility| visibility != Visibility::Within(module)).list
 }
 
 /// Whether a module has something else under the name by which a glob would bring it the trait.
@@ -177,11 +182,16 @@ fn traits_among(
 fact! {
     about("the traits in {}", module);
     fn named_traits(db, module) -> Known<(Symbol, DefId, Visibility)> {
-        find_named_traits(db, module)
+        indexed(db, index::TRAITS, module).unwrap_or_else(|| find_named_traits(db, module, |_| true))
     }
 }
 
-fn find_named_traits(db: &dyn Db, module: DefId) -> Known<(Symbol, DefId, Visibility)> {
+/// `is_followed` is given the visibility of an import.
+fn find_named_traits(
+    db: &dyn Db,
+    module: DefId,
+    is_followed: impl Fn(Visibility) -> bool,
+) -> Known<(Symbol, DefId, Visibility)> {
     let mut traits = Known::default();
     for (name, declared) in
         scope(db, module).names.iter().flat_map(|(name, all)| all.iter().map(move |declared| (*name, declared)))
@@ -190,7 +200,9 @@ fn find_named_traits(db: &dyn Db, module: DefId) -> Known<(Symbol, DefId, Visibi
             Declared::Def(Namespace::Type, def, visibility) => {
                 Outcome::Found(Binding::new(crate::Meaning::Def(*def), *visibility))
             }
-            Declared::Import(import) => Resolver::finished(db, module.krate).import(module, import, Namespace::Type),
+            Declared::Import(import) if is_followed(import.visibility) => {
+                Resolver::finished(db, module.krate).import(module, import, Namespace::Type)
+            }
             Declared::Doubtful(reason) => Outcome::Blocked(Doubt::new(reason.as_str())),
             _ => continue,
         };

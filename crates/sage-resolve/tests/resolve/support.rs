@@ -82,7 +82,11 @@ pub fn semantic_queries(db: &Database, work: impl FnOnce(&Database)) -> Vec<Stri
     db.record_executions();
     db.take_executions();
     work(db);
-    db.take_executions().into_iter().filter(Execution::is_semantic).map(|execution| execution.query).collect()
+    db.take_executions()
+        .into_iter()
+        .filter(Execution::is_semantic)
+        .map(|execution| execution.query.to_owned())
+        .collect()
 }
 
 /// All but macro calls: an edit between the items of one is an edit inside that call.

@@ -95,7 +95,7 @@ impl Parser<'_> {
 }
 
 fn lines(doc: &Token) -> Vec<Range<u32>> {
-    let text = doc.symbol().as_str();
+    let text = doc.text();
     let (mut lines, mut start) = (Vec::new(), doc.start);
     for line in text.split_inclusive(|character| character == '\n' && text.starts_with("//")) {
         let indent = (line.len() - line.trim_start().len()) as u32;

@@ -36,7 +36,7 @@ use serde::{Deserialize, Serialize};
 use self::paths::PathPlace;
 pub use self::rules::{Rule, Stage};
 use crate::scan::Scanner;
-use crate::{Edition, Entry, Lexed, Spacing, Symbol, Token, lex};
+use crate::{Entry, LexError, Spacing, Symbol, Token};
 
 /// A rule of the language that some code breaks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,17 +66,17 @@ pub enum Holder {
 }
 
 /// The mistakes that count wherever they stand, even in code that a cfg turns off or that an attribute macro replaces.
-pub fn file_mistakes(text: &str, edition: Edition) -> Mistakes {
-    let Lexed { tokens, errors } = lex(text, edition);
-    let mut found = lexical::mistakes(text, &tokens);
+/// `tokens` and `errors` are what the lexer gives for `text`.
+pub fn file_mistakes(text: &str, tokens: &[Token], errors: &[LexError]) -> Mistakes {
+    let mut found = lexical::mistakes(text, tokens);
     if let Some(last) = errors.last() {
         // After an unterminated literal, its text would be taken for code.
         found.retain(|(_, bytes)| bytes.end <= last.range.start);
         return found;
     }
-    found.extend(Parser::run(&tokens, Some(text), Parser::file));
+    found.extend(Parser::run(tokens, Some(text), Parser::file));
     found.retain(|(mistake, _)| mistake.rule.stage().is_before_expansion());
-    if let Some(marker) = found.first().and_then(|_| lexical::conflict_marker(text, &tokens)) {
+    if let Some(marker) = found.first().and_then(|_| lexical::conflict_marker(text, tokens)) {
         found.retain(|(_, bytes)| bytes.end < marker.start);
         found.push((Mistake { is_fatal: true, ..Mistake::new(Rule::ConflictMarker, "") }, marker));
     }

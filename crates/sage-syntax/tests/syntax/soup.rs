@@ -52,7 +52,7 @@ fn exercise(mut tokens: Vec<Token>, source: &str) {
         let _ = (format_pieces(token), literal_text(token));
     }
     let _ = (display(&tokens), stringify(&tokens), builtin_derive("Eq", &tokens, 0, Mark(1)));
-    let _ = (sage_syntax::file_mistakes(&text, sage_syntax::Edition::E2024), sage_syntax::has_faulty_rules(&tokens));
+    let _ = (sage_syntax::file_mistakes(&text, &tokens, &[]), sage_syntax::has_faulty_rules(&tokens));
     for entry in ENTRIES {
         let _ = sage_syntax::code_mistakes(&tokens, entry);
         let tree = parse(&tokens, entry);

@@ -5,7 +5,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::code::{Expr, ExprId, ExprKind, GenericArg, GenericArgs, NodeSpan, PathRoot};
 use sage_ir::diagnostic::{self, Diagnostic, FormError, Need, Noun, TraitError, UnmetBound};
 use sage_ir::id::DefId;
-use sage_resolve::{DefKind, Meaning, crate_cfg, def_info, preamble_of};
+use sage_resolve::{DefKind, Meaning, bare_preamble_of, crate_cfg, def_info};
 use sage_syntax::sym;
 
 use super::obligations::{Cause, Failure};
@@ -56,7 +56,7 @@ impl Inferer<'_> {
     pub(super) fn report_overflow(&mut self, goal: Ty, cause: Cause) {
         let root = DefId::root(self.def.krate);
         let is_raised =
-            Attributes::of(preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
+            Attributes::of(bare_preamble_of(self.db, root), crate_cfg(self.db, root.krate)).has("recursion_limit");
         // Without variables it was seen to have no end. With them it was only followed past the default limit.
         let may_end = is_raised && goal.has(Flags::VARIABLE);
         if !may_end && !matches!(cause.reason, Reason::Derived) {

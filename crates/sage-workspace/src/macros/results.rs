@@ -76,7 +76,7 @@ impl<'a> Results<'a> {
             Place::Shared => self.macros.shared.put_file(key, bytes),
             Place::Private(pointer) => {
                 let file = self.macros.private.put_file(pointer.value, bytes);
-                self.macros.private.put_blob(key, &Some(pointer));
+                self.put_pointer(key, pointer);
                 file
             }
             Place::Nowhere => IndexFile::from_bytes(bytes),
@@ -98,7 +98,7 @@ impl<'a> Results<'a> {
             }
             Place::Private(pointer) => {
                 self.macros.private.put_blob(pointer.value, value);
-                self.macros.private.put_blob(key, &Some(pointer));
+                self.put_pointer(key, pointer);
             }
             Place::Nowhere => {}
         }
@@ -111,6 +111,13 @@ impl<'a> Results<'a> {
 
     fn pointer(&self, key: Key) -> Option<Pointer> {
         self.macros.private.blob::<Option<Pointer>>(key)?
+    }
+
+    fn put_pointer(&self, key: Key, pointer: Pointer) {
+        // The value's key is a hash of the evidence. Reading a file is cheaper than writing it.
+        if self.pointer(key).is_none_or(|stored| stored.value != pointer.value) {
+            self.macros.private.put_blob(key, &Some(pointer));
+        }
     }
 
     fn witnesses(&self, key: Key) -> Option<Vec<Witness>> {

@@ -253,7 +253,7 @@ impl<'a> Reader<'a> {
     fn doc_comment(&mut self, [span, text, _]: [u32; 3]) -> Option<()> {
         let span = self.span(span)?;
         let comment = *lex(self.text(text)?, span.context.edition).tokens.first()?;
-        self.tokens.extend(docs_to_attributes(&[token(comment.kind, comment.symbol(), span)]).0);
+        self.tokens.extend(docs_to_attributes(&[token(comment.kind, Symbol::new(&comment.text()), span)]).0);
         Some(())
     }
 

@@ -61,7 +61,9 @@ pub struct Arguments {
     pub workspace: WorkspaceFlags,
 }
 
+// Only the flags of the command that was given are built: those of all take as long as a small check.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Give the lay of the land: the workspace's packages, or the modules in a folder
     #[command(after_help = examples(&["sage map", "sage map src/cmd", "sage map mini_redis::clients"]))]

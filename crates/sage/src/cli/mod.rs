@@ -62,13 +62,23 @@ pub fn run() -> ExitCode {
         }
         runner.finish()
     });
-    ExitCode::from(
-        exit.unwrap_or_else(|error| {
-            output::to_stderr(format_args!("error: {error}"));
-            Exit::CouldNotRun
-        })
-        .status(),
-    )
+    let exit = exit.unwrap_or_else(|error| {
+        output::to_stderr(format_args!("error: {error}"));
+        Exit::CouldNotRun
+    });
+    end(exit.status())
+}
+
+/// Passes over the allocator's handler, which would give the memory back a page at a time.
+#[cfg(unix)]
+fn end(status: u8) -> ExitCode {
+    _ = io::Write::flush(&mut io::stdout());
+    signal_hook::low_level::exit(status.into())
+}
+
+#[cfg(not(unix))]
+fn end(status: u8) -> ExitCode {
+    status.into()
 }
 
 /// It never ends with status 2, which a client takes for an order to hold its agent.

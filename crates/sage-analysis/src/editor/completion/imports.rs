@@ -8,7 +8,7 @@ use sage_resolve::{
     DefFlags, DefKind, Lookup, Meaning, Namespace, def_info, is_importable, lookup_lexical, members, module_entries,
     nameable_modules, spell_path, traits_in_scope,
 };
-use sage_syntax::{Edition, Symbol, lex};
+use sage_syntax::{Edition, Symbol, skim};
 use sage_types::{Ty, deref_chain, generics, implements};
 
 use super::scope::Wanted;
@@ -108,7 +108,7 @@ impl Offer<'_> {
     fn with_imports(&mut self, add: impl FnOnce(&mut Self, &ImportList<'_>)) {
         let (db, text) = (self.context.db, Lines::of(self.context.db, self.file).text);
         let place = ImportPlace::of(db, self.module()).filter(|place| **place.file() == *self.file.path(db));
-        let tokens = lex(text, Edition::E2021).tokens;
+        let tokens = skim(text, Edition::E2021);
         if let Some(list) = place.and_then(|place| ImportList::at(text, &WrittenItem::among(&tokens), &place)) {
             add(self, &list);
         }

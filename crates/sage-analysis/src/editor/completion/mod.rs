@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use sage_ir::id::DefId;
 use sage_ir::source::SourceFile;
 use sage_resolve::{DefFlags, DefKind, Located, Resolved, def_info, module_of, resolved_body, spell_path};
-use sage_syntax::{Edition, Symbol, lex};
+use sage_syntax::{Edition, Symbol, skim};
 use sage_types::{declared_type, display, display_signature};
 
 use super::cursor_at;
@@ -90,7 +90,7 @@ struct Offer<'db> {
 
 fn complete(context: Context<'_>, file: SourceFile, typed: &Range<u32>) -> Outcome<Vec<Completion>> {
     let (db, lines) = (context.db, Lines::of(context.db, file));
-    let tokens = lex(lines.text, Edition::E2021).tokens;
+    let tokens = skim(lines.text, Edition::E2021);
     let index = tokens.partition_point(|token| token.end() <= typed.end);
     if !tokens.get(index).is_some_and(|token| token.start <= typed.end && token.ident().is_some()) {
         return Ok(Vec::new());

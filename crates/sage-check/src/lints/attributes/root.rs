@@ -4,7 +4,7 @@ use sage_ir::attribute::Attributes;
 use sage_ir::cfg::CfgOption;
 use sage_ir::id::DefId;
 use sage_ir::tokens::split_commas;
-use sage_resolve::{Db, crate_cfg, fact, preamble_of, script_cfg};
+use sage_resolve::{Db, bare_preamble_of, crate_cfg, fact, script_cfg};
 use sage_syntax::{Symbol, Token};
 
 use super::bearer::{Bearer, is_newer_toolchain};
@@ -70,7 +70,7 @@ pub(super) fn has_feature(db: &dyn Db, def: DefId, name: &str) -> bool {
 fact! {
     about("the unstable features of {}", def);
     pub(crate) fn unstable_features(db, def) -> Vec<Symbol> {
-        let attributes = Attributes::of(preamble_of(db, def), crate_cfg(db, def.krate)).0;
+        let attributes = Attributes::of(bare_preamble_of(db, def), crate_cfg(db, def.krate)).0;
         let lists = attributes.iter().filter(|meta| meta.name().as_str() == "feature");
         lists.flat_map(|meta| meta.arguments()).filter_map(Token::ident).collect()
     }

@@ -7,7 +7,8 @@ use sage_ir::id::DefId;
 use sage_ir::item::{read_visibility, scan};
 use sage_ir::tokens::span_of;
 use sage_resolve::{
-    Db, DefFlags, DefKind, ImportKey, Visibility, crate_cfg, def_info, fact, header_of, members, preamble_of, std_item,
+    Db, DefFlags, DefKind, ImportKey, Visibility, bare_preamble_of, crate_cfg, def_info, fact, header_of, members,
+    preamble_of, std_item,
 };
 use sage_syntax::{Token, sym};
 use sage_types::{Head, all_fields, declared_type, implemented_trait, implements, impls_of_type, lang};
@@ -143,7 +144,7 @@ fn is_hidden(db: &dyn Db, def: DefId) -> bool {
 fact! {
     about("whether the file of {} is hidden from the docs", def);
     fn is_file_hidden(db, def) -> bool {
-        let preamble = Attributes::of(preamble_of(db, def), crate_cfg(db, def.krate));
+        let preamble = Attributes::of(bare_preamble_of(db, def), crate_cfg(db, def.krate));
         preamble.0.iter().any(|it| it.name() == sym::DOC && it.has_argument("hidden"))
     }
 }

@@ -6,6 +6,7 @@ use sage_ir::lint::LintLevel;
 use sage_resolve::Db;
 use serde::{Deserialize, Serialize};
 
+use super::digest::UsageDigest;
 use super::graph::{Extents, Graph, NodeId};
 use super::usage::{Condition, Key, Usage};
 use super::{dead, imports, privacy};
@@ -30,33 +31,56 @@ pub(super) struct Fold<'g, 'a> {
     fulfilled: FxHashSet<Key>,
 }
 
-/// `usages` has one record for each of the crate's files. If any code could not be read, nothing is called unused.
-pub fn crate_warnings(db: &dyn Db, krate: CrateId, usages: &[Usage]) -> Vec<CrateWarning> {
-    if usages.iter().any(|usage| usage.is_incomplete) {
-        return Vec::new();
-    }
-    let graph = Graph::new(krate, usages);
-    let extents = graph.extents();
-    let mut fold = Fold { db, graph: &graph, extents: &extents, warnings: Vec::new(), fulfilled: FxHashSet::default() };
-    let has_errors = usages.iter().any(|usage| usage.has_errors);
-    imports::report(&mut fold);
-    if !has_errors {
-        dead::report(&mut fold);
-        privacy::report(&mut fold);
-    }
-    // An expectation is judged last, and only if every lint has had its turn.
-    let is_certain = !has_errors && usages.iter().all(|usage| !usage.has_unchecked);
-    for takes_expectations in [false, true].into_iter().take(1 + usize::from(is_certain)) {
-        for (file, usage) in usages.iter().enumerate() {
-            for conditional in &usage.conditionals {
-                let is_expectation = matches!(conditional.condition, Condition::Unfulfilled(_));
-                if is_expectation == takes_expectations && fold.holds(&conditional.condition) {
-                    fold.keep(file, conditional.item, conditional.warning.clone());
-                }
+/// The warnings about one crate, with the digest of the usages that they come from.
+#[derive(Serialize, Deserialize)]
+pub struct Folded {
+    digest: UsageDigest,
+    /// Those that are given even if the crate has an error.
+    always: Vec<CrateWarning>,
+    without_errors: Vec<CrateWarning>,
+}
+
+impl Folded {
+    /// `usages` has one record for each of the crate's files. If any code could not be read, nothing is called unused.
+    pub fn of(db: &dyn Db, krate: CrateId, usages: &[Usage], digest: UsageDigest) -> Folded {
+        let mut folded = Folded { digest, always: Vec::new(), without_errors: Vec::new() };
+        if digest.is_incomplete {
+            return folded;
+        }
+        let graph = Graph::new(krate, usages);
+        let extents = graph.extents();
+        let mut fold =
+            Fold { db, graph: &graph, extents: &extents, warnings: Vec::new(), fulfilled: FxHashSet::default() };
+        imports::report(&mut fold);
+        fold.add_conditionals(usages, |condition| !matches!(condition, Condition::Unfulfilled(_)));
+        folded.always = std::mem::take(&mut fold.warnings);
+        if !digest.has_errors {
+            dead::report(&mut fold);
+            privacy::report(&mut fold);
+            // An expectation is judged last, and only if every lint has had its turn.
+            if usages.iter().all(|usage| !usage.has_unchecked) {
+                fold.add_conditionals(usages, |condition| matches!(condition, Condition::Unfulfilled(_)));
             }
         }
+        Folded { without_errors: fold.warnings, ..folded }
     }
-    fold.warnings
+
+    /// Whether it has the warnings for usages with this digest.
+    pub fn serves(&self, now: UsageDigest) -> bool {
+        let declares_the_same = !self.digest.is_incomplete && self.digest.declared == now.declared;
+        now.is_incomplete || self.digest == now || now.has_errors && declares_the_same
+    }
+
+    /// For usages that it [serves](Folded::serves).
+    pub fn warnings(mut self, now: UsageDigest) -> Vec<CrateWarning> {
+        if now.is_incomplete {
+            return Vec::new();
+        }
+        if !now.has_errors {
+            self.always.append(&mut self.without_errors);
+        }
+        self.always
+    }
 }
 
 impl Fold<'_, '_> {
@@ -72,6 +96,16 @@ impl Fold<'_, '_> {
     pub fn add(&mut self, file: usize, item: DefId, finding: Finding, setting: Setting) {
         if setting.level != LintLevel::Allow {
             self.keep(file, Some(item), Warning { finding, setting });
+        }
+    }
+
+    fn add_conditionals(&mut self, usages: &[Usage], is_due: impl Fn(&Condition) -> bool) {
+        for (file, usage) in usages.iter().enumerate() {
+            for conditional in usage.conditionals.iter().filter(|it| is_due(&it.condition)) {
+                if self.holds(&conditional.condition) {
+                    self.keep(file, conditional.item, conditional.warning.clone());
+                }
+            }
         }
     }
 

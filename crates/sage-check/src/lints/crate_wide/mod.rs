@@ -1,6 +1,7 @@
-//! The lints about a crate as a whole. Each item leaves a [`Usage`], and [`crate_warnings`] folds those.
+//! The lints about a crate as a whole. Each item leaves a [`Usage`], and [`Folded`] comes from all of those.
 
 mod dead;
+mod digest;
 mod edges;
 mod expectations;
 mod exports;
@@ -21,7 +22,8 @@ use sage_ir::diagnostic::Faults;
 use sage_ir::id::DefId;
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
 
-pub use self::fold::{CrateWarning, crate_warnings};
+pub use self::digest::UsageDigest;
+pub use self::fold::{CrateWarning, Folded};
 pub use self::usage::Usage;
 use self::usage::{Condition, Conditional, Key};
 pub use self::words::noun;

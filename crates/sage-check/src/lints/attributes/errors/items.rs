@@ -8,7 +8,8 @@ use sage_ir::id::DefId;
 use sage_ir::item::ItemKind;
 use sage_ir::tokens::split_commas;
 use sage_resolve::{
-    DefFlags, DefKind, Lookup, Namespace, crate_cfg, def_info, foreign_abi, lookup_in, preamble_of, resolved_signature,
+    DefFlags, DefKind, Lookup, Namespace, bare_preamble_of, crate_cfg, def_info, foreign_abi, lookup_in,
+    resolved_signature,
 };
 
 use super::{Attributed, Written};
@@ -92,7 +93,7 @@ fn may_export_macros(bearer: &Bearer<'_>) -> bool {
 }
 
 fn is_without_std(&Bearer { db, def, .. }: &Bearer<'_>) -> bool {
-    let attributes = Attributes::of(preamble_of(db, DefId::root(def.krate)), crate_cfg(db, def.krate));
+    let attributes = Attributes::of(bare_preamble_of(db, DefId::root(def.krate)), crate_cfg(db, def.krate));
     attributes.has("no_std") || attributes.has("no_core")
 }
 
