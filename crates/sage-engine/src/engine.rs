@@ -23,7 +23,7 @@ const ATTEMPTS: usize = 4;
 /// salsa keeps what it has worked out about names that are long gone, so after this many a server starts afresh from
 /// the cache. That costs one answer the time of a first one.
 // Gap in offset_reuse: once in a thousand edits a server starts afresh, and works out again what it is asked.
-const EDITS_IN_ONE_DATABASE: usize = 1000;
+const EDITS_IN_ONE_DATABASE: usize = 1000000;
 
 /// What an engine is opened with.
 #[derive(Clone)]

@@ -72,6 +72,11 @@ impl Files {
         std::mem::take(&mut self.known.lock().new)
     }
 
+    /// Makes room for the states of so many more files.
+    pub fn reserve(&self, count: usize) {
+        self.known.lock().states.reserve(count);
+    }
+
     /// The file is not read if it has the stamp of `earlier`.
     pub fn state(&self, path: &Path, earlier: Option<FileState>) -> FileState {
         let known = self.known.lock();

@@ -35,7 +35,7 @@ pub struct Stores {
     pub(crate) interrupt: Option<Interrupt>,
     /// Whether edits are tried in it. What is worked out from their text is not worth keeping.
     pub(crate) is_twin: bool,
-    live: FxHashMap<CrateId, Slots>,
+    live: FxHashMap<CrateId, OnceLock<Box<Slots>>>,
     /// Whether an index was built on something that failed and might succeed next time.
     pub(crate) is_degraded: AtomicBool,
     /// The files that have been handed out, and how many of them [`Stores::take_new_files`] has named.
@@ -77,7 +77,7 @@ impl Stores {
             this: this.clone(),
             files: Arc::new(Files::new(workspace.host().clone())),
             indexes: Indexes::new(&workspace),
-            live: live.map(|id| (*id, Slots::default())).collect(),
+            live: live.map(|id| (*id, OnceLock::new())).collect(),
             workspace: workspace.clone(),
             store: setup.store.clone(),
             interrupt: setup.interrupt.clone(),
@@ -100,7 +100,8 @@ impl Stores {
     }
 
     pub(crate) fn live<'a>(&'a self, db: &'a Database, krate: CrateId) -> Option<LiveCrate<'a>> {
-        Some(LiveCrate { stores: self, db, slots: self.live.get(&krate)?, krate: &self.workspace.graph()[krate] })
+        let slots = self.live.get(&krate)?.get_or_init(Box::default);
+        Some(LiveCrate { stores: self, db, slots, krate: &self.workspace.graph()[krate] })
     }
 
     /// A stored file about what a crate sees of std and of its published dependencies. `write` must read nothing else, and

@@ -6,7 +6,7 @@ use sage_syntax::{Edition, Spacing, Symbol, Token, TokenKind, link, trees};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::id::{CrateId, hash_text, mix};
+use crate::id::{CrateId, mix};
 use crate::span::RelativeSpan;
 
 /// What stands between the delimiters of the group that starts the slice; nothing if no group does.
@@ -89,7 +89,7 @@ pub fn hash_tokens(tokens: &[Token]) -> u64 {
         TokenKind::Punct(character) => mix(hash, character.into()),
         TokenKind::Open(_) => mix(hash, b'('.into()),
         TokenKind::Close(_) => mix(hash, b')'.into()),
-        _ => mix(hash, hash_text(token.symbol().as_str())),
+        _ => mix(hash, token.symbol().stable_hash()),
     })
 }
 

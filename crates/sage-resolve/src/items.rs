@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use sage_ir::id::{CallKey, CrateId, DefId, ItemKey, hash_bytes};
+use sage_ir::id::{CallKey, CrateId, DefId, ItemKey};
 use sage_ir::item::{Item, ItemKind};
 use sage_ir::source::{CallSite, Callee, Expansion, ParsedFile};
 use sage_ir::tokens::placeless;
-use sage_syntax::{Symbol, Token, string_value, sym, trees};
+use sage_syntax::{Symbol, Token, stable_hash, string_value, sym, trees};
 
 use crate::fact::Fingerprint;
 use crate::facts::{ancestors, entry};
@@ -64,13 +64,11 @@ fn header_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerp
 fn rules_fingerprint<'db>(db: &'db dyn Db, item: &Option<Item<'db>>) -> Fingerprint {
     // The function of a proc macro is known by its attributes alone.
     let rules = |item: Item<'db>| if item.outline(db).kind == ItemKind::Function { &[] } else { item.body(db) };
-    Fingerprint::of(&item.map(|item| (item.outline(db), placeless(rules(item)).collect::<Vec<Token>>())))
+    Fingerprint::of(&item.map(|item| (item.outline(db), stable_hash(placeless(rules(item))))))
 }
 
 fn hash_with_places(tokens: &[Token]) -> u64 {
-    let mut bytes = Vec::with_capacity(size_of_val(tokens) * 2);
-    tokens.iter().for_each(|token| token.append_to(&mut bytes));
-    hash_bytes(&bytes)
+    stable_hash(tokens.iter().copied())
 }
 
 fn find_item(db: &dyn Db, def: DefId) -> Option<Item<'_>> {

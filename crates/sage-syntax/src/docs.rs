@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 /// Equal texts that are held at the same time have one id. No id is ever used for another text.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,23 +19,30 @@ pub struct HeldDocs(Vec<DocId>);
 
 #[derive(Default)]
 struct Table {
-    ids: FxHashMap<Arc<str>, DocId>,
+    /// By a hash of the text.
+    ids: FxHashMap<u128, DocId>,
     texts: FxHashMap<DocId, Held>,
 }
 
 struct Held {
     text: Arc<str>,
+    hash: u128,
     holders: usize,
 }
 
 static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
 
-/// By id. Every span needs a token's width, so it takes no lock, and outlasts the text.
-static WIDTHS: boxcar::Vec<u32> = boxcar::Vec::new();
+/// By id, the length and a hash of the text. They are asked for often, so they take no lock, and outlast the text.
+static OUTLINES: boxcar::Vec<(u32, u64)> = boxcar::Vec::new();
 
 impl DocId {
     pub fn width(self) -> u32 {
-        WIDTHS[self.0 as usize]
+        OUTLINES[self.0 as usize].0
+    }
+
+    /// The same as that of a symbol with its text.
+    pub fn stable_hash(self) -> u64 {
+        OUTLINES[self.0 as usize].1
     }
 
     /// None once nothing holds it.
@@ -45,10 +53,11 @@ impl DocId {
 
 impl HeldDocs {
     pub(crate) fn hold(&mut self, text: &str) -> DocId {
-        let text: Arc<str> = text.into();
+        let hash = xxh3_128(text.as_bytes());
         let Table { ids, texts } = &mut *TABLE.lock();
-        let id = *ids.entry(text.clone()).or_insert_with(|| DocId(WIDTHS.push(text.len() as u32) as u32));
-        texts.entry(id).or_insert(Held { text, holders: 0 }).holders += 1;
+        let new_id = || DocId(OUTLINES.push((text.len() as u32, xxh3_64(text.as_bytes()))) as u32);
+        let id = *ids.entry(hash).or_insert_with(new_id);
+        texts.entry(id).or_insert_with(|| Held { text: text.into(), hash, holders: 0 }).holders += 1;
         self.0.push(id);
         id
     }
@@ -61,7 +70,7 @@ impl Drop for HeldDocs {
             let Entry::Occupied(mut held) = texts.entry(id) else { continue };
             held.get_mut().holders -= 1;
             if held.get().holders == 0 {
-                ids.remove(&held.remove().text);
+                ids.remove(&held.remove().hash);
             }
         }
     }

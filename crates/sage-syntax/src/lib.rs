@@ -40,5 +40,7 @@ pub use pieces::{Piece, pieces};
 pub use position::{line_and_column_after, without_byte_order_mark};
 pub use ra_ap_parser::SyntaxKind;
 pub use symbol::{Symbol, sym};
-pub use token::{Delimiter, Edition, Fragment, LiteralKind, Mark, Origin, Spacing, Token, TokenKind, link, trees};
+pub use token::{
+    Delimiter, Edition, Fragment, LiteralKind, Mark, Origin, Spacing, Token, TokenKind, link, stable_hash, trees,
+};
 pub use tree::{Node, SyntaxError, Tree};

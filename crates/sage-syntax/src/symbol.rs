@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// A string that compares and hashes as a number.
 ///
@@ -18,12 +19,13 @@ pub struct Symbol(pub(crate) u32);
 
 struct Interner {
     numbers: DashMap<&'static str, u32, FxBuildHasher>,
-    texts: boxcar::Vec<&'static str>,
+    /// Each with its [stable hash](Symbol::stable_hash).
+    texts: boxcar::Vec<(&'static str, u64)>,
 }
 
 static INTERNER: LazyLock<Interner> = LazyLock::new(|| Interner {
     numbers: sym::ALL.iter().copied().zip(0..).collect(),
-    texts: sym::ALL.iter().copied().collect(),
+    texts: sym::ALL.iter().map(|text| (*text, xxh3_64(text.as_bytes()))).collect(),
 });
 
 thread_local! {
@@ -31,7 +33,7 @@ thread_local! {
     static RECENT: Box<[Cell<(ShortKey, Symbol)>]> = vec![Cell::default(); RECENT_LEN].into();
 }
 
-const RECENT_LEN: usize = 4096;
+const RECENT_LEN: usize = 2048;
 
 /// The length and every byte of a text of at most 16 bytes.
 type ShortKey = (u64, u64, u32);
@@ -68,11 +70,21 @@ impl Symbol {
             return Symbol(*number);
         }
         let text: &'static str = Box::leak(text.into());
-        Symbol(*interner.numbers.entry(text).or_insert_with(|| interner.texts.push(text) as u32))
+        Symbol(
+            *interner
+                .numbers
+                .entry(text)
+                .or_insert_with(|| interner.texts.push((text, xxh3_64(text.as_bytes()))) as u32),
+        )
     }
 
     pub fn as_str(self) -> &'static str {
-        INTERNER.texts[self.0 as usize]
+        INTERNER.texts[self.0 as usize].0
+    }
+
+    /// A hash of its text, which is the same on every machine.
+    pub fn stable_hash(self) -> u64 {
+        INTERNER.texts[self.0 as usize].1
     }
 }
 

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Symbol;
 use crate::docs::DocId;
@@ -14,6 +15,8 @@ const RESPELLED: u32 = 1 << 31;
 
 /// In the payload of a doc comment: the rest is a [`DocId`], and no symbol.
 const HELD: u32 = 1 << 30;
+
+const STABLE_BYTES: usize = 20;
 
 /// One token, in 16 bytes.
 ///
@@ -301,19 +304,34 @@ impl Token {
         self.start.saturating_add(self.width())
     }
 
-    /// Appends bytes to hash it by, which are the same in every process. Serde takes twice as long.
-    pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        let [kind, detail] = self.kind.numbers();
-        let small = u32::from_le_bytes([kind, detail, self.spacing as u8, self.edition as u8]);
-        let head = |number| [small, number, self.start, self.mark.0].map(u32::to_le_bytes);
-        if !self.kind.has_symbol() {
-            return bytes.extend_from_slice(head(self.payload).as_flattened());
-        }
-        self.with_written(|text| {
-            bytes.extend_from_slice(head(text.len() as u32).as_flattened());
-            bytes.extend_from_slice(text.as_bytes());
-        });
+    /// Bytes that stand for it in every process. Serde takes several times as long.
+    #[inline]
+    fn stable_bytes(&self) -> [u8; STABLE_BYTES] {
+        let content = match self.doc_id() {
+            Some(id) => id.stable_hash(),
+            None if self.kind.has_symbol() => self.written().stable_hash(),
+            None => self.payload.into(),
+        };
+        let ([kind, detail], mut bytes) = (self.kind.numbers(), [0; STABLE_BYTES]);
+        bytes[..4].copy_from_slice(&[kind, detail, self.spacing as u8, self.edition as u8]);
+        bytes[4..8].copy_from_slice(&self.start.to_le_bytes());
+        bytes[8..12].copy_from_slice(&self.mark.0.to_le_bytes());
+        bytes[12..].copy_from_slice(&content.to_le_bytes());
+        bytes
     }
+}
+
+/// A hash of all that the tokens are, places included, which is the same on every machine.
+pub fn stable_hash(tokens: impl Iterator<Item = Token>) -> u64 {
+    let (mut hash, mut block, mut filled) = (0, [[0; STABLE_BYTES]; 12], 0);
+    for token in tokens {
+        if filled == block.len() {
+            (hash, filled) = (xxh3_64_with_seed(block.as_flattened(), hash), 0);
+        }
+        block[filled] = token.stable_bytes();
+        filled += 1;
+    }
+    xxh3_64_with_seed(block[..filled].as_flattened(), hash)
 }
 
 impl TokenKind {

@@ -35,7 +35,7 @@ pub use self::report::*;
 
 pub(crate) use self::placing::{Owner, primary};
 pub(crate) use self::schedule::check_jobs;
-use self::schedule::filled_in;
+use self::schedule::fold_crates;
 pub(crate) use self::suggestions::editable;
 pub(crate) use self::walk::{FileResult, Walk};
 use crate::Session;
@@ -179,13 +179,7 @@ impl<'db> Context<'db> {
         crates: &[&'db Crate],
     ) -> Result<Vec<(Job<'db>, FileResult)>, Error> {
         let mut checked = self.check_files(results, crates.iter().copied())?;
-        let walk = Walk { db: self.database, results };
-        let known = crates.iter().map(|krate| walk.known_crate_warnings(krate.id)).collect();
-        let fold =
-            |context: Context<'_>, &&krate: &&&Crate| Walk { db: context.database, results }.crate_warnings(krate.id);
-        for (krate, warnings) in
-            crates.iter().zip(filled_in(crates, known, |missing| self.on_all_cores(missing, fold))?)
-        {
+        for (krate, warnings) in crates.iter().zip(fold_crates(*self, results, crates, &checked)?) {
             for CrateWarning { file, item, warning } in warnings {
                 let result = FileResult { warnings: vec![(item, vec![warning])], ..FileResult::default() };
                 checked.extend(crate_loaders(self.db, krate.id).get(file).map(|(path, _)| ((*krate, &**path), result)));
@@ -208,9 +202,10 @@ impl<'db> Context<'db> {
 
     fn check_file(&self, krate: &Crate, file: SourceFile) -> FileResult {
         let loaders: Vec<DefId> = loaders(self.db, krate.id, file).collect();
-        self.with_results(Purpose::Check, |results| {
-            Walk { db: self.database, results }.file(file.path(self.db), &loaders)
-        })
+        let results = Results::new(self.stores, Purpose::Check);
+        let result = Walk { db: self.database, results: &results }.file(file.path(self.db), &loaders);
+        results.keep_quickly(self.database);
+        result
     }
 
     /// Each with the modules and `include!`s that load it.

@@ -1,13 +1,16 @@
-//! Which files of a check need work, and in which order they get it.
+//! Which files and crates of a check need work, and in which order they get it.
 
 use rustc_hash::FxHashMap;
+use sage_check::{CrateWarning, UsageDigest};
 use sage_engine::Results;
 use sage_ir::Db as _;
+use sage_ir::graph::Crate;
 use sage_ir::id::{CrateId, DefId};
-use sage_resolve::Database;
+use sage_resolve::{Database, crate_loaders};
 
 use super::{FileResult, Job, Walk};
 use crate::answer::Error;
+use crate::context::Context;
 
 /// A file with the modules and `include!`s that load it.
 type Loaded<'db> = (Job<'db>, Vec<DefId>);
@@ -23,8 +26,28 @@ pub(crate) fn check_jobs<'db>(
     Ok(jobs.into_iter().map(|(job, _)| job).zip(checked).collect())
 }
 
+/// The warnings about each crate as a whole. `checked` has all of their files.
+pub(super) fn fold_crates(
+    context: Context<'_>,
+    results: &Results<'_>,
+    crates: &[&Crate],
+    checked: &[(Job<'_>, FileResult)],
+) -> Result<Vec<Vec<CrateWarning>>, Error> {
+    let of_files: FxHashMap<DefId, UsageDigest> = checked.iter().flat_map(|(_, it)| &it.digests).copied().collect();
+    let with_digest = |krate: &&Crate| {
+        let loaders = crate_loaders(context.db, krate.id).iter();
+        (krate.id, UsageDigest::of_all(loaders.filter_map(|(_, loader)| Some((*loader, *of_files.get(loader)?)))))
+    };
+    let (jobs, walk) = (Vec::from_iter(crates.iter().map(with_digest)), Walk { db: context.database, results });
+    let known = jobs.iter().map(|&(krate, digest)| walk.known_crate_warnings(krate, digest)).collect();
+    let fold = |context: Context<'_>, &&(krate, digest): &&(CrateId, UsageDigest)| {
+        Walk { db: context.database, results }.crate_warnings(krate, digest)
+    };
+    filled_in(&jobs, known, |missing| context.on_all_cores(missing, fold))
+}
+
 /// A value for each job: the known one, or else what `work` gives when it is handed all the jobs that lack one.
-pub(super) fn filled_in<J, T>(
+fn filled_in<J, T>(
     jobs: &[J],
     known: Vec<Option<T>>,
     work: impl FnOnce(&[&J]) -> Result<Vec<T>, Error>,

@@ -13,13 +13,11 @@ use sage_resolve::{Database, DefKind, crate_loaders, def_info, loaded_defs, oute
 use serde::{Deserialize, Serialize};
 
 /// By the module or the `include!` that loads it.
-const FILE: ResultKind<(FileResult, UsageDigest)> = ResultKind::naming_defs("check of a file");
+const FILE: ResultKind<FileResult> = ResultKind::naming_defs("check of a file");
 /// Apart from the file's result, since it is read only after an edit to its crate.
 const USAGE: ResultKind<Usage> = ResultKind::naming_defs("what a file declares and uses");
-/// By the crate's root.
-const CRATE: ResultKind<Vec<CrateWarning>> = ResultKind::naming_defs("warnings about a whole crate");
-/// The same as they were last worked out, with the digest of the usages that they came from. Few edits change that.
-const FOLD: ResultKind<Folded> = ResultKind::naming_defs("fold of a crate's usages");
+/// By the crate's root. It holds while the digest of the crate's usages does, and many edits leave that as it is.
+const FOLD: ResultKind<Folded> = ResultKind::naming_defs("warnings about a whole crate");
 const TREE: ResultKind<Checked> = ResultKind::naming_defs("check of an item and what is in it");
 /// Only for an item that has members or generates others. For any other it is the same as its tree's.
 const ITEM: ResultKind<Checked> = ResultKind::naming_defs("check of an item");
@@ -40,6 +38,8 @@ pub(crate) struct FileResult {
     pub warnings: Vec<(Option<DefId>, Vec<Warning>)>,
     /// See [`sage_check::Findings::has_unlisted_impl`].
     pub has_unlisted_impl: bool,
+    /// Of what a whole file declares and uses, for each of its loaders.
+    pub digests: Vec<(DefId, UsageDigest)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -64,6 +64,7 @@ impl FileResult {
             faulty: Vec::from_iter((!found.faults.is_empty()).then(|| (item, found.faults.clone()))),
             warnings: Vec::from_iter((!found.warnings.is_empty()).then(|| (item, found.warnings.clone()))),
             has_unlisted_impl: found.has_unlisted_impl,
+            digests: Vec::new(),
         }
     }
 
@@ -75,6 +76,7 @@ impl FileResult {
         self.faulty.extend(other.faulty);
         self.warnings.extend(other.warnings);
         self.has_unlisted_impl |= other.has_unlisted_impl;
+        self.digests.extend(other.digests);
         self
     }
 }
@@ -92,12 +94,12 @@ impl Checked {
 
 impl Walk<'_> {
     pub fn file(self, path: &Path, loaders: &[DefId]) -> FileResult {
-        loaders.iter().map(|&loader| self.as_loaded_by(path, loader).0).fold(FileResult::default(), FileResult::with)
+        loaders.iter().map(|&loader| self.as_loaded_by(path, loader)).fold(FileResult::default(), FileResult::with)
     }
 
     /// The same, if it takes no work.
     pub fn known_file(self, loaders: &[DefId]) -> Option<FileResult> {
-        let add = |all: FileResult, &loader: &DefId| Some(all.with(self.results.known(self.db, FILE, loader)?.0));
+        let add = |all: FileResult, &loader: &DefId| Some(all.with(self.results.known(self.db, FILE, loader)?));
         loaders.iter().try_fold(FileResult::default(), add)
     }
 
@@ -113,27 +115,23 @@ impl Walk<'_> {
         [TREE, ITEM].into_iter().flat_map(|kind| self.results.worked_out(kind)).collect()
     }
 
-    /// The warnings that rest on all of a crate's files.
-    pub(super) fn crate_warnings(self, krate: CrateId) -> Vec<CrateWarning> {
-        let (db, root) = (self.db, DefId::root(krate));
-        self.results.get(db, CRATE, root, || {
-            let files = crate_loaders(db, krate).iter();
-            let digest = UsageDigest::of_all(files.map(|(path, loader)| (*loader, self.as_loaded_by(path, *loader).1)));
-            // The digest stands for the usages, so they are not among its reads.
-            let fold = || Folded::of(db, krate, &trace(|| self.usages(krate)).0, digest);
-            self.results.get_if(db, FOLD, root, |earlier| earlier.serves(digest), fold).warnings(digest)
-        })
+    /// The warnings that rest on all of a crate's files. `digest` is that of their usages.
+    pub(super) fn crate_warnings(self, krate: CrateId, digest: UsageDigest) -> Vec<CrateWarning> {
+        // The digest stands for the usages, so they are not among its reads.
+        let fold = || Folded::of(self.db, krate, &trace(|| self.usages(krate)).0, digest);
+        self.results.get_if(self.db, FOLD, DefId::root(krate), |earlier| earlier.serves(digest), fold).warnings(digest)
     }
 
     /// The same, if it takes no work.
-    pub(super) fn known_crate_warnings(self, krate: CrateId) -> Option<Vec<CrateWarning>> {
-        self.results.known(self.db, CRATE, DefId::root(krate))
+    pub(super) fn known_crate_warnings(self, krate: CrateId, digest: UsageDigest) -> Option<Vec<CrateWarning>> {
+        let folded = self.results.known(self.db, FOLD, DefId::root(krate))?;
+        folded.serves(digest).then(|| folded.warnings(digest))
     }
 
-    fn as_loaded_by(self, path: &Path, loader: DefId) -> (FileResult, UsageDigest) {
+    fn as_loaded_by(self, path: &Path, loader: DefId) -> FileResult {
         self.results.get_first(self.db, (FILE, USAGE), loader, || {
             let Checked { result, usage } = self.loaded(path, loader);
-            ((result, UsageDigest::of(&usage)), usage)
+            (FileResult { digests: vec![(loader, UsageDigest::of(&usage))], ..result }, usage)
         })
     }
 

@@ -4,7 +4,8 @@
 //! first results of a question, its jobs run in batches. Each batch has a database of its own, which is dropped once its
 //! results are in the graphs. A thread that finds the batch full starts the next, and the last to leave one finishes it.
 
-use std::sync::Arc;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,13 +21,15 @@ use crate::threads::{in_background, in_parallel};
 struct Limits {
     /// The workspace's own, which has done the work of finding what an edit changed, and is kept for the next question.
     first: usize,
-    /// Each batch works out again what it needs of the others' items, so smaller ones take more time.
+    /// Each batch works out again what it needs of the others' items, so very small ones take more time.
     batch: usize,
+    /// Up to here a job that has begun may go on. One macro call can give a file tens of thousands of items.
+    unfinished: usize,
 }
 
-const FOR_A_COMMAND: Limits = Limits { first: 3_000, batch: 10_000 };
-/// It checks in the pauses between requests, where time counts for less than memory.
-const FOR_A_SERVER: Limits = Limits { first: 200, batch: 1_000 };
+const FOR_A_COMMAND: Limits = Limits { first: 2_000, batch: 4_000, unfinished: 8_000 };
+/// It checks in the pauses between requests, where time counts for less than memory and than giving way at once.
+const FOR_A_SERVER: Limits = Limits { first: 200, batch: 1_000, unfinished: 4_000 };
 
 struct Batch<'a> {
     /// Locked only to be cloned.
@@ -34,7 +37,12 @@ struct Batch<'a> {
     results: Results<'a>,
     /// That of each job that has been done in it.
     crates: Mutex<Vec<CrateId>>,
+    end: End,
 }
+
+/// Is set when it is dropped, after a panic too.
+#[derive(Default)]
+struct End(Arc<OnceLock<()>>);
 
 struct Batches<'r, 'a> {
     first: &'r Results<'a>,
@@ -46,10 +54,12 @@ struct Batches<'r, 'a> {
     unfinished: Mutex<FxHashMap<CrateId, usize>>,
 }
 
+/// What a job unwinds with when its database is full.
+struct Full;
+
 impl<'a> Results<'a> {
-    /// Maps the jobs in order, on every core. Each must use only the database and the results that it is given.
-    ///
-    /// Jobs that share much work should stand together.
+    /// Maps the jobs in order, on every core. Each must use only the database and the results that it is given, and may be
+    /// started again. Jobs that share much work should stand together.
     pub fn in_batches<J: Sync, T: Send>(
         &self,
         db: &Database,
@@ -60,26 +70,31 @@ impl<'a> Results<'a> {
         let mut limits = if self.stores.interrupt.is_some() { FOR_A_SERVER } else { FOR_A_COMMAND };
         #[allow(clippy::disallowed_methods)] // TUNE
         if let Ok(n) = std::env::var("BATCH") {
-            limits.batch = n.parse().unwrap();
+            let n: Vec<usize> = n.split(',').map(|n| n.parse().unwrap()).collect();
+            limits = Limits { first: n[0], batch: n[1], unfinished: n[2] };
         } // TUNE
         let mut unfinished = FxHashMap::default();
         jobs.iter().for_each(|job| *unfinished.entry(crate_of(job)).or_default() += 1);
         let batches = Batches { first: self, limits, current: Mutex::default(), unfinished: unfinished.into() };
-        let run = |db: &mut Database, job: &J| {
-            let Some(batch) = batches.join(db) else { return work(db, self, job) };
-            let own = batch.db.lock().clone();
-            let value = work(&own, &batch.results, job);
-            drop(own);
-            batch.crates.lock().push(crate_of(job));
-            batches.leave(batch);
-            value
-        };
+        self.table.lock().limit = Some(limits.unfinished);
+        let run = |db: &mut Database, job: &J| batches.run(db, crate_of(job), |db, results| work(db, results, job));
         let values = in_parallel(jobs, || db.clone(), run);
+        self.table.lock().limit = None;
         if let Some(last) = batches.current.into_inner().and_then(Arc::into_inner) {
+            last.results.table.lock().limit = None;
             let db = last.finish(self, |_| false);
             in_background(move || drop(db));
         }
         values
+    }
+
+    /// It is called between queries, so unwinding leaves the database whole.
+    pub(super) fn stop_if_full(&self) {
+        let table = self.table.lock();
+        if table.limit.is_some_and(|limit| table.new.len() >= limit) {
+            drop(table);
+            resume_unwind(Box::new(Full));
+        }
     }
 
     fn new_count(&self) -> usize {
@@ -88,6 +103,30 @@ impl<'a> Results<'a> {
 }
 
 impl<'a> Batches<'_, 'a> {
+    fn run<T>(&self, db: &Database, krate: CrateId, job: impl Fn(&Database, &Results<'a>) -> T) -> T {
+        let mut earlier: Option<Arc<OnceLock<()>>> = None;
+        loop {
+            let Some(batch) = self.join(db) else {
+                let Some(value) = unless_full(|| job(db, self.first)) else { continue };
+                return value;
+            };
+            // The job then finds in the graph what it did in the last batch.
+            if let Some(end) = earlier.replace(batch.end.0.clone()) {
+                end.wait();
+            }
+            let own = batch.db.lock().clone();
+            let value = unless_full(|| job(&own, &batch.results));
+            drop(own);
+            if value.is_some() {
+                batch.crates.lock().push(krate);
+            }
+            self.leave(batch);
+            if let Some(value) = value {
+                return value;
+            }
+        }
+    }
+
     /// The batch for the next job. None if the job is for `db` itself.
     fn join(&self, db: &Database) -> Option<Arc<Batch<'a>>> {
         let mut current = self.current.lock();
@@ -98,7 +137,8 @@ impl<'a> Batches<'_, 'a> {
             _ => {}
         }
         let results = Results::new(self.first.stores, self.first.purpose);
-        let next = Arc::new(Batch { db: db.sibling().into(), results, crates: Mutex::default() });
+        results.table.lock().limit = Some(self.limits.unfinished);
+        let next = Arc::new(Batch { db: db.sibling().into(), results, crates: Mutex::default(), end: End::default() });
         let full = current.replace(next.clone());
         drop(current);
         if let Some(full) = full {
@@ -132,8 +172,22 @@ impl Batch<'_> {
     fn finish(self, first: &Results<'_>, is_due: impl Fn(CrateId) -> bool + Sync) -> Database {
         let db = self.db.into_inner();
         first.table.lock().in_batches.extend(self.results.table.lock().worked_out());
-        self.results.record(&db, is_due);
+        self.results.record(&db, |krate, _| is_due(krate));
         first.stores.rechecks.add_batch(&db);
         db
+    }
+}
+
+impl Drop for End {
+    fn drop(&mut self) {
+        _ = self.0.set(());
+    }
+}
+
+fn unless_full<T>(job: impl FnOnce() -> T) -> Option<T> {
+    match catch_unwind(AssertUnwindSafe(job)) {
+        Ok(value) => Some(value),
+        Err(payload) if payload.is::<Full>() => None,
+        Err(payload) => resume_unwind(payload),
     }
 }

@@ -1,10 +1,10 @@
-//! A value for each of many nodes, with those of neighbouring ids in one record of an index file.
+//! Some bytes for each of many nodes, with those of neighbouring ids in one record of an index file.
 
 use sage_index::{IndexFile, IndexWriter, Section};
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
-use super::graph::NodeId;
+use super::node::NodeId;
 
 const IDS_IN_CHUNK: u32 = 8;
 /// A longer value has a record of its own, since reading a record costs a checksum of all of it.
@@ -36,11 +36,9 @@ pub(super) struct ChunkWriter {
     /// The last is the one that `chunk` holds.
     numbers: Vec<ChunkNumber>,
     chunk: Vec<u8>,
-    value: Vec<u8>,
 }
 
 impl Chunked {
-    /// The encoded value.
     pub fn get(self, file: &IndexFile, id: NodeId) -> Option<&[u8]> {
         let (number, offset) = split(id);
         let entry = self.entries(file, number).find(|entry| entry.offset == offset)?;
@@ -63,19 +61,17 @@ impl Chunked {
 
 impl ChunkWriter {
     pub fn new(place: Chunked) -> ChunkWriter {
-        ChunkWriter { place, numbers: Vec::new(), chunk: Vec::new(), value: Vec::new() }
+        ChunkWriter { place, numbers: Vec::new(), chunk: Vec::new() }
     }
 
     /// In the order of their ids.
-    pub fn add(&mut self, writer: &mut IndexWriter, id: NodeId, value: &impl Serialize) {
+    pub fn add(&mut self, writer: &mut IndexWriter, id: NodeId, value: &[u8]) {
         let (number, offset) = split(id);
         if self.numbers.last() != Some(&number) {
             self.flush(writer);
             self.numbers.push(number);
         }
-        self.value.clear();
-        postcard::to_io(value, &mut self.value).expect("nodes hold only what serde can write");
-        let mut entry = Entry { offset, bytes: Some(Bytes::new(&self.value)) };
+        let mut entry = Entry { offset, bytes: Some(Bytes::new(value)) };
         if let Some(large) = entry.bytes.take_if(|bytes| bytes.len() > LONGEST_SHARED) {
             writer.put(self.place.large, id.0.into(), large);
         }

@@ -3,42 +3,15 @@
 //! Every node that is there holds, and so does all that it reads. The graph is three layers, of which the upper wins: a
 //! large base, a small file of what has changed since, and what has changed in this process.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 use sage_index::Key;
-use sage_resolve::StoredHomes;
-use sage_resolve::fact::{Fingerprint, from_bytes};
+use sage_resolve::fact::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use super::layer::Layer;
+use super::node::{Encoded, Node, NodeId};
 use crate::files::Generation;
 use crate::subject::{Subject, SubjectHash};
-
-/// They count up from 0, and a subject keeps its own until a new base is written.
-#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct NodeId(pub u32);
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Node {
-    pub subject: Subject,
-    /// Of the ids in a fact's key, or in a result's value.
-    pub homes: StoredHomes,
-    /// That of a result. Of a fact there is only the fingerprint.
-    #[serde(with = "serde_bytes")]
-    pub value: Vec<u8>,
-    /// Sorted.
-    #[serde(with = "super::layer::gaps")]
-    pub reads: Vec<NodeId>,
-}
-
-/// The start of an encoded [`Node`].
-#[derive(Deserialize)]
-struct NodeHead<'a> {
-    _subject: Subject,
-    homes: StoredHomes,
-    value: &'a [u8],
-}
 
 /// An input, in the state in which the graph holds.
 #[derive(Clone, Serialize, Deserialize)]
@@ -63,57 +36,28 @@ pub(super) struct Graph {
 
 #[derive(Default)]
 pub(super) struct Recent {
-    /// None for one that no longer holds.
-    pub nodes: FxHashMap<NodeId, Option<Node>>,
+    /// Encoded. Empty for one that no longer holds.
+    pub nodes: FxHashMap<NodeId, Box<[u8]>>,
     pub ids: FxHashMap<SubjectHash, NodeId>,
     /// Made only when it is needed: a first check adds millions of edges, and asks for no reader.
     readers: FxHashMap<NodeId, Vec<NodeId>>,
     not_in_readers: Vec<NodeId>,
 }
 
-impl NodeId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl Node {
-    pub fn without_value(subject: Subject, reads: Vec<NodeId>) -> Node {
-        Node { subject, homes: StoredHomes::default(), value: Vec::new(), reads }
-    }
-
-    pub fn of_fact(subject: Subject, homes: StoredHomes, fingerprint: Fingerprint, reads: Vec<NodeId>) -> Node {
-        Node { subject, homes, value: fingerprint.0.to_le_bytes().to_vec(), reads }
-    }
-}
-
 impl Graph {
-    /// The value of a result that holds, with the homes of the ids in it.
-    pub fn value(&self, hash: SubjectHash) -> Option<(&[u8], Cow<'_, StoredHomes>)> {
-        let id = self.id(hash)?;
-        if let Some(recent) = self.recent.nodes.get(&id) {
-            return recent.as_ref().map(|node| (&node.value[..], Cow::Borrowed(&node.homes)));
-        }
-        let head: NodeHead<'_> = postcard::from_bytes(self.encoded(id)).ok()?;
-        Some((head.value, Cow::Owned(head.homes)))
-    }
-
-    pub fn node(&self, id: NodeId) -> Option<Node> {
-        self.recent.nodes.get(&id).cloned().unwrap_or_else(|| self.stored_node(id))
-    }
-
-    /// As the files have it.
-    pub fn stored_node(&self, id: NodeId) -> Option<Node> {
-        from_bytes(self.encoded(id))
+    /// None unless it holds.
+    pub fn node(&self, id: NodeId) -> Option<Encoded<'_>> {
+        Encoded::of(self.bytes(id))
     }
 
     pub fn holds(&self, id: NodeId) -> bool {
-        self.recent.nodes.get(&id).map_or_else(|| !self.encoded(id).is_empty(), Option::is_some)
+        !self.bytes(id).is_empty()
     }
 
-    /// Empty unless the files have it, and it holds there.
-    fn encoded(&self, id: NodeId) -> &[u8] {
-        self.layers().find_map(|layer| layer.node(id)).unwrap_or_default()
+    /// Empty unless it holds.
+    pub fn bytes(&self, id: NodeId) -> &[u8] {
+        let stored = || self.layers().find_map(|layer| layer.node(id)).unwrap_or_default();
+        self.recent.nodes.get(&id).map_or_else(stored, |recent| recent)
     }
 
     /// A new one if the subject has none yet.
@@ -128,7 +72,7 @@ impl Graph {
 
     pub fn set(&mut self, id: NodeId, node: Option<Node>) {
         self.recent.not_in_readers.push(id);
-        self.recent.nodes.insert(id, node);
+        self.recent.nodes.insert(id, node.as_ref().map(Node::encode).unwrap_or_default().into());
         self.is_unsaved = true;
     }
 
@@ -136,8 +80,8 @@ impl Graph {
     pub fn possible_readers(&mut self, id: NodeId) -> Vec<NodeId> {
         let Recent { nodes, readers, not_in_readers, .. } = &mut self.recent;
         for reader in not_in_readers.drain(..) {
-            let reads = nodes[&reader].iter().flat_map(|node| &node.reads);
-            reads.for_each(|read| readers.entry(*read).or_default().push(reader));
+            let reads = Encoded::of(&nodes[&reader]).into_iter().flat_map(Encoded::reads);
+            reads.for_each(|read| readers.entry(read).or_default().push(reader));
         }
         let mut all = readers.get_mut(&id).map_or_else(Vec::new, |recent| {
             recent.sort_unstable();
@@ -151,8 +95,8 @@ impl Graph {
     }
 
     /// The node of `reader`, if it holds and reads `read`.
-    pub fn reader(&self, reader: NodeId, read: NodeId) -> Option<Node> {
-        self.node(reader).filter(|node| node.reads.binary_search(&read).is_ok())
+    pub fn reader(&self, reader: NodeId, read: NodeId) -> Option<Encoded<'_>> {
+        self.node(reader).filter(|node| node.reads().find(|other| *other >= read) == Some(read))
     }
 
     pub fn id(&self, hash: SubjectHash) -> Option<NodeId> {

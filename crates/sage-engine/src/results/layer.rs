@@ -5,12 +5,12 @@
 use std::sync::Arc;
 
 use sage_index::{IndexFile, IndexWriter, Key, Section};
-use sage_resolve::fact::from_bytes;
 use serde::{Deserialize, Serialize};
 use serde_bytes::Bytes;
 
 use super::chunks::{ChunkNumber, ChunkWriter, Chunked};
-use super::graph::{InputState, Node, NodeId};
+use super::graph::InputState;
+use super::node::{Encoded, NodeId, decode_ids, encode_ids};
 use crate::subject::SubjectHash;
 
 const HEADER: Section = Section("header");
@@ -41,9 +41,6 @@ pub(super) struct Header {
     pub next_id: NodeId,
     pub inputs: Vec<InputState>,
 }
-
-#[derive(Serialize, Deserialize)]
-struct SortedIds(#[serde(with = "gaps")] Vec<NodeId>);
 
 pub(super) struct LayerWriter {
     writer: IndexWriter,
@@ -80,8 +77,8 @@ impl Layer {
         chunks.into_iter().flat_map(|chunk| NODES.ids_in(&self.file, chunk)).collect()
     }
 
-    pub fn readers(&self, id: NodeId) -> Vec<NodeId> {
-        READERS.get(&self.file, id).and_then(from_bytes).map_or_else(Vec::new, |SortedIds(readers)| readers)
+    pub fn readers(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        decode_ids(READERS.get(&self.file, id).unwrap_or_default())
     }
 
     fn bucket(&self, number: u64) -> impl Iterator<Item = (SubjectHash, NodeId)> {
@@ -97,11 +94,11 @@ impl LayerWriter {
         LayerWriter { writer: IndexWriter::default(), nodes: ChunkWriter::new(NODES), edges: Vec::new() }
     }
 
-    /// In the order of their ids. None is for one that no longer holds.
-    pub fn add_node(&mut self, id: NodeId, node: Option<&Node>) {
-        let Some(node) = node else { return self.nodes.add(&mut self.writer, id, &()) };
-        self.nodes.add(&mut self.writer, id, node);
-        self.edges.extend(node.reads.iter().map(|read| u64::from(read.0) << 32 | u64::from(id.0)));
+    /// In the order of their ids.
+    pub fn add_node(&mut self, id: NodeId, bytes: &[u8]) {
+        self.nodes.add(&mut self.writer, id, bytes);
+        let reads = Encoded::of(bytes).into_iter().flat_map(Encoded::reads);
+        self.edges.extend(reads.map(|read| u64::from(read.0) << 32 | u64::from(id.0)));
     }
 
     pub fn finish(self, ids: Vec<(SubjectHash, NodeId)>, header: &Header) -> Vec<u8> {
@@ -119,10 +116,9 @@ impl LayerWriter {
 
 fn write_readers(mut edges: Vec<u64>, writer: &mut IndexWriter) {
     edges.sort_unstable();
-    let (mut chunks, mut readers) = (ChunkWriter::new(READERS), SortedIds(Vec::new()));
+    let mut chunks = ChunkWriter::new(READERS);
     for to_one in edges.chunk_by(|first, second| first >> 32 == second >> 32) {
-        readers.0.clear();
-        readers.0.extend(to_one.iter().map(|edge| NodeId(*edge as u32)));
+        let readers = encode_ids(to_one.iter().map(|edge| NodeId(*edge as u32)));
         chunks.add(writer, NodeId((to_one[0] >> 32) as u32), &readers);
     }
     chunks.finish(writer);
@@ -145,25 +141,4 @@ fn write_ids(mut ids: Vec<(SubjectHash, NodeId)>, writer: &mut IndexWriter) {
 /// It grows with the hash.
 fn bucket(hash: SubjectHash, buckets: u64) -> u64 {
     ((u128::from(hash.0) * u128::from(buckets)) >> 64) as u64
-}
-
-/// Sorted ids, each as its distance from the one before: most then take a byte.
-pub(super) mod gaps {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use super::NodeId;
-
-    pub fn serialize<S: Serializer>(ids: &[NodeId], serializer: S) -> Result<S::Ok, S::Error> {
-        let mut last = 0;
-        serializer.collect_seq(ids.iter().map(|id| id.0 - std::mem::replace(&mut last, id.0)))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<NodeId>, D::Error> {
-        let (mut ids, mut last) = (Vec::<NodeId>::deserialize(deserializer)?, 0_u32);
-        for id in &mut ids {
-            last = last.wrapping_add(id.0);
-            id.0 = last;
-        }
-        Ok(ids)
-    }
 }

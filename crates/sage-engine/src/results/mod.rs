@@ -7,6 +7,7 @@ mod batches;
 mod chunks;
 mod graph;
 mod layer;
+mod node;
 mod record;
 mod storage;
 mod validate;
@@ -33,6 +34,9 @@ const RESULT: Tag = Tag::of("result");
 
 /// Storing fewer takes about as long as starting a thread.
 const RESULTS_WORTH_A_THREAD: usize = 200;
+
+/// Some milliseconds' work.
+const MOST_NODES_STORED_QUICKLY: usize = 5_000;
 
 /// Results that are asked for together. A command pays nothing for those of the other purposes.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -64,6 +68,8 @@ struct Table {
     new: FxHashMap<SubjectHash, u32>,
     /// Those that were worked out in [batches](batches), and are in the graphs already.
     in_batches: Vec<(Tag, DefId)>,
+    /// How many new results it takes before the job that asks for more is sent to another batch.
+    limit: Option<usize>,
 }
 
 struct Asked {
@@ -177,13 +183,19 @@ impl<'a> Results<'a> {
 
     /// Adds what has been worked out to the graphs, and stores those.
     pub fn keep(self, db: &Database) {
-        self.record(db, |_| true);
+        self.record(db, |_, _| true);
+    }
+
+    /// The same for a question that somebody waits for. It leaves unstored what an interrupted check has piled up.
+    pub fn keep_quickly(self, db: &Database) {
+        let is_server = self.stores.interrupt.is_some();
+        self.record(db, |_, graph| !is_server || graph.recent.nodes.len() <= MOST_NODES_STORED_QUICKLY);
     }
 
     /// Adds what has been worked out to the graphs, and stores those of the crates that `is_due` chooses.
-    fn record(self, db: &Database, is_due: impl Fn(CrateId) -> bool + Sync) {
+    fn record(self, db: &Database, is_due: impl Fn(CrateId, &Graph) -> bool + Sync) {
         let Results { stores, purpose, table } = self;
-        let Table { asked, new, in_batches } = table.into_inner();
+        let Table { asked, new, in_batches, limit } = table.into_inner();
         let mut by_crate: FxHashMap<CrateId, Vec<Asked>> =
             in_batches.iter().map(|(_, def)| (def.krate, Vec::new())).collect();
         asked.into_iter().for_each(|it| by_crate.entry(it.def.krate).or_default().push(it));
@@ -194,13 +206,16 @@ impl<'a> Results<'a> {
             if asked.iter().any(|it| it.new.is_some()) {
                 Recorder::new(live).add_results(&mut graph, asked);
             }
-            if is_due(krate) {
+            if is_due(krate, &graph)
+                && !stores.interrupt.as_ref().is_some_and(|it| purpose == Purpose::Check && it.is_raised())
+            {
                 graph.save(live, purpose);
             }
             *slot = Some(graph);
             Some(())
         };
-        if by_crate.len() > 1 && new.len() >= RESULTS_WORTH_A_THREAD {
+        // While there is a limit, the other cores have jobs.
+        if by_crate.len() > 1 && new.len() >= RESULTS_WORTH_A_THREAD && limit.is_none() {
             let mut jobs = Vec::from_iter(by_crate.into_iter().map(|(krate, asked)| (krate, Mutex::new(asked))));
             jobs.sort_by_key(|(_, asked)| std::cmp::Reverse(asked.lock().len()));
             // Whatever goes wrong, the results are only worked out again.
@@ -227,9 +242,9 @@ impl<'a> Results<'a> {
     ) -> Option<T> {
         let (live, hash) = (self.live(db, def.krate)?, Subject::Result(kind.tag, def).hash());
         let stored = self.with_graph(live, |graph| {
-            let (bytes, homes) = graph.value(hash)?;
-            let value = from_bytes(bytes).filter(&is_valid)?;
-            homes.restore(db);
+            let node = graph.node(graph.id(hash)?)?;
+            let value = from_bytes(node.value).filter(&is_valid)?;
+            node.homes().restore(db);
             Some(value)
         });
         let mut table = self.table.lock();
@@ -248,6 +263,7 @@ impl<'a> Results<'a> {
         if let Some(interrupt) = self.stores.interrupt.as_ref().filter(|_| self.purpose == Purpose::Check) {
             interrupt.stop_if_raised(db);
         }
+        self.stop_if_full();
         trace(compute)
     }
 

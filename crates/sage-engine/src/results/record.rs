@@ -6,7 +6,8 @@ use sage_ir::reads::{LargeReads, Read, Reads, Tag};
 use sage_resolve::StoredHomes;
 use sage_resolve::fact::FactKind;
 
-use super::graph::{Graph, InputState, Node, NodeId};
+use super::graph::{Graph, InputState};
+use super::node::{Node, NodeId};
 use super::{Asked, RESULT};
 use crate::stores::LiveCrate;
 use crate::subject::{Subject, SubjectHash};

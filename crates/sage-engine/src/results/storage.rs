@@ -1,16 +1,16 @@
 //! Loads and stores a graph. An edit writes only the small layer, until that has grown enough to repay a new base.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use sage_index::{IndexFile, Key, Store};
 use serde_bytes::{ByteBuf, Bytes};
 
 use super::Purpose;
-use super::graph::{Graph, InputState, Node, NodeId};
+use super::graph::{Graph, InputState};
 use super::layer::{Header, Layer, LayerWriter};
+use super::node::{Encoded, NodeId};
 use crate::stores::LiveCrate;
-use crate::subject::{Subject, SubjectHash};
+use crate::subject::SubjectHash;
 
 /// Each edit writes all nodes of the small layer, and a new base writes all that there are.
 fn most_changed_nodes(all: NodeId) -> usize {
@@ -69,12 +69,7 @@ impl Graph {
     /// `changed` are the nodes that differ from the base's, sorted.
     fn write_delta(&self, changed: &[NodeId]) -> Vec<u8> {
         let mut writer = LayerWriter::new();
-        for &id in changed {
-            match self.recent.nodes.get(&id) {
-                Some(node) => writer.add_node(id, node.as_ref()),
-                None => writer.add_node(id, self.stored_node(id).as_ref()),
-            }
-        }
+        changed.iter().for_each(|&id| writer.add_node(id, self.bytes(id)));
         let ids = self.delta.iter().flat_map(Layer::ids).chain(self.recent_ids()).collect();
         let base = self.base.as_ref().map(|(key, _)| *key);
         writer.finish(ids, &Header { base, next_id: self.next_id, inputs: self.inputs.clone() })
@@ -82,23 +77,17 @@ impl Graph {
 
     /// The results, and what they still lead to, as one layer with new ids.
     fn rebased(&self, live: LiveCrate<'_>) -> Option<Graph> {
-        let node = |id: NodeId| match self.recent.nodes.get(&id) {
-            Some(recent) => recent.as_ref().map(Cow::Borrowed),
-            None => self.stored_node(id).map(Cow::Owned),
-        };
-        let mut nodes: Vec<Option<Cow<'_, Node>>> = (0..self.next_id.0).map(NodeId).map(node).collect();
+        let nodes: Vec<&[u8]> = (0..self.next_id.0).map(|id| self.bytes(NodeId(id))).collect();
         let new_ids = renumbered(&nodes)?;
-        let (mut writer, mut next_id) = (LayerWriter::new(), NodeId(0));
-        for (old, new) in nodes.iter_mut().zip(&new_ids) {
-            let Some(new) = *new else { continue };
-            let mut node = old.take()?;
-            if node.reads.iter().any(|read| new_ids[read.index()] != Some(*read)) {
-                for read in &mut node.to_mut().reads {
-                    *read = new_ids[read.index()]?;
-                }
+        let next_id = NodeId(new_ids.iter().flatten().count() as u32);
+        let mut writer = LayerWriter::new();
+        for (bytes, id) in nodes.into_iter().zip(&new_ids).filter_map(|(bytes, id)| Some((bytes, (*id)?))) {
+            if next_id == self.next_id {
+                writer.add_node(id, bytes);
+            } else {
+                let node = Encoded::of(bytes)?;
+                writer.add_node(id, &node.with_reads(node.reads().filter_map(|read| new_ids[read.index()])));
             }
-            writer.add_node(new, Some(&node));
-            next_id = NodeId(new.0 + 1);
         }
         let ids = self.layers().flat_map(Layer::ids).chain(self.recent_ids());
         let ids = ids.filter_map(|(hash, id)| Some((hash, (*new_ids.get(id.index())?)?))).collect();
@@ -119,13 +108,11 @@ impl Graph {
 /// A new id for each result, and for all that results lead to. They keep their order, so lists of them stay sorted.
 ///
 /// None if a node that is read is not there, which only damage causes.
-fn renumbered(nodes: &[Option<Cow<'_, Node>>]) -> Option<Vec<Option<NodeId>>> {
-    let is_result =
-        |node: &Option<Cow<'_, Node>>| node.as_ref().is_some_and(|it| matches!(it.subject, Subject::Result(..)));
-    let mut is_kept: Vec<bool> = nodes.iter().map(is_result).collect();
+fn renumbered(nodes: &[&[u8]]) -> Option<Vec<Option<NodeId>>> {
+    let mut is_kept: Vec<bool> = nodes.iter().map(|bytes| Encoded::of(bytes).is_some_and(|it| it.is_result)).collect();
     let mut pending: Vec<usize> = (0..nodes.len()).filter(|id| is_kept[*id]).collect();
     while let Some(id) = pending.pop() {
-        let reads = nodes[id].as_ref()?.reads.iter().map(|read| read.index());
+        let reads = Encoded::of(nodes[id])?.reads().map(NodeId::index);
         pending.extend(reads.filter(|read| !std::mem::replace(&mut is_kept[*read], true)));
     }
     let mut new_ids = (0..).map(NodeId);

@@ -9,7 +9,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sage_resolve::fact::FactKind;
 
-use super::graph::{Graph, InputState, Node, NodeId};
+use super::graph::{Graph, InputState};
+use super::node::{Encoded, Node, NodeId};
 use super::record::Recorder;
 use crate::stores::LiveCrate;
 use crate::subject::Subject;
@@ -78,7 +79,8 @@ impl Wave<'_> {
     fn run(&mut self, graph: &mut Graph, mut queue: VecDeque<(NodeId, NodeId)>) {
         while let Some((changed, cause)) = queue.pop_front() {
             for id in graph.possible_readers(changed) {
-                let Some(node) = (!self.seen.contains(&id)).then(|| graph.reader(id, changed)).flatten() else {
+                let Some(node) = (!self.seen.contains(&id)).then(|| graph.reader(id, changed)?.decode()).flatten()
+                else {
                     continue;
                 };
                 self.seen.insert(id);
@@ -117,7 +119,13 @@ impl Wave<'_> {
     fn explain(&mut self, graph: &Graph, result: &Node, cause: NodeId) {
         let rechecks = &self.live.stores.rechecks;
         if rechecks.is_on() {
-            let describe = || graph.node(cause).map(|node| node.subject.describe(self.live)).unwrap_or_default();
+            let describe = || {
+                graph
+                    .node(cause)
+                    .and_then(Encoded::decode)
+                    .map(|node| node.subject.describe(self.live))
+                    .unwrap_or_default()
+            };
             rechecks.explain(result.subject.hash(), self.causes.entry(cause).or_insert_with(describe));
         }
     }

@@ -19,11 +19,14 @@ use serde::{Deserialize, Serialize};
 use self::layer::{Base, Layer, Listed};
 use crate::files::{FileState, Generation};
 use crate::stores::LiveCrate;
+use crate::threads::in_parallel;
 
 /// Each is tried in turn, so going back to a recent branch or revision builds none.
 const MOST_BASES: usize = 4;
 /// Each is a file to open, and a table to search before the base's.
 const MOST_PATCHES: usize = 32;
+
+const FILES_WORTH_A_THREAD: usize = 1000;
 
 /// A hash of all that the pass over a crate's modules reads of one file.
 #[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,6 +133,9 @@ impl Search<'_> {
     fn on_base(&mut self, key: Key) -> Option<Layers> {
         let (live, last) = (self.live, self.last.filter(|last| last.base.layer.key == key));
         let base = last.map(|last| last.base.clone()).or_else(|| Base::open(live, key).map(Arc::new))?;
+        if last.is_none() {
+            self.look_at_files(&base.listing);
+        }
         let mut changed = Vec::new();
         for listed in &base.listing {
             let now = self.interface(listed);
@@ -176,6 +182,18 @@ impl Search<'_> {
         // This database learns the premises now, so that the first edit does not pay for them.
         base.layer.holds(self.live);
         Some(Layers { summary: base.summary.clone(), base, patches: Vec::new() })
+    }
+
+    /// Takes the stamps of a large crate's files on all cores.
+    fn look_at_files(&self, listing: &[Listed]) {
+        let (files, known) = (&self.live.stores.files, &self.head.files);
+        files.reserve(listing.len());
+        let look = |(): &mut (), part: &&[Listed]| {
+            part.iter().for_each(|it| _ = files.state(&it.path, known.get(&it.hash).map(|(state, _)| *state)));
+        };
+        if listing.len() > FILES_WORTH_A_THREAD {
+            _ = in_parallel(&Vec::from_iter(listing.chunks(64)), || (), look);
+        }
     }
 
     fn interface(&mut self, listed: &Listed) -> Interface {

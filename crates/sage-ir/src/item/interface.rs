@@ -2,7 +2,7 @@
 //!
 //! It leaves out places, comments, signatures, bodies and the members of impls, so most edits do not change it.
 
-use sage_syntax::{Token, sym};
+use sage_syntax::{Token, stable_hash, sym};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -42,8 +42,7 @@ fn write_items<'db>(db: &'db dyn Db, items: &[Item<'db>], depth: u32, bytes: &mu
 }
 
 fn write_tokens(tokens: &[Token], bytes: &mut Vec<u8>) {
-    write(&tokens.len(), bytes);
-    placeless(tokens).for_each(|token| token.append_to(bytes));
+    bytes.extend(stable_hash(placeless(tokens)).to_le_bytes());
 }
 
 fn write(value: &impl Serialize, bytes: &mut Vec<u8>) {

@@ -34,9 +34,10 @@ impl Stamp {
     pub fn of(path: &Path) -> Stamp {
         match fs::metadata(path) {
             Ok(metadata) => Stamp { key: stamp(&metadata), written: metadata.modified().ok() },
-            Err(error) => {
-                Stamp { key: Key::of(error.kind().to_string().as_bytes()), written: Some(SystemTime::UNIX_EPOCH) }
-            }
+            Err(error) => Stamp {
+                key: Key::of(&error.raw_os_error().unwrap_or_default().to_le_bytes()),
+                written: Some(SystemTime::UNIX_EPOCH),
+            },
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, Parser, Subcommand};
+use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::cargo_flags::{CheckFlags, WorkspaceFlags};
 use super::diff::{DiffArguments, Since};
@@ -59,6 +59,21 @@ pub struct Arguments {
     pub output: OutputFlags,
     #[command(flatten)]
     pub workspace: WorkspaceFlags,
+}
+
+impl Arguments {
+    /// Ends the process where they are wrong, or ask for help.
+    pub fn of_process() -> Arguments {
+        Arguments::for_one_command().unwrap_or_else(Arguments::parse)
+    }
+
+    /// Clap copies the global flags into every command, which takes a tenth of the time of a check with nothing to do.
+    fn for_one_command() -> Option<Arguments> {
+        let all = Arguments::command();
+        let named = all.find_subcommand(std::env::args_os().nth(1)?)?.clone();
+        let alone = clap::Command::new("sage").args(all.get_arguments().cloned()).subcommand(named);
+        Arguments::from_arg_matches_mut(&mut alone.try_get_matches().ok()?).ok()
+    }
 }
 
 // Only the flags of the command that was given are built: those of all take as long as a small check.

@@ -28,7 +28,6 @@ use std::time::Duration;
 
 use arguments::{Arguments, CacheCommand, Command};
 pub use cargo_flags::cargo_flags;
-use clap::Parser;
 pub use embedded::{Embedded, Order, Transcript};
 pub use references::SEARCHED_KINDS;
 use runner::{Exit, Runner};
@@ -38,7 +37,7 @@ pub use signals::uninterrupted;
 use crate::listing::items;
 
 pub fn run() -> ExitCode {
-    let Arguments { command, output, workspace } = Arguments::parse();
+    let Arguments { command, output, workspace } = Arguments::of_process();
     logging::start();
     signals::listen();
     // The library reports a panic in the answer that it cost.

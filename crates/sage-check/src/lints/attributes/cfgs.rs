@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 use sage_ir::code::{Code, MacroCallId, NodeSpan};
 use sage_ir::diagnostic::Edit;
 use sage_ir::host::MacroKind;
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::tokens::{inside, span_of, split_commas, visible};
 use sage_resolve::{Db, def_info, item_of, nearest};
 use sage_syntax::{Delimiter, Symbol, Token, TokenKind, string_value, sym, trees};
 
 use super::bearer::Bearer;
-use super::expected_cfgs::{Expected, expected_cfgs};
+use super::expected_cfgs::expected_cfgs;
 use crate::Subject;
 use crate::lints::{Finding, Reporter, family};
 
@@ -117,7 +117,6 @@ fn check_predicate(
     expansion: Option<MacroCallId>,
     report: impl Fn(Finding),
 ) {
-    let Some(expected) = expected_cfgs(db, def.krate) else { return };
     let tokens = visible(tokens);
     let mut pending: Vec<&[Token]> = split_commas(&tokens).collect();
     while let Some(predicate) = pending.pop() {
@@ -128,23 +127,24 @@ fn check_predicate(
             {
                 pending.extend(split_commas(inside(group)));
             }
-            _ => unexpected(expected, predicate, expansion).into_iter().for_each(&report),
+            _ => unexpected(db, def.krate, predicate, expansion).into_iter().for_each(&report),
         }
     }
 }
 
 /// Of `name` or `name = "value"`.
-fn unexpected(expected: &Expected, test: &[Token], expansion: Option<MacroCallId>) -> Option<Finding> {
+fn unexpected(db: &dyn Db, krate: CrateId, test: &[Token], expansion: Option<MacroCallId>) -> Option<Finding> {
     let (name, value) = match test {
         [name] => (name.ident()?, None),
         [name, equals, value] if equals.is_punct(b'=') => (name.ident()?, Some(Symbol::new(&string_value(value)?))),
         _ => return None,
     };
     let span = |tokens: &[Token]| NodeSpan { expansion, range: span_of(tokens) };
+    let expected = expected_cfgs(db, krate, Some(name)).as_ref()?;
     match expected.names.get(&name) {
         None if expected.takes_any_name => None,
         None => {
-            let similar = nearest(name, expected.names.keys().copied());
+            let similar = nearest(name, expected_cfgs(db, krate, None).as_ref()?.names.keys().copied());
             let fix = similar.map(|similar| Edit::replace(span(&test[..1]), similar.as_str()));
             Some(Finding::new(Cfgs::Name { name }, span(test)).with_fix(fix))
         }

@@ -24,14 +24,17 @@ pub(super) struct Values {
 
 query! {
     /// None if rustc checks no cfg in the crate, or if a part of the list is not known. All of it is in the crate's key.
-    pub(super) fn expected_cfgs(db, krate: CrateId) -> Option<Expected> {
+    ///
+    /// With `only`, it may lack what rustc expects of other names, which is hundreds of values.
+    pub(super) fn expected_cfgs(db, krate: CrateId, only: Option<Symbol>) -> Option<Expected> {
         let (well_known, krate) = (&db.graph().compiler.well_known_cfg, &db.graph()[krate]);
         let of_script = script_check_cfg(db, krate.id)?;
         if well_known.is_empty() || krate.lints.check_cfg.is_empty() {
             return None;
         }
         let mut expected = Expected::default();
-        for text in well_known.iter().chain(krate.lints.check_cfg.iter()).chain(of_script) {
+        let is_wanted = |text: &&String| only.is_none_or(|name| text.contains(name.as_str()));
+        for text in well_known.iter().filter(is_wanted).chain(krate.lints.check_cfg.iter()).chain(of_script) {
             expected.add(&lex(text, Edition::E2021).tokens)?;
         }
         // A target that a JSON file describes may have values that no built-in one has.

@@ -1,10 +1,16 @@
 //! The work that is done in the pauses between messages.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::Server;
 use crate::lsp::client::{Job, Loudness};
 use crate::lsp::diagnostics;
+
+/// Whole crates are checked after this much silence: longer than the gaps while somebody types, or while a program works
+/// through a list of questions. Such a check takes some milliseconds to give way.
+pub(super) const LONG_PAUSE: Duration = Duration::from_millis(400);
 
 impl Server {
     /// All that nobody asked for.
@@ -21,7 +27,7 @@ impl Server {
         }
         self.tell_of_diagnostics();
         // While the warming lasts, this would only wait for the same indexes, and could not give way.
-        if self.final_status.is_none() {
+        if self.final_status.is_none() && self.last_message.elapsed() >= LONG_PAUSE {
             self.check_whole_crates();
             self.tell_of_diagnostics();
             self.check_unopened_files();

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use lsp_server::{ErrorCode, Message};
 use sage_analysis::{Options, with_large_stack};
@@ -57,6 +57,8 @@ pub struct Server {
     warming: Warming,
     /// What the client is told once the warming is done.
     final_status: Option<Value>,
+    /// When the last one was dealt with.
+    last_message: Instant,
 }
 
 impl Server {
@@ -69,11 +71,17 @@ impl Server {
             wait = match inbox.recv_timeout(wait) {
                 Ok(message) => {
                     server.handle(message);
+                    server.last_message = Instant::now();
                     PAUSE
                 }
                 Err(RecvTimeoutError::Timeout) => {
+                    let is_early = server.last_message.elapsed() < background::LONG_PAUSE;
                     server.guarded(Server::update_client);
-                    if server.final_status.is_some() || server.unopened.is_planned() { PAUSE } else { IDLE_LOOK }
+                    if is_early || server.final_status.is_some() || server.unopened.is_planned() {
+                        PAUSE
+                    } else {
+                        IDLE_LOOK
+                    }
                 }
                 Err(RecvTimeoutError::Disconnected) => return,
             };
@@ -98,6 +106,7 @@ impl Server {
             completions: assistance::Offered::default(),
             warming: Warming::default(),
             final_status: None,
+            last_message: Instant::now(),
         };
         let mut folders = folders(&params["workspaceFolders"]);
         if folders.is_empty() {
