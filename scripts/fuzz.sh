@@ -7,6 +7,11 @@ cd "$(dirname "$0")/.."
 # Pieces of Sage's own sources and fixtures.
 seed() {
     case $1 in
+    check)
+        # Each line is an error code and a program, in which «wrong~right» marks two versions.
+        cat crates/sage-analysis/tests/analysis/errors.txt crates/sage-analysis/tests/analysis/errors/*.txt |
+            sed -E 's/^[^ ]+ //; s/«[^~]*~([^»]*)»/\1/g; s/⏎/ /g; s/$/%% /' | split -l 1 -a 4 - "$2/seed-"
+        ;;
     lowering)
         cat examples/shop/src/*.rs crates/sage-analysis/tests/analysis/errors.txt crates/sage-check/src/*.rs |
             split -l 6 -a 4 - "$2/seed-"
@@ -19,7 +24,7 @@ seed() {
 # The parser has a debug assertion that its tree has one root. Sage checks that itself, and reports a syntax error.
 export RUSTFLAGS="-Cdebug-assertions=no -Coverflow-checks=yes"
 
-[[ $# -gt 0 ]] || set -- lowering macros index target
+[[ $# -gt 0 ]] || set -- check lowering macros index target
 for target in "$@"; do
     corpus=fuzz/.targets/corpus/$target
     [[ -d $corpus ]] || { mkdir -p "$corpus" && seed "$target" "$corpus"; }

@@ -1,6 +1,8 @@
 //! Internal to Sage: what must hold for any input. Each function panics where it does not.
 
-#![expect(clippy::disallowed_methods, reason = "it looks at positions")]
+#![expect(clippy::disallowed_methods, reason = "it looks at positions, and writes a package")]
+
+mod check;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +15,8 @@ use sage_resolve::{
     node_span, resolved_body, source_text, written,
 };
 use sage_syntax::{Edition, Entry, ExpandOptions, MacroRules, display, lay_out, lex, parse, text_of, trees};
+
+pub use self::check::check;
 
 const ROOT: &str = "/main/lib.rs";
 

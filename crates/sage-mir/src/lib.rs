@@ -69,7 +69,7 @@ fn check(db: &dyn Db, def: DefId) -> Borrows {
     if faults.diagnostics.is_empty() {
         let errors = &mut faults.diagnostics;
         regions::check_declaration(&context, errors);
-        for body in &bodies {
+        for body in bodies.iter().take_while(|_| !context.is_exhausted()) {
             let flow = Flow::new(&context, body);
             packed::check(&context, body, errors);
             let uninitialised = moves::check(&flow, errors);

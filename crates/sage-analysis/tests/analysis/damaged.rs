@@ -3,8 +3,8 @@
 //! `SAGE_SWEEP` names a package to sweep in the place of the example, and `SAGE_SWEEP_ROUNDS` how many damaged files to
 //! try. The damage is only ever in memory. The questions about a revision need the package to be in a git repository.
 
-use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -13,6 +13,19 @@ use sage_analysis::{Options, Session, Target};
 use crate::fixture::shared_cache;
 
 const POSITIONS_A_ROUND: usize = 4;
+
+/// Where Sage has panicked. It catches every panic, and some cost no answer.
+static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+fn note_panics() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // The hook is the whole process's, and the other tests fail by panics of their own.
+        let is_of_a_test = |file: &str| Path::new(file).iter().any(|folder| folder == "tests");
+        PANICS.lock().unwrap().extend(panic.location().filter(|it| !is_of_a_test(it.file())).map(ToString::to_string));
+        report(panic);
+    }));
+}
 
 #[test]
 fn no_question_fails_in_a_damaged_file() {
@@ -23,6 +36,7 @@ fn no_question_fails_in_a_damaged_file() {
     (options.folder, options.cache_folder) = (package.clone(), Some(shared_cache()));
     let open = || Session::open(&package, &options).unwrap();
 
+    note_panics();
     let (files, mut session, mut sweep) = (sources(&package), open(), Sweep::default());
     for round in 0..rounds {
         let mut random = Rng::with_seed(round);
@@ -38,6 +52,7 @@ fn no_question_fails_in_a_damaged_file() {
             let mut fresh = open();
             fresh.set_overlay(file, Some(text));
             assert_eq!(session.diagnostics(file), fresh.diagnostics(file), "{}", sweep.case);
+            assert_eq!(session.check(&[]), fresh.check(&[]), "{}", sweep.case);
         }
         session.set_overlay(file, None);
     }
@@ -57,6 +72,10 @@ impl Sweep {
     fn ask_about_file(&mut self, session: &Session, file: &Path) {
         self.ask("diagnostics", || session.diagnostics(file));
         self.ask("check", || session.check(&[file.to_owned()]));
+        self.ask("check", || session.check(&[]));
+        self.ask("check the rest", || session.check_the_rest());
+        self.ask("unused", || session.unused(&[]));
+        self.ask("fix", || session.fix(&[file.to_owned()]));
         self.ask("untyped", || session.untyped(&[file.to_owned()]));
         self.ask("outline", || session.outline(file));
         self.ask("spans", || session.spans(file));
@@ -81,15 +100,17 @@ impl Sweep {
         self.ask(&at("callees"), || session.callees(target, 2));
         self.ask(&at("tests"), || session.tests(std::slice::from_ref(target), &Default::default()));
         self.ask(&at("rename"), || session.rename(target, "renamed", &Default::default()));
+        let targets = std::slice::from_ref(target);
+        self.ask(&at("delete"), || session.delete(targets, &Default::default()));
+        self.ask(&at("move"), || session.move_items(targets, "crate", &Default::default()));
         self.ask(&at("signature"), || session.signature_help(target));
         self.ask(&at("complete"), || session.complete(target));
     }
 
-    fn ask<T: Debug>(&mut self, question: &str, ask: impl FnOnce() -> T) {
+    fn ask<T>(&mut self, question: &str, ask: impl FnOnce() -> T) {
         let (start, case) = (Instant::now(), format!("{question} in {}", self.case));
-        let answer = format!("{:?}", ask());
-        // A panic becomes an answer's reason.
-        self.failures.extend(answer.contains("\"a bug in Sage").then(|| case.clone()));
+        ask();
+        self.failures.extend(PANICS.lock().unwrap().drain(..).map(|place| format!("{case}: {place}")));
         self.slowest = std::mem::take(&mut self.slowest).max((start.elapsed(), case));
         self.questions += 1;
     }

@@ -56,6 +56,9 @@ pub(crate) fn check(flow: &Flow<'_, '_>, requirements: &mut Requirements, errors
     let mut prover = Prover::new(flow.context, &arena);
     let (universals, header) = Universals::of_body(&mut prover, flow.body);
     let typed = statement::relate_all(&mut prover, flow.body, header, requirements);
+    if flow.context.is_exhausted() {
+        return;
+    }
     let mut graph = Graph::new(prover.region_count, std::mem::take(&mut prover.constraints), universals.count);
     if let Some(error) = report::too_specific(&prover, &mut graph) {
         return errors.push(error);

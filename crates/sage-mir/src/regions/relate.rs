@@ -4,7 +4,7 @@ use sage_ir::id::DefId;
 use sage_types::{Flags, Head, Selection, Variance, argument_variance, parameter_use, region_variance, split_declared};
 
 use super::constraint::Constraint;
-use super::types::{Slot, Type, Types};
+use super::types::{NODE_STEPS, Slot, Type, Types};
 use super::{Cause, Prover, RegionId};
 
 /// A region that stands for every lifetime, where something must hold for all.
@@ -20,7 +20,7 @@ pub(super) struct Placeholder {
 
 impl<'a> Prover<'a, '_> {
     pub(super) fn outlive(&mut self, longer: RegionId, shorter: RegionId) {
-        if longer != shorter && longer != RegionId::STATIC {
+        if longer != shorter && longer != RegionId::STATIC && self.context.spend(NODE_STEPS) {
             self.constraints.push(Constraint { longer, shorter, cause: self.cause });
         }
     }
@@ -35,6 +35,9 @@ impl<'a> Prover<'a, '_> {
 
     pub(super) fn relate(&mut self, left: Type<'a>, right: Type<'a>, variance: Variance) {
         if left.hash == right.hash || !left.has_regions() && !right.has_regions() || variance == Variance::Bivariant {
+            return;
+        }
+        if !self.context.spend(1) {
             return;
         }
         if left.head() != right.head() || left.arguments.len() != right.arguments.len() {

@@ -9,6 +9,9 @@ use smallvec::SmallVec;
 
 use super::{Prover, RegionId};
 
+/// A node or a constraint stays in memory until the body is checked, so the limit on steps must bound their number.
+pub(super) const NODE_STEPS: usize = 25;
+
 #[derive(Copy, Clone)]
 pub(crate) struct Type<'a>(&'a Node<'a>);
 
@@ -112,6 +115,7 @@ impl<'a> Prover<'a, '_> {
     }
 
     fn node(&self, erased: Ty, arguments: &[Type<'a>], regions: &[Slot]) -> Type<'a> {
+        self.context.spend(NODE_STEPS);
         let free = regions.iter().filter_map(|slot| slot.free());
         let has_free = free.clone().next().is_some() || arguments.iter().any(|argument| argument.has_free);
         let parts = arguments.iter().map(|argument| argument.hash).chain(free.map(|region| region.index() as u64));
@@ -129,7 +133,9 @@ impl<'a> Prover<'a, '_> {
         if let Some(&plain) = self.plain.get(&ty) {
             return plain;
         }
-        self.context.spend(1);
+        if !self.context.spend(1) && !ty.is_unknown() {
+            return self.fresh(Ty::UNKNOWN);
+        }
         let regions = self.slots(ty, &[]);
         let mut arguments: Types<'a> = ty.arguments().iter().map(|&argument| self.fresh(argument)).collect();
         if let Head::Closure(id) | Head::Future(id) = ty.head() {

@@ -17,6 +17,9 @@ use crate::SyntaxKind::{self, *};
 use crate::tree::{Element, byte_range};
 use crate::{Delimiter, Fragment, SyntaxError, Token, TokenKind, Tree};
 
+/// Of one item, without its commas. Checking one takes up to 700 bytes for each.
+const TOKEN_LIMIT: usize = 2_100_000;
+
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
     Items,
@@ -62,6 +65,10 @@ type ParseResult = Result<(), String>;
 impl Builder<'_> {
     /// Parses the range into the innermost open node, which becomes what the range turns out to be.
     fn fill(&mut self, range: Range<usize>, entry: Entry) -> ParseResult {
+        let tokens = &self.tree.tokens[range.clone()];
+        if tokens.len() > TOKEN_LIMIT && tokens.iter().filter(|token| !token.is_punct(b',')).count() > TOKEN_LIMIT {
+            return Err(format!("this code is longer than the limit of {TOKEN_LIMIT} tokens"));
+        }
         let (input, fed) = feed::feed(self.tree.tokens, range);
         if self.graft_depth > NESTING_LIMIT || nesting::is_too_deep(&fed) {
             return Err(format!("this code is nested more deeply than the limit of {NESTING_LIMIT} levels"));

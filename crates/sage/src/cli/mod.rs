@@ -40,10 +40,7 @@ pub fn run() -> ExitCode {
     let Arguments { command, output, workspace } = Arguments::of_process();
     logging::start();
     signals::listen();
-    // The library reports a panic in the answer that it cost.
-    if std::env::var_os("RUST_BACKTRACE").is_none() {
-        std::panic::set_hook(Box::new(|_| {}));
-    }
+    set_panic_hook();
     if let Command::Hook { worker } = &command {
         return hook(worker.as_deref(), workspace.options());
     }
@@ -66,6 +63,19 @@ pub fn run() -> ExitCode {
         Exit::CouldNotRun
     });
     end(exit.status())
+}
+
+/// The library catches every panic, and reports it in the answer that it cost, if any.
+fn set_panic_hook() {
+    if std::env::var_os("SAGE_ABORT_ON_PANIC").is_some() {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            report(panic);
+            std::process::abort();
+        }));
+    } else if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
 }
 
 /// Passes over the allocator's handler, which would give the memory back a page at a time.

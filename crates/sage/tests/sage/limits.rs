@@ -192,3 +192,22 @@ fn a_file_that_is_too_large() {
     assert!(bounded(&fixture, &["check"]).stdout.contains("limit of 64 MiB"));
     bounded(&fixture, &["def", "f"]).text();
 }
+
+#[test]
+fn an_endless_constant() {
+    let endless = "#[allow(long_running_const_eval)] pub const A: u8 = loop {};";
+    assert_refused(endless, "2000000 jumps and calls");
+}
+
+#[test]
+fn a_huge_function() {
+    assert_refused(&format!("pub fn f(x: &mut u8) {{ {} }}", "*x=*x;".repeat(360_000)), "2100000 tokens");
+}
+
+#[test]
+fn regions_that_explode() {
+    let (doubling, copies) = (numbered(13, "let a^ = (a@, a@);"), numbered(600, "let _b@ = a13;"));
+    assert_refused(&format!("pub fn f(x: &u8) {{ let a0 = (x, x); {doubling} {copies} }}"), "100000000 steps");
+    let nested = numbered(1500, "let c^ = || { c@(); c@() };");
+    assert_refused(&format!("pub fn f(x: &u8) {{ let c0 = || x; {nested} }}"), "100000000 steps");
+}

@@ -23,6 +23,8 @@ pub fn sage(folder: &Path, arguments: &[&str]) -> Command {
     command.args(arguments).current_dir(folder).env("SAGE_CACHE_DIR", shared_cache());
     // Whether a wait is long enough to be told of depends on the machine.
     command.env("CARGO_TERM_PROGRESS_WHEN", "never");
+    // Some panics cost no answer, and would go unseen.
+    command.env("SAGE_ABORT_ON_PANIC", "1");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

@@ -3,6 +3,7 @@
 mod format;
 mod human;
 mod json;
+mod passage;
 
 use std::io;
 use std::path::PathBuf;
