@@ -27,7 +27,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let check = time_command(&mut sage(&["check"]), &call)?;
     serve(&mut start()?, &call)?;
     let Served { edits: [comment, import, statement], tour, peak, .. } = serve(&mut start()?, &call)?;
-    std::fs::remove_dir_all(bench.cache().join("index"))?;
+    std::fs::remove_dir_all(bench.cache.join("index"))?;
     let no_index = start()?.first_answer(&call)?;
     let figures = [restart, one_shot, no_index, comment, import, statement, tour, peak, check];
     FIGURES.iter().zip(figures).for_each(|(name, figure)| print_row(name, &[figure]));

@@ -41,10 +41,7 @@ impl Pinned {
     /// A copy of the crate as it was published, with its dependencies fetched. Builds of an earlier copy are kept.
     pub fn checkout(&self, bench: &Bench, folder: &str) -> Result<PathBuf> {
         let root = bench.home.join(folder);
-        output(
-            Command::new("cargo").args(["info", &format!("{}@{}", self.name, self.version)]).current_dir(&bench.home),
-        )?;
-        let published = self.unpacked()?;
+        let published = published(bench, self.name, self.version)?;
         for file in files_below(&published) {
             let (mut bytes, copy) = (std::fs::read(published.join(&file))?, root.join(&file));
             // tokio's default features leave nearly all of it out.
@@ -56,14 +53,15 @@ impl Pinned {
         output(Command::new("cargo").args(["fetch", "--locked"]).current_dir(&root))?;
         Ok(root)
     }
+}
 
-    fn unpacked(&self) -> Result<PathBuf> {
-        let home =
-            std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
-        let registries = home.context("cargo has no home folder")?.join("registry/src").read_dir()?.flatten();
-        let mut folders = registries.map(|registry| registry.path().join(format!("{}-{}", self.name, self.version)));
-        folders.find(|folder| folder.is_dir()).with_context(|| format!("cargo did not unpack {}", self.name))
-    }
+/// Cargo's own copy of a release, which must not be changed.
+pub fn published(bench: &Bench, name: &str, version: &str) -> Result<PathBuf> {
+    output(Command::new("cargo").args(["info", &format!("{name}@{version}")]).current_dir(&bench.home))?;
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let registries = home.context("cargo has no home folder")?.join("registry/src").read_dir()?.flatten();
+    let mut folders = registries.map(|registry| registry.path().join(format!("{name}-{version}")));
+    folders.find(|folder| folder.is_dir()).with_context(|| format!("cargo did not unpack {name} {version}"))
 }
 
 impl Place {
@@ -131,4 +129,16 @@ pub fn write_if_other(path: &Path, bytes: &[u8]) -> Result<()> {
         std::fs::write(path, bytes)?;
     }
     Ok(())
+}
+
+/// It need not exist.
+pub fn remove_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        std::fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    Ok(())
+}
+
+pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(output(Command::new("git").args(arguments).current_dir(folder))?.trim().to_owned())
 }

@@ -1,4 +1,4 @@
-//! Three edits of one line each, and how long a server or a command takes to answer after one.
+//! Edits of one line each, and how long a server or a command takes to answer after one.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,8 +15,15 @@ pub enum Edit {
     Comment,
     Import,
     Statement,
+    /// A line that is being typed at the end of the longest doc comment, after so many keys.
+    Docs {
+        keys: usize,
+    },
+    /// A new function, whose body has generic calls.
+    Function,
 }
 
+/// Those that are timed one by one.
 pub const EDITS: [Edit; 3] = [Edit::Comment, Edit::Import, Edit::Statement];
 
 impl Edit {
@@ -25,10 +32,19 @@ impl Edit {
         let number = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
         let mut lines: Vec<&str> = text.split('\n').collect();
         let last_import = lines[..call.line].iter().rposition(|line| line.starts_with("use ") && line.ends_with(';'));
+        let after_imports = last_import.map_or(0, |index| index + 1);
         let (index, line) = match self {
             Edit::Comment => (0, format!("// {number}")),
-            Edit::Import => (last_import.map_or(0, |index| index + 1), format!("use std::rc::Rc as New{number};")),
+            Edit::Import => (after_imports, format!("use std::rc::Rc as New{number};")),
             Edit::Statement => (call.line - 1, format!("let _new = {number};")),
+            Edit::Docs { keys } => {
+                let typed: String = "one more word ".chars().cycle().take(keys).collect();
+                (end_of_longest_docs(&lines[..call.line]), format!("/// {typed}"))
+            }
+            Edit::Function => {
+                let body = format!("vec![{number}u64].iter().map(|n| n + 1).sum::<u64>()");
+                (after_imports, format!("fn new_{number}() -> u64 {{ {body} }}"))
+            }
         };
         lines.insert(index, &line);
         lines.join("\n")
@@ -44,6 +60,18 @@ impl Edit {
             Ok(time)
         })
     }
+}
+
+/// The index of the line that follows it.
+fn end_of_longest_docs(lines: &[&str]) -> usize {
+    let (mut length, mut longest, mut end) = (0, 0, 0);
+    for (index, line) in lines.iter().enumerate() {
+        length = if line.trim_start().starts_with("///") { length + 1 } else { 0 };
+        if length > longest {
+            (longest, end) = (length, index + 1);
+        }
+    }
+    end
 }
 
 pub fn answer_after(client: &mut Client, text: &str, call: &Place) -> Result<()> {
@@ -62,11 +90,18 @@ pub fn time_command(command: &mut Command, call: &Place) -> Result<f64> {
 /// The same for any work.
 pub fn time_after_edit(root: &Path, call: &Place, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
     let path = root.join(&call.file);
-    let original = std::fs::read_to_string(&path)?;
-    let time = median(2, 5, || {
-        std::fs::write(&path, Edit::Statement.applied(&original, call))?;
-        milliseconds(&mut work)
-    });
-    std::fs::write(&path, original)?;
-    time
+    restoring(&path, |original| {
+        median(2, 5, || {
+            std::fs::write(&path, Edit::Statement.applied(original, call))?;
+            milliseconds(&mut work)
+        })
+    })
+}
+
+/// Gives the work the file's text, and puts that text back afterwards, even if the work fails.
+pub fn restoring<T>(path: &Path, work: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let original = std::fs::read_to_string(path)?;
+    let result = work(&original);
+    std::fs::write(path, original)?;
+    result
 }

@@ -1,4 +1,4 @@
-//! The benchmark: Sage beside rust-analyzer and `cargo check`, on pinned crates and on generated workspaces.
+//! The benchmark: Sage beside rust-analyzer and `cargo check`, on pinned crates, a large workspace and generated ones.
 //!
 //! Each part prints a Markdown table. `docs/performance.md` has the method.
 
@@ -10,14 +10,19 @@ mod corpus;
 mod edits;
 mod endurance;
 mod generated;
+mod history;
+mod hunks;
 mod measure;
 mod race;
+mod real;
 mod refactoring;
 mod scale;
 mod selection;
 mod uses;
+mod verdict;
 mod worktrees;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -39,6 +44,15 @@ struct Arguments {
     /// Race, select or edit only in the crates whose names start with this
     #[arg(long, default_value = "")]
     only: String,
+    /// How many real edits to make in each crate
+    #[arg(long, default_value = "30")]
+    count: NonZeroUsize,
+    /// Where to clone jj from, for `history`
+    #[arg(long, value_name = "PATH_OR_URL", default_value = history::REPOSITORY)]
+    repository: String,
+    /// Leave the first checks out of `history`, and keep cargo's builds
+    #[arg(long)]
+    warm: bool,
     /// Edit a clone of the git repository that has this package's folder, instead of the crates
     #[arg(long)]
     library: Option<PathBuf>,
@@ -63,11 +77,15 @@ struct Arguments {
 enum Part {
     /// Start, edits, first answers, memory and check, on four crates
     Race,
+    /// `sage check` beside `cargo check` after half-done real edits, and how often their verdicts agree
+    Real,
+    /// Ten commits of a large workspace, and its first checks, beside `cargo check`
+    History,
     /// A new worktree's first answer, and the memory of eight servers
     Worktrees,
     /// Generated workspaces of 10 thousand to 1 million lines
     Scale,
-    /// A server's memory after 100 and after 10,000 edits
+    /// A server's memory and speed through 10,000 edits
     Endurance,
     /// An application with hundreds of dependencies
     Application,
@@ -88,8 +106,10 @@ enum Part {
 }
 
 /// What every part works with.
+#[derive(Clone)]
 struct Bench {
     home: PathBuf,
+    cache: PathBuf,
     sage: PathBuf,
     /// A program and its arguments.
     peer: Option<Vec<String>>,
@@ -103,9 +123,12 @@ fn main() -> Result<()> {
     let peer = shlex::split(&arguments.peer).filter(|words| !words.is_empty()).context("`--peer` is no command")?;
     let version = measure::output(Command::new(&peer[0]).args(&peer[1..]).arg("--version")).ok();
     println!("{}", version.as_deref().unwrap_or("no rust-analyzer: name one with `--peer`\n"));
-    let bench = Bench { home: home.canonicalize()?, sage, peer: version.map(|_| peer) };
+    let home = home.canonicalize()?;
+    let bench = Bench { cache: home.join("cache"), home, sage, peer: version.map(|_| peer) };
     arguments.parts.iter().try_for_each(|part| match part {
         Part::Race => race::run(&bench, &arguments.only, arguments.chart.as_deref()),
+        Part::Real => real::run(&bench, &arguments.only, arguments.count.get()),
+        Part::History => history::run(&bench, &arguments.repository, arguments.warm),
         Part::Worktrees => worktrees::run(&bench),
         Part::Scale => scale::run(&bench),
         Part::Endurance => endurance::run(&bench),
@@ -121,13 +144,16 @@ fn main() -> Result<()> {
 }
 
 impl Bench {
-    fn cache(&self) -> PathBuf {
-        self.home.join("cache")
+    /// The same with a cache of one part's own, so that emptying it costs the other parts nothing.
+    fn with_empty_cache(&self, part: &str) -> Result<Bench> {
+        let cache = self.home.join(format!("cache-{part}"));
+        corpus::remove_folder(&cache)?;
+        Ok(Bench { cache, ..self.clone() })
     }
 
     fn sage(&self, root: &Path, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.sage);
-        command.args(arguments).current_dir(root).env("SAGE_CACHE_DIR", self.cache());
+        let mut command = command_in(root, &self.sage);
+        command.args(arguments).env("SAGE_CACHE_DIR", &self.cache);
         command
     }
 
@@ -137,4 +163,20 @@ impl Bench {
         command.args(arguments).current_dir(root);
         Some(command)
     }
+}
+
+fn cargo_check(root: &Path) -> Command {
+    let mut command = command_in(root, Path::new("cargo"));
+    command.args(["check", "--offline"]);
+    command
+}
+
+/// A workspace builds in its own `target/`, even if the benchmark was built elsewhere. Or no first check would be cold.
+fn command_in(root: &Path, program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root);
+    for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+        command.env_remove(variable);
+    }
+    command
 }

@@ -20,9 +20,14 @@ pub fn output(command: &mut Command) -> Result<String> {
 }
 
 pub fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<f64> {
+    Ok(timed(work)?.1)
+}
+
+/// What the work gives, and its milliseconds.
+pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
-    work()?;
-    Ok(start.elapsed().as_secs_f64() * 1000.0)
+    let result = work()?;
+    Ok((result, start.elapsed().as_secs_f64() * 1000.0))
 }
 
 /// The first `warm_ups` runs are not counted.
@@ -33,6 +38,16 @@ pub fn median(warm_ups: usize, runs: usize, mut figure: impl FnMut() -> Result<f
 pub fn median_of(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
+}
+
+/// The tenth percentile, by nearest rank: of 30 figures, the third lowest.
+pub fn lowest_tenth_of(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len().div_ceil(10) - 1]
+}
+
+pub fn highest_of(figures: &[f64]) -> f64 {
+    figures.iter().copied().fold(f64::NAN, f64::max)
 }
 
 /// The milliseconds and the peak megabytes of a long command, which is looked at every few milliseconds.

@@ -1,7 +1,6 @@
 //! Sage and its peers doing the same work, one after the other.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -10,7 +9,7 @@ use crate::client::Client;
 use crate::corpus::{Place, RACED, method_calls};
 use crate::edits::{EDITS, time_command};
 use crate::measure::{Memory, median, milliseconds, print_heading, print_row};
-use crate::{Bench, chart};
+use crate::{Bench, cargo_check, chart};
 
 pub const FIGURES: [&str; 9] = [
     "server start to first answer",
@@ -62,7 +61,7 @@ fn sage(bench: &Bench, root: &Path, call: &Place) -> Result<(Figures, usize)> {
     let one_shot = time_command(&mut bench.sage(root, &["def", &call.one_line_down().to_string()]), call)?;
     let check = time_command(&mut bench.sage(root, &["check"]), call)?;
     let no_index = median(0, 3, || {
-        std::fs::remove_dir_all(bench.cache().join("index"))?;
+        std::fs::remove_dir_all(bench.cache.join("index"))?;
         start()?.first_answer(call)
     })?;
     Ok(([restart, one_shot, no_index, comment, import, statement, tour, peak, check], answered))
@@ -70,7 +69,7 @@ fn sage(bench: &Bench, root: &Path, call: &Place) -> Result<(Figures, usize)> {
 
 /// rust-analyzer keeps nothing between runs, so its one start stands against all three of Sage's.
 fn peers(bench: &Bench, root: &Path, call: &Place) -> Result<(Figures, usize)> {
-    let check = time_command(Command::new("cargo").args(["check", "--offline"]).current_dir(root), call)?;
+    let check = time_command(&mut cargo_check(root), call)?;
     let start = |primes| start_peer(bench, root, primes);
     let Some(mut client) = start(false)? else {
         return Ok((std::array::from_fn(|index| if index + 1 == FIGURES.len() { check } else { f64::NAN }), 0));

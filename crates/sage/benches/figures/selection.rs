@@ -9,10 +9,10 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::Bench;
 use crate::corpus::{Pinned, RACED, TOKIO, files_below};
 use crate::edits::time_command;
 use crate::measure::{median_of, output, print_heading, print_row};
+use crate::{Bench, cargo_check};
 
 /// How many functions of each crate are tried. Those that no test runs do not count.
 const TRIED: usize = 28;
@@ -44,10 +44,7 @@ pub fn time(bench: &Bench) -> Result<()> {
     for command in ["diff", "affected"] {
         print_row(&format!("`sage {command}`"), &[time_command(&mut bench.sage(&root, &[command]), &call)?]);
     }
-    print_row(
-        "`cargo check`",
-        &[time_command(Command::new("cargo").args(["check", "--offline"]).current_dir(&root), &call)?],
-    );
+    print_row("`cargo check`", &[time_command(&mut cargo_check(&root), &call)?]);
     Ok(())
 }
 

@@ -45,7 +45,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn index_megabytes(bench: &Bench) -> f64 {
-    let index = bench.cache().join("index");
+    let index = bench.cache.join("index");
     let bytes: u64 = files_below(&index).iter().flat_map(|file| index.join(file).metadata()).map(|it| it.len()).sum();
     bytes as f64 / f64::from(1 << 20)
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::Bench;
-use crate::corpus::{Pinned, files_below};
+use crate::corpus::{Pinned, files_below, git};
 use crate::measure::output;
 
 /// The doctests of the others take too long.
@@ -115,8 +115,4 @@ impl Failures {
             more
         })
     }
-}
-
-fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    Ok(output(Command::new("git").args(arguments).current_dir(folder))?.trim().to_owned())
 }
