@@ -1,6 +1,6 @@
 //! Filling the cache ahead of the questions.
 
-use sage_ir::graph::Crate;
+use sage_ir::graph::{Crate, CrateOrigin, TargetKind};
 use sage_resolve::{Db, crate_defs};
 
 use crate::indexes::PARTS;
@@ -14,7 +14,10 @@ impl Engine {
     pub fn warm(&self) -> Result<usize, Error> {
         let stores = self.state.lock().stores.clone();
         let workspace = &stores.workspace;
-        let wanted = [workspace.member_crates(), workspace.checked_crates()].concat();
+        let mut wanted = [workspace.member_crates(), workspace.checked_crates()].concat();
+        // A question about inactive code tries each variant of its library, whose dependencies may have other features.
+        let is_library = |krate: &&Crate| krate.origin == CrateOrigin::Member && krate.kind == TargetKind::Library;
+        wanted.extend(workspace.graph().crates.values().filter(is_library).map(|krate| krate.id));
         workspace.prepare(&wanted);
         let order = workspace.graph().dependencies_first(wanted);
         let index = |(): &mut (), krate: &&Crate| match workspace.is_live(krate.id) {

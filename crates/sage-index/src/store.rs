@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::folders::{self, Folders};
 use crate::layout::{checksum, verified};
 use crate::upkeep::DEFAULT_LIMIT;
-use crate::{IndexFile, IndexWriter, Key, KeyHasher};
+use crate::{IndexFile, Key, KeyHasher};
 
 /// A file's time stamp says when it was last used, to within this: a write on every read would cost more than the read.
 const USE_PRECISION: Duration = Duration::from_secs(300);
@@ -80,21 +80,7 @@ impl Store {
         self.read(key, IndexFile::open)
     }
 
-    /// The stored file; else `build` fills it, in one process while the others wait. It is stored only if `build`
-    /// returns true: a degraded result is used and forgotten.
-    pub fn file_or_build(&self, key: Key, build: impl FnOnce(&mut IndexWriter) -> bool) -> Option<IndexFile> {
-        if let Some(file) = self.file(key) {
-            return Some(file);
-        }
-        let _lock = self.lock(key);
-        self.file(key).or_else(|| {
-            let mut writer = IndexWriter::default();
-            let is_healthy = build(&mut writer);
-            if is_healthy { self.put_file(key, writer.finish()) } else { IndexFile::from_bytes(writer.finish()) }
-        })
-    }
-
-    /// Stores what [`IndexWriter::finish`] gave, and opens it: mapped if it could be stored, so that its memory is
+    /// Stores what [`IndexWriter::finish`](crate::IndexWriter::finish) gave, and opens it: mapped if it could be stored, so that its memory is
     /// shared with other processes.
     pub fn put_file(&self, key: Key, bytes: Vec<u8>) -> Option<IndexFile> {
         let stored = self.write(key, &bytes).and_then(|path| open(&path, IndexFile::open));

@@ -13,6 +13,11 @@ pub struct IndexWriter {
 }
 
 impl IndexWriter {
+    /// For a large file, which would be copied each time that it outgrows its buffer. Room that is not used costs nothing.
+    pub fn with_room(bytes: usize) -> IndexWriter {
+        IndexWriter { slots: Vec::new(), records: Vec::with_capacity(bytes) }
+    }
+
     /// `key` must be a stable hash. A later record with the same section and key replaces an earlier one.
     pub fn put<T: Serialize + ?Sized>(&mut self, section: Section, key: u64, record: &T) {
         let start = self.records.len();
@@ -30,13 +35,6 @@ impl IndexWriter {
         });
     }
 
-    /// Takes over the records of a writer that was filled on another thread.
-    pub fn append(&mut self, other: IndexWriter) {
-        let shift = self.records.len() as u32;
-        self.slots.extend(other.slots.into_iter().map(|slot| Slot { offset: slot.offset.wrapping_add(shift), ..slot }));
-        self.records.extend(other.records);
-    }
-
     pub fn finish(self) -> Vec<u8> {
         // At two thirds full, a miss reads five slots on average: two cache lines.
         let slot_count = self.slots.len() + self.slots.len() / 2 + 1;
@@ -52,12 +50,14 @@ impl IndexWriter {
             }
         }
 
-        let mut output = Vec::with_capacity(length);
-        header.write(&mut output);
+        let mut head = Vec::with_capacity(records_start);
+        header.write(&mut head);
         for (number, slot) in (0..).zip(table) {
-            header.write_slot(number, slot, &mut output);
+            header.write_slot(number, slot, &mut head);
         }
-        output.extend(self.records);
-        output
+        let mut file = self.records;
+        file.reserve_exact(records_start);
+        file.splice(..0, head);
+        file
     }
 }

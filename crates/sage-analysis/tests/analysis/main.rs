@@ -9,6 +9,7 @@
 
 mod addresses;
 mod affected;
+mod batches;
 mod borrows;
 mod check;
 mod commands;

@@ -155,3 +155,18 @@ name = \"inner\"
     options.env.insert("SAGE_CACHE_DIR".to_owned(), "elsewhere".to_owned());
     assert_eq!(sage_analysis::cache_info(&options).folder, fixture.root.join("elsewhere"));
 }
+
+#[test]
+fn a_session_keeps_its_work_over_a_thousand_edits() {
+    let source = "pub fn length(text: &str) -> usize { text.len() }";
+    let (fixture, file) = (Fixture::unseen(source), std::path::Path::new("src/lib.rs"));
+    let mut session = fixture.open();
+    session.diagnostics(file);
+    session.record_stats();
+    for count in 0..1100 {
+        session.set_overlay(file, Some(format!("// {count}\n{source}")));
+        session.refresh();
+        assert_eq!(session.definition(&crate::fixture::target("src/lib.rs:2:len")).results.len(), 1);
+    }
+    assert_eq!(session.take_stats().queries.get("infer"), None);
+}

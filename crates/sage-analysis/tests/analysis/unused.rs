@@ -80,3 +80,21 @@ fn nothing_that_unread_code_may_use_is_listed() {
     assert_eq!((unused.items.len(), unused.dependencies.len(), unused.gaps.len()), (0, 0, 1));
     assert!(fixture.open().unused(&["nobody".to_owned()]).unwrap_err().to_string().contains("no member `nobody`"));
 }
+
+#[test]
+fn the_warnings_about_a_crate_follow_an_error_that_comes_and_goes() {
+    let fixture = Fixture::unseen("use std::fmt;\nfn dead() {}\npub fn live() -> u8 { 1 }");
+    let lints = || {
+        let warnings = fixture.open().check(&[]).unwrap().warnings;
+        warnings.into_iter().filter_map(|warning| warning.code).collect::<Vec<_>>()
+    };
+    assert_eq!(lints(), ["unused_imports", "dead_code"]);
+    fixture.replace("src/lib.rs", "{ 1 }", "{ true }");
+    assert_eq!(lints(), ["unused_imports"]);
+    fixture.replace("src/lib.rs", "{ true }", "{ 2 }");
+    assert_eq!(lints(), ["unused_imports", "dead_code"]);
+    fixture.replace("src/lib.rs", "{ 2 }", "{ dead(); 2 }");
+    assert_eq!(lints(), ["unused_imports"]);
+    fixture.replace("src/lib.rs", "{ dead(); 2 }", "{ fmt::Error }");
+    assert_eq!(lints(), [""; 0]);
+}

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sage_ir::id::CrateId;
 use sage_resolve::Database;
 
@@ -27,7 +27,7 @@ struct Limits {
     unfinished: usize,
 }
 
-const FOR_A_COMMAND: Limits = Limits { first: 2_000, batch: 4_000, unfinished: 8_000 };
+const FOR_A_COMMAND: Limits = Limits { first: 2_000, batch: 3_000, unfinished: 4_500 };
 /// It checks in the pauses between requests, where time counts for less than memory and than giving way at once.
 const FOR_A_SERVER: Limits = Limits { first: 200, batch: 1_000, unfinished: 4_000 };
 
@@ -67,12 +67,7 @@ impl<'a> Results<'a> {
         crate_of: impl Fn(&J) -> CrateId + Sync,
         work: impl Fn(&Database, &Results<'a>, &J) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let mut limits = if self.stores.interrupt.is_some() { FOR_A_SERVER } else { FOR_A_COMMAND };
-        #[allow(clippy::disallowed_methods)] // TUNE
-        if let Ok(n) = std::env::var("BATCH") {
-            let n: Vec<usize> = n.split(',').map(|n| n.parse().unwrap()).collect();
-            limits = Limits { first: n[0], batch: n[1], unfinished: n[2] };
-        } // TUNE
+        let limits = if self.stores.interrupt.is_some() { FOR_A_SERVER } else { FOR_A_COMMAND };
         let mut unfinished = FxHashMap::default();
         jobs.iter().for_each(|job| *unfinished.entry(crate_of(job)).or_default() += 1);
         let batches = Batches { first: self, limits, current: Mutex::default(), unfinished: unfinished.into() };
@@ -82,7 +77,7 @@ impl<'a> Results<'a> {
         self.table.lock().limit = None;
         if let Some(last) = batches.current.into_inner().and_then(Arc::into_inner) {
             last.results.table.lock().limit = None;
-            let db = last.finish(self, |_| false);
+            let db = last.finish(self);
             in_background(move || drop(db));
         }
         values
@@ -120,7 +115,7 @@ impl<'a> Batches<'_, 'a> {
             if value.is_some() {
                 batch.crates.lock().push(krate);
             }
-            self.leave(batch);
+            self.leave(db, batch);
             if let Some(value) = value {
                 return value;
             }
@@ -142,20 +137,23 @@ impl<'a> Batches<'_, 'a> {
         let full = current.replace(next.clone());
         drop(current);
         if let Some(full) = full {
-            self.leave(full);
+            self.leave(db, full);
         }
         Some(next)
     }
 
-    fn leave(&self, batch: Arc<Batch<'a>>) {
-        if let Some(batch) = Arc::into_inner(batch) {
-            let finished = self.count_as_finished(&batch.crates.lock());
-            batch.finish(self.first, |krate| finished.contains(&krate));
+    fn leave(&self, db: &Database, batch: Arc<Batch<'a>>) {
+        let Some(batch) = Arc::into_inner(batch) else { return };
+        let crates = std::mem::take(&mut *batch.crates.lock());
+        // First, since writing a large graph takes as much memory as a batch.
+        drop(batch.finish(self.first));
+        for krate in self.count_as_finished(&crates) {
+            self.first.with_graph_taken(db, krate, |live, graph| self.first.save(live, graph));
         }
     }
 
     /// Takes the crate of each job, and gives those that have none left.
-    fn count_as_finished(&self, crates: &[CrateId]) -> FxHashSet<CrateId> {
+    fn count_as_finished(&self, crates: &[CrateId]) -> Vec<CrateId> {
         let mut unfinished = self.unfinished.lock();
         let was_last = |krate: &CrateId| {
             unfinished.get_mut(krate).is_some_and(|left| {
@@ -168,11 +166,11 @@ impl<'a> Batches<'_, 'a> {
 }
 
 impl Batch<'_> {
-    /// Adds its results to the graphs, and stores those of the crates that `is_due` chooses.
-    fn finish(self, first: &Results<'_>, is_due: impl Fn(CrateId) -> bool + Sync) -> Database {
+    /// Adds its results to the graphs.
+    fn finish(self, first: &Results<'_>) -> Database {
         let db = self.db.into_inner();
         first.table.lock().in_batches.extend(self.results.table.lock().worked_out());
-        self.results.record(&db, |krate, _| is_due(krate));
+        self.results.record(&db, |_| false);
         first.stores.rechecks.add_batch(&db);
         db
     }

@@ -81,7 +81,7 @@ impl Graph {
         let Recent { nodes, readers, not_in_readers, .. } = &mut self.recent;
         for reader in not_in_readers.drain(..) {
             let reads = Encoded::of(&nodes[&reader]).into_iter().flat_map(Encoded::reads);
-            reads.for_each(|read| readers.entry(read).or_default().push(reader));
+            reads.for_each(|read| add_reader(readers.entry(read).or_default(), reader));
         }
         let mut all = readers.get_mut(&id).map_or_else(Vec::new, |recent| {
             recent.sort_unstable();
@@ -106,4 +106,14 @@ impl Graph {
     pub fn layers(&self) -> impl Iterator<Item = &Layer> {
         self.delta.iter().chain(self.base.iter().map(|(_, base)| base))
     }
+}
+
+/// A server adds the same readers after every edit, so repeats are taken out before the list grows.
+fn add_reader(readers: &mut Vec<NodeId>, reader: NodeId) {
+    if readers.len() == readers.capacity() {
+        readers.sort_unstable();
+        readers.dedup();
+        readers.reserve(readers.len());
+    }
+    readers.push(reader);
 }

@@ -90,8 +90,10 @@ impl Layer {
 }
 
 impl LayerWriter {
-    pub fn new() -> LayerWriter {
-        LayerWriter { writer: IndexWriter::default(), nodes: ChunkWriter::new(NODES), edges: Vec::new() }
+    /// `bytes` is the size of all the nodes.
+    pub fn new(bytes: usize) -> LayerWriter {
+        let (writer, edges) = (IndexWriter::with_room(2 * bytes), Vec::with_capacity(bytes / 4));
+        LayerWriter { writer, nodes: ChunkWriter::new(NODES), edges }
     }
 
     /// In the order of their ids.

@@ -6,6 +6,7 @@
 mod batches;
 mod chunks;
 mod graph;
+mod keep;
 mod layer;
 mod node;
 mod record;
@@ -24,19 +25,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::graph::Graph;
-use self::record::Recorder;
 use crate::stores::{LiveCrate, Stores};
 use crate::subject::{Subject, SubjectHash};
-use crate::threads::in_parallel;
 
 /// The tag of a read of another result. Its key is a position in [`Table::asked`].
 const RESULT: Tag = Tag::of("result");
-
-/// Storing fewer takes about as long as starting a thread.
-const RESULTS_WORTH_A_THREAD: usize = 200;
-
-/// Some milliseconds' work.
-const MOST_NODES_STORED_QUICKLY: usize = 5_000;
 
 /// Results that are asked for together. A command pays nothing for those of the other purposes.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -179,58 +172,6 @@ impl<'a> Results<'a> {
     /// The definitions whose results of this kind were not stored, or no longer held.
     pub fn worked_out<T>(&self, kind: ResultKind<T>) -> Vec<DefId> {
         self.table.lock().worked_out().filter(|(tag, _)| *tag == kind.tag).map(|(_, def)| def).collect()
-    }
-
-    /// Adds what has been worked out to the graphs, and stores those.
-    pub fn keep(self, db: &Database) {
-        self.record(db, |_, _| true);
-    }
-
-    /// The same for a question that somebody waits for. It leaves unstored what an interrupted check has piled up.
-    pub fn keep_quickly(self, db: &Database) {
-        let is_server = self.stores.interrupt.is_some();
-        self.record(db, |_, graph| !is_server || graph.recent.nodes.len() <= MOST_NODES_STORED_QUICKLY);
-    }
-
-    /// Adds what has been worked out to the graphs, and stores those of the crates that `is_due` chooses.
-    fn record(self, db: &Database, is_due: impl Fn(CrateId, &Graph) -> bool + Sync) {
-        let Results { stores, purpose, table } = self;
-        let Table { asked, new, in_batches, limit } = table.into_inner();
-        let mut by_crate: FxHashMap<CrateId, Vec<Asked>> =
-            in_batches.iter().map(|(_, def)| (def.krate, Vec::new())).collect();
-        asked.into_iter().for_each(|it| by_crate.entry(it.def.krate).or_default().push(it));
-        let keep = |db: &Database, krate: CrateId, asked: Vec<Asked>| {
-            let live = stores.live(db, krate)?;
-            let mut slot = live.slots.graphs.0[purpose as usize].write();
-            let mut graph = slot.take()?;
-            if asked.iter().any(|it| it.new.is_some()) {
-                Recorder::new(live).add_results(&mut graph, asked);
-            }
-            if is_due(krate, &graph)
-                && !stores.interrupt.as_ref().is_some_and(|it| purpose == Purpose::Check && it.is_raised())
-            {
-                graph.save(live, purpose);
-            }
-            *slot = Some(graph);
-            Some(())
-        };
-        // While there is a limit, the other cores have jobs.
-        if by_crate.len() > 1 && new.len() >= RESULTS_WORTH_A_THREAD && limit.is_none() {
-            let mut jobs = Vec::from_iter(by_crate.into_iter().map(|(krate, asked)| (krate, Mutex::new(asked))));
-            jobs.sort_by_key(|(_, asked)| std::cmp::Reverse(asked.lock().len()));
-            // Whatever goes wrong, the results are only worked out again.
-            _ = in_parallel(
-                &jobs,
-                || db.clone(),
-                |db, (krate, asked)| keep(db, *krate, std::mem::take(&mut asked.lock())),
-            );
-        } else if purpose == Purpose::Check {
-            // An interrupt does not reach a clone. It would cost the graph, with all that batches have added to it.
-            let db = db.clone();
-            by_crate.into_iter().for_each(|(krate, asked)| _ = keep(&db, krate, asked));
-        } else {
-            by_crate.into_iter().for_each(|(krate, asked)| _ = keep(db, krate, asked));
-        }
     }
 
     fn find<T: DeserializeOwned>(

@@ -68,8 +68,9 @@ impl Graph {
 
     /// `changed` are the nodes that differ from the base's, sorted.
     fn write_delta(&self, changed: &[NodeId]) -> Vec<u8> {
-        let mut writer = LayerWriter::new();
-        changed.iter().for_each(|&id| writer.add_node(id, self.bytes(id)));
+        let nodes: Vec<&[u8]> = changed.iter().map(|&id| self.bytes(id)).collect();
+        let mut writer = LayerWriter::new(nodes.iter().map(|bytes| bytes.len()).sum());
+        changed.iter().zip(nodes).for_each(|(&id, bytes)| writer.add_node(id, bytes));
         let ids = self.delta.iter().flat_map(Layer::ids).chain(self.recent_ids()).collect();
         let base = self.base.as_ref().map(|(key, _)| *key);
         writer.finish(ids, &Header { base, next_id: self.next_id, inputs: self.inputs.clone() })
@@ -80,7 +81,7 @@ impl Graph {
         let nodes: Vec<&[u8]> = (0..self.next_id.0).map(|id| self.bytes(NodeId(id))).collect();
         let new_ids = renumbered(&nodes)?;
         let next_id = NodeId(new_ids.iter().flatten().count() as u32);
-        let mut writer = LayerWriter::new();
+        let mut writer = LayerWriter::new(nodes.iter().map(|bytes| bytes.len()).sum());
         for (bytes, id) in nodes.into_iter().zip(&new_ids).filter_map(|(bytes, id)| Some((bytes, (*id)?))) {
             if next_id == self.next_id {
                 writer.add_node(id, bytes);

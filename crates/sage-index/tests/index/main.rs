@@ -23,10 +23,8 @@ fn sample(count: u64) -> Vec<u8> {
 fn records_are_found_by_section_and_key() {
     let mut writer = IndexWriter::default();
     fill(&mut writer, 1000);
-    let mut other = IndexWriter::default();
-    other.put(Section("docs"), 7, &77u32);
-    other.put(NAMES, 8, "replaced");
-    writer.append(other);
+    writer.put(Section("docs"), 7, &77u32);
+    writer.put(NAMES, 8, "replaced");
     let file = IndexFile::from_bytes(writer.finish()).unwrap();
 
     assert_eq!(file.get::<String>(NAMES, 7).unwrap(), "record 7");

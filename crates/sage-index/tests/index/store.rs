@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use sage_index::{Key, Store};
 
-use crate::{NAMES, fill};
+use crate::NAMES;
 
 #[test]
 fn keys_depend_on_the_build_and_not_on_the_folder() {
@@ -22,28 +22,17 @@ fn of_several_cold_readers_one_builds() {
     std::thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| {
-                let file = Store::at(folder.path(), "build").file_or_build(Key::of(b"key"), |writer| {
+                let (store, key) = (Store::at(folder.path(), "build"), Key::of(b"key"));
+                let _lock = store.lock(key);
+                let file = store.file(key).or_else(|| {
                     builds.fetch_add(1, Ordering::SeqCst);
-                    fill(writer, 20_000);
-                    true
+                    store.put_file(key, crate::sample(20_000))
                 });
                 assert_eq!(file.unwrap().get::<String>(NAMES, 3).unwrap(), "record 3");
             });
         }
     });
     assert_eq!(builds.into_inner(), 1);
-}
-
-#[test]
-fn a_degraded_file_is_used_and_not_kept() {
-    let folder = tempfile::tempdir().unwrap();
-    let (store, key) = (Store::at(folder.path(), "build"), Key::of(b"key"));
-    let file = store.file_or_build(key, |writer| {
-        fill(writer, 1);
-        false
-    });
-    assert!(file.unwrap().get::<String>(NAMES, 0).is_some());
-    assert!(store.file(key).is_none());
 }
 
 #[test]

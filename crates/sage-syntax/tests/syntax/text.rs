@@ -62,3 +62,15 @@ fn format_strings() {
     assert_eq!(uses, expected);
     assert!(format_pieces(&tokens("\"{a\"")[0]).is_err());
 }
+
+#[test]
+fn the_text_of_a_doc_comment_is_kept_while_a_file_has_it() {
+    let lexed = || sage_syntax::lex_file("/// Words that no other test has.\nstruct A;", sage_syntax::Edition::E2021);
+    let ((first, held_first), (second, held_second)) = (lexed(), lexed());
+    assert_eq!(first, second);
+    drop(held_first);
+    assert_eq!(first.tokens[0].text(), "/// Words that no other test has.");
+    drop(held_second);
+    assert_eq!((&*first.tokens[0].text(), first.tokens[0].end()), ("", 33));
+    assert_ne!(lexed().0, first);
+}

@@ -20,7 +20,7 @@ use super::stored::Scope;
 use crate::host::DiskHost;
 use crate::inputs::hash;
 
-/// Its methods are those of [`sage_index::Store`].
+/// Most of its methods are those of [`sage_index::Store`].
 #[derive(Copy, Clone)]
 pub struct Results<'a> {
     host: &'a DiskHost,
@@ -60,6 +60,8 @@ impl<'a> Results<'a> {
         self.macros.shared.file(key).or_else(|| self.macros.private.file(self.follow(key)?))
     }
 
+    /// The stored file; else `build` fills it, in one process while the others wait. It is stored only if `build` returns
+    /// true: a degraded result is used and forgotten.
     pub fn file_or_build(&self, key: Key, build: impl FnOnce(&mut IndexWriter) -> bool) -> Option<IndexFile> {
         self.file(key).or_else(|| {
             let _lock = self.macros.shared.lock(key);
