@@ -23,7 +23,7 @@ const MOST_SUGGESTIONS: usize = 5;
 
 pub(super) fn search_path(context: Context<'_>, file: Option<SourceFile>, segments: &[String]) -> Outcome<Vec<Entity>> {
     let names: Vec<Symbol> = segments.iter().map(|segment| Symbol::new(segment)).collect();
-    let mut search = Search { context: context, names: &names, furthest: (0, Vec::new()), seen: Vec::new() };
+    let mut search = Search { context, names: &names, furthest: (0, Vec::new()), seen: Vec::new() };
     let found = match file {
         Some(file) => search.within(file)?,
         None => search.everywhere(),

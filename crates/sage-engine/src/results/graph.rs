@@ -57,7 +57,7 @@ impl Graph {
     /// Empty unless it holds.
     pub fn bytes(&self, id: NodeId) -> &[u8] {
         let stored = || self.layers().find_map(|layer| layer.node(id)).unwrap_or_default();
-        self.recent.nodes.get(&id).map_or_else(stored, |recent| recent)
+        self.recent.nodes.get(&id).map_or_else(stored, Box::as_ref)
     }
 
     /// A new one if the subject has none yet.

@@ -21,7 +21,9 @@ pub struct DatabaseId(u32);
 /// A key as a table tells it from others: its database, and two numbers that stand for its value.
 type Name = (DatabaseId, u32, u64);
 
-struct Table(Box<[Cell<Option<(Name, salsa::Id)>>]>);
+type Slot = Cell<Option<(Name, salsa::Id)>>;
+
+struct Table(Box<[Slot]>);
 
 const SLOTS: usize = 1024;
 
@@ -44,7 +46,7 @@ pub fn def_key(db: &dyn Db, def: DefId) -> DefKey<'_> {
 }
 
 #[inline(never)]
-fn intern_def<'db>(db: &'db dyn Db, def: DefId, name: Name, slot: &Cell<Option<(Name, salsa::Id)>>) -> DefKey<'db> {
+fn intern_def<'db>(db: &'db dyn Db, def: DefId, name: Name, slot: &Slot) -> DefKey<'db> {
     let key = DefKey::new(db, def);
     slot.set(Some((name, key.as_id())));
     key
@@ -84,7 +86,7 @@ impl Table {
     }
 
     #[inline]
-    fn slot(&self, hash: u64) -> &Cell<Option<(Name, salsa::Id)>> {
+    fn slot(&self, hash: u64) -> &Slot {
         &self.0[hash as usize % SLOTS]
     }
 }
