@@ -53,7 +53,8 @@ fn the_results_of_every_batch_are_reported_and_stored() {
     let (mut errors, stats) = checked(fixture.open());
     errors.sort();
     expected.sort();
-    assert_eq!((errors, stats.rechecked.values().sum::<usize>()), (expected, 2), "{stats:?}");
+    // The function, its impl and its caller.
+    assert_eq!((errors, stats.rechecked.values().sum::<usize>()), (expected, 3), "{stats:?}");
 }
 
 #[test]

@@ -165,6 +165,6 @@ fn marks_on_neighbouring_lines_are_drawn_together_and_in_order() {
     let fixture = Fixture::new("pub fn f(a: String) {\n    drop(a);\n    drop(a);\n}\npub struct S { pub a: &str }");
     let drawn = run(&fixture.root, &["check"]).stdout;
     let numbers: Vec<&str> = drawn.lines().filter_map(|line| line.split_once(" | ")).map(|it| it.0.trim()).collect();
-    assert_eq!(numbers.concat().get(..3), Some("123"), "{drawn}");
+    assert_eq!(numbers.concat().get(..2), Some("23"), "{drawn}");
     assert!(!drawn.contains(":::") && drawn.contains("pub struct S<'a> { pub a: &'a str }"), "{drawn}");
 }

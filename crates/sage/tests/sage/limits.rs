@@ -195,8 +195,8 @@ fn a_file_that_is_too_large() {
 
 #[test]
 fn an_endless_constant() {
-    let endless = "#[allow(long_running_const_eval)] pub const A: u8 = loop {};";
-    assert_refused(endless, "2000000 jumps and calls");
+    let checked = bounded(&Fixture::new("#[allow(long_running_const_eval)] pub const A: u8 = loop {};"), &["check"]);
+    assert!(checked.status == Some(2) && checked.stdout.contains("2000000 jumps and calls"), "{checked:?}");
 }
 
 #[test]

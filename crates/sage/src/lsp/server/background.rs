@@ -10,7 +10,10 @@ use crate::lsp::diagnostics;
 
 /// Whole crates are checked after this much silence: longer than the gaps while somebody types, or while a program works
 /// through a list of questions. Such a check takes some milliseconds to give way.
-pub(super) const LONG_PAUSE: Duration = Duration::from_millis(400);
+const LONG_PAUSE: Duration = Duration::from_millis(400);
+
+/// This long after the last notification any pause will do, so that a client that keeps asking gets its warnings.
+const LONGEST_DELAY: Duration = Duration::from_secs(2);
 
 impl Server {
     /// All that nobody asked for.
@@ -27,11 +30,15 @@ impl Server {
         }
         self.tell_of_diagnostics();
         // While the warming lasts, this would only wait for the same indexes, and could not give way.
-        if self.final_status.is_none() && self.last_message.elapsed() >= LONG_PAUSE {
+        if self.final_status.is_none() && self.is_time_for_long_work() {
             self.check_whole_crates();
             self.tell_of_diagnostics();
             self.check_unopened_files();
         }
+    }
+
+    pub(super) fn is_time_for_long_work(&self) -> bool {
+        self.last_message.elapsed() >= LONG_PAUSE || self.last_notification.elapsed() >= LONGEST_DELAY
     }
 
     /// Stops as soon as a message comes. What is left is done in the next pause.

@@ -59,6 +59,7 @@ pub struct Server {
     final_status: Option<Value>,
     /// When the last one was dealt with.
     last_message: Instant,
+    last_notification: Instant,
 }
 
 impl Server {
@@ -75,7 +76,7 @@ impl Server {
                     PAUSE
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    let is_early = server.last_message.elapsed() < background::LONG_PAUSE;
+                    let is_early = !server.is_time_for_long_work();
                     server.guarded(Server::update_client);
                     if is_early || server.final_status.is_some() || server.unopened.is_planned() {
                         PAUSE
@@ -107,6 +108,7 @@ impl Server {
             warming: Warming::default(),
             final_status: None,
             last_message: Instant::now(),
+            last_notification: Instant::now(),
         };
         let mut folders = folders(&params["workspaceFolders"]);
         if folders.is_empty() {
@@ -148,6 +150,7 @@ impl Server {
                 }
             }
             Message::Notification(notice) => self.guarded(|server| {
+                server.last_notification = Instant::now();
                 if let Err(fault) = server.take_notice(&notice.method, notice.params, time) {
                     client.show(Loudness::Warning, &format!("{} was ignored: {}", notice.method, fault.message));
                 }
