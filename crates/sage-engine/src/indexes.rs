@@ -71,6 +71,7 @@ impl Stores {
         if krate.is_std() {
             self.start_on_std();
         }
+        self.note_missing_index();
         if part == IndexPart::Types {
             self.index(krate, IndexPart::Names);
         }

@@ -2,7 +2,9 @@
 //!
 //! This crate knows no question. It runs them, and keeps what they ask it to keep for as long as that holds.
 
+mod ahead;
 mod assumed;
+mod clean;
 mod engine;
 mod files;
 mod impls;
@@ -19,6 +21,8 @@ pub mod threads;
 mod warm;
 mod work;
 
+pub use ahead::IndexingAhead;
+pub use clean::CleanCrates;
 pub use engine::{Engine, Setup, View};
 pub use files::{Generation, Text};
 pub use interrupt::Interrupt;

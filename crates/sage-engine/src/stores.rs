@@ -13,6 +13,7 @@ use sage_resolve::{Database, relative};
 use sage_workspace::Workspace;
 use serde::Serialize;
 
+use crate::ahead::Ahead;
 use crate::files::Files;
 use crate::impls::ImplSlot;
 use crate::indexes::Indexes;
@@ -31,6 +32,7 @@ pub struct Stores {
     pub(crate) store: Store,
     pub(crate) tracker: Arc<Tracker>,
     pub(crate) indexes: Indexes,
+    pub(crate) ahead: Ahead,
     pub(crate) rechecks: Arc<Rechecks>,
     pub(crate) interrupt: Option<Interrupt>,
     /// Whether edits are tried in it. What is worked out from their text is not worth keeping.
@@ -77,6 +79,7 @@ impl Stores {
             this: this.clone(),
             files: Arc::new(Files::new(workspace.host().clone())),
             indexes: Indexes::new(&workspace),
+            ahead: Ahead::new(),
             live: live.map(|id| (*id, OnceLock::new())).collect(),
             workspace: workspace.clone(),
             store: setup.store.clone(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sage_ir::Db as _;
 use sage_ir::host::{Host, Outside};
-use sage_ir::id::DefId;
+use sage_ir::id::{CrateId, DefId};
 use sage_ir::reads::{Read, Tag};
 use sage_ir::source::SourceFile;
 use sage_resolve::fact::Describe;
@@ -65,6 +65,15 @@ impl Subject {
 
     pub fn is_input(&self) -> bool {
         !matches!(self, Subject::Fact(..) | Subject::Result(..) | Subject::Group(_))
+    }
+
+    /// The crate of whose summary or table of impls this is a part.
+    pub fn summarised_crate(&self) -> Option<CrateId> {
+        match self {
+            Subject::Input(Input::ModuleFile(module)) => Some(module.krate),
+            Subject::Input(Input::Layout(krate) | Input::Summary(krate) | Input::Impls(krate, _)) => Some(*krate),
+            _ => None,
+        }
     }
 
     /// Whether no other process can find it in the same state.

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
@@ -13,6 +15,9 @@ use crate::environment::Environment;
 
 pub(crate) const TARGET_FILES: [&str; 3] = ["src/lib.rs", "src/main.rs", "build.rs"];
 pub(crate) const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
+
+/// Those of a workspace of some 200 members, which take a few milliseconds.
+const PROBES_WORTH_A_THREAD: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Inputs(Vec<(Probe, Key)>);
@@ -77,8 +82,19 @@ impl Inputs {
     }
 
     pub fn hold(&self, environment: &Environment) -> bool {
-        let changed = self.0.iter().find(|(probe, state)| probe.state(environment) != *state);
-        changed.inspect(|(probe, _)| tracing::debug!("changed: {probe:?}")).is_none()
+        let next = AtomicUsize::new(0);
+        let rest_holds = || {
+            let mut taken = std::iter::from_fn(|| self.0.get(next.fetch_add(1, Ordering::Relaxed)));
+            let changed = taken.find(|(probe, state)| probe.state(environment) != *state);
+            changed.inspect(|(probe, _)| tracing::debug!("changed: {probe:?}")).is_none()
+        };
+        if self.0.len() < PROBES_WORTH_A_THREAD {
+            return rest_holds();
+        }
+        thread::scope(|scope| {
+            let other = thread::Builder::new().spawn_scoped(scope, rest_holds);
+            rest_holds() && other.ok().is_none_or(|other| other.join().unwrap_or(false))
+        })
     }
 
     /// A hash of the states as they were recorded.

@@ -39,7 +39,7 @@ pub use doctor::Finding;
 pub use git::{ChangedFile, Checkout, Earlier, GIT_VARIABLES, Mirror, Revision};
 pub use host::{DiskHost, read_source};
 pub use locate::{canonical, find_manifest, find_root, is_below, normalize};
-pub use macros::Results;
+pub use macros::{Provenance, Results};
 pub use options::{Options, Settings, TargetFilter};
 pub use process::{address_space, stop_helpers};
 pub use snapshot::MemberGroup;

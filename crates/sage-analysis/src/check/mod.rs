@@ -1,6 +1,7 @@
 //! The errors of a file, or of the selected crates.
 
 mod builds;
+mod clean;
 mod coverage;
 mod lints;
 mod placing;
@@ -28,6 +29,7 @@ use sage_resolve::{
 };
 
 use self::builds::add_build_faults;
+use self::clean::{Bodies, Checked, PathHash, check_unless_clean};
 pub use self::coverage::RestReport;
 pub use self::lints::lints;
 use self::placing::{Placed, move_into, placed};
@@ -76,12 +78,17 @@ impl Session {
 }
 
 impl Report {
-    fn of(Placed { diagnostics, warnings, unchecked, gaps }: Placed, results: &[(Job<'_>, FileResult)]) -> Report {
+    fn of(
+        Placed { diagnostics, warnings, unchecked, gaps }: Placed,
+        results: &[(Job<'_>, FileResult)],
+        clean: &[Bodies],
+    ) -> Report {
         // A file in several crates counts once.
-        let mut counts = FxHashMap::<&Path, (u32, u32)>::default();
-        for ((_, path), result) in results {
-            let most = counts.entry(path).or_default();
-            *most = (result.bodies, result.unchecked_bodies).max(*most);
+        let mut counts = FxHashMap::<PathHash, (u32, u32)>::default();
+        let opened = results.iter().map(|((_, path), it)| (PathHash::of(path), (it.bodies, it.unchecked_bodies)));
+        for (file, count) in opened.chain(clean.iter().map(|bodies| (bodies.file, (bodies.count, 0)))) {
+            let most = counts.entry(file).or_default();
+            *most = count.max(*most);
         }
         Report {
             diagnostics,
@@ -115,7 +122,7 @@ impl<'db> Context<'db> {
     }
 
     fn report_of_file(&self, path: &Path, results: &[(Job<'_>, FileResult)]) -> Report {
-        let mut report = Report::of(placed(*self, results), results);
+        let mut report = Report::of(placed(*self, results), results, &[]);
         // An error in the text of a macro from another file is shown at the call.
         let shown = self.shown(path);
         report.diagnostics.retain_mut(|diagnostic| move_into(diagnostic, &shown));
@@ -135,13 +142,17 @@ impl<'db> Context<'db> {
     fn check(&self, files: &[PathBuf]) -> Result<Report, Error> {
         let plans = self.plans(files).map_err(|miss| Error(miss.reason))?;
         let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
+        let _ahead = files.is_empty().then(|| self.stores.allow_indexing_ahead());
         if files.is_empty() && !self.workspace.is_prepared(self.workspace.checked_crates()) {
             self.stores.start_on_std();
         }
         // First, so that one run of cargo builds all that the check will ask for.
         let faults =
             if files.is_empty() { self.workspace.build_faults() } else { self.workspace.script_faults(&crates) };
-        let results = self.results(&plans)?;
+        let Checked { results, clean } = match files {
+            [] => check_unless_clean(*self, plans)?,
+            _ => Checked { results: self.results(&plans)?, clean: Vec::new() },
+        };
         let mut placed = placed(*self, &results);
         add_build_faults(*self, &faults, &mut placed);
         let gaps = &mut placed.gaps;
@@ -152,7 +163,7 @@ impl<'db> Context<'db> {
         };
         let foreign = files.iter().filter(|file| !is_planned(file));
         gaps.extend(foreign.map(|file| format!("{} is a file of a published crate or of std", file.display())));
-        Ok(Report::of(placed, &results))
+        Ok(Report::of(placed, &results, &clean))
     }
 
     fn checked_crates(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {

@@ -34,16 +34,19 @@ pub(super) fn fold_crates(
     checked: &[(Job<'_>, FileResult)],
 ) -> Result<Vec<Vec<CrateWarning>>, Error> {
     let of_files: FxHashMap<DefId, UsageDigest> = checked.iter().flat_map(|(_, it)| &it.digests).copied().collect();
-    let with_digest = |krate: &&Crate| {
-        let loaders = crate_loaders(context.db, krate.id).iter();
-        (krate.id, UsageDigest::of_all(loaders.filter_map(|(_, loader)| Some((*loader, *of_files.get(loader)?)))))
-    };
+    let with_digest = |krate: &&Crate| (krate.id, digest_of(context, krate.id, &of_files));
     let (jobs, walk) = (Vec::from_iter(crates.iter().map(with_digest)), Walk { db: context.database, results });
     let known = jobs.iter().map(|&(krate, digest)| walk.known_crate_warnings(krate, digest)).collect();
     let fold = |context: Context<'_>, &&(krate, digest): &&(CrateId, UsageDigest)| {
         Walk { db: context.database, results }.crate_warnings(krate, digest)
     };
     filled_in(&jobs, known, |missing| context.on_all_cores(missing, fold))
+}
+
+/// That of what a whole crate declares and uses. `of_files` has those of its files, by their loaders.
+pub(super) fn digest_of(context: Context<'_>, krate: CrateId, of_files: &FxHashMap<DefId, UsageDigest>) -> UsageDigest {
+    let loaders = crate_loaders(context.db, krate).iter();
+    UsageDigest::of_all(loaders.filter_map(|(_, loader)| Some((*loader, *of_files.get(loader)?))))
 }
 
 /// A value for each job: the known one, or else what `work` gives when it is handed all the jobs that lack one.

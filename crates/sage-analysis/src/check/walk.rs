@@ -55,6 +55,12 @@ pub(crate) struct Walk<'a> {
 }
 
 impl FileResult {
+    /// Whether it adds nothing to a report but a number of bodies.
+    pub fn is_clean(&self) -> bool {
+        let has_findings = !self.syntax_errors.is_empty() || !self.faulty.is_empty() || !self.warnings.is_empty();
+        !has_findings && !self.is_malformed && !self.has_unlisted_impl
+    }
+
     fn of(item: Option<DefId>, found: &Findings) -> FileResult {
         FileResult {
             bodies: found.has_body.into(),

@@ -12,6 +12,7 @@ mod affected;
 mod batches;
 mod borrows;
 mod check;
+mod clean_crates;
 mod commands;
 mod damaged;
 mod definition;

@@ -170,3 +170,29 @@ fn a_session_keeps_its_work_over_a_thousand_edits() {
     }
     assert_eq!(session.take_stats().queries.get("infer"), None);
 }
+
+/// How often the body of `kept` is inferred again, while another file is given each of the texts in turn.
+fn inferences_of_an_untouched_body(texts: impl Iterator<Item = String>) -> usize {
+    let fixture =
+        Fixture::new("pub mod edited;\npub fn kept() -> u32 { 1u8./*@call*/count_ones() }\n//- src/edited.rs");
+    let (mut session, mut count) = (fixture.open(), 0);
+    session.record_stats();
+    session.definition(&fixture.at("call"));
+    for text in texts {
+        session.set_overlay("src/edited.rs".as_ref(), Some(text));
+        session.refresh();
+        assert_eq!(session.diagnostics("src/edited.rs".as_ref()).results, []);
+        session.take_stats();
+        assert_eq!(session.definition(&fixture.at("call")).results.len(), 1);
+        count += session.take_stats().queries.get("infer").copied().unwrap_or(0);
+    }
+    count
+}
+
+#[test]
+fn a_session_starts_afresh_only_after_thousands_of_new_names() {
+    let statements = (0..1200).map(|edit| format!("/// Edit {edit}.\npub fn same() -> u32 {{ {edit} }}"));
+    assert_eq!(inferences_of_an_untouched_body(statements), 0);
+    let names = (0..100).map(|edit| (0..300).map(|item| format!("pub struct New{edit}x{item};")).collect());
+    assert_eq!(inferences_of_an_untouched_body(names), 1);
+}

@@ -19,7 +19,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::reads::{Read, Reads, Tag, trace};
-use sage_resolve::fact::{from_bytes, to_bytes};
+use sage_resolve::fact::{Fingerprint, from_bytes, to_bytes};
 use sage_resolve::{Database, StoredHomes};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -233,6 +233,15 @@ impl<'a> Results<'a> {
             earlier => trace(|| earlier.unwrap_or_else(|| Graph::load(live, self.purpose)).validated(live)).0,
         };
         read(slot.insert(graph))
+    }
+}
+
+impl LiveCrate<'_> {
+    /// All that the results in a graph rest on, each in its present state. None unless the graph is open and up to date.
+    pub fn graph_inputs(self, purpose: Purpose) -> Option<Vec<(Subject, Fingerprint)>> {
+        let (slot, now) = (self.slots.graphs.0[purpose as usize].read(), Some(self.stores.files.generation()));
+        let graph = slot.as_ref().filter(|graph| graph.generation == now)?;
+        Some(graph.inputs.iter().map(|input| (input.subject.clone(), input.state)).collect())
     }
 }
 

@@ -29,7 +29,7 @@ type Premises = Vec<(Subject, Fingerprint)>;
 pub(super) struct Layer {
     pub key: Key,
     pub file: Arc<IndexFile>,
-    premises: Premises,
+    pub premises: Premises,
     pub is_stored: bool,
 }
 

@@ -14,11 +14,13 @@ use sage_ir::Db as _;
 use sage_ir::id::hash_bytes;
 use sage_ir::item::interface_of_file;
 use sage_resolve::Summary;
+use sage_resolve::fact::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use self::layer::{Base, Layer, Listed};
 use crate::files::{FileState, Generation};
 use crate::stores::LiveCrate;
+use crate::subject::Subject;
 use crate::threads::in_parallel;
 
 /// Each is tried in turn, so going back to a recent branch or revision builds none.
@@ -77,6 +79,17 @@ impl LiveCrate<'_> {
             slot.generation = Some(now);
         }
         Some(slot.current.as_ref()?.summary.clone())
+    }
+
+    /// All that the summary rests on, each in its present state.
+    pub fn summary_inputs(self) -> Option<Vec<(Subject, Fingerprint)>> {
+        self.summary()?;
+        let slot = self.slots.summary.lock();
+        let Layers { base, patches, .. } = slot.current.as_ref()?;
+        let file =
+            |it: &Listed| (Subject::File(it.stored_path.clone()), self.stores.files.state(&it.path, None).content);
+        let premises = patches.iter().map(Arc::as_ref).chain([&base.layer]).flat_map(|layer| &layer.premises);
+        Some(base.listing.iter().map(file).chain(premises.cloned()).collect())
     }
 
     fn reopen(self, slot: &mut SummarySlot) {

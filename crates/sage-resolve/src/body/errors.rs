@@ -250,8 +250,8 @@ pub(super) fn missing_prefix(name: &Name) -> Diagnostic {
 /// The candidate that is a slip of the hand away from `name`, if any.
 pub fn nearest(name: Symbol, candidates: impl IntoIterator<Item = Symbol>) -> Option<Symbol> {
     let length = Some(name.as_str().len()).filter(|length| *length <= SIMILAR_LENGTH)?;
-    let limit = length.max(3) / 3;
-    let near = candidates.into_iter().filter(|it| it.as_str().len() <= 2 * SIMILAR_LENGTH);
+    let (limit, characters) = (length.max(3) / 3, name.as_str().chars().count());
+    let near = candidates.into_iter().filter(|it| it.as_str().chars().count().abs_diff(characters) <= limit);
     let distances = near.map(|it| (strsim::osa_distance(name.as_str(), it.as_str()), it));
     distances.filter(|(distance, _)| (1..=limit).contains(distance)).min().map(|(_, nearest)| nearest)
 }

@@ -133,7 +133,12 @@ impl Builds {
 
     /// What the published jobs among `jobs` add to the key of a crate above them: nothing, unless a variable or a file
     /// outside its package has steered one to another result than it first gave.
-    pub fn departures(&self, jobs: impl FnOnce() -> BTreeSet<usize>) -> BTreeSet<Key> {
+    pub fn departures(&self, jobs: impl Fn() -> BTreeSet<usize>) -> BTreeSet<Key> {
+        // The first look at the baselines fixes them for this process, and a crate that needs no build may be opened
+        // before any script has run.
+        if self.records.is_empty() || self.departed.get().is_none() && jobs().is_empty() {
+            return BTreeSet::new();
+        }
         let standing = |job: usize| self.baselines.standing(job, self.job(job), &self.environment);
         let departed = self.departed.get_or_init(|| {
             let published = (0..self.records.len()).filter(|&job| !self.goal(job).is_editable);

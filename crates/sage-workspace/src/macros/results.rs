@@ -43,6 +43,11 @@ struct Receipt {
     values: Key,
 }
 
+/// What a crate's results rest on beside its inputs, for one who stores something that stands for them. None for
+/// results that rest on sources alone.
+#[derive(Serialize, Deserialize)]
+pub struct Provenance(Option<Vec<Evidence>>);
+
 /// Where a result is to be stored.
 enum Place {
     Shared,
@@ -111,6 +116,28 @@ impl<'a> Results<'a> {
         self.macros.ledger.lock().make_private(&self.macros.graph, self.krate);
     }
 
+    /// None if the crate's results hold in no other process.
+    pub fn provenance(&self) -> Option<Provenance> {
+        let callers: Vec<CrateId> = {
+            let ledger = self.macros.ledger.lock();
+            if ledger.unrepeatable.contains(&self.krate) {
+                return None;
+            }
+            if !ledger.private.contains(&self.krate) {
+                return Some(Provenance(None));
+            }
+            ledger.accounts.keys().copied().collect()
+        };
+        let seen = self.with_dependencies();
+        let evidence = callers.into_iter().filter(|caller| seen.contains(caller)).map(|caller| self.evidence(caller));
+        Some(Provenance(Some(evidence.collect::<Option<_>>()?)))
+    }
+
+    /// Whether it holds. If so, all that is stored from then on has it too.
+    pub fn adopt(&self, provenance: &Provenance) -> bool {
+        provenance.0.as_ref().is_none_or(|evidence| self.adopt_evidence(evidence))
+    }
+
     fn pointer(&self, key: Key) -> Option<Pointer> {
         self.macros.private.blob::<Option<Pointer>>(key)?
     }
@@ -130,19 +157,22 @@ impl<'a> Results<'a> {
         self.macros.ledger.lock().accounts.get(&caller).cloned()
     }
 
-    /// The key of the private value, if its evidence holds. All that is stored from then on carries that evidence too.
+    /// The key of the private value, if its evidence holds.
     fn follow(&self, key: Key) -> Option<Key> {
-        let pointer = self.pointer(key)?;
-        let reads: Vec<Reads> = pointer.evidence.iter().map(|it| self.verified(*it)).collect::<Option<_>>()?;
+        self.pointer(key).filter(|pointer| self.adopt_evidence(&pointer.evidence)).map(|pointer| pointer.value)
+    }
+
+    fn adopt_evidence(&self, all: &[Evidence]) -> bool {
+        let Some(reads) = all.iter().map(|it| self.verified(*it)).collect::<Option<Vec<Reads>>>() else { return false };
         let mut ledger = self.macros.ledger.lock();
         ledger.make_private(&self.macros.graph, self.krate);
-        for (evidence, reads) in pointer.evidence.iter().zip(&reads) {
+        for (evidence, reads) in all.iter().zip(&reads) {
             let account = ledger.account(&self.macros.graph, evidence.caller);
             if account.adopted.insert(evidence.witnesses) {
                 account.reads.extend(reads);
             }
         }
-        Some(pointer.value)
+        true
     }
 
     /// What the calls read today, if they still give the same.
@@ -194,20 +224,9 @@ impl<'a> Results<'a> {
     }
 
     fn place(&self, key: Key) -> Place {
-        let callers: Vec<CrateId> = {
-            let ledger = self.macros.ledger.lock();
-            if ledger.unrepeatable.contains(&self.krate) {
-                return Place::Nowhere;
-            }
-            if !ledger.private.contains(&self.krate) {
-                return Place::Shared;
-            }
-            ledger.accounts.keys().copied().collect()
-        };
-        let seen = self.with_dependencies();
-        let evidence = callers.into_iter().filter(|caller| seen.contains(caller)).map(|caller| self.evidence(caller));
-        match evidence.collect::<Option<Vec<_>>>() {
-            Some(evidence) => Place::Private(Pointer { value: hash(&(key, &evidence)), evidence }),
+        match self.provenance() {
+            Some(Provenance(None)) => Place::Shared,
+            Some(Provenance(Some(evidence))) => Place::Private(Pointer { value: hash(&(key, &evidence)), evidence }),
             None => Place::Nowhere,
         }
     }

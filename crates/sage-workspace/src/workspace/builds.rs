@@ -22,6 +22,11 @@ impl Workspace {
         self.jobs(crates).into_iter().all(|job| self.host.builds.peek(job).is_some())
     }
 
+    /// Whether the crate or one of its dependencies has a build script or uses a proc macro.
+    pub fn needs_builds(&self, krate: CrateId) -> bool {
+        !self.jobs(&[krate]).is_empty()
+    }
+
     /// After [`Workspace::prepare`], the builds that were not even tried, each in words.
     pub fn missing_builds(&self, crates: &[CrateId]) -> Vec<String> {
         let builds = &self.host.builds;

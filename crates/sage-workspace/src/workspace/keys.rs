@@ -1,7 +1,5 @@
 //! The keys under which what is known of a crate is stored.
 
-use std::collections::BTreeSet;
-
 use sage_index::Key;
 use sage_ir::host::Host;
 use sage_ir::id::CrateId;
@@ -25,9 +23,7 @@ impl Workspace {
     }
 
     fn key_with_script(&self, krate: CrateId, script: Option<Key>) -> Key {
-        // The first look at the baselines fixes them for this process, and std is opened before any script runs.
-        let is_std = self.graph[krate].is_std();
-        let below = if is_std { BTreeSet::new() } else { self.host.builds.departures(|| self.jobs(&[krate])) };
+        let below = self.host.builds.departures(|| self.jobs(&[krate]));
         let own = self.host.variation.key(krate, |krate| self.snapshot.units.keys.get(&krate).copied());
         self.store.hasher("crate").with(&(own, script, below)).finish()
     }

@@ -318,3 +318,24 @@ fn a_bad_event_is_refused_with_a_status_that_holds_no_agent() {
         assert!(finished.status == Some(1) && finished.stderr.contains(cause), "{finished:?}");
     }
 }
+
+/// `SAGE_SWEEP_ROUNDS` sets how many damaged files are tried.
+#[test]
+fn it_tells_of_errors_in_a_damaged_file_exactly_when_a_check_finds_some() {
+    let whole = include_str!("../../../../examples/shop/src/money.rs");
+    let fixture = Fixture::new(&format!("pub mod money;\n//- src/money.rs\n{whole}"));
+    let (agent, mut rounds_with_errors) = (Agent::new(&fixture), 0);
+    let words: Vec<&str> = whole.split_inclusive(|it: char| !it.is_alphanumeric()).collect();
+    for round in 0..std::env::var("SAGE_SWEEP_ROUNDS").map_or(8, |rounds| rounds.parse().unwrap()) {
+        let lost = fastrand::Rng::with_seed(round).usize(..words.len());
+        let rest = if round % 4 == 0 { &[][..] } else { &words[lost + 1..] };
+        fixture.write("src/money.rs", &[&words[..lost], rest].concat().concat());
+        let told = agent.after_shell();
+        let has_errors = run(&fixture.root, &["check", "--all-targets"]).status == Some(1);
+        assert_eq!(told.contains("new error"), has_errors, "round {round}: {told}");
+        rounds_with_errors += usize::from(has_errors);
+        fixture.write("src/money.rs", whole);
+        assert_eq!(agent.after_shell(), "", "round {round}");
+    }
+    assert!(rounds_with_errors > 0);
+}

@@ -160,9 +160,13 @@ fn stale_name(db: &dyn Db, def: DefId, &Rule { name, span, .. }: &Rule) -> Optio
     if is_in(OF_RUSTDOC) || may_be_turned_on() || is_newer_toolchain(db) {
         return None;
     }
+    let unknown = Finding::new(LintNames::Unknown { name }, span);
+    // It is no slip of the keyboard, and each `matches!` has one.
+    if is_in(UNSTABLE) {
+        return Some(unknown);
+    }
     let similar = nearest(Symbol::new(&text.to_lowercase()), Lint::all().map(|lint| Symbol::new(lint.name())));
-    let fix = similar.map(|similar| Edit::replace(span, similar.as_str()));
-    Some(Finding::new(LintNames::Unknown { name }, span).with_fix(fix))
+    Some(unknown.with_fix(similar.map(|similar| Edit::replace(span, similar.as_str()))))
 }
 
 /// Whether only the crate's root can set its level.

@@ -87,6 +87,25 @@ fn damage_between_a_servers_requests_changes_no_answer() {
 }
 
 #[test]
+fn damage_between_an_agents_edits_hides_no_error_from_the_hook() {
+    let subject = Subject::new();
+    subject.assert_answers();
+    let event = serde_json::json!({
+        "hook_event_name": "PostToolUse", "tool_name": "Bash", "session_id": "one", "cwd": subject.fixture.root,
+    });
+    for (round, mut random) in rounds(6).enumerate() {
+        damage_some(&subject, &["index"], &mut random);
+        let n = random.usize(100..400);
+        let text = format!("pub fn new{round}(value: published::Type{n}) -> bool {{ value.get{n}() }}");
+        subject.fixture.write("src/part.rs", &text);
+        // On a busy machine it may be late, and is then asked again.
+        let mut answers = std::iter::repeat_with(|| finish(subject.command(&["hook"]), &event.to_string()).text());
+        let told = answers.find(|told| told.contains("Sage: ") || !told.contains("Sage is not ready")).unwrap();
+        assert!(told.contains("E0308") && told.contains(&format!("new{round}")), "{told}");
+    }
+}
+
+#[test]
 fn writes_that_fail_change_no_answer() {
     let subject = Subject::new();
     subject.assert_answers();
