@@ -8,7 +8,7 @@ use sage_engine::{Purpose, Results, Stores};
 use sage_ir::graph::Crate;
 use sage_ir::id::{CrateId, DefId};
 use sage_ir::source::SourceFile;
-use sage_resolve::{Database, Db, crate_loaders, item_span};
+use sage_resolve::{Database, Db, crate_files, crate_loaders, item_span};
 use sage_workspace::Workspace;
 
 use crate::answer::{Error, Miss, Outcome};
@@ -29,6 +29,20 @@ pub(crate) struct Context<'db> {
 impl<'db> Context<'db> {
     pub fn crates(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {
         self.db.graph().crates.values()
+    }
+
+    pub fn checked_crates(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {
+        let graph = self.db.graph();
+        self.workspace.checked_crates().iter().map(|id| &graph[*id])
+    }
+
+    /// The crates that may hold a file, the likeliest first.
+    pub fn crates_near(&self, path: &Path) -> Vec<&'db Crate> {
+        self.workspace.candidates(path).into_iter().map(|id| &self.db.graph()[id]).collect()
+    }
+
+    pub fn holds_file(&self, krate: &Crate, path: &Path) -> bool {
+        crate_files(self.db, krate.id).iter().any(|(held, _)| held.as_os_str() == path.as_os_str())
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'db Crate> + use<'db> {

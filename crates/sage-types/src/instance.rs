@@ -7,7 +7,7 @@ use sage_resolve::{Db, DefKind, def_info, members};
 use smallvec::{SmallVec, smallvec};
 
 use crate::item::{declared_bounds, fields, generics};
-use crate::solve::{Outcome, Solver, Source, environment};
+use crate::solve::{Evaluation, Solver, Source, environment};
 use crate::ty::{Head, Ty};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -73,9 +73,9 @@ pub fn holds(db: &dyn Db, context: DefId, predicate: Ty) -> Option<bool> {
     let mut solver = solver_in(db, context);
     let goal = Some(solver.normalise_fully(predicate)).filter(|goal| !goal.has_unknown())?;
     match solver.evaluate(goal) {
-        Outcome::Holds => Some(true),
-        Outcome::Fails => Some(false),
-        Outcome::Presumed | Outcome::Stuck | Outcome::Unknown => None,
+        Evaluation::Holds => Some(true),
+        Evaluation::Fails => Some(false),
+        Evaluation::Presumed | Evaluation::Stuck | Evaluation::Unknown => None,
     }
 }
 

@@ -309,7 +309,9 @@ impl Context {
         probes.extend(editable().map(|package| Probe::Targets(package.folder().to_owned())));
         let patterns = root.list("members").into_iter().chain(root.list("default-members"));
         probes.extend(patterns.map(|pattern| Probe::Members(root.folder.clone(), pattern)));
-        probes.extend((!root.declares_workspace()).then(|| Probe::ManifestsAbove(root.folder.clone())));
+        if !root.declares_workspace() {
+            probes.push(Probe::ManifestsAbove(root.folder.clone()));
+        }
         let declared = editable().flat_map(|package| &package.dependencies).filter(|it| it.resolved.is_none());
         for folder in declared.filter_map(|declared| declared.path.as_ref()) {
             probes.extend([Probe::File(folder.join("Cargo.toml")), Probe::Exists(folder.join("src/lib.rs"))]);

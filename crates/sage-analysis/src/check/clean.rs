@@ -7,6 +7,7 @@ use sage_engine::{CleanCrates, Purpose, Results};
 use sage_ir::id::{CrateId, hash_bytes};
 use serde::{Deserialize, Serialize};
 
+use super::crates::{files_of, results_of_plans};
 use super::schedule::digest_of;
 use super::{FileResult, Job, Plan, Walk};
 use crate::answer::Error;
@@ -39,11 +40,11 @@ impl PathHash {
 pub(super) fn check_unless_clean<'db>(context: Context<'db>, plans: Vec<Plan<'db>>) -> Result<Checked<'db>, Error> {
     let crates: Vec<CrateId> = plans.iter().map(|(krate, _)| krate.id).collect();
     let Some(table) = CleanCrates::load(context.stores, context.database, &crates) else {
-        return Ok(Checked { results: context.results(&plans)?, clean: Vec::new() });
+        return Ok(Checked { results: results_of_plans(context, &plans)?, clean: Vec::new() });
     };
     let found = context.on_all_cores(&crates, |context, krate| table.find::<Vec<Bodies>>(context.database, *krate))?;
     let plans: Vec<_> = plans.into_iter().zip(&found).filter(|(_, found)| found.is_none()).map(|(it, _)| it).collect();
-    let results = context.results(&plans)?;
+    let results = results_of_plans(context, &plans)?;
 
     let with_findings: FxHashSet<CrateId> =
         results.iter().filter(|(_, result)| !result.is_clean()).map(|((krate, _), _)| krate.id).collect();
@@ -56,7 +57,7 @@ pub(super) fn check_unless_clean<'db>(context: Context<'db>, plans: Vec<Plan<'db
 fn stored_bodies(context: Context<'_>, krate: CrateId) -> Option<Vec<Bodies>> {
     let walk = Walk { db: context.database, results: &Results::new(context.stores, Purpose::Check) };
     let (mut bodies, mut digests) = (Vec::new(), FxHashMap::default());
-    for (path, loaders) in context.files_of(&context.db.graph()[krate]).ok()? {
+    for (path, loaders) in files_of(context, &context.db.graph()[krate]).ok()? {
         let result = walk.known_file(&loaders)?;
         bodies.push(Bodies { file: PathHash::of(path), count: result.bodies });
         digests.extend(result.digests);

@@ -6,6 +6,7 @@ use sage_engine::Purpose;
 use sage_ir::graph::{Crate, TargetKind};
 use sage_workspace::files::rust_files;
 
+use super::check_files;
 use super::placing::placed;
 use crate::answer::{Error, distinct_by};
 use crate::context::Context;
@@ -47,7 +48,7 @@ impl Session {
                 crates.retain(|krate| workspace.missing_builds(&[krate.id]).is_empty());
             }
             let results = context.with_results_of(Purpose::Check, crates.iter().map(|krate| krate.id), |results| {
-                context.check_files(results, crates.iter().copied())
+                check_files(context, results, crates.iter().copied())
             })?;
             let lacks_builds = crates.len() < wanted && !workspace.builds_nothing();
             Ok(RestReport { errors: placed(context, &results).diagnostics, lacks_builds })

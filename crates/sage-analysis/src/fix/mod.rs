@@ -13,7 +13,7 @@ use sage_ir::id::CrateId;
 
 use crate::Session;
 use crate::answer::{Answer, Outcome};
-use crate::check::{Owner, editable};
+use crate::check::{Owner, editable, plans};
 use crate::context::Context;
 use crate::edit::draft::Draft;
 use crate::edit::refactoring::Refactoring;
@@ -69,7 +69,7 @@ impl<'a, 's> Fixer<'a, 's> {
     /// None if the check finds nothing that a fix could be for.
     fn new(views: &'a mut Views<'s>, files: &[PathBuf]) -> Outcome<Option<Fixer<'a, 's>>> {
         let found = views.run(HOME, |context| {
-            let plans = context.plans(files)?;
+            let plans = plans(context, files)?;
             let named = plans.iter().flat_map(|(_, named)| named.iter().flatten()).map(|path| (*path).into());
             let files = (!files.is_empty()).then(|| named.collect());
             let selection = Selection { crates: plans.iter().map(|(krate, _)| krate.id).collect(), files };

@@ -19,13 +19,6 @@ pub(crate) enum Held<T> {
     Absent,
 }
 
-impl<'db> Context<'db> {
-    /// The crates that may hold a file, the likeliest first.
-    pub(crate) fn crates_near(&self, path: &Path) -> Vec<&'db Crate> {
-        self.workspace.candidates(path).into_iter().map(|id| &self.db.graph()[id]).collect()
-    }
-}
-
 /// Asks the crates that may hold the file, the likeliest first, until one has it as active code.
 pub(crate) fn in_some_crate<'db, T>(
     context: Context<'db>,

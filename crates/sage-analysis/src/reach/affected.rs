@@ -13,6 +13,7 @@ use super::goals::Goals;
 use super::{TestOptions, Tests, tests_reaching};
 use crate::Session;
 use crate::answer::Error;
+use crate::check::has_errors;
 use crate::context::Context;
 use crate::diff::ChangeKind;
 use crate::diff::comparison::Comparison;
@@ -104,7 +105,7 @@ fn add_source(
             note_if_inactive(context, file, entry.anchor);
         }
     }
-    if let Some(krate) = holders.iter().find(|krate| context.has_errors(krate, path)) {
+    if let Some(krate) = holders.iter().find(|krate| has_errors(context, krate, path)) {
         goals.widen(db, |it| it.root_file == krate.root_file, format!("{} has errors", context.shown(path).display()));
     }
 }

@@ -14,7 +14,7 @@ use sage_resolve::loaders;
 
 use super::attempt::{Coverage, Origins};
 use crate::answer::{Error, Outcome};
-use crate::check::{FileResult, Job, Owner, Walk, editable, primary};
+use crate::check::{FileResult, Job, Owner, Walk, check_crates, editable, primary};
 use crate::context::Context;
 use crate::traced::Spot;
 
@@ -59,7 +59,7 @@ impl Checked {
         context.workspace.prepare(&coverage.crates);
         let (results, rechecked) = context.with_results_of(Purpose::Check, coverage.crates.clone(), |results| {
             let found = match &coverage.files {
-                None => context.check_crates(results, &crates)?,
+                None => check_crates(context, results, &crates)?,
                 Some(files) => check_files(context, results, &crates, files)?,
             };
             Ok((found, Walk { db: context.database, results }.rechecked()))

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::Session;
 use crate::answer::{Error, distinct_by};
-use crate::check::Walk;
+use crate::check::{Walk, check_files};
 use crate::context::Context;
 use crate::location::{Location, lossy};
 use crate::names::entity::{Entity, Kind};
@@ -108,7 +108,7 @@ fn members<'db>(context: Context<'db>, crates: &[&'db Crate]) -> Result<Vec<Memb
     let ids: Vec<CrateId> = crates.iter().map(|krate| krate.id).collect();
     context.workspace.prepare(&ids);
     let usages = context.with_results_of(Purpose::Check, ids.iter().copied(), |results| {
-        context.check_files(results, crates.iter().copied())?;
+        check_files(context, results, crates.iter().copied())?;
         context.on_all_cores(&ids, |context, krate| Walk { db: context.database, results }.usages(*krate))
     })?;
     let role = |krate: &Crate| match krate.kind {

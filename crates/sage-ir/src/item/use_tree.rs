@@ -58,7 +58,9 @@ impl Walk<'_> {
         let branches: Vec<&[Token]> = split_commas(inside(braces)).filter(|_| is_list && depth < DEPTH_LIMIT).collect();
         if branches.is_empty() {
             let is_unused = if is_list { self.counts_empty_braces } else { self.leaves.next() == Some(&true) };
-            self.found.0.extend(is_unused.then(|| (span_of(tree), stringify(tree))));
+            if is_unused {
+                self.found.0.push((span_of(tree), stringify(tree)));
+            }
             return !is_unused;
         }
         let kept: Vec<usize> = (0..branches.len()).filter(|index| self.keeps(branches[*index], depth + 1)).collect();

@@ -10,7 +10,7 @@ use super::paths::namespace_of;
 use super::ribs::Rib;
 use super::uses::textual;
 use crate::def::{DefFlags, DefKind, Namespace};
-use crate::lookup::{Binding, Outcome, Outcomes, name_from};
+use crate::lookup::{Binding, Resolution, Resolutions, name_from};
 use crate::{Meaning, def_info, members};
 
 /// Only so many of the latest variables are compared with a name that is not found.
@@ -20,7 +20,7 @@ const SIMILAR_LENGTH: usize = 128;
 
 impl Names<'_> {
     /// Returns whether later stages may rely on what the path resolved to.
-    pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) -> bool {
+    pub(super) fn check_path(&mut self, path: &Path, usage: Usage, outcomes: &Resolutions) -> bool {
         if let Some(index) = misplaced_keyword(path.root, &path.segments).filter(|index| *index < outcomes.len()) {
             let keyword = path.segments[index].name;
             self.report(Diagnostic::new(
@@ -46,8 +46,8 @@ impl Names<'_> {
     }
 
     /// Returns whether the name is ambiguous. A rival in an outer scope counts only if the caller `minds_outer`.
-    pub(super) fn check_ambiguity(&mut self, name: &Name, outcome: Outcome, minds_outer: bool) -> bool {
-        let Outcome::Found(Binding { rival: Some(rival), .. }) = outcome else { return false };
+    pub(super) fn check_ambiguity(&mut self, name: &Name, outcome: Resolution, minds_outer: bool) -> bool {
+        let Resolution::Found(Binding { rival: Some(rival), .. }) = outcome else { return false };
         let is_ambiguous = (minds_outer || rival == Rival::Glob) && self.macro_item_behind(name).is_none();
         if is_ambiguous {
             self.report_once(Diagnostic::new(PathError::Ambiguous { name: name.symbol, rival }, name.span));
@@ -55,7 +55,7 @@ impl Names<'_> {
         is_ambiguous
     }
 
-    pub(super) fn check_macro_path(&mut self, id: PathId, outcomes: &Outcomes) {
+    pub(super) fn check_macro_path(&mut self, id: PathId, outcomes: &Resolutions) {
         let path = &self.code[id];
         for (segment, outcome) in path.segments.iter().zip(outcomes) {
             self.check_ambiguity(&segment.name, *outcome, path.segments.len() == 1 || !self.is_generated());
@@ -82,10 +82,10 @@ impl Names<'_> {
         }
     }
 
-    fn check_meaning(&mut self, path: &Path, usage: Usage, outcomes: &Outcomes) {
+    fn check_meaning(&mut self, path: &Path, usage: Usage, outcomes: &Resolutions) {
         let Some(segment) = outcomes.len().checked_sub(1).map(|last| &path.segments[last]) else { return };
         match outcomes.last() {
-            Some(Outcome::Missing) if outcomes.len() < path.segments.len() => {
+            Some(Resolution::Missing) if outcomes.len() < path.segments.len() => {
                 let is_first = outcomes.len() == 1 && path.root == PathRoot::Plain;
                 self.report(
                     match is_first.then(|| self.of_outer_item(segment.name.symbol, Namespace::Type)).flatten() {
@@ -94,8 +94,8 @@ impl Names<'_> {
                     },
                 );
             }
-            Some(Outcome::Missing) => self.report(self.missing_name(path, &segment.name, usage)),
-            Some(Outcome::Found(found)) if outcomes.len() == path.segments.len() => {
+            Some(Resolution::Missing) => self.report(self.missing_name(path, &segment.name, usage)),
+            Some(Resolution::Found(found)) if outcomes.len() == path.segments.len() => {
                 match self.wrong_kind(path, usage, found.meaning) {
                     Some(error) => self.report(error),
                     None => self.check_privacy(path, outcomes),
@@ -108,7 +108,7 @@ impl Names<'_> {
         }
     }
 
-    fn variant_without_braces(&self, path: &Path, usage: Usage, outcomes: &Outcomes) -> Option<Diagnostic> {
+    fn variant_without_braces(&self, path: &Path, usage: Usage, outcomes: &Resolutions) -> Option<Diagnostic> {
         let is_one_short = namespace_of(usage) == Namespace::Value && outcomes.len() + 1 == path.segments.len();
         let owner =
             outcomes.last()?.def().filter(|def| is_one_short && def_info(self.db, *def).kind == DefKind::Enum)?;
@@ -159,7 +159,7 @@ impl Names<'_> {
         nearest(name.symbol, locals)
     }
 
-    pub(super) fn check_privacy(&mut self, path: &Path, outcomes: &Outcomes) {
+    pub(super) fn check_privacy(&mut self, path: &Path, outcomes: &Resolutions) {
         // std's `macro` items may name what is private where they are defined.
         if let PathRoot::Crate(krate) = path.root
             && self.db.graph().crates.get(&krate).is_some_and(|krate| krate.is_std())
@@ -169,7 +169,7 @@ impl Names<'_> {
         let first = usize::from(path.root == PathRoot::Plain);
         let mut named = outcomes.iter().zip(&path.segments).skip(first);
         if let Some((outcome, segment)) =
-            named.find(|(outcome, _)| matches!(outcome, Outcome::Found(binding) if !self.can_see(binding)))
+            named.find(|(outcome, _)| matches!(outcome, Resolution::Found(binding) if !self.can_see(binding)))
             && !self.resolved.diagnostics.iter().any(|earlier| earlier.span == segment.name.span)
         {
             let error = Diagnostic::new(NameError::Private { name: segment.name.symbol }, segment.name.span);
@@ -189,7 +189,7 @@ impl Names<'_> {
             }
             all => {
                 let outcomes = self.segments(path, Namespace::Macro);
-                outcomes.len() == all.len() && matches!(outcomes.last(), Some(Outcome::Found(_)))
+                outcomes.len() == all.len() && matches!(outcomes.last(), Some(Resolution::Found(_)))
             }
         }
     }
@@ -203,12 +203,14 @@ impl Names<'_> {
             return Diagnostic::new(error, name.span);
         }
         match name.symbol {
-            sym::SUPER if is_lone && self.segments(path, Namespace::Type).last() == Some(&Outcome::Missing) => {
+            sym::SUPER if is_lone && self.segments(path, Namespace::Type).last() == Some(&Resolution::Missing) => {
                 missing_prefix(name)
             }
             sym::SELF => Diagnostic::new(NameError::SelfValue, name.span),
             sym::SELF_TYPE if other == Namespace::Value => Diagnostic::new(NameError::SelfType, name.span),
-            symbol if matches!(self.segments(path, other).last(), Some(Outcome::Found(_))) || self.is_macro(path) => {
+            symbol
+                if matches!(self.segments(path, other).last(), Some(Resolution::Found(_))) || self.is_macro(path) =>
+            {
                 Diagnostic::new(NameError::WrongKind { usage, name: symbol }, path.span)
             }
             symbol => {

@@ -17,7 +17,7 @@ use crate::collect::{Collector, Link, Place, macro_or_failure, recursion_limit};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::facts::{crate_cfg, enclosing_scope, entry};
 use crate::items::item_header;
-use crate::lookup::Outcomes;
+use crate::lookup::Resolutions;
 use crate::macros::{BangCall, Failure, Generated, expand_bang, find_in_code, optional_string, quote};
 use crate::map::{Container, DefMap, Home, Scope};
 use crate::{Db, def_info, item_of};
@@ -39,7 +39,7 @@ pub(crate) struct Expanded<'db> {
 pub(crate) struct Trace {
     pub id: MacroCallId,
     pub key: CallKey,
-    pub path: Outcomes,
+    pub path: Resolutions,
     /// The module or block in which it was looked up.
     pub scope: DefId,
     pub span: NodeSpan,

@@ -15,7 +15,7 @@ use super::paths::simple;
 use super::{GenericName, generic_names};
 use crate::def::{DefKind, Namespace, Visibility};
 use crate::facts::ancestors;
-use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_in};
+use crate::lookup::{Binding, Resolution, Resolutions, Resolver, name_in};
 use crate::{def_info, is_visible, item_of, members};
 
 impl Names<'_> {
@@ -73,7 +73,7 @@ impl Names<'_> {
         }
     }
 
-    pub(super) fn check_import(&mut self, path: &Path, import: &Import, outcomes: &Outcomes) {
+    pub(super) fn check_import(&mut self, path: &Path, import: &Import, outcomes: &Resolutions) {
         if let Some(name) = self.outer_parameter(path) {
             return self.report_once(Diagnostic::new(ScopeError::ImportOfGeneric { name: name.symbol }, name.span));
         }
@@ -94,12 +94,12 @@ impl Names<'_> {
     }
 
     /// Whether it imports all the members of a trait, or one that exists.
-    fn is_from_trait(&self, path: &Path, import: &Import, outcomes: &Outcomes) -> bool {
+    fn is_from_trait(&self, path: &Path, import: &Import, outcomes: &Resolutions) -> bool {
         let is_trait = |def: &DefId| !def.is_root() && def_info(self.db, *def).kind == DefKind::Trait;
         match (&outcomes[..], path.segments.last()) {
             _ if outcomes.len() < path.segments.len() => false,
             ([.., last], _) if import.is_glob => last.def().as_ref().is_some_and(is_trait),
-            ([.., owner, Outcome::Missing], Some(last)) => owner
+            ([.., owner, Resolution::Missing], Some(last)) => owner
                 .def()
                 .filter(is_trait)
                 .is_some_and(|owner| members(self.db, owner).list.iter().any(|member| member.name == last.name.symbol)),
@@ -107,8 +107,8 @@ impl Names<'_> {
         }
     }
 
-    fn check_resolution(&mut self, path: &Path, leaf: NodeSpan, is_glob: bool, outcomes: &Outcomes) {
-        if outcomes.last() != Some(&Outcome::Missing) {
+    fn check_resolution(&mut self, path: &Path, leaf: NodeSpan, is_glob: bool, outcomes: &Resolutions) {
+        if outcomes.last() != Some(&Resolution::Missing) {
             return self.check_privacy(path, outcomes);
         }
         let name = path.segments[outcomes.len() - 1].name;
@@ -134,7 +134,7 @@ impl Names<'_> {
         let mut blocks =
             ancestors(self.db, self.scope).take_while(|def| def_info(self.db, *def).kind == DefKind::Block);
         let is_parameter = generic_names(self.db, owner).contains(&GenericName { name: name.symbol, is_const: false })
-            && blocks.all(|block| name_in(self.db, block, name.symbol, Namespace::Type) == Outcome::Missing);
+            && blocks.all(|block| name_in(self.db, block, name.symbol, Namespace::Type) == Resolution::Missing);
         is_parameter.then_some(name)
     }
 

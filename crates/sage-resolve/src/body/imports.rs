@@ -14,7 +14,7 @@ use super::uses::textual;
 use crate::def::{DefFlags, DefKind, Namespace};
 use crate::doubt::{Cause, Doubt, ImportId};
 use crate::facts::header;
-use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_behind_import};
+use crate::lookup::{Binding, Resolution, Resolutions, Resolver, name_behind_import};
 use crate::{Meaning, def_info};
 
 impl Names<'_> {
@@ -36,7 +36,7 @@ impl Names<'_> {
             let holds_names =
                 |def| matches!(def_info(self.db, def).kind, DefKind::Module | DefKind::Enum | DefKind::Trait);
             if last.def().is_some_and(|def| !def.is_root() && !holds_names(def)) {
-                *last = Outcome::Missing;
+                *last = Resolution::Missing;
             }
         }
         let (count, only_type) = (path.segments.len(), import.is_glob || path.segments.last() == Some(&sym::SELF));
@@ -47,19 +47,21 @@ impl Names<'_> {
             let mut others = [Namespace::Value, Namespace::Macro]
                 .map(|namespace| self.import_segments(import, &path, namespace)[count - 1]);
             if let Some(def) = path.lone_name().and_then(|name| textual(self.db, self.def, name)) {
-                others[1] = Outcome::Found(Binding::new(Meaning::Def(def), def_info(self.db, def).visibility));
+                others[1] = Resolution::Found(Binding::new(Meaning::Def(def), def_info(self.db, def).visibility));
             }
             let mut all: Vec<Binding> = [*last]
                 .into_iter()
                 .chain(others)
-                .filter_map(|outcome| if let Outcome::Found(binding) = outcome { Some(binding) } else { None })
+                .filter_map(|outcome| if let Resolution::Found(binding) = outcome { Some(binding) } else { None })
                 .collect();
             if all.iter().any(|binding| self.can_see(binding)) {
                 all.retain(|binding| self.can_see(binding));
             }
-            let is_type = matches!(last, Outcome::Found(_)) && !matches!(others[0], Outcome::Found(_));
-            let is_certain =
-                [*last].iter().chain(&others).all(|outcome| matches!(outcome, Outcome::Found(_) | Outcome::Missing));
+            let is_type = matches!(last, Resolution::Found(_)) && !matches!(others[0], Resolution::Found(_));
+            let is_certain = [*last]
+                .iter()
+                .chain(&others)
+                .all(|outcome| matches!(outcome, Resolution::Found(_) | Resolution::Missing));
             if is_certain {
                 self.check_reexport(import, &all, is_type);
             }
@@ -67,21 +69,21 @@ impl Names<'_> {
             all.dedup_by_key(|binding| binding.meaning);
             *last =
                 all.first().map_or(others.into_iter().fold(*last, |so_far, other| so_far.or_else(|| other)), |first| {
-                    Outcome::Found(Binding { rival, ..*first })
+                    Resolution::Found(Binding { rival, ..*first })
                 });
             self.resolved.paths[import.path.index()].also =
-                all.iter().skip(1).filter_map(|binding| Outcome::Found(*binding).def()).collect();
+                all.iter().skip(1).filter_map(|binding| Resolution::Found(*binding).def()).collect();
         }
-        if let Some(&Outcome::Found(binding)) = outcomes.last().filter(|_| only_type && !import.is_glob) {
+        if let Some(&Resolution::Found(binding)) = outcomes.last().filter(|_| only_type && !import.is_glob) {
             self.check_reexport(import, &[binding], true);
         }
         // What only unresolved imports put in doubt is missing, unless it is the name of another such import.
         let own = Cause::Import(ImportId::new(self.scope, &path));
         if let Some(last) = outcomes.last_mut()
-            && let Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) = *last
+            && let Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) = *last
             && (doubt.cause == Cause::Unimported || doubt.cause == own)
         {
-            *last = Outcome::Missing;
+            *last = Resolution::Missing;
         }
         // A crate's name may start with `rustc_`, and the attributes that do are unstable.
         let is_built_in = |name: Symbol| is_attribute_or_tool(name.as_str()) && !name.as_str().starts_with("rustc_");
@@ -93,7 +95,7 @@ impl Names<'_> {
         self.store(import.path, &outcomes);
     }
 
-    fn import_segments(&self, import: &Import, path: &SimplePath, namespace: Namespace) -> Outcomes {
+    fn import_segments(&self, import: &Import, path: &SimplePath, namespace: Namespace) -> Resolutions {
         let mut resolver = Resolver::asking(self.db, self.def.krate);
         let bound = import.alias.map(|alias| alias.symbol).or(path.segments.last().copied());
         match path.segments[..] {
@@ -113,13 +115,15 @@ impl Names<'_> {
     fn extern_crate(&mut self, import: &Import, path: &SimplePath) {
         let krate = &self.db.graph()[self.def.krate];
         let outcome = match path.lone_name().unwrap_or_default() {
-            sym::SELF => Outcome::public(DefId::root(krate.id)),
+            sym::SELF => Resolution::public(DefId::root(krate.id)),
             name => match krate.dependency(name) {
-                Some(dependency) => Outcome::public(DefId::root(dependency.krate)),
-                None => krate.incomplete.as_deref().map_or(Outcome::Missing, |it| Outcome::Perhaps(Doubt::new(it))),
+                Some(dependency) => Resolution::public(DefId::root(dependency.krate)),
+                None => {
+                    krate.incomplete.as_deref().map_or(Resolution::Missing, |it| Resolution::Perhaps(Doubt::new(it)))
+                }
             },
         };
-        if let Some(name) = path.lone_name().filter(|_| outcome == Outcome::Missing) {
+        if let Some(name) = path.lone_name().filter(|_| outcome == Resolution::Missing) {
             self.report(if name.as_str().is_ascii() {
                 Diagnostic::new(NameError::CrateNotFound { name }, self.code.head)
             } else {
@@ -137,6 +141,6 @@ impl Names<'_> {
         {
             self.report(Diagnostic::new(PathError::GeneratedCrateShadows { name: alias.symbol }, self.code.head));
         }
-        self.store(import.path, &Outcomes::from_elem(outcome, 1));
+        self.store(import.path, &Resolutions::from_elem(outcome, 1));
     }
 }

@@ -15,7 +15,7 @@ use super::{Expanded, GenericName};
 use crate::def::{DefKind, Namespace, Primitive, Visibility};
 use crate::doubt::Doubt;
 use crate::facts::enclosing_scope;
-use crate::lookup::{Binding, Outcome, Outcomes, Resolver, name_from, name_in};
+use crate::lookup::{Binding, Resolution, Resolutions, Resolver, name_from, name_in};
 use crate::macros::{Definition, macro_of};
 use crate::{GenericId, Meaning, def_info, resolved_signature};
 
@@ -37,10 +37,10 @@ impl Names<'_> {
         let mut outcomes = self.segments(path, namespace_of(usage));
         if usage == Usage::TypeOrConstant
             && path.segments.len() == 1
-            && !matches!(outcomes.last(), Some(Outcome::Found(_)))
+            && !matches!(outcomes.last(), Some(Resolution::Found(_)))
         {
             outcomes = Some(self.segments(path, Namespace::Value))
-                .filter(|value| matches!(value.last(), Some(Outcome::Found(_))))
+                .filter(|value| matches!(value.last(), Some(Resolution::Found(_))))
                 .unwrap_or(outcomes);
         }
         if let (Some(first), Some(outcome)) = (path.segments.first(), outcomes.first())
@@ -51,10 +51,10 @@ impl Names<'_> {
             )
         {
             self.report(Diagnostic::new(error, first.name.span));
-            return self.store(id, &Outcomes::from_elem(Outcome::Missing, 1));
+            return self.store(id, &Resolutions::from_elem(Resolution::Missing, 1));
         }
         if !self.check_path(path, usage, &outcomes) {
-            outcomes = Outcomes::from_elem(Outcome::Missing, 1);
+            outcomes = Resolutions::from_elem(Resolution::Missing, 1);
         }
         if outcomes.first().is_some_and(|first| first.def().is_some()) {
             self.note_scope(path.segments.first().map(|first| &first.name), self.scope);
@@ -62,19 +62,19 @@ impl Names<'_> {
         self.store(id, &outcomes);
     }
 
-    pub(super) fn store(&mut self, id: PathId, outcomes: &Outcomes) {
+    pub(super) fn store(&mut self, id: PathId, outcomes: &Resolutions) {
         self.resolved.paths[id.index()].segments = outcomes.iter().map(|outcome| outcome.meaning()).collect();
     }
 
-    pub(super) fn segments(&self, path: &Path, namespace: Namespace) -> Outcomes {
-        let (mut outcomes, mut resolver) = (Outcomes::new(), Resolver::asking(self.db, self.def.krate));
+    pub(super) fn segments(&self, path: &Path, namespace: Namespace) -> Resolutions {
+        let (mut outcomes, mut resolver) = (Resolutions::new(), Resolver::asking(self.db, self.def.krate));
         let start = start_of(path);
         let mut prefix = resolver.anchor(&start);
         for (index, segment) in path.segments.iter().enumerate() {
             let (name, is_last) = (&segment.name, index + 1 == path.segments.len());
             let namespace = if is_last { namespace } else { Namespace::Type };
             let container =
-                prefix.and_then(Outcome::def).filter(|def| !def.is_root()).map(|def| def_info(self.db, def).kind);
+                prefix.and_then(Resolution::def).filter(|def| !def.is_root()).map(|def| def_info(self.db, def).kind);
             let outcome = match prefix {
                 None if path.root == PathRoot::Plain && !is_module_keyword(name.symbol, namespace) => {
                     self.lone_name(name, namespace)
@@ -83,7 +83,7 @@ impl Names<'_> {
                 _ if container.is_some_and(|kind| !matches!(kind, DefKind::Module | DefKind::Enum)) => break,
                 _ => resolver.step(self.scope, &start, prefix, name.symbol, namespace, false),
             };
-            let is_found = matches!(outcome, Outcome::Found(_));
+            let is_found = matches!(outcome, Resolution::Found(_));
             if !is_found && container == Some(DefKind::Enum) {
                 break;
             }
@@ -97,19 +97,24 @@ impl Names<'_> {
     }
 
     /// After `use std::u8`, `u8` is still the type, and `u8::from` still its function.
-    fn primitive_behind_module(&self, path: &Path, namespace: Namespace, outcomes: &Outcomes) -> Option<Outcomes> {
+    fn primitive_behind_module(
+        &self,
+        path: &Path,
+        namespace: Namespace,
+        outcomes: &Resolutions,
+    ) -> Option<Resolutions> {
         let is_stuck = match outcomes[..] {
             [_] => namespace == Namespace::Type && path.segments.len() == 1,
-            [_, second] => !matches!(second, Outcome::Found(_)),
+            [_, second] => !matches!(second, Resolution::Found(_)),
             _ => false,
         };
         let module = outcomes.first()?.def().filter(|_| is_stuck && path.root == PathRoot::Plain)?;
         let primitive = Primitive::from_name(path.segments[0].name.symbol.as_str())?;
         (def_info(self.db, module).kind == DefKind::Module)
-            .then(|| Outcomes::from_elem(found(Meaning::Primitive(primitive)), 1))
+            .then(|| Resolutions::from_elem(found(Meaning::Primitive(primitive)), 1))
     }
 
-    fn lone_name(&self, name: &Name, namespace: Namespace) -> Outcome {
+    fn lone_name(&self, name: &Name, namespace: Namespace) -> Resolution {
         let inner = self.find_rib(name, |rib, marks| match rib {
             Rib::Local(symbol, mark, pattern)
                 if namespace == Namespace::Value && symbol == name.symbol && marks.contains(&mark) =>
@@ -117,27 +122,29 @@ impl Names<'_> {
                 Some(found(Meaning::Local(pattern)))
             }
             Rib::Block(block) => Some(name_in(self.db, block, name.symbol, namespace))
-                .filter(|outcome| matches!(outcome, Outcome::Found(_) | Outcome::Blocked(_))),
+                .filter(|outcome| matches!(outcome, Resolution::Found(_) | Resolution::Blocked(_))),
             _ => None,
         });
         let outcome = inner.unwrap_or_else(|| match name.symbol {
             sym::SELF_TYPE => self
                 .self_type()
                 .or_else(|| self.outer_constructor(namespace))
-                .map_or(Outcome::Missing, |owner| found(Meaning::SelfType(owner))),
-            sym::SELF => Outcome::Missing,
+                .map_or(Resolution::Missing, |owner| found(Meaning::SelfType(owner))),
+            sym::SELF => Resolution::Missing,
             symbol => match self.generic_named(symbol, namespace == Namespace::Value) {
                 Some(generic) => found(Meaning::Generic(generic)),
                 None => name_from(self.db, self.scope, symbol, namespace),
             },
         });
         let outcome = outcome.or_else(|| self.at_definition_site(name, namespace));
-        outcome.or_else(|| self.doubt.map_or(Outcome::Missing, |reason| Outcome::Perhaps(Doubt::new(reason.as_str()))))
+        outcome.or_else(|| {
+            self.doubt.map_or(Resolution::Missing, |reason| Resolution::Perhaps(Doubt::new(reason.as_str())))
+        })
     }
 
     /// A `macro` item, unlike a `macro_rules!`, may name what is in scope where it is defined.
-    fn at_definition_site(&self, name: &Name, namespace: Namespace) -> Outcome {
-        self.macro_item_behind(name).map_or(Outcome::Missing, |callee| {
+    fn at_definition_site(&self, name: &Name, namespace: Namespace) -> Resolution {
+        self.macro_item_behind(name).map_or(Resolution::Missing, |callee| {
             name_from(self.db, enclosing_scope(self.db, callee), name.symbol, namespace)
         })
     }
@@ -198,7 +205,7 @@ impl Names<'_> {
                 .filter(|_| call.kind == MacroKind::Bang)
                 .and_then(|name| textual(self.db, self.def, name))
             {
-                Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
+                Some(def) => Resolutions::from_elem(Resolution::public(def), 1),
                 None => Resolver::asking(self.db, self.def.krate).macro_path(self.scope, &path, call.kind),
             };
             self.check_macro_path(call.path, &outcomes);
@@ -207,8 +214,8 @@ impl Names<'_> {
     }
 }
 
-fn found(meaning: Meaning) -> Outcome {
-    Outcome::Found(Binding::new(meaning, Visibility::Public))
+fn found(meaning: Meaning) -> Resolution {
+    Resolution::Found(Binding::new(meaning, Visibility::Public))
 }
 
 fn is_module_keyword(name: Symbol, namespace: Namespace) -> bool {

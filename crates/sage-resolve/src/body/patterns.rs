@@ -7,7 +7,7 @@ use sage_syntax::Symbol;
 use super::names::Names;
 use super::ribs::Fresh;
 use crate::def::{DefKind, Namespace};
-use crate::lookup::{Outcome, name_from};
+use crate::lookup::{Resolution, name_from};
 use crate::{Meaning, def_info};
 
 impl Names<'_> {
@@ -70,7 +70,7 @@ impl Names<'_> {
             return None;
         }
         let outcome = name_from(self.db, self.scope, name.symbol, Namespace::Value);
-        if let Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) = outcome {
+        if let Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) = outcome {
             // By convention only a constant or a variant starts with a capital.
             let may_be_constant = is_plain && name.symbol.as_str().starts_with(char::is_uppercase);
             return may_be_constant.then_some(Meaning::Unknown(doubt.reason));

@@ -12,7 +12,7 @@ use sage_syntax::{Symbol, sym};
 use super::{Collector, Link, Place, Waiting};
 use crate::def::{DefFlags, DefInfo, DefKind, Visibility};
 use crate::doubt::{Cause, Doubt};
-use crate::lookup::{Extent, Outcome, Outcomes, Resolver};
+use crate::lookup::{Extent, Resolution, Resolutions, Resolver};
 use crate::macros::{
     Definition, Failure, GeneratedItems, Macro, derivable_trait_module, expansion_items, macro_of_callee,
 };
@@ -223,13 +223,13 @@ impl<'db> Collector<'db> {
     }
 
     /// What each segment of a macro's path means, as far as the collection has got.
-    pub(crate) fn macro_path(&self, scope: DefId, link: Link, path: &SimplePath, kind: MacroKind) -> Outcomes {
+    pub(crate) fn macro_path(&self, scope: DefId, link: Link, path: &SimplePath, kind: MacroKind) -> Resolutions {
         let textual = path
             .lone_name()
             .filter(|_| kind == MacroKind::Bang)
             .and_then(|name| self.textual.find(self.db, link, name));
         match textual {
-            Some(def) => Outcomes::from_elem(Outcome::public(def), 1),
+            Some(def) => Resolutions::from_elem(Resolution::public(def), 1),
             None => {
                 let lookups = self.notes.as_ref().map(|notes| &notes.lookups);
                 lookups.inspect(|lookups| lookups.from.set(Some(scope)));
@@ -265,19 +265,19 @@ impl<'db> Collector<'db> {
     }
 }
 
-pub(crate) fn macro_or_failure(outcomes: &Outcomes, path: &SimplePath, kind: MacroKind) -> Result<DefId, Failure> {
+pub(crate) fn macro_or_failure(outcomes: &Resolutions, path: &SimplePath, kind: MacroKind) -> Result<DefId, Failure> {
     let missing = |error: DiagnosticKind| Failure { cause: Cause::MissingMacro, ..Failure::error(error) };
     let not_found = || missing(MacroError::NotFound { kind, path: path.to_string() }.into());
     let last = match outcomes.last().copied() {
-        Some(Outcome::Perhaps(Doubt { cause: Cause::MissingMacro, .. })) | None => Outcome::Missing,
+        Some(Resolution::Perhaps(Doubt { cause: Cause::MissingMacro, .. })) | None => Resolution::Missing,
         Some(last) => last,
     };
     match last {
-        Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => {
+        Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) => {
             let reason = Reason::Name { name: Symbol::new(&path.to_string()), why: doubt.reason };
             Err(Failure { cause: doubt.cause.of_dependents(), ..Failure::of(Fault::Unchecked(reason)) })
         }
-        Outcome::Missing if path.segments.len() > 1 || path.anchor != Anchor::Plain && !outcomes.is_empty() => {
+        Resolution::Missing if path.segments.len() > 1 || path.anchor != Anchor::Plain && !outcomes.is_empty() => {
             let segment = outcomes.len().saturating_sub(1);
             Err(match path.segments[segment] {
                 tool if segment == 0 && is_tool(tool.as_str()) => not_found(),

@@ -7,7 +7,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_syntax::{Edition, Symbol, sym};
 use serde::Serialize;
 
-use super::{Binding, Outcome, Resolver, glob_targets, is_visible, name_in};
+use super::{Binding, Resolution, Resolver, glob_targets, is_visible, name_in};
 use crate::def::{DefKind, Known, Namespace, Visibility};
 use crate::facts::{header, scope};
 use crate::map::Declared;
@@ -82,7 +82,7 @@ fn public_bindings(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace, DefId)
 
 fn in_each_namespace(db: &dyn Db, module: DefId, name: Symbol) -> impl Iterator<Item = (Symbol, Namespace, Binding)> {
     let entry = move |namespace| match name_in(db, module, name, namespace) {
-        Outcome::Found(binding) => Some((name, namespace, binding)),
+        Resolution::Found(binding) => Some((name, namespace, binding)),
         _ => None,
     };
     [Namespace::Type, Namespace::Value, Namespace::Macro].into_iter().filter_map(entry)
@@ -109,7 +109,7 @@ pub(super) fn submodules(db: &dyn Db, module: DefId) -> Vec<(Symbol, DefId, Visi
         **name != sym::UNDERSCORE && !name.as_str().contains(char::is_uppercase) && all.iter().any(may_be_module)
     });
     let module_named = |name: Symbol| {
-        let Outcome::Found(binding) = name_in(db, module, name, Namespace::Type) else { return None };
+        let Resolution::Found(binding) = name_in(db, module, name, Namespace::Type) else { return None };
         let def = binding.meaning.def().filter(|def| def_info(db, *def).kind == DefKind::Module)?;
         Some((name, def, binding.visibility))
     };
@@ -123,7 +123,7 @@ pub fn clashing_names(db: &dyn Db, module: DefId) -> Vec<(Symbol, Namespace)> {
     let declares = |declared: &&Declared, namespace: Namespace| match declared {
         Declared::Def(own, ..) => *own == namespace,
         Declared::Import(import) => match Resolver::finished(db, module.krate).import(module, import, namespace) {
-            Outcome::Found(binding) => is_visible(db, binding.visibility, module),
+            Resolution::Found(binding) => is_visible(db, binding.visibility, module),
             _ => false,
         },
         Declared::Inactive(_) | Declared::Doubtful(_) => false,

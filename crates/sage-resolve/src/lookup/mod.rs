@@ -63,7 +63,7 @@ impl Binding {
 
 /// A [`Lookup`] that tells the two kinds of unknown apart.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize)]
-pub(crate) enum Outcome {
+pub(crate) enum Resolution {
     Found(Binding),
     Missing,
     /// Not found, but the scope may have more names. The search goes on outside it.
@@ -73,50 +73,50 @@ pub(crate) enum Outcome {
 }
 
 /// One for each segment of a path, up to the first that was not found.
-pub(crate) type Outcomes = SmallVec<[Outcome; 4]>;
+pub(crate) type Resolutions = SmallVec<[Resolution; 4]>;
 
-impl Outcome {
-    pub fn public(def: DefId) -> Outcome {
-        Outcome::Found(Binding::new(Meaning::Def(def), Visibility::Public))
+impl Resolution {
+    pub fn public(def: DefId) -> Resolution {
+        Resolution::Found(Binding::new(Meaning::Def(def), Visibility::Public))
     }
 
     pub fn def(self) -> Option<DefId> {
-        if let Outcome::Found(Binding { meaning: Meaning::Def(def), .. }) = self { Some(def) } else { None }
+        if let Resolution::Found(Binding { meaning: Meaning::Def(def), .. }) = self { Some(def) } else { None }
     }
 
     /// Goes on to `next` unless the search is over, and keeps a doubt if that finds nothing.
-    pub fn or_else(self, next: impl FnOnce() -> Outcome) -> Outcome {
+    pub fn or_else(self, next: impl FnOnce() -> Resolution) -> Resolution {
         match self {
-            Outcome::Found(_) | Outcome::Blocked(_) => self,
-            Outcome::Missing => next(),
-            Outcome::Perhaps(doubt) => match next() {
-                Outcome::Missing => self,
-                Outcome::Perhaps(other) => Outcome::Perhaps(doubt.or(other)),
+            Resolution::Found(_) | Resolution::Blocked(_) => self,
+            Resolution::Missing => next(),
+            Resolution::Perhaps(doubt) => match next() {
+                Resolution::Missing => self,
+                Resolution::Perhaps(other) => Resolution::Perhaps(doubt.or(other)),
                 next => next,
             },
         }
     }
 
     /// The same, as seen from where an ambiguity is only a lint or does not count.
-    pub fn settled(self) -> Outcome {
-        if let Outcome::Found(binding) = self { Outcome::Found(Binding { rival: None, ..binding }) } else { self }
+    pub fn settled(self) -> Resolution {
+        if let Resolution::Found(binding) = self { Resolution::Found(Binding { rival: None, ..binding }) } else { self }
     }
 
     pub fn meaning(self) -> Meaning {
         match self {
-            Outcome::Found(binding) => binding.meaning,
-            Outcome::Missing => Meaning::Missing,
-            Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => Meaning::Unknown(doubt.reason),
+            Resolution::Found(binding) => binding.meaning,
+            Resolution::Missing => Meaning::Missing,
+            Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) => Meaning::Unknown(doubt.reason),
         }
     }
 }
 
-impl From<Outcome> for Lookup {
-    fn from(outcome: Outcome) -> Lookup {
+impl From<Resolution> for Lookup {
+    fn from(outcome: Resolution) -> Lookup {
         match outcome {
-            Outcome::Found(binding) => Lookup::Found(binding),
-            Outcome::Missing => Lookup::Missing,
-            Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => Lookup::Unknown(doubt.reason),
+            Resolution::Found(binding) => Lookup::Found(binding),
+            Resolution::Missing => Lookup::Missing,
+            Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) => Lookup::Unknown(doubt.reason),
         }
     }
 }
@@ -131,24 +131,24 @@ pub fn lookup_lexical(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namesp
     name_from(db, scope, name, namespace).into()
 }
 
-pub(crate) fn name_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+pub(crate) fn name_in(db: &dyn Db, module: DefId, name: Symbol, namespace: Namespace) -> Resolution {
     *resolve_in_module(db, module, name, namespace)
 }
 
-pub(crate) fn name_from(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+pub(crate) fn name_from(db: &dyn Db, scope: DefId, name: Symbol, namespace: Namespace) -> Resolution {
     *resolve_in_scope(db, scope, name, namespace)
 }
 
 fact! {
     about("the name {} in {}", name, module);
-    fn resolve_in_module(db, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    fn resolve_in_module(db, module: DefId, name: Symbol, namespace: Namespace) -> Resolution {
         Resolver::finished(db, module.krate).in_module(module, name, namespace)
     }
 }
 
 fact! {
     about("the name {} in {}", name, scope);
-    fn resolve_in_scope(db, scope: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    fn resolve_in_scope(db, scope: DefId, name: Symbol, namespace: Namespace) -> Resolution {
         Resolver::finished(db, scope.krate).lexical(scope, name, namespace, false)
     }
 }
@@ -156,7 +156,7 @@ fact! {
 fact! {
     about("the name {} in {}", name, scope);
     /// What the first `name` of `use name::name` means. The import itself must not hide that.
-    pub(crate) fn name_behind_import(db, scope: DefId, name: Symbol) -> Outcome {
+    pub(crate) fn name_behind_import(db, scope: DefId, name: Symbol) -> Resolution {
         Resolver::finished(db, scope.krate).behind_import(scope, name)
     }
 }
@@ -171,7 +171,7 @@ fact! {
 
 query! {
     /// What each glob of a module imports from. Every miss in the module needs them all.
-    fn glob_targets(db, module) -> Vec<Outcome> {
+    fn glob_targets(db, module) -> Vec<Resolution> {
         let mut resolver = Resolver::finding_globs(db, module.krate);
         (0..scope(db, module).globs.len()).map(|index| resolver.glob_target(module, index)).collect()
     }

@@ -15,7 +15,7 @@ use sage_syntax::Symbol;
 
 use super::shortlist::GlobTables;
 use super::visibility::{narrower, reaches};
-use super::{Binding, Outcome, name_from, name_in};
+use super::{Binding, Resolution, name_from, name_in};
 use crate::collect::Lookups;
 use crate::def::{DefInfo, DefKind, Namespace, Visibility};
 use crate::doubt::{Cause, Doubt};
@@ -37,7 +37,7 @@ pub(crate) struct Resolver<'a> {
     /// How often an import has led back to one that is being followed.
     cycles: u32,
     glob_depth: usize,
-    globs: FxHashMap<(DefId, usize), Outcome>,
+    globs: FxHashMap<(DefId, usize), Resolution>,
     /// The keys in `globs` of those that were not found.
     failed_globs: Vec<(DefId, usize)>,
     glob_search: GlobSearch<'a>,
@@ -81,7 +81,7 @@ enum Tables<'a> {
 }
 
 /// The modules that one search through globs has been to.
-type Visited = FxHashMap<DefId, Outcome>;
+type Visited = FxHashMap<DefId, Resolution>;
 
 impl<'a> Resolver<'a> {
     /// For a body, which must depend on single names only.
@@ -147,11 +147,11 @@ impl<'a> Resolver<'a> {
         if let Tables::Collecting(map, Extent::Crate) = self.tables { &map.header } else { header(self.db, self.krate) }
     }
 
-    pub fn in_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    pub fn in_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Resolution {
         self.search(module, name, namespace, &mut Visited::default())
     }
 
-    fn search(&mut self, module: DefId, name: Symbol, namespace: Namespace, visited: &mut Visited) -> Outcome {
+    fn search(&mut self, module: DefId, name: Symbol, namespace: Namespace, visited: &mut Visited) -> Resolution {
         let Some(scope) = self.own_scope(module) else {
             // What is ambiguous in another crate is a lint here.
             let outcome = name_in(self.db, module, name, namespace);
@@ -160,9 +160,9 @@ impl<'a> Resolver<'a> {
         let cycles = self.cycles;
         match self.declared(module, scope, name, namespace) {
             // An import that leads back to the one being followed may get its item from the very glob that it would hide.
-            blocked @ Outcome::Blocked(_) if self.cycles > cycles && !self.following.is_empty() => {
+            blocked @ Resolution::Blocked(_) if self.cycles > cycles && !self.following.is_empty() => {
                 Some(self.through_globs(module, scope, name, namespace, visited))
-                    .filter(|it| matches!(it, Outcome::Found(_)))
+                    .filter(|it| matches!(it, Resolution::Found(_)))
                     .unwrap_or(blocked)
             }
             declared => declared.or_else(|| self.through_globs(module, scope, name, namespace, visited)),
@@ -170,22 +170,24 @@ impl<'a> Resolver<'a> {
     }
 
     /// What the scope declares or imports by name.
-    fn declared(&mut self, module: DefId, scope: &'a Scope, name: Symbol, namespace: Namespace) -> Outcome {
+    fn declared(&mut self, module: DefId, scope: &'a Scope, name: Symbol, namespace: Namespace) -> Resolution {
         self.lookups.inspect(|lookups| lookups.note(Some(module), name));
-        let mut outcome = Outcome::Missing;
+        let mut outcome = Resolution::Missing;
         for declared in scope.names.get(&name).into_iter().flatten() {
             let next = match declared {
                 Declared::Def(declared, def, visibility) if *declared == namespace => {
-                    Outcome::Found(Binding::new(Meaning::Def(*def), *visibility))
+                    Resolution::Found(Binding::new(Meaning::Def(*def), *visibility))
                 }
-                Declared::Import(import) if !matches!(outcome, Outcome::Found(_)) => {
+                Declared::Import(import) if !matches!(outcome, Resolution::Found(_)) => {
                     let imported = self.import(module, import, namespace);
                     self.widened_by_globs(module, scope, name, namespace, import, imported)
                 }
-                Declared::Doubtful(reason) => return Outcome::Blocked(Doubt { reason: *reason, cause: Cause::Other }),
+                Declared::Doubtful(reason) => {
+                    return Resolution::Blocked(Doubt { reason: *reason, cause: Cause::Other });
+                }
                 _ => continue,
             };
-            if !matches!(outcome, Outcome::Found(_)) && next != Outcome::Missing {
+            if !matches!(outcome, Resolution::Found(_)) && next != Resolution::Missing {
                 outcome = next;
             }
         }
@@ -201,7 +203,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// A lone name, from a module or block outwards.
-    pub fn lexical(&mut self, from: DefId, name: Symbol, namespace: Namespace, is_import: bool) -> Outcome {
+    pub fn lexical(&mut self, from: DefId, name: Symbol, namespace: Namespace, is_import: bool) -> Resolution {
         let Some(scope) = self.own_scope(from) else { return name_from(self.db, from, name, namespace) };
         let globbed = |this: &mut Self| this.through_globs(from, scope, name, namespace, &mut Visited::default());
         let declared = self.declared(from, scope, name, namespace);
@@ -219,14 +221,14 @@ impl<'a> Resolver<'a> {
         // In an import, a name that both a glob and a crate have is an error, so the cheaper one can go first.
         let early = if is_import && namespace == Namespace::Type { self.extern_crate(name).def() } else { None };
         let declared = self.generated_or_crate(declared, from, name, namespace);
-        declared.or_else(|| early.map_or(Outcome::Missing, Outcome::public)).or_else(|| {
+        declared.or_else(|| early.map_or(Resolution::Missing, Resolution::public)).or_else(|| {
             let globbed = globbed(self);
             self.glob_or_outer(globbed, name, namespace, |this| this.around_module(from, name, namespace))
         })
     }
 
     /// A lone name as the imports see it that both start and end with it.
-    pub(super) fn behind_import(&mut self, from: DefId, name: Symbol) -> Outcome {
+    pub(super) fn behind_import(&mut self, from: DefId, name: Symbol) -> Resolution {
         let declared = self.own_scope(from).and_then(|scope| scope.names.get(&name));
         self.following.extend(declared.into_iter().flatten().filter_map(|declared| match declared {
             Declared::Import(import) if import.path.segments.first() == Some(&name) => Some(&**import),

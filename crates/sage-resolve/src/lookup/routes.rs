@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::shortlist::{has_many_globs, shortlisted_globs};
 use super::visibility::narrower;
-use super::{Binding, Outcome, Resolver, glob_targets, is_visible, module_entries, name_in, traits_declared_in};
+use super::{Binding, Resolution, Resolver, glob_targets, is_visible, module_entries, name_in, traits_declared_in};
 use crate::collect::{imported_name, scope_import};
 use crate::def::{DefKind, Namespace, Visibility};
 use crate::facts::{enclosing_scope, header, scope};
@@ -136,7 +136,7 @@ impl<'db> Route<'db> {
 
     fn binding_in(&self, module: DefId) -> Option<Binding> {
         self.namespaces.iter().find_map(|namespace| match name_in(self.db, module, self.name, *namespace) {
-            found @ Outcome::Found(binding) if found.def() == Some(self.def) => Some(binding),
+            found @ Resolution::Found(binding) if found.def() == Some(self.def) => Some(binding),
             _ => None,
         })
     }

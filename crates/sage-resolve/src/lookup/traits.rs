@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::{GlobSources, glob_sources};
 use super::shortlist::has_many_globs;
-use super::{Binding, Outcome, Resolver, is_visible, name_in};
+use super::{Binding, Resolution, Resolver, is_visible, name_in};
 use crate::def::{DefKind, Known, Namespace, Visibility};
 use crate::doubt::Doubt;
 use crate::facts::{ancestors, enclosing_scope, indexed, scope};
@@ -198,21 +198,21 @@ fn find_named_traits(
     {
         let outcome = match declared {
             Declared::Def(Namespace::Type, def, visibility) => {
-                Outcome::Found(Binding::new(crate::Meaning::Def(*def), *visibility))
+                Resolution::Found(Binding::new(crate::Meaning::Def(*def), *visibility))
             }
             Declared::Import(import) if is_followed(import.visibility) => {
                 Resolver::finished(db, module.krate).import(module, import, Namespace::Type)
             }
-            Declared::Doubtful(reason) => Outcome::Blocked(Doubt::new(reason.as_str())),
+            Declared::Doubtful(reason) => Resolution::Blocked(Doubt::new(reason.as_str())),
             _ => continue,
         };
         match (outcome, outcome.def()) {
-            (Outcome::Found(binding), Some(def))
+            (Resolution::Found(binding), Some(def))
                 if !def.is_root() && matches!(def_info(db, def).kind, DefKind::Trait | DefKind::TraitAlias) =>
             {
                 traits.list.push((name, def, binding.visibility));
             }
-            (Outcome::Perhaps(_) | Outcome::Blocked(_), _) => traits.complete = false,
+            (Resolution::Perhaps(_) | Resolution::Blocked(_), _) => traits.complete = false,
             _ => {}
         }
     }

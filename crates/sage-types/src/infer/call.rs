@@ -7,7 +7,7 @@ use sage_resolve::DefFlags;
 use super::{Expected, Inferer, Reason};
 use crate::instance::Instance;
 use crate::item::member_named;
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Arguments, Flags, Head, Ty};
 use crate::words::noun_of;
 
@@ -31,7 +31,7 @@ impl Inferer<'_> {
             return self.arguments(Callee { parts, ty: written, span }, arguments, expected);
         }
         let steps = self.solver.autoderef(written);
-        let mut outcome = if steps.is_complete { Outcome::Fails } else { Outcome::Unknown };
+        let mut outcome = if steps.is_complete { Evaluation::Fails } else { Evaluation::Unknown };
         for (index, step) in steps.list.iter().enumerate().filter(|(_, step)| !step.ty.is_reference()) {
             let ty = self.known(step.ty, span);
             match self.solver.callable_parts(ty).map_or_else(|| self.overloaded_call(id, callee, ty), Ok) {
@@ -39,11 +39,11 @@ impl Inferer<'_> {
                     self.note_steps(callee, &steps.list[..=index]);
                     return self.arguments(Callee { parts, ty, span }, arguments, expected);
                 }
-                Err(Outcome::Fails) => {}
-                Err(_) => outcome = Outcome::Unknown,
+                Err(Evaluation::Fails) => {}
+                Err(_) => outcome = Evaluation::Unknown,
             }
         }
-        if outcome == Outcome::Fails {
+        if outcome == Evaluation::Fails {
             self.report_about(&[written], Diagnostic::new(TraitError::NotCallable { ty: self.show(written) }, span));
         }
         self.unchecked(arguments);
@@ -150,7 +150,7 @@ impl Inferer<'_> {
     }
 
     /// Through the first of the `Fn` traits that the type implements.
-    fn overloaded_call(&mut self, id: ExprId, callee: ExprId, ty: Ty) -> Result<Arguments, Outcome> {
+    fn overloaded_call(&mut self, id: ExprId, callee: ExprId, ty: Ty) -> Result<Arguments, Evaluation> {
         let lang = self.solver.lang;
         let traits = [
             (lang.call, "call", lang.call_output),
@@ -164,23 +164,23 @@ impl Inferer<'_> {
         for (trait_, method, output) in traits {
             let goal = Ty::implements(trait_, &[ty, inputs]);
             match self.solver.evaluate(goal) {
-                Outcome::Fails => continue,
-                Outcome::Unknown => return Err(Outcome::Unknown),
-                Outcome::Holds | Outcome::Presumed | Outcome::Stuck => {
+                Evaluation::Fails => continue,
+                Evaluation::Unknown => return Err(Evaluation::Unknown),
+                Evaluation::Holds | Evaluation::Presumed | Evaluation::Stuck => {
                     self.require(goal, self.code[callee].span, Reason::Other)
                 }
             }
             let inputs = self.settled(inputs);
             if inputs.head() != Head::Tuple {
-                return Err(Outcome::Unknown);
+                return Err(Evaluation::Unknown);
             }
-            let method = member_named(self.db, trait_, method).ok_or(Outcome::Unknown)?;
+            let method = member_named(self.db, trait_, method).ok_or(Evaluation::Unknown)?;
             self.note_call(callee, Some(method), &[ty, inputs]);
             self.body.callees.push((id, Instance::new(method, &[ty, inputs])));
             let output = self.solver.associated(output, &[ty, inputs]);
             return Ok(inputs.arguments().iter().copied().chain([output]).collect());
         }
-        Err(Outcome::Fails)
+        Err(Evaluation::Fails)
     }
 
     fn callee_noun(&self, callee: &Callee) -> Noun {

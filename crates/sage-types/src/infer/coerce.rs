@@ -8,7 +8,7 @@ use super::obligations::Cause;
 use super::{Expected, Inferer, Reason};
 use crate::body::{Adjustment, AdjustmentKind};
 use crate::lookup::Step;
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Flags, FunctionHeader, Head, Ty};
 
 type Adjustments = SmallVec<[Adjustment; 3]>;
@@ -95,7 +95,9 @@ impl Inferer<'_> {
             self.deferred.diverging.extend(merge.ty);
             return Ok(());
         }
-        self.deferred.diverging.extend(merge.has_diverged.then_some(ty));
+        if merge.has_diverged {
+            self.deferred.diverging.push(ty);
+        }
         let had_value = !merge.values.is_empty();
         merge.values.push(expr);
         // With no type to coerce to, a `&mut` is moved and not reborrowed.
@@ -198,7 +200,7 @@ impl Inferer<'_> {
         for _ in 0..crate::limit::DEREFERENCES {
             let step = match self.solver.dereference(ty) {
                 Ok(step) => step,
-                Err(Outcome::Fails) => return None,
+                Err(Evaluation::Fails) => return None,
                 Err(_) => break,
             };
             adjustments.extend(step.through.map(|kind| Adjustment { kind, ty: step.ty }));
@@ -223,7 +225,7 @@ impl Inferer<'_> {
         let is_unsized = self.follow_unsizing(first)
             && !(must_hold && {
                 let bounds = self.solver.queue[start..].to_vec();
-                bounds.into_iter().any(|bound| self.solver.evaluate(bound) == Outcome::Fails)
+                bounds.into_iter().any(|bound| self.solver.evaluate(bound) == Evaluation::Fails)
             });
         if !is_unsized {
             self.solver.rollback(snapshot);

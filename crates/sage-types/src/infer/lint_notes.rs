@@ -6,7 +6,7 @@ use sage_syntax::Edition;
 
 use super::Inferer;
 use crate::body::Target;
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Flags, Head, Ty};
 
 impl Inferer<'_> {
@@ -64,7 +64,7 @@ impl Inferer<'_> {
             open.iter().for_each(|variable| _ = solver.table.unify(*variable, Ty::NEVER));
             goals.into_iter().find_map(|goal| {
                 let goal = solver.table.resolve(goal);
-                (solver.evaluate(goal) == Outcome::Fails).then(|| solver.table.finish(goal))
+                (solver.evaluate(goal) == Evaluation::Fails).then(|| solver.table.finish(goal))
             })
         })
     }

@@ -8,7 +8,7 @@ use sage_resolve::DefKind;
 
 use crate::body::{AdjustmentKind, TypedBody};
 use crate::instance::Instance;
-use crate::solve::{Outcome, Solver};
+use crate::solve::{Evaluation, Solver};
 use crate::ty::{Head, Ty};
 
 /// For a body whose types are final. Where the `Mut` trait is not implemented, the borrow checker has the error.
@@ -155,7 +155,7 @@ impl Mutation<'_, '_> {
             def if def == lang.index_method => (lang.index_mut, lang.index_mut_method),
             _ => return None,
         };
-        if self.solver.evaluate(Ty::implements(trait_, call.arguments())) == Outcome::Fails {
+        if self.solver.evaluate(Ty::implements(trait_, call.arguments())) == Evaluation::Fails {
             return None;
         }
         self.changed.insert((id, call));

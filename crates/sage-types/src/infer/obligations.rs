@@ -7,7 +7,7 @@ use sage_ir::id::DefId;
 use smallvec::SmallVec;
 
 use crate::limit::GOAL_CHAIN;
-use crate::solve::{Outcome, Solver};
+use crate::solve::{Evaluation, Solver};
 use crate::ty::{Flags, Head, Ty};
 
 #[derive(Default)]
@@ -114,19 +114,19 @@ impl Obligations {
             let Obligation { goal, root, depth, .. } = self.all[index as usize];
             let goal = solver.table.resolve(goal);
             let presumptions = solver.presumptions;
-            let outcome = if depth > GOAL_CHAIN { Outcome::Unknown } else { solver.step(goal) };
-            if outcome == Outcome::Presumed || outcome == Outcome::Holds && solver.presumptions != presumptions {
+            let outcome = if depth > GOAL_CHAIN { Evaluation::Unknown } else { solver.step(goal) };
+            if outcome == Evaluation::Presumed || outcome == Evaluation::Holds && solver.presumptions != presumptions {
                 self.presumed.push(root);
             }
             match outcome {
-                Outcome::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root, depth + 1)),
-                Outcome::Presumed => {}
-                Outcome::Stuck => self.put_to_sleep(index, goal),
-                Outcome::Fails => {
+                Evaluation::Holds => solver.queue.drain(..).for_each(|nested| self.push(nested, root, depth + 1)),
+                Evaluation::Presumed => {}
+                Evaluation::Stuck => self.put_to_sleep(index, goal),
+                Evaluation::Fails => {
                     let (root, cause) = self.roots[root as usize];
                     failures.push(Failure { goal, root: solver.table.resolve(root), cause });
                 }
-                Outcome::Unknown => {
+                Evaluation::Unknown => {
                     if self.undecided.is_none() && (depth > GOAL_CHAIN || solver.overflows(goal)) {
                         self.overflow = Some(self.roots[root as usize]);
                     }

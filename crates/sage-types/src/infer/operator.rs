@@ -7,7 +7,7 @@ use sage_resolve::Primitive;
 use super::values::is_unsigned;
 use super::{Expected, Inferer, Reason};
 use crate::item::operator_trait;
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Flags, Head, Ty};
 
 /// An operator and where it is written.
@@ -84,7 +84,7 @@ impl Inferer<'_> {
         let Some((trait_, method, Some(output))) = *operator_trait(self.db, self.def.krate, name, name) else {
             return Ty::UNKNOWN;
         };
-        if self.solver.evaluate(Ty::implements(trait_, &[ty])) == Outcome::Fails {
+        if self.solver.evaluate(Ty::implements(trait_, &[ty])) == Evaluation::Fails {
             let error = TraitError::UnaryOperator { operator: token.into(), ty: self.show(ty) };
             self.report_about(&[ty], Diagnostic::new(error, self.code[id].span));
             return Ty::UNKNOWN;
@@ -150,7 +150,7 @@ impl Inferer<'_> {
         let goal = found.map_or(Ty::UNKNOWN, |(trait_, ..)| Ty::implements(trait_, &[left_type, wanted]));
         let Some((_, method, output)) = found.filter(|_| self.solver.evaluate(goal).may_hold()) else {
             let right_type = early.unwrap_or_else(|| self.expr(right, Expected::Nothing));
-            if self.solver.evaluate(goal) == Outcome::Fails {
+            if self.solver.evaluate(goal) == Evaluation::Fails {
                 let (operator, ty) = (token.into(), self.show(left_type));
                 let diagnostic = if name == assigning {
                     Diagnostic::new(TraitError::AssignOperator { operator, ty }, self.code[id].span)

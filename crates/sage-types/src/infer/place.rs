@@ -9,7 +9,7 @@ use super::{Expected, Inferer, Reason};
 use crate::body::{AdjustmentKind, FieldTarget, Target};
 use crate::item::fields;
 use crate::lookup::{Found, Probe, Steps};
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Head, Ty};
 use crate::words::noun_of;
 
@@ -189,8 +189,8 @@ impl Inferer<'_> {
             let wanted = self.fresh();
             let goal = Ty::implements(lang.index, &[step, wanted]);
             match self.solver.evaluate(goal) {
-                Outcome::Fails if self.solver.extend_steps(&mut steps) => continue,
-                Outcome::Fails if steps.is_complete => {
+                Evaluation::Fails if self.solver.extend_steps(&mut steps) => continue,
+                Evaluation::Fails if steps.is_complete => {
                     let error = TraitError::NotIndexable { ty: self.show(ty) };
                     if self.report_about(&[ty], Diagnostic::new(error, self.brackets(id, base))) {
                         return Ty::UNKNOWN;
@@ -243,7 +243,7 @@ impl Inferer<'_> {
                 }
                 return step.ty;
             }
-            Err(Outcome::Fails) => {
+            Err(Evaluation::Fails) => {
                 let error = TraitError::NotDereferenceable { ty: self.show(ty) };
                 self.report_about(&[ty], Diagnostic::new(error, self.code[id].span));
             }

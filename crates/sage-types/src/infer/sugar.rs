@@ -5,7 +5,7 @@ use sage_ir::span::RelativeSpan;
 
 use super::{Expected, Inferer, Reason};
 use crate::item::{format_trait, lang_type, member_named};
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::Ty;
 
 impl Inferer<'_> {
@@ -27,7 +27,7 @@ impl Inferer<'_> {
         let (lang, ty) = (self.solver.lang, self.value(operand, Expected::Nothing));
         let ty = self.settled(ty);
         // Nearly always it is a future itself, and going by `IntoFuture` would only lead back to that.
-        if !ty.is_open() && self.solver.evaluate(Ty::implements(lang.future, &[ty])) == Outcome::Holds {
+        if !ty.is_open() && self.solver.evaluate(Ty::implements(lang.future, &[ty])) == Evaluation::Holds {
             self.note_call(id, Some(lang.poll), &[ty]);
             return self.solver.associated(lang.future_output, &[ty]);
         }

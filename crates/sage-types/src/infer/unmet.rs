@@ -15,7 +15,7 @@ use crate::body::Postponed;
 use crate::display::{display, display_trait};
 use crate::item::{fields, generics, lang_name, signature};
 use crate::lower::whole_meaning;
-use crate::solve::Outcome;
+use crate::solve::Evaluation;
 use crate::ty::{Flags, FunctionHeader, Head, Ty};
 
 impl Inferer<'_> {
@@ -134,7 +134,7 @@ impl Inferer<'_> {
         let (subject, argument) = (shown(root.subject()), shown(root.argument(1)));
         if culprit.head() == Head::Equals {
             let unmet = self.solver.trait_of(culprit.first());
-            if self.solver.evaluate(unmet) == Outcome::Fails {
+            if self.solver.evaluate(unmet) == Evaluation::Fails {
                 return self.describe(unmet, root, reason);
             }
             return TraitError::ProjectionMismatch { equality: shown(culprit) };

@@ -8,7 +8,7 @@ use sage_resolve::DefKind;
 
 use super::{Inferer, Reason};
 use crate::item::{operator_trait, unsized_tail};
-use crate::solve::{Outcome, is_plainly_sized};
+use crate::solve::{Evaluation, is_plainly_sized};
 use crate::ty::{Head, Ty};
 
 impl Inferer<'_> {
@@ -55,7 +55,7 @@ impl Inferer<'_> {
         match self.known(array.argument(1), self.code[length].span).head() {
             Head::Integer(0 | 1) | Head::Unknown => {}
             Head::Unevaluated(_) => {
-                if self.solver.evaluate(goal) == Outcome::Fails {
+                if self.solver.evaluate(goal) == Evaluation::Fails {
                     self.skip(diagnostic::Reason::UnevaluatedConstant, span);
                 }
             }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::body::AdjustmentKind;
 use crate::item::lang_name;
 use crate::limit::{self, Limit};
-use crate::solve::{Outcome, Solver};
+use crate::solve::{Evaluation, Solver};
 use crate::ty::{Flags, Head, Ty};
 
 #[derive(Copy, Clone)]
@@ -39,7 +39,7 @@ impl Steps {
 
 impl Solver<'_> {
     /// What `*` gives, but for a raw pointer. Goals that are left stuck stay in the queue.
-    pub fn dereference(&mut self, ty: Ty) -> Result<Step, Outcome> {
+    pub fn dereference(&mut self, ty: Ty) -> Result<Step, Evaluation> {
         let built_in =
             |solver: &Self| Step { ty: solver.table.resolve(ty.first()), through: Some(AdjustmentKind::Deref) };
         match ty.head() {
@@ -52,8 +52,8 @@ impl Solver<'_> {
                     through: Some(AdjustmentKind::OverloadedDeref { mutable: false }),
                 })
             }
-            _ if ty.is_unknown() || ty.is_open() => Err(Outcome::Unknown),
-            _ => Err(Outcome::Fails),
+            _ if ty.is_unknown() || ty.is_open() => Err(Evaluation::Unknown),
+            _ => Err(Evaluation::Fails),
         }
     }
 
@@ -72,14 +72,18 @@ impl Solver<'_> {
         let next = self.dereference(steps.last());
         match next {
             Ok(step) => steps.list.push(step),
-            Err(outcome) => steps.is_complete = outcome == Outcome::Fails,
+            Err(outcome) => steps.is_complete = outcome == Evaluation::Fails,
         }
         next.is_ok()
     }
 
-    fn deref_target(&mut self, ty: Ty) -> Result<Ty, Outcome> {
+    fn deref_target(&mut self, ty: Ty) -> Result<Ty, Evaluation> {
         let start = self.queue.len();
         let target = self.project(Ty::new(Head::Projection(self.lang.deref_target), &[ty]))?;
-        if ty.has(Flags::VARIABLE) && self.settle(start) == Outcome::Fails { Err(Outcome::Fails) } else { Ok(target) }
+        if ty.has(Flags::VARIABLE) && self.settle(start) == Evaluation::Fails {
+            Err(Evaluation::Fails)
+        } else {
+            Ok(target)
+        }
     }
 }

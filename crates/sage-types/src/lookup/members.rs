@@ -13,7 +13,7 @@ use crate::item::{
     Bucket, declared_type, fields, generics, implemented_trait, impls_in_bucket, inherent_crates, inherent_impls,
     predicates, standard_crates,
 };
-use crate::solve::{Outcome, Solver};
+use crate::solve::{Evaluation, Solver};
 use crate::ty::{Arguments, Head, Ty};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -158,7 +158,7 @@ fn impl_arguments(solver: &mut Solver<'_>, def: DefId, ty: Ty) -> Option<Argumen
         let start = solver.queue.len();
         let arguments = solver.match_template(*declared_type(db, def), ty, generics.count())?;
         solver.require(predicates(db, def, generics), &arguments);
-        (solver.settle(start) != Outcome::Fails).then(|| settled(solver, def, &arguments))
+        (solver.settle(start) != Evaluation::Fails).then(|| settled(solver, def, &arguments))
     })
 }
 

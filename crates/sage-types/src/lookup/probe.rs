@@ -16,7 +16,7 @@ use crate::item::{
     Bucket, Named, add_members_named, declared_type, impl_place, inherent_crates, inherent_members_named,
     inherent_sieve, is_unresolved_bound, lang_name, predicates, trait_members_named,
 };
-use crate::solve::{FEW_TEMPLATES, Outcome, Solver, may_match};
+use crate::solve::{Evaluation, FEW_TEMPLATES, Solver, may_match};
 use crate::ty::{Arguments, Flags, Head, Ty};
 
 pub(crate) enum Found {
@@ -231,7 +231,7 @@ impl<'a, 'db> Probe<'a, 'db> {
 
     /// The one candidate that applies to `ty`, if any does.
     fn choose(&mut self, candidates: &[Candidate], ty: Ty, allow_unstable: bool) -> Result<Option<Choice>, ()> {
-        let mut applicable: SmallVec<[(Candidate, Outcome); 2]> = SmallVec::new();
+        let mut applicable: SmallVec<[(Candidate, Evaluation); 2]> = SmallVec::new();
         let mut undecided = false;
         self.doubts.rivals.clear();
         for &candidate in candidates {
@@ -243,14 +243,14 @@ impl<'a, 'db> Probe<'a, 'db> {
             }
             match self.solver.evaluate_after(|solver| require_owner(solver, candidate, ty)) {
                 None => {}
-                Some(Outcome::Fails) => self.doubts.has_unmet_bounds = true,
-                Some(Outcome::Unknown) if candidate.origin == Origin::Trait => undecided = true,
+                Some(Evaluation::Fails) => self.doubts.has_unmet_bounds = true,
+                Some(Evaluation::Unknown) if candidate.origin == Origin::Trait => undecided = true,
                 Some(outcome) => applicable.push((candidate, outcome)),
             }
         }
         // Two that apply are an error, so beside one that may, another that is undecided does not count.
         let Some(&(first, outcome)) = applicable.first() else { return if undecided { Err(()) } else { Ok(None) } };
-        let is_open = |outcome| matches!(outcome, Outcome::Presumed | Outcome::Unknown);
+        let is_open = |outcome| matches!(outcome, Evaluation::Presumed | Evaluation::Unknown);
         if applicable.len() == 1 {
             let is_tentative = is_open(outcome);
             return if is_tentative && undecided {
@@ -263,7 +263,7 @@ impl<'a, 'db> Probe<'a, 'db> {
             let is_tentative = applicable.iter().all(|&(_, outcome)| is_open(outcome));
             return Ok(Some(Choice { candidate: Candidate { origin: Origin::Trait, ..first }, is_tentative }));
         }
-        applicable.retain(|(_, outcome)| *outcome == Outcome::Holds);
+        applicable.retain(|(_, outcome)| *outcome == Evaluation::Holds);
         if let [(candidate, _)] = applicable[..] {
             return Ok(Some(Choice { candidate, is_tentative: false }));
         }

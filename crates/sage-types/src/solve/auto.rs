@@ -2,12 +2,12 @@
 //!
 //! During inference a closure or an async block is presumed to be `Send` and so on. That picks the methods that rustc
 //! picks, since it too learns this only after the body. It does look into an `impl Trait` at once, so there the answer
-//! is [`Outcome::Presumed`]. Afterwards, a [`Reveal`](super::Reveal) tells what each of them holds.
+//! is [`Evaluation::Presumed`]. Afterwards, a [`Reveal`](super::Reveal) tells what each of them holds.
 
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, members};
 
-use super::{Outcome, Solver, Source};
+use super::{Evaluation, Solver, Source};
 use crate::item::{fields, lang_name};
 use crate::ty::{Arguments, Head, Ty};
 
@@ -17,14 +17,14 @@ impl<'db> Solver<'db> {
     }
 
     /// For a goal that no impl fits.
-    pub(super) fn without_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Outcome> {
+    pub(super) fn without_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Evaluation> {
         let subject = goal.first();
         let parts: Arguments = match subject.head() {
-            _ if !self.is_auto_trait(goal) => return Err(Outcome::Fails),
-            Head::Parameter { .. } | Head::Projection(_) | Head::Dyn => return Err(Outcome::Fails),
-            Head::Opaque { .. } if self.has_only_its_bounds(subject) => return Err(Outcome::Fails),
-            _ if self.is_async_body(subject) && lang_name(self.db, trait_) == "unpin" => return Err(Outcome::Fails),
-            Head::Opaque { .. } if self.revealer.is_none() => return Err(Outcome::Presumed),
+            _ if !self.is_auto_trait(goal) => return Err(Evaluation::Fails),
+            Head::Parameter { .. } | Head::Projection(_) | Head::Dyn => return Err(Evaluation::Fails),
+            Head::Opaque { .. } if self.has_only_its_bounds(subject) => return Err(Evaluation::Fails),
+            _ if self.is_async_body(subject) && lang_name(self.db, trait_) == "unpin" => return Err(Evaluation::Fails),
+            Head::Opaque { .. } if self.revealer.is_none() => return Err(Evaluation::Presumed),
             Head::Opaque { .. } | Head::Closure(_) | Head::Future(_) => {
                 return self.require_of_contents(goal).map(|()| Source::Builtin);
             }
@@ -57,7 +57,7 @@ impl<'db> Solver<'db> {
     }
 
     /// Of all the variants of the goal's subject, which is the struct, union or enum `def`.
-    fn field_types(&mut self, goal: Ty, def: DefId) -> Result<Arguments, Outcome> {
+    fn field_types(&mut self, goal: Ty, def: DefId) -> Result<Arguments, Evaluation> {
         let (db, arguments) = (self.db, goal.first().arguments());
         let is_enum = self.items.info(def).kind == DefKind::Enum;
         let owners = if is_enum { members(db, def).list.iter().map(|it| it.def).collect() } else { vec![def] };
@@ -74,8 +74,8 @@ impl<'db> Solver<'db> {
         if has_hidden_field {
             for &argument in arguments {
                 match self.evaluate(goal.with_subject(argument)) {
-                    Outcome::Holds | Outcome::Presumed => types.push(argument),
-                    _ => return Err(Outcome::Unknown),
+                    Evaluation::Holds | Evaluation::Presumed => types.push(argument),
+                    _ => return Err(Evaluation::Unknown),
                 }
             }
         }

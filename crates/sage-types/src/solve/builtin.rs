@@ -6,7 +6,7 @@
 use sage_ir::id::DefId;
 use sage_resolve::{DefFlags, DefKind, Primitive};
 
-use super::{Outcome, Solver};
+use super::{Evaluation, Solver};
 use crate::body::ClosureKind;
 use crate::item::{elaborate, fields, implied_bounds, lang_name, late_bound, signature_with_lifetimes, unsized_tail};
 use crate::region::{BoundSet, Region, Regions};
@@ -22,8 +22,8 @@ pub(crate) fn is_plainly_sized(ty: Ty) -> bool {
     }
 }
 
-fn holds_if(condition: bool) -> Result<(), Outcome> {
-    if condition { Ok(()) } else { Err(Outcome::Fails) }
+fn holds_if(condition: bool) -> Result<(), Evaluation> {
+    if condition { Ok(()) } else { Err(Evaluation::Fails) }
 }
 
 impl Solver<'_> {
@@ -78,7 +78,7 @@ impl Solver<'_> {
     }
 
     /// None leaves the goal to impls.
-    pub(super) fn builtin(&mut self, goal: Ty, trait_: DefId) -> Option<Result<(), Outcome>> {
+    pub(super) fn builtin(&mut self, goal: Ty, trait_: DefId) -> Option<Result<(), Evaluation>> {
         let (info, subject) = (self.items.info(trait_), goal.first());
         if info.kind == DefKind::TraitAlias {
             self.require(implied_bounds(self.db, trait_), goal.arguments());
@@ -86,7 +86,7 @@ impl Solver<'_> {
         }
         if info.flags.contains(DefFlags::AUTO) {
             // An auto trait never tells what a variable is, and waiting keeps recursive types finite.
-            return goal.has(Flags::VARIABLE).then_some(Err(Outcome::Stuck));
+            return goal.has(Flags::VARIABLE).then_some(Err(Evaluation::Stuck));
         }
         Some(match (info.lang?.as_str(), subject.head()) {
             ("sized", _) => self.sized(goal),
@@ -95,10 +95,10 @@ impl Solver<'_> {
             ("copy" | "clone", Head::Closure(_)) => self.require_of_contents(goal),
             ("copy" | "clone", Head::Variable(..)) => Ok(()),
             ("fn" | "async_fn", Head::Closure(id)) if !self.can_be_called_as(id, ClosureKind::Fn) => {
-                Err(Outcome::Fails)
+                Err(Evaluation::Fails)
             }
             ("fn_mut" | "async_fn_mut", Head::Closure(id)) if !self.can_be_called_as(id, ClosureKind::FnMut) => {
-                Err(Outcome::Fails)
+                Err(Evaluation::Fails)
             }
             ("fn" | "fn_mut" | "fn_once", _) => self.call(goal)?.map(|_| ()),
             ("async_fn" | "async_fn_mut" | "async_fn_once", _) => {
@@ -109,46 +109,46 @@ impl Solver<'_> {
             ("tuple_trait", head) => holds_if(head == Head::Tuple),
             ("fn_ptr_trait", head) => holds_if(matches!(head, Head::FunctionPointer(_))),
             ("meta_sized" | "pointee_sized" | "destruct" | "discriminant_kind" | "pointee_trait", _) => Ok(()),
-            ("transmute_trait" | "coroutine" | "trivial_clone", _) => Err(Outcome::Unknown),
+            ("transmute_trait" | "coroutine" | "trivial_clone", _) => Err(Evaluation::Unknown),
             _ => return None,
         })
     }
 
-    pub(super) fn builtin_projection(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+    pub(super) fn builtin_projection(&mut self, alias: Ty) -> Result<Ty, Evaluation> {
         let (lang, subject) = (self.lang, alias.first());
-        let Head::Projection(associated) = alias.head() else { return Err(Outcome::Unknown) };
+        let Head::Projection(associated) = alias.head() else { return Err(Evaluation::Unknown) };
         if associated == lang.future_output {
             return Ok(subject.first());
         }
         if lang_name(self.db, associated) == "metadata_type" {
             return match subject.head() {
                 Head::Slice | Head::Primitive(Primitive::Str) => Ok(Ty::usize()),
-                _ if self.evaluate(Ty::implements(lang.sized, &[subject])) == Outcome::Holds => Ok(Ty::UNIT),
-                _ if subject.has(Flags::VARIABLE) => Err(Outcome::Stuck),
+                _ if self.evaluate(Ty::implements(lang.sized, &[subject])) == Evaluation::Holds => Ok(Ty::UNIT),
+                _ if subject.has(Flags::VARIABLE) => Err(Evaluation::Stuck),
                 Head::Parameter { .. } => Ok(alias),
-                _ => Err(Outcome::Unknown),
+                _ => Err(Evaluation::Unknown),
             };
         }
-        let output = self.callable_parts(subject).and_then(|parts| parts.last().copied()).ok_or(Outcome::Unknown)?;
+        let output = self.callable_parts(subject).and_then(|parts| parts.last().copied()).ok_or(Evaluation::Unknown)?;
         if associated == lang.async_call_output {
             return Ok(self.associated(lang.future_output, &[output]));
         }
         let is_output = [lang.call_output, lang.async_call_future, lang.async_call_mut_future].contains(&associated);
-        if is_output { Ok(output) } else { Err(Outcome::Unknown) }
+        if is_output { Ok(output) } else { Err(Evaluation::Unknown) }
     }
 
-    pub(super) fn require_of_each(&mut self, goal: Ty, parts: &[Ty]) -> Result<(), Outcome> {
+    pub(super) fn require_of_each(&mut self, goal: Ty, parts: &[Ty]) -> Result<(), Evaluation> {
         self.queue.extend(parts.iter().map(|&part| goal.with_subject(part)));
         Ok(())
     }
 
     /// Requires a goal of all that its subject holds, which is a closure, a future or an opaque type.
-    pub(super) fn require_of_contents(&mut self, goal: Ty) -> Result<(), Outcome> {
+    pub(super) fn require_of_contents(&mut self, goal: Ty) -> Result<(), Evaluation> {
         let Some(revealer) = self.revealer else {
             self.presumptions += 1;
             return Ok(());
         };
-        let contents = revealer.contents(goal.first()).ok_or(Outcome::Unknown)?;
+        let contents = revealer.contents(goal.first()).ok_or(Evaluation::Unknown)?;
         let contents: Arguments = contents.into_iter().map(|part| self.normalise(part)).collect();
         self.require_of_each(goal, &contents)
     }
@@ -159,7 +159,7 @@ impl Solver<'_> {
         kind.is_none_or(|kind| kind <= wanted)
     }
 
-    fn sized(&mut self, goal: Ty) -> Result<(), Outcome> {
+    fn sized(&mut self, goal: Ty) -> Result<(), Evaluation> {
         let subject = goal.first();
         let tail = match subject.head() {
             Head::Tuple => subject.arguments().last().copied(),
@@ -170,23 +170,23 @@ impl Solver<'_> {
     }
 
     /// Unifies the goal's tuple of arguments with the callee's inputs, and gives its output.
-    fn call(&mut self, goal: Ty) -> Option<Result<Ty, Outcome>> {
+    fn call(&mut self, goal: Ty) -> Option<Result<Ty, Evaluation>> {
         if matches!(goal.first().head(), Head::Function(def) if !self.items.signature(def).is_certain) {
-            return Some(Err(Outcome::Unknown));
+            return Some(Err(Evaluation::Unknown));
         }
         let header = self.header_of(goal.first())?;
         if header != FunctionHeader::default() || self.needs_features(goal.first()) {
-            return Some(Err(Outcome::Fails));
+            return Some(Err(Evaluation::Fails));
         }
         let parts = self.callable_parts(goal.first())?;
         let (&output, inputs) = parts.split_last()?;
         Some(holds_if(self.table.unify(Ty::tuple(inputs), goal.argument(1))).map(|()| output))
     }
 
-    fn unsize(&mut self, source: Ty, target: Ty) -> Result<(), Outcome> {
+    fn unsize(&mut self, source: Ty, target: Ty) -> Result<(), Evaluation> {
         match (source.head(), target.head()) {
-            _ if target.is_open() => Err(Outcome::Stuck),
-            (_, Head::Unknown) => Err(Outcome::Unknown),
+            _ if target.is_open() => Err(Evaluation::Stuck),
+            (_, Head::Unknown) => Err(Evaluation::Unknown),
             (Head::Array, Head::Slice) => holds_if(self.table.unify(source.first(), target.first())),
             (Head::Dyn, Head::Dyn) => {
                 let offered = elaborate(self.db, source.arguments().iter().map(|bound| bound.with_subject(source)));
@@ -209,7 +209,7 @@ impl Solver<'_> {
                 Ok(())
             }
             (Head::Adt(def), Head::Adt(other)) if def == other && unsized_tail(self.db, def).is_some() => {
-                let (last, others) = fields(self.db, def).list.split_last().ok_or(Outcome::Fails)?;
+                let (last, others) = fields(self.db, def).list.split_last().ok_or(Evaluation::Fails)?;
                 let last = last.ty;
                 // Only the arguments that no field but the last depends on may change.
                 for (position, (&left, &right)) in source.arguments().iter().zip(target.arguments()).enumerate() {
@@ -223,7 +223,7 @@ impl Solver<'_> {
                 self.queue.push(Ty::implements(self.lang.unsize, &ends));
                 Ok(())
             }
-            _ => Err(Outcome::Fails),
+            _ => Err(Evaluation::Fails),
         }
     }
 }

@@ -7,7 +7,7 @@ use sage_ir::id::{CrateId, DefId};
 use sage_resolve::{Db, DefFlags, DefKind, def_info};
 
 use super::environment::bare_environment;
-use super::{Environment, Outcome, Solver, may_match};
+use super::{Environment, Evaluation, Solver, may_match};
 use crate::item::{
     Bucket, declared_type, generics, implemented_trait, impls_of_trait, inherent_impls, inherent_members_named,
     listed_impls, member_named, predicates,
@@ -75,7 +75,7 @@ pub fn overlapping_impls(db: &dyn Db, def: DefId) -> Overlaps {
         }
         return overlaps;
     }
-    let (candidates, ..) = solver.impls_for(goal, trait_);
+    let candidates = solver.impls_for(goal, trait_).candidates;
     for other in candidates.iter().filter(|other| other.def != def) {
         let known = overlaps.certain.len();
         if known == OVERLAP_LIMIT {
@@ -205,8 +205,8 @@ impl<'db> Solver<'db> {
                     && !solver.table.shallow(waiting.first()).is_open()
             };
             match outcome {
-                Outcome::Fails => {}
-                Outcome::Unknown => overlaps.is_undecided = true,
+                Evaluation::Fails => {}
+                Evaluation::Unknown => overlaps.is_undecided = true,
                 _ if solver.table.has_assumed_since(mark) || solver.queue[start..].iter().any(may_be_refuted) => {
                     overlaps.is_undecided = true;
                 }

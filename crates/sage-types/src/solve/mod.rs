@@ -34,7 +34,7 @@ use crate::limit::{self, Limit};
 use crate::ty::{ClosureId, Flags, Head, Ty};
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum Evaluation {
     Holds,
     /// It does not fail unless an `impl Trait` or the future of an `async fn` lacks an auto trait. That is found
     /// out after inference, so a body may rely on it, but nothing may be chosen by it.
@@ -46,10 +46,10 @@ pub(crate) enum Outcome {
     Unknown,
 }
 
-impl Outcome {
+impl Evaluation {
     /// Whether the goal can be required, and inference go on as if it held.
     pub fn may_hold(self) -> bool {
-        matches!(self, Outcome::Holds | Outcome::Presumed | Outcome::Stuck)
+        matches!(self, Evaluation::Holds | Evaluation::Presumed | Evaluation::Stuck)
     }
 }
 
@@ -84,7 +84,7 @@ pub(crate) struct Solver<'db> {
 #[derive(Default)]
 struct Memory {
     /// For goals and projections without variables.
-    answers: FxHashMap<Ty, Result<Ty, Outcome>>,
+    answers: FxHashMap<Ty, Result<Ty, Evaluation>>,
     /// Goals and projections with variables whose consequences are already queued. Without it a chain of iterator
     /// adapters takes time exponential in its length.
     taken: FxHashMap<Ty, Ty>,
@@ -106,7 +106,7 @@ pub(crate) struct Snapshot {
 
 query! {
     /// With the limit that it ran into and, if it did, its steps: those count against each body that asks.
-    fn shared_answer(db, core: CrateId, goal: Ty) -> (Result<Ty, Outcome>, Option<Limit>, u32) {
+    fn shared_answer(db, core: CrateId, goal: Ty) -> (Result<Ty, Evaluation>, Option<Limit>, u32) {
         let environment = Environment::default();
         let mut solver = Solver::new(db, core, &environment);
         solver.memory.is_sharing = true;
@@ -137,50 +137,50 @@ impl<'db> Solver<'db> {
     }
 
     /// Takes one step with a resolved goal. Only if it holds are variables bound and further goals queued.
-    pub fn step(&mut self, goal: Ty) -> Outcome {
+    pub fn step(&mut self, goal: Ty) -> Evaluation {
         if !self.count_step() {
-            return Outcome::Unknown;
+            return Evaluation::Unknown;
         }
         if goal.has(Flags::OVERSIZED) {
             self.limit = Some(Limit::TypeSize);
         }
         match goal.head() {
-            Head::Implements(_) if goal.first().is_open() => Outcome::Stuck,
+            Head::Implements(_) if goal.first().is_open() => Evaluation::Stuck,
             Head::Implements(trait_) if trait_ == self.lang.sized && builtin::is_plainly_sized(goal.first()) => {
-                Outcome::Holds
+                Evaluation::Holds
             }
-            Head::Implements(_) if !goal.has(Flags::VARIABLE) => self.answer(goal).err().unwrap_or(Outcome::Holds),
-            Head::Implements(_) if self.memory.taken.contains_key(&goal) => Outcome::Holds,
+            Head::Implements(_) if !goal.has(Flags::VARIABLE) => self.answer(goal).err().unwrap_or(Evaluation::Holds),
+            Head::Implements(_) if self.memory.taken.contains_key(&goal) => Evaluation::Holds,
             Head::Implements(_) | Head::Equals => {
                 let outcome = self.attempt(|solver| solver.expand(goal));
-                outcome.err().unwrap_or(Outcome::Holds)
+                outcome.err().unwrap_or(Evaluation::Holds)
             }
-            _ => Outcome::Unknown,
+            _ => Evaluation::Unknown,
         }
     }
 
     /// Whether a goal and all that it leads to could hold. Changes nothing.
-    pub fn evaluate(&mut self, goal: Ty) -> Outcome {
+    pub fn evaluate(&mut self, goal: Ty) -> Evaluation {
         let outcome = self.evaluate_after(|solver| {
             solver.queue.push(goal);
             Some(())
         });
-        outcome.unwrap_or(Outcome::Unknown)
+        outcome.unwrap_or(Evaluation::Unknown)
     }
 
     /// The same for all that `prepare` unifies and queues. None if that gives none.
-    pub fn evaluate_after(&mut self, prepare: impl FnOnce(&mut Self) -> Option<()>) -> Option<Outcome> {
+    pub fn evaluate_after(&mut self, prepare: impl FnOnce(&mut Self) -> Option<()>) -> Option<Evaluation> {
         self.probe(|solver| {
             let (start, mark) = (solver.queue.len(), solver.table.mark());
             prepare(solver)?;
             let outcome = solver.settle(start);
-            Some(if outcome.may_hold() && solver.table.has_assumed_since(mark) { Outcome::Unknown } else { outcome })
+            Some(if outcome.may_hold() && solver.table.has_assumed_since(mark) { Evaluation::Unknown } else { outcome })
         })
     }
 
     /// Works through the queue from `start` on, and leaves there only what is stuck.
-    pub fn settle(&mut self, start: usize) -> Outcome {
-        let (mut outcome, mut depth) = (Outcome::Holds, 0);
+    pub fn settle(&mut self, start: usize) -> Evaluation {
+        let (mut outcome, mut depth) = (Evaluation::Holds, 0);
         loop {
             let bound = self.table.trail().len();
             let (mut next, mut kept, mut level_end) = (start, start, self.queue.len());
@@ -192,28 +192,28 @@ impl<'db> Solver<'db> {
                 if depth > limit::GOAL_CHAIN {
                     self.limit = Some(Limit::SolverDepth);
                     self.queue.drain(kept..next);
-                    return if outcome == Outcome::Holds { Outcome::Stuck } else { outcome };
+                    return if outcome == Evaluation::Holds { Evaluation::Stuck } else { outcome };
                 }
                 next += 1;
                 let goal = self.table.resolve(goal);
                 match self.step(goal) {
-                    Outcome::Holds => {}
-                    Outcome::Presumed if outcome == Outcome::Unknown => {}
-                    Outcome::Presumed => outcome = Outcome::Presumed,
-                    Outcome::Fails => return Outcome::Fails,
-                    Outcome::Stuck => {
+                    Evaluation::Holds => {}
+                    Evaluation::Presumed if outcome == Evaluation::Unknown => {}
+                    Evaluation::Presumed => outcome = Evaluation::Presumed,
+                    Evaluation::Fails => return Evaluation::Fails,
+                    Evaluation::Stuck => {
                         self.queue[kept] = goal;
                         kept += 1;
                     }
-                    Outcome::Unknown => {
+                    Evaluation::Unknown => {
                         self.table.poison(goal);
-                        outcome = Outcome::Unknown;
+                        outcome = Evaluation::Unknown;
                     }
                 }
             }
             self.queue.truncate(kept);
             if kept == start || self.table.trail().len() == bound {
-                return if kept > start && outcome == Outcome::Holds { Outcome::Stuck } else { outcome };
+                return if kept > start && outcome == Evaluation::Holds { Evaluation::Stuck } else { outcome };
             }
         }
     }
@@ -233,7 +233,7 @@ impl<'db> Solver<'db> {
                 let nested = solver.queue.split_off(start);
                 let inner = nested.into_iter().find(|&inner| {
                     solver.queue.push(inner);
-                    solver.settle(start) == Outcome::Fails && !chain.contains(&inner)
+                    solver.settle(start) == Evaluation::Fails && !chain.contains(&inner)
                 });
                 inner.map(|inner| solver.table.resolve(inner)).filter(|inner| !inner.has(Flags::VARIABLE))
             });
@@ -273,10 +273,10 @@ impl<'db> Solver<'db> {
     }
 
     /// One step without any memory. On an error the caller must roll back.
-    pub fn expand(&mut self, goal: Ty) -> Result<(), Outcome> {
+    pub fn expand(&mut self, goal: Ty) -> Result<(), Evaluation> {
         if goal.head() == Head::Equals {
             let value = self.project(goal.first())?;
-            return if self.table.unify_defining(value, goal.argument(1)) { Ok(()) } else { Err(Outcome::Fails) };
+            return if self.table.unify_defining(value, goal.argument(1)) { Ok(()) } else { Err(Evaluation::Fails) };
         }
         if let Source::Impl(found, arguments) = self.select(goal)? {
             self.require(&found.predicates, &arguments);
@@ -310,14 +310,14 @@ impl<'db> Solver<'db> {
     }
 
     /// Solves a goal, or finds the value of a projection, that has no variables.
-    fn answer(&mut self, goal: Ty) -> Result<Ty, Outcome> {
+    fn answer(&mut self, goal: Ty) -> Result<Ty, Evaluation> {
         if let Some(&answer) = self.memory.answers.get(&goal) {
             self.presumptions += u32::from(goal.has(Flags::CLOSURE) && self.memory.presuming.contains(&goal));
             return answer;
         }
         if self.memory.stack.contains(&goal) {
             let is_met = goal.is_alias() || self.is_coinductive(goal) || self.is_for_coherence;
-            return if is_met { Ok(goal) } else { Err(Outcome::Unknown) };
+            return if is_met { Ok(goal) } else { Err(Evaluation::Unknown) };
         }
         let is_shared =
             !goal.has(Flags::PARAMETER | Flags::CLOSURE) && !self.memory.is_sharing && !self.environment.is_peculiar;
@@ -329,7 +329,7 @@ impl<'db> Solver<'db> {
         });
         let presumptions = self.presumptions;
         let answer = match shared {
-            Some(answer) if answer != Err(Outcome::Presumed) || self.revealer.is_none() => answer,
+            Some(answer) if answer != Err(Evaluation::Presumed) || self.revealer.is_none() => answer,
             _ => self.nested(goal, |solver| solver.probe(|solver| solver.solve_to_the_end(goal))),
         };
         if self.presumptions != presumptions {
@@ -339,28 +339,29 @@ impl<'db> Solver<'db> {
         answer
     }
 
-    fn solve_to_the_end(&mut self, goal: Ty) -> Result<Ty, Outcome> {
+    fn solve_to_the_end(&mut self, goal: Ty) -> Result<Ty, Evaluation> {
         let (start, mark) = (self.queue.len(), self.table.mark());
         let value = if goal.is_alias() { self.project_afresh(goal) } else { self.expand(goal).map(|()| goal) };
-        let value = value.map_err(|outcome| if outcome == Outcome::Stuck { Outcome::Unknown } else { outcome })?;
+        let value =
+            value.map_err(|outcome| if outcome == Evaluation::Stuck { Evaluation::Unknown } else { outcome })?;
         match self.settle(start) {
-            Outcome::Fails => Err(Outcome::Fails),
-            _ if self.table.has_assumed_since(mark) => Err(Outcome::Unknown),
+            Evaluation::Fails => Err(Evaluation::Fails),
+            _ if self.table.has_assumed_since(mark) => Err(Evaluation::Unknown),
             // Only one impl can give the value. Whether its bounds hold is asked where its trait is required.
             _ if goal.is_alias() => Ok(self.table.finish(value)),
-            Outcome::Holds => Ok(goal),
-            Outcome::Presumed if self.queue.len() == start => Err(Outcome::Presumed),
-            Outcome::Presumed | Outcome::Stuck | Outcome::Unknown => Err(Outcome::Unknown),
+            Evaluation::Holds => Ok(goal),
+            Evaluation::Presumed if self.queue.len() == start => Err(Evaluation::Presumed),
+            Evaluation::Presumed | Evaluation::Stuck | Evaluation::Unknown => Err(Evaluation::Unknown),
         }
     }
 
-    fn nested<T>(&mut self, goal: Ty, work: impl FnOnce(&mut Self) -> Result<T, Outcome>) -> Result<T, Outcome> {
+    fn nested<T>(&mut self, goal: Ty, work: impl FnOnce(&mut Self) -> Result<T, Evaluation>) -> Result<T, Evaluation> {
         if self.memory.stack.len() >= limit::SOLVER_DEPTH {
             self.limit = Some(Limit::SolverDepth);
-            return Err(Outcome::Unknown);
+            return Err(Evaluation::Unknown);
         }
         if !self.count_step() {
-            return Err(Outcome::Unknown);
+            return Err(Evaluation::Unknown);
         }
         self.memory.stack.push(goal);
         let result = work(self);

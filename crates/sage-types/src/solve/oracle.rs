@@ -5,7 +5,7 @@ use sage_ir::id::DefId;
 use sage_resolve::Db;
 
 use super::environment::bare_environment;
-use super::{Outcome, Solver, Source};
+use super::{Evaluation, Solver, Source};
 use crate::body::ClosureKind;
 use crate::instance::solver_in;
 use crate::item::DeclaredImpl;
@@ -70,10 +70,10 @@ impl<'db> Oracle<'db> {
     /// None if that could not be told. What is not revealed is presumed, as in inference.
     pub fn holds(&mut self, goal: Ty) -> Option<bool> {
         match self.solver.evaluate(goal) {
-            Outcome::Holds => Some(true),
-            Outcome::Presumed if self.solver.revealer.is_none() => Some(true),
-            Outcome::Fails => Some(false),
-            Outcome::Presumed | Outcome::Stuck | Outcome::Unknown => None,
+            Evaluation::Holds => Some(true),
+            Evaluation::Presumed if self.solver.revealer.is_none() => Some(true),
+            Evaluation::Fails => Some(false),
+            Evaluation::Presumed | Evaluation::Stuck | Evaluation::Unknown => None,
         }
     }
 
@@ -95,7 +95,7 @@ impl<'db> Oracle<'db> {
             let start = solver.queue.len();
             match solver.select(goal) {
                 Ok(Source::Bound) => Selection::Bound,
-                Ok(Source::Builtin) | Err(Outcome::Presumed) => Selection::Builtin,
+                Ok(Source::Builtin) | Err(Evaluation::Presumed) => Selection::Builtin,
                 Ok(Source::Impl(found, arguments)) => {
                     // An argument that the header does not mention comes from an associated type.
                     if solver.table.resolve(Ty::tuple(&arguments)).has(Flags::VARIABLE) {

@@ -1,6 +1,6 @@
 //! Goals whose proof has no end, which rustc rejects whatever its `recursion_limit` is.
 
-use super::{Outcome, Solver};
+use super::{Evaluation, Solver};
 use crate::ty::{Flags, Head, Ty};
 
 /// By so many levels a goal must have grown to count as growing for ever.
@@ -23,7 +23,7 @@ impl Solver<'_> {
                 let start = solver.queue.len();
                 solver.expand(goal).ok()?;
                 let nested = solver.queue.split_off(start);
-                let undecided = nested.into_iter().find(|&inner| solver.evaluate(inner) == Outcome::Unknown)?;
+                let undecided = nested.into_iter().find(|&inner| solver.evaluate(inner) == Evaluation::Unknown)?;
                 Some(solver.table.finish(undecided))
             });
             match next {

@@ -3,7 +3,7 @@
 use sage_ir::id::DefId;
 use sage_resolve::DefFlags;
 
-use super::{Outcome, Solver, Source};
+use super::{Evaluation, Solver, Source};
 use crate::item::{TraitImpl, declared_type, member_named};
 use crate::region::{Region, Regions};
 use crate::ty::{Arguments, Flags, Head, Ty};
@@ -35,7 +35,7 @@ impl Solver<'_> {
             solver.normalise(ty);
             Some(())
         });
-        outcome == Some(Outcome::Fails)
+        outcome == Some(Evaluation::Fails)
     }
 
     /// The associated type `associated` for arguments that are normal.
@@ -65,7 +65,7 @@ impl Solver<'_> {
         let alias = self.table.resolve(alias);
         match self.attempt(|solver| solver.project(alias)) {
             Ok(value) => value,
-            Err(Outcome::Unknown) => Ty::UNKNOWN,
+            Err(Evaluation::Unknown) => Ty::UNKNOWN,
             // A failure is queued too, so that whoever takes up the queue learns of it.
             Err(_) => {
                 self.has_lost_binder |= !alias.escaping().is_empty();
@@ -77,12 +77,12 @@ impl Solver<'_> {
     }
 
     /// What a resolved alias stands for: itself, if it is rigid. On an error the caller must roll back.
-    pub fn project(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+    pub fn project(&mut self, alias: Ty) -> Result<Ty, Evaluation> {
         if !alias.is_alias() || alias.first().is_unknown() {
-            return Err(Outcome::Unknown);
+            return Err(Evaluation::Unknown);
         }
         if alias.first().is_open() || self.is_for_coherence && self.is_unknowable(self.trait_of(alias)) {
-            return Err(Outcome::Stuck);
+            return Err(Evaluation::Stuck);
         }
         if !alias.has(Flags::VARIABLE) {
             return self.answer(alias);
@@ -110,7 +110,7 @@ impl Solver<'_> {
         }
     }
 
-    pub(super) fn project_afresh(&mut self, alias: Ty) -> Result<Ty, Outcome> {
+    pub(super) fn project_afresh(&mut self, alias: Ty) -> Result<Ty, Evaluation> {
         let is_about_alias =
             |predicate: Ty| predicate.head() == Head::Equals && predicate.first().head() == alias.head();
         let goal = self.trait_of(alias);
@@ -119,8 +119,8 @@ impl Solver<'_> {
         // associated type's own generics.
         if alias.has(Flags::VARIABLE) && clauses.clone().any(|clause| self.table.can_unify(clause.first(), alias)) {
             let is_own_open = alias.arguments().iter().skip(goal.arguments().len()).any(|own| own.has(Flags::VARIABLE));
-            if is_own_open || self.probe(|solver| solver.select(goal).err()) == Some(Outcome::Stuck) {
-                return Err(Outcome::Stuck);
+            if is_own_open || self.probe(|solver| solver.select(goal).err()) == Some(Evaluation::Stuck) {
+                return Err(Evaluation::Stuck);
             }
         }
         if let Some(clause) = self.assume(alias, clauses)? {
@@ -132,7 +132,7 @@ impl Solver<'_> {
             return Ok(self.value_under_binder(alias).unwrap_or(bound.argument(1)));
         }
         match self.select(goal)? {
-            Source::Bound if !bounds.complete => Err(Outcome::Unknown),
+            Source::Bound if !bounds.complete => Err(Evaluation::Unknown),
             Source::Bound => Ok(self.table.resolve(alias)),
             Source::Builtin => self.builtin_projection(alias),
             Source::Impl(found, mut arguments) => {
@@ -163,7 +163,7 @@ impl Solver<'_> {
         associated: DefId,
         found: &TraitImpl,
         arguments: &[Ty],
-    ) -> Result<Ty, Outcome> {
+    ) -> Result<Ty, Evaluation> {
         let info = self.items.info(associated);
         match found.declared.types.iter().find(|(name, _)| *name == info.name) {
             Some(&(_, value)) if value.has(Flags::UNEVALUATED) => {
@@ -175,14 +175,14 @@ impl Solver<'_> {
             None if info.flags.contains(DefFlags::HAS_BODY) => {
                 Ok(self.instantiate(*declared_type(self.db, associated), alias.arguments()))
             }
-            None => Err(Outcome::Unknown),
+            None => Err(Evaluation::Unknown),
         }
     }
 
     /// What an impl's function returns where the trait's returns the opaque type `alias`.
-    fn refined_output(&mut self, alias: Ty, found: &TraitImpl, arguments: &Arguments) -> Result<Ty, Outcome> {
+    fn refined_output(&mut self, alias: Ty, found: &TraitImpl, arguments: &Arguments) -> Result<Ty, Evaluation> {
         let db = self.db;
-        let Head::Opaque { function, .. } = alias.head() else { return Err(Outcome::Unknown) };
+        let Head::Opaque { function, .. } = alias.head() else { return Err(Evaluation::Unknown) };
         let Some(overriding) = member_named(db, found.def, self.items.info(function).name.as_str()) else {
             return Ok(self.table.resolve(alias));
         };
@@ -213,7 +213,7 @@ impl Solver<'_> {
                 _ => {}
             }
         }
-        Err(Outcome::Unknown)
+        Err(Evaluation::Unknown)
     }
 }
 

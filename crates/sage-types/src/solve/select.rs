@@ -5,7 +5,7 @@ use sage_resolve::{DefFlags, Known};
 use smallvec::SmallVec;
 
 use super::candidates::Candidates;
-use super::{Outcome, Solver};
+use super::{Evaluation, Solver};
 use crate::item::{
     Bucket, Recent, TraitImpl, elaborate, implied_bounds, is_unresolved_bound, local_trait_impl, signature,
     standard_crates,
@@ -24,13 +24,13 @@ type Impls<'db> = SmallVec<[&'db TraitImpl; 4]>;
 
 impl<'db> Solver<'db> {
     /// Takes a resolved goal. On an error the caller must roll back.
-    pub fn select(&mut self, goal: Ty) -> Result<Source<'db>, Outcome> {
-        let (Head::Implements(trait_), subject) = (goal.head(), goal.first()) else { return Err(Outcome::Unknown) };
+    pub fn select(&mut self, goal: Ty) -> Result<Source<'db>, Evaluation> {
+        let (Head::Implements(trait_), subject) = (goal.head(), goal.first()) else { return Err(Evaluation::Unknown) };
         if subject.is_open() {
-            return Err(Outcome::Stuck);
+            return Err(Evaluation::Stuck);
         }
         if trait_.is_root() || subject.is_unknown() {
-            return Err(Outcome::Unknown);
+            return Err(Evaluation::Unknown);
         }
         if self.is_unknowable(goal) {
             // Whoever adds that impl must have the supertraits too.
@@ -58,10 +58,12 @@ impl<'db> Solver<'db> {
             None => self.select_impl(goal, trait_),
         };
         match found {
-            Err(Outcome::Fails) if self.assume(goal, clauses)?.is_some() => Ok(Source::Bound),
-            Err(Outcome::Fails) if !bounds.complete => Err(Outcome::Unknown),
-            Err(Outcome::Fails) if self.environment.lacks_bounds && goal.has(Flags::PARAMETER) => Err(Outcome::Unknown),
-            Err(Outcome::Stuck) if goal.has_unknown() => Err(Outcome::Unknown),
+            Err(Evaluation::Fails) if self.assume(goal, clauses)?.is_some() => Ok(Source::Bound),
+            Err(Evaluation::Fails) if !bounds.complete => Err(Evaluation::Unknown),
+            Err(Evaluation::Fails) if self.environment.lacks_bounds && goal.has(Flags::PARAMETER) => {
+                Err(Evaluation::Unknown)
+            }
+            Err(Evaluation::Stuck) if goal.has_unknown() => Err(Evaluation::Unknown),
             found => found,
         }
     }
@@ -84,7 +86,7 @@ impl<'db> Solver<'db> {
     }
 
     /// The one predicate that fits, now unified. For a projection, `goal` is compared with each left-hand side.
-    pub(super) fn assume(&mut self, goal: Ty, predicates: impl Iterator<Item = Ty>) -> Result<Option<Ty>, Outcome> {
+    pub(super) fn assume(&mut self, goal: Ty, predicates: impl Iterator<Item = Ty>) -> Result<Option<Ty>, Evaluation> {
         let key = |predicate: Ty| if predicate.head() == Head::Equals { predicate.first() } else { predicate };
         let mut chosen = None;
         for predicate in predicates {
@@ -95,13 +97,13 @@ impl<'db> Solver<'db> {
                 && self.table.can_unify(key(predicate), goal)
                 && chosen.replace(predicate).is_some()
             {
-                return Err(if goal.has(Flags::VARIABLE) { Outcome::Stuck } else { Outcome::Unknown });
+                return Err(if goal.has(Flags::VARIABLE) { Evaluation::Stuck } else { Evaluation::Unknown });
             }
         }
         let mark = self.table.mark();
         let chosen = chosen.filter(|&predicate| self.table.unify(key(predicate), goal));
         // If they are not equal after all, an impl may apply instead.
-        if self.table.has_assumed_since(mark) { Err(Outcome::Unknown) } else { Ok(chosen) }
+        if self.table.has_assumed_since(mark) { Err(Evaluation::Unknown) } else { Ok(chosen) }
     }
 
     /// The wanted predicates that a projection, an opaque type or a `dyn` meets by its declaration.
@@ -142,27 +144,27 @@ impl<'db> Solver<'db> {
         }
     }
 
-    fn select_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Outcome> {
-        let (candidates, is_complete, is_narrow) = self.impls_for(goal, trait_);
+    fn select_impl(&mut self, goal: Ty, trait_: DefId) -> Result<Source<'db>, Evaluation> {
+        let ImplSearch { candidates, is_complete, is_narrow } = self.impls_for(goal, trait_);
         let mut impls: Impls<'db> = candidates.iter().take(2).collect();
         if impls.len() > 1 || !is_complete {
             if goal.has(Flags::VARIABLE) && self.memory.stack.iter().any(|&outer| is_alike(outer, goal)) {
-                return Err(Outcome::Stuck);
+                return Err(Evaluation::Stuck);
             }
             impls = self.nested(goal, |solver| solver.winnow(goal, &candidates))?;
         }
         self.has_guessed |= is_narrow;
         let Some(&only) = impls.first() else {
-            return if is_complete { self.without_impl(goal, trait_) } else { Err(Outcome::Unknown) };
+            return if is_complete { self.without_impl(goal, trait_) } else { Err(Evaluation::Unknown) };
         };
         let mark = self.table.mark();
         let arguments = self.match_template(only.header, goal, only.declared.parameter_count as usize);
         match arguments {
             // An impl that could not be seen might have fitted as well.
-            _ if !is_complete && self.table.has_learnt_since(mark) => Err(Outcome::Unknown),
+            _ if !is_complete && self.table.has_learnt_since(mark) => Err(Evaluation::Unknown),
             Some(arguments) if !only.declared.is_negative => Ok(Source::Impl(only, arguments)),
-            Some(_) if self.table.has_assumed_since(mark) => Err(Outcome::Unknown),
-            _ => Err(Outcome::Fails),
+            Some(_) if self.table.has_assumed_since(mark) => Err(Evaluation::Unknown),
+            _ => Err(Evaluation::Fails),
         }
     }
 
@@ -170,11 +172,12 @@ impl<'db> Solver<'db> {
     pub fn has_few_impls(&mut self, goal: Ty) -> bool {
         const FEW: usize = 5;
         let Head::Implements(trait_) = goal.head() else { return false };
-        !goal.first().is_open() && (2..=FEW).contains(&self.impls_for(goal, trait_).0.iter().take(FEW + 1).count())
+        !goal.first().is_open()
+            && (2..=FEW).contains(&self.impls_for(goal, trait_).candidates.iter().take(FEW + 1).count())
     }
 
     /// The one impl whose predicates could hold, or none.
-    fn winnow(&mut self, goal: Ty, candidates: &Candidates<'db>) -> Result<Impls<'db>, Outcome> {
+    fn winnow(&mut self, goal: Ty, candidates: &Candidates<'db>) -> Result<Impls<'db>, Evaluation> {
         // Where the goal is exact, coherence lets no second impl apply. It does let `fn(&u8)` and `fn(&'static u8)`
         // have one each, so there the impls that bind the goal's regions come first.
         let is_exact = !goal.has(Flags::VARIABLE | Flags::UNKNOWN | Flags::UNEVALUATED | Flags::BINDER);
@@ -190,21 +193,20 @@ impl<'db> Solver<'db> {
             });
             match outcome {
                 None => {}
-                Some(Outcome::Fails) => matching.push(candidate),
-                Some(Outcome::Holds) if is_exact => return Ok([candidate][..].into()),
-                Some(_) if !is_exact && !fitting.is_empty() => return Err(Outcome::Stuck),
+                Some(Evaluation::Fails) => matching.push(candidate),
+                Some(Evaluation::Holds) if is_exact => return Ok([candidate][..].into()),
+                Some(_) if !is_exact && !fitting.is_empty() => return Err(Evaluation::Stuck),
                 Some(_) => fitting.push(candidate),
             }
         }
         match fitting.len() {
-            0 if !matching.is_empty() && self.is_auto_trait(goal) => Err(Outcome::Fails),
+            0 if !matching.is_empty() && self.is_auto_trait(goal) => Err(Evaluation::Fails),
             0 | 1 => Ok(fitting),
-            _ => Err(Outcome::Stuck),
+            _ => Err(Evaluation::Stuck),
         }
     }
 
-    /// The impls whose headers might fit, whether those are all, and whether only some crates were searched.
-    pub(super) fn impls_for(&mut self, goal: Ty, trait_: DefId) -> (Candidates<'db>, bool, bool) {
+    pub(super) fn impls_for(&mut self, goal: Ty, trait_: DefId) -> ImplSearch<'db> {
         let (db, environment) = (self.db, self.environment);
         let mut holders =
             Holders { crates: [trait_.krate][..].into(), is_open: false, is_complete: !environment.lacks_impls };
@@ -229,8 +231,17 @@ impl<'db> Solver<'db> {
         }
         candidates.add(db, environment.local_impls_of(trait_).filter_map(|it| local_trait_impl(db, it.def).as_ref()));
         is_complete &= !candidates.lacks_one;
-        (candidates, is_complete, is_narrow)
+        ImplSearch { candidates, is_complete, is_narrow }
     }
+}
+
+pub(super) struct ImplSearch<'db> {
+    /// The impls whose headers might fit a goal.
+    pub candidates: Candidates<'db>,
+    /// Whether those are all in the crates that were searched.
+    pub is_complete: bool,
+    /// Whether only some crates were searched.
+    pub is_narrow: bool,
 }
 
 /// The crates in which the orphan rule allows an impl for a goal.

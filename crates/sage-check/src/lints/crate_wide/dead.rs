@@ -42,12 +42,12 @@ fn subject_of(noun: &str, names: &[Symbol]) -> String {
 
 /// What other crates can reach is live. What an item with `#[allow(dead_code)]` uses is too, but not that item.
 fn liveness<'g, 'a>(graph: &'g Graph<'a>, extents: &Extents) -> Liveness<'g, 'a> {
-    let (mut liveness, is_excused) =
-        (Liveness::new(graph), |id: NodeId| graph.node(id).flags.contains(NodeFlags::EXCUSED));
+    let (mut liveness, is_allowed) =
+        (Liveness::new(graph), |id: NodeId| graph.node(id).flags.contains(NodeFlags::ALLOWED));
     for (id, _) in graph.iter() {
         if is_root(graph, id) || extents.is_reachable(id) {
             liveness.mark(id);
-        } else if is_excused(id) || graph.targets(id, Relation::Implements).any(is_excused) {
+        } else if is_allowed(id) || graph.targets(id, Relation::Implements).any(is_allowed) {
             liveness.scan(id);
         }
     }

@@ -226,7 +226,9 @@ impl Spread<'_, '_> {
         for &dependent in graph.dependents.of(id) {
             let inner = graph.node(dependent);
             if matches!(inner.kind, NodeKind::InherentImpl | NodeKind::TraitImpl) {
-                self.pending.extend(matches!(node.kind, NodeKind::Type | NodeKind::Trait).then_some(dependent));
+                if matches!(node.kind, NodeKind::Type | NodeKind::Trait) {
+                    self.pending.push(dependent);
+                }
             } else if !inner.flags.contains(NodeFlags::IN_BLOCK) && inner.kind != NodeKind::Macro {
                 self.widen(dependent, contents);
             }

@@ -37,7 +37,7 @@ pub(super) fn record(subject: Subject<'_>, reporter: &Reporter<'_>, mut usage: U
     let Subject { db, def, code, resolved, .. } = subject;
     let Shape::Imports(leaves) = &code.shape else { return usage };
     let item = Node { visible_in: None, ..declared(db, def, NodeKind::Use) };
-    let mut flags = dead_code_flags(reporter, code.head, sym::EMPTY) & NodeFlags::EXCUSED;
+    let mut flags = dead_code_flags(reporter, code.head, sym::EMPTY) & NodeFlags::ALLOWED;
     flags.set(NodeFlags::SILENT, !reporter.wants(Lint::UnusedImports));
     for (leaf, outline) in leaves.iter().zip(outlines(db, def)) {
         let (key, resolution) = (ImportKey::of_leaf(resolved.scope, outline), resolved.path(leaf.path));

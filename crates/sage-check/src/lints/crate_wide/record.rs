@@ -138,7 +138,7 @@ pub(super) fn declared(db: &dyn Db, def: DefId, kind: NodeKind) -> Node {
 
 pub(super) fn dead_code_flags(reporter: &Reporter<'_>, node: NodeSpan, name: Symbol) -> NodeFlags {
     let (level, mut flags) = (reporter.levels.at(Lint::DeadCode, node).level, NodeFlags::empty());
-    flags.set(NodeFlags::EXCUSED, level <= LintLevel::Expect);
+    flags.set(NodeFlags::ALLOWED, level <= LintLevel::Expect);
     let is_silent =
         level == LintLevel::Allow || name.as_str().starts_with('_') || reporter.author(node) == Author::ForeignMacro;
     flags.set(NodeFlags::SILENT, is_silent);

@@ -72,7 +72,7 @@ bitflags::bitflags! {
         /// Something outside the code uses it: the runtime, the test harness or the linker.
         const ROOT = 1;
         /// `dead_code` is allowed or expected on it, so what it uses is not dead.
-        const EXCUSED = 1 << 1;
+        const ALLOWED = 1 << 1;
         /// Being unused is not reported of it.
         const SILENT = 1 << 2;
         /// It stands in a block, and no path from outside leads to it.

@@ -9,7 +9,7 @@ use sage_syntax::Symbol;
 use super::{Resolver, Tables, Visited};
 use crate::def::{DefFlags, Namespace, Visibility};
 use crate::facts::entry;
-use crate::lookup::{Binding, Outcome};
+use crate::lookup::{Binding, Resolution};
 use crate::map::{Scope, ScopeImport};
 
 /// A name that comes through more globs than this is not taken for ambiguous.
@@ -55,7 +55,7 @@ impl<'a> Resolver<'a> {
             let mut sources: Vec<DefId> =
                 (0..scope.globs.len()).filter_map(|index| self.glob_target(module, index).def()).collect();
             sources.retain(|source| {
-                matches!(self.in_module(*source, name, namespace), Outcome::Found(it) if self.reaches(it.visibility, module))
+                matches!(self.in_module(*source, name, namespace), Resolution::Found(it) if self.reaches(it.visibility, module))
             });
             match (declared, &sources[..]) {
                 (Some(_), _) => return sources.is_empty(),
@@ -77,12 +77,12 @@ impl<'a> Resolver<'a> {
     /// What the globs of a scope give, or else what is outside it.
     pub(super) fn glob_or_outer(
         &mut self,
-        globbed: Outcome,
+        globbed: Resolution,
         name: Symbol,
         namespace: Namespace,
-        outside: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
-        let Outcome::Found(inner) = globbed else { return globbed.or_else(|| outside(self)) };
+        outside: impl FnOnce(&mut Self) -> Resolution,
+    ) -> Resolution {
+        let Resolution::Found(inner) = globbed else { return globbed.or_else(|| outside(self)) };
         // Between core's `panic!` and std's it is a lint.
         if namespace == Namespace::Value
             || inner.rival.is_some()
@@ -94,18 +94,18 @@ impl<'a> Resolver<'a> {
         let is_rival = globbed.def().zip(outside(self).def()).is_some_and(|(inner, outer)| {
             inner != outer && (namespace == Namespace::Type || self.info(inner).kind == self.info(outer).kind)
         });
-        Outcome::Found(Binding { rival: is_rival.then_some(Rival::OuterScope), ..inner })
+        Resolution::Found(Binding { rival: is_rival.then_some(Rival::OuterScope), ..inner })
     }
 
     /// An item that a macro declares in `module` does not hide a crate from imports.
     pub(super) fn generated_or_crate(
         &self,
-        declared: Outcome,
+        declared: Resolution,
         module: DefId,
         name: Symbol,
         namespace: Namespace,
-    ) -> Outcome {
-        let (Outcome::Found(binding), Some(def)) = (declared, declared.def()) else { return declared };
+    ) -> Resolution {
+        let (Resolution::Found(binding), Some(def)) = (declared, declared.def()) else { return declared };
         if namespace != Namespace::Type || def.krate != self.krate || !self.looks_for_rivals() {
             return declared;
         }
@@ -114,7 +114,7 @@ impl<'a> Resolver<'a> {
             && info.name == name
             && info.flags.contains(DefFlags::GENERATED)
             && self.extern_crate(name).def().is_some();
-        if is_rival { Outcome::Found(Binding { rival: Some(Rival::OuterScope), ..binding }) } else { declared }
+        if is_rival { Resolution::Found(Binding { rival: Some(Rival::OuterScope), ..binding }) } else { declared }
     }
 
     /// Until a macro has given its import, a glob answers for the name. If both mean one item, the wider visibility counts.
@@ -125,9 +125,9 @@ impl<'a> Resolver<'a> {
         name: Symbol,
         namespace: Namespace,
         import: &ScopeImport,
-        imported: Outcome,
-    ) -> Outcome {
-        let Outcome::Found(binding) = imported else { return imported };
+        imported: Resolution,
+    ) -> Resolution {
+        let Resolution::Found(binding) = imported else { return imported };
         if !import.is_generated
             || !self.looks_for_rivals()
             || binding.visibility == Visibility::Public
@@ -137,10 +137,10 @@ impl<'a> Resolver<'a> {
             return imported;
         }
         match self.through_globs(module, scope, name, namespace, &mut Visited::default()) {
-            Outcome::Found(globbed)
+            Resolution::Found(globbed)
                 if globbed.meaning == binding.meaning && globbed.visibility == Visibility::Public =>
             {
-                Outcome::Found(Binding { visibility: Visibility::Public, ..binding })
+                Resolution::Found(Binding { visibility: Visibility::Public, ..binding })
             }
             _ => imported,
         }

@@ -9,7 +9,7 @@ use crate::Meaning;
 use crate::def::{Namespace, Visibility};
 use crate::doubt::{Cause, Doubt};
 use crate::lookup::shortlist::{GlobIndex, has_many_globs, shortlisted_globs};
-use crate::lookup::{Binding, Outcome, glob_targets};
+use crate::lookup::{Binding, Resolution, glob_targets};
 use crate::map::{Scope, ScopeImport};
 
 impl<'a> Resolver<'a> {
@@ -20,8 +20,8 @@ impl<'a> Resolver<'a> {
         name: Symbol,
         namespace: Namespace,
         visited: &mut Visited,
-    ) -> Outcome {
-        let mut outcome = scope.incomplete.map_or(Outcome::Missing, Outcome::Perhaps);
+    ) -> Resolution {
+        let mut outcome = scope.incomplete.map_or(Resolution::Missing, Resolution::Perhaps);
         let mut first_source = module;
         if scope.globs.is_empty() {
             return outcome;
@@ -34,12 +34,12 @@ impl<'a> Resolver<'a> {
             return *known;
         }
         if self.glob_depth >= IMPORT_DEPTH_LIMIT {
-            return Outcome::Perhaps(Doubt::new(TOO_LONG));
+            return Resolution::Perhaps(Doubt::new(TOO_LONG));
         }
         // Only the module that was asked about has rivals. In any other, a longer search would mark modules as visited
         // that a later glob still needs.
         let is_start = visited.is_empty();
-        visited.insert(module, Outcome::Missing);
+        visited.insert(module, Resolution::Missing);
         self.glob_depth += 1;
         let shortlist = self.shortlist(module, scope, name);
         let all = 0..if shortlist.is_some() { 0 } else { scope.globs.len() };
@@ -47,34 +47,36 @@ impl<'a> Resolver<'a> {
             let glob = &scope.globs[index];
             let mut source = module;
             let next = match self.glob_target(module, index) {
-                Outcome::Found(Binding { meaning: Meaning::Def(target), .. }) => {
+                Resolution::Found(Binding { meaning: Meaning::Def(target), .. }) => {
                     source = target;
                     self.search(target, name, namespace, visited)
                 }
-                Outcome::Perhaps(doubt) | Outcome::Blocked(doubt) => Outcome::Perhaps(doubt),
-                _ => Outcome::Missing,
+                Resolution::Perhaps(doubt) | Resolution::Blocked(doubt) => Resolution::Perhaps(doubt),
+                _ => Resolution::Missing,
             };
             outcome = match (outcome, next) {
-                (_, Outcome::Found(binding)) if !self.reaches(binding.visibility, module) => outcome,
-                (Outcome::Found(first), Outcome::Found(second)) if first.meaning != second.meaning => {
+                (_, Resolution::Found(binding)) if !self.reaches(binding.visibility, module) => outcome,
+                (Resolution::Found(first), Resolution::Found(second)) if first.meaning != second.meaning => {
                     let candidates = [(first_source, first), (source, self.limited(second, glob.visibility))];
-                    Outcome::Found(self.between_globs(candidates, name, namespace))
+                    Resolution::Found(self.between_globs(candidates, name, namespace))
                 }
                 // The same item through two globs is as visible as the more visible of them.
-                (Outcome::Found(first), Outcome::Found(second)) => {
+                (Resolution::Found(first), Resolution::Found(second)) => {
                     let second = self.limited(second, glob.visibility);
                     let is_wider = self.limited(first, second.visibility) == first;
-                    Outcome::Found(if is_wider { Binding { rival: first.rival, ..second } } else { first })
+                    Resolution::Found(if is_wider { Binding { rival: first.rival, ..second } } else { first })
                 }
-                (_, Outcome::Found(binding)) => {
+                (_, Resolution::Found(binding)) => {
                     first_source = source;
-                    let found = Outcome::Found(self.limited(binding, glob.visibility));
+                    let found = Resolution::Found(self.limited(binding, glob.visibility));
                     if binding.rival == Some(Rival::Glob) { found } else { found.settled() }
                 }
-                (_, Outcome::Perhaps(doubt) | Outcome::Blocked(doubt)) => outcome.or_else(|| Outcome::Perhaps(doubt)),
+                (_, Resolution::Perhaps(doubt) | Resolution::Blocked(doubt)) => {
+                    outcome.or_else(|| Resolution::Perhaps(doubt))
+                }
                 _ => outcome,
             };
-            let is_public = matches!(outcome, Outcome::Found(Binding { visibility: Visibility::Public, .. }));
+            let is_public = matches!(outcome, Resolution::Found(Binding { visibility: Visibility::Public, .. }));
             if is_public && !(is_start && self.looks_for_rivals()) {
                 break;
             }
@@ -106,34 +108,34 @@ impl<'a> Resolver<'a> {
     }
 
     /// The module or enum that a glob imports from.
-    pub(in crate::lookup) fn glob_target(&mut self, module: DefId, index: usize) -> Outcome {
+    pub(in crate::lookup) fn glob_target(&mut self, module: DefId, index: usize) -> Resolution {
         let own = self.own_scope(module).filter(|_| !matches!(self.tables, Tables::Finished { finds_globs: false }));
         let Some(glob) = own.and_then(|scope| scope.globs.get(index)) else {
-            return glob_targets(self.db, module).get(index).copied().unwrap_or(Outcome::Missing);
+            return glob_targets(self.db, module).get(index).copied().unwrap_or(Resolution::Missing);
         };
         if let Some(known) = self.globs.get(&(module, index)) {
             return *known;
         }
         if self.following.len() >= IMPORT_DEPTH_LIMIT {
-            return Outcome::Perhaps(Doubt::new(TOO_LONG));
+            return Resolution::Perhaps(Doubt::new(TOO_LONG));
         }
         // A glob cannot lead through itself.
-        self.globs.insert((module, index), Outcome::Missing);
+        self.globs.insert((module, index), Resolution::Missing);
         self.following.push(glob);
         let target =
             match self.path(module, &glob.path, Namespace::Type, true).last().copied().or(self.anchor(&glob.path)) {
-                Some(Outcome::Found(binding)) => Outcome::Found(binding),
-                Some(Outcome::Perhaps(doubt) | Outcome::Blocked(doubt)) => {
-                    Outcome::Perhaps(Doubt { cause: doubt.cause.of_dependents(), ..doubt })
+                Some(Resolution::Found(binding)) => Resolution::Found(binding),
+                Some(Resolution::Perhaps(doubt) | Resolution::Blocked(doubt)) => {
+                    Resolution::Perhaps(Doubt { cause: doubt.cause.of_dependents(), ..doubt })
                 }
-                None => Outcome::public(DefId::root(self.krate)),
-                Some(Outcome::Missing) => {
+                None => Resolution::public(DefId::root(self.krate)),
+                Some(Resolution::Missing) => {
                     let doubt = Doubt::new(&format!("the import `{}::*` is not resolved", glob.path));
-                    Outcome::Perhaps(Doubt { cause: Cause::Unimported, ..doubt })
+                    Resolution::Perhaps(Doubt { cause: Cause::Unimported, ..doubt })
                 }
             };
         self.following.pop();
-        if matches!(target, Outcome::Found(_)) {
+        if matches!(target, Resolution::Found(_)) {
             // Globs that failed while this one was being followed may have needed it.
             self.failed_globs.drain(..).for_each(|failed| _ = self.globs.remove(&failed));
         } else {

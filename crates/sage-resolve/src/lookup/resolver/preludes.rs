@@ -8,43 +8,47 @@ use crate::Meaning;
 use crate::def::{Namespace, Primitive, Visibility};
 use crate::doubt::Doubt;
 use crate::facts::std_crate;
-use crate::lookup::{Binding, Outcome, lacks_prelude};
+use crate::lookup::{Binding, Resolution, lacks_prelude};
 
 impl Resolver<'_> {
     /// Without its prelude a module keeps the primitive types, and std's macros.
-    pub(super) fn around_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    pub(super) fn around_module(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Resolution {
         let may_lose = namespace != Namespace::Macro && Primitive::from_name(name.as_str()).is_none();
         if may_lose && matches!(self.tables, Tables::Finished { .. }) && *lacks_prelude(self.db, module) {
-            return Outcome::Missing;
+            return Resolution::Missing;
         }
         self.in_preludes(name, namespace)
     }
 
-    pub(super) fn in_preludes(&mut self, name: Symbol, namespace: Namespace) -> Outcome {
+    pub(super) fn in_preludes(&mut self, name: Symbol, namespace: Namespace) -> Resolution {
         let first = match namespace {
             Namespace::Type => self.extern_crate(name),
             Namespace::Macro => {
-                self.header().macro_use.iter().rev().fold(Outcome::Missing, |outcome, (krate, listed)| {
+                self.header().macro_use.iter().rev().fold(Resolution::Missing, |outcome, (krate, listed)| {
                     let is_listed = listed.is_empty() || listed.contains(&name);
                     outcome.or_else(|| {
-                        if is_listed { self.exported(DefId::root(*krate), name, namespace) } else { Outcome::Missing }
+                        if is_listed {
+                            self.exported(DefId::root(*krate), name, namespace)
+                        } else {
+                            Resolution::Missing
+                        }
                     })
                 })
             }
-            Namespace::Value => Outcome::Missing,
+            Namespace::Value => Resolution::Missing,
         };
         let primitive = Primitive::from_name(name.as_str()).filter(|_| namespace == Namespace::Type);
         match primitive {
             Some(primitive) => {
-                first.or_else(|| Outcome::Found(Binding::new(Meaning::Primitive(primitive), Visibility::Public)))
+                first.or_else(|| Resolution::Found(Binding::new(Meaning::Primitive(primitive), Visibility::Public)))
             }
             None => first.or_else(|| self.in_std_prelude(name, namespace)),
         }
     }
 
-    fn exported(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Outcome {
+    fn exported(&mut self, module: DefId, name: Symbol, namespace: Namespace) -> Resolution {
         match self.in_module(module, name, namespace) {
-            Outcome::Found(binding) if binding.visibility != Visibility::Public => Outcome::Missing,
+            Resolution::Found(binding) if binding.visibility != Visibility::Public => Resolution::Missing,
             outcome => outcome,
         }
     }
@@ -75,26 +79,29 @@ impl Resolver<'_> {
         found
     }
 
-    pub(super) fn in_std_prelude(&mut self, name: Symbol, namespace: Namespace) -> Outcome {
+    pub(super) fn in_std_prelude(&mut self, name: Symbol, namespace: Namespace) -> Resolution {
         let (library, prelude) = (self.library(), self.prelude());
         if library.is_none() && !self.header().no_core {
-            return Outcome::Perhaps(Doubt::new("the sources of the standard library are missing"));
+            return Resolution::Perhaps(Doubt::new("the sources of the standard library are missing"));
         }
         // Older toolchains keep their macros out of the prelude module, and import them with `#[macro_use]`.
         let root = library.filter(|library| namespace == Namespace::Macro && library.krate != self.krate);
         // A doubt inside std is not passed on: it would make every misspelt name unknown.
         let mut found = [prelude, root].into_iter().flatten().map(|module| self.exported(module, name, namespace));
-        found.find(|found| matches!(found, Outcome::Found(_))).unwrap_or(Outcome::Missing)
+        found.find(|found| matches!(found, Resolution::Found(_))).unwrap_or(Resolution::Missing)
     }
 
-    pub(super) fn extern_crate(&self, name: Symbol) -> Outcome {
+    pub(super) fn extern_crate(&self, name: Symbol) -> Resolution {
         let (krate, header) = (&self.db.graph()[self.krate], self.header());
         let declared = header.extern_crates.iter().find(|(declared, _)| *declared == name).map(|(_, krate)| *krate);
         let given = || krate.dependency(name).filter(|found| found.in_prelude || name == sym::STD && !header.no_std);
         match declared.or_else(|| Some(given()?.krate)) {
-            Some(krate) => Outcome::public(DefId::root(krate)),
-            None if Primitive::from_name(name.as_str()).is_some() || krate.is_std() => Outcome::Missing,
-            None => krate.incomplete.as_deref().map_or(Outcome::Missing, |reason| Outcome::Perhaps(Doubt::new(reason))),
+            Some(krate) => Resolution::public(DefId::root(krate)),
+            None if Primitive::from_name(name.as_str()).is_some() || krate.is_std() => Resolution::Missing,
+            None => krate
+                .incomplete
+                .as_deref()
+                .map_or(Resolution::Missing, |reason| Resolution::Perhaps(Doubt::new(reason))),
         }
     }
 }
