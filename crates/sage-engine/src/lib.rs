@@ -21,7 +21,7 @@ pub mod threads;
 mod warm;
 mod work;
 
-pub use ahead::IndexingAhead;
+pub use ahead::Stage;
 pub use clean::CleanCrates;
 pub use engine::{Engine, Setup, View};
 pub use files::{Generation, Text};

@@ -32,7 +32,7 @@ pub struct Stores {
     pub(crate) store: Store,
     pub(crate) tracker: Arc<Tracker>,
     pub(crate) indexes: Indexes,
-    pub(crate) ahead: Ahead,
+    pub(crate) ahead: Mutex<Ahead>,
     pub(crate) rechecks: Arc<Rechecks>,
     pub(crate) interrupt: Option<Interrupt>,
     /// Whether edits are tried in it. What is worked out from their text is not worth keeping.
@@ -79,7 +79,7 @@ impl Stores {
             this: this.clone(),
             files: Arc::new(Files::new(workspace.host().clone())),
             indexes: Indexes::new(&workspace),
-            ahead: Ahead::new(),
+            ahead: Mutex::default(),
             live: live.map(|id| (*id, OnceLock::new())).collect(),
             workspace: workspace.clone(),
             store: setup.store.clone(),

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::{self, Builder};
+use std::thread::{self, Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
 use sage_resolve::Database;
@@ -54,7 +54,12 @@ pub(crate) fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<
 
 /// For work that nobody waits for, and that may as well not be done.
 pub fn in_background(work: impl FnOnce() + Send + 'static) {
-    _ = builder().spawn(marked(work));
+    start_thread(work);
+}
+
+/// None if the system refuses one.
+pub(crate) fn start_thread(work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+    builder().spawn(marked(work)).ok()
 }
 
 /// Maps `jobs` in order on every core, this thread's included. Each thread has a state of its own, such as a clone of the

@@ -16,7 +16,7 @@ use crate::environment::Environment;
 pub(crate) const TARGET_FILES: [&str; 3] = ["src/lib.rs", "src/main.rs", "build.rs"];
 pub(crate) const TARGET_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];
 
-/// Those of a workspace of some 200 members, which take a few milliseconds.
+/// A workspace of 200 members has so many, and looking at them takes a few milliseconds.
 const PROBES_WORTH_A_THREAD: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,6 +86,8 @@ impl Inputs {
         let rest_holds = || {
             let mut taken = std::iter::from_fn(|| self.0.get(next.fetch_add(1, Ordering::Relaxed)));
             let changed = taken.find(|(probe, state)| probe.state(environment) != *state);
+            // Once one has changed, the other thread need not go on.
+            next.store(self.0.len(), Ordering::Relaxed);
             changed.inspect(|(probe, _)| tracing::debug!("changed: {probe:?}")).is_none()
         };
         if self.0.len() < PROBES_WORTH_A_THREAD {

@@ -19,10 +19,12 @@ mod walk;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use sage_engine::Stage;
 use sage_ir::graph::Crate;
+use sage_workspace::BuildFault;
 
 use self::builds::add_build_faults;
-use self::clean::{Bodies, Checked, PathHash, check_unless_clean};
+use self::clean::{Bodies, Covered, FileKey, check_unless_clean};
 pub use self::coverage::RestReport;
 use self::crates::results_of_plans;
 pub(crate) use self::crates::{check_crates, check_files, plans};
@@ -77,8 +79,8 @@ impl Report {
         clean: &[Bodies],
     ) -> Report {
         // A file in several crates counts once.
-        let mut counts = FxHashMap::<PathHash, (u32, u32)>::default();
-        let opened = results.iter().map(|((_, path), it)| (PathHash::of(path), (it.bodies, it.unchecked_bodies)));
+        let mut counts = FxHashMap::<FileKey, (u32, u32)>::default();
+        let opened = results.iter().map(|((_, path), it)| (FileKey::of(path), (it.bodies, it.unchecked_bodies)));
         for (file, count) in opened.chain(clean.iter().map(|bodies| (bodies.file, (bodies.count, 0)))) {
             let most = counts.entry(file).or_default();
             *most = count.max(*most);
@@ -98,16 +100,13 @@ impl Report {
 fn check_selection(context: Context<'_>, files: &[PathBuf]) -> Result<Report, Error> {
     let plans = plans(context, files).map_err(|miss| Error(miss.reason))?;
     let crates: Vec<&Crate> = plans.iter().map(|(krate, _)| *krate).collect();
-    let _ahead = files.is_empty().then(|| context.stores.allow_indexing_ahead());
-    if files.is_empty() && !context.workspace.is_prepared(context.workspace.checked_crates()) {
-        context.stores.start_on_std();
-    }
-    // First, so that one run of cargo builds all that the check will ask for.
-    let faults =
-        if files.is_empty() { context.workspace.build_faults() } else { context.workspace.script_faults(&crates) };
-    let Checked { results, clean } = match files {
-        [] => check_unless_clean(context, plans)?,
-        _ => Checked { results: results_of_plans(context, &plans)?, clean: Vec::new() },
+    // The builds come first, so that one run of cargo builds all that the check will ask for.
+    let (faults, Covered { results, clean }) = if files.is_empty() {
+        let faults = context.stores.indexing_ahead(Stage::DuringBuilds, || build_all(context));
+        (faults, context.stores.indexing_ahead(Stage::AfterBuilds, || check_unless_clean(context, plans))?)
+    } else {
+        let faults = context.workspace.script_faults(&crates);
+        (faults, Covered { results: results_of_plans(context, &plans)?, clean: Vec::new() })
     };
     let mut placed = placed(context, &results);
     add_build_faults(context, &faults, &mut placed);
@@ -120,4 +119,11 @@ fn check_selection(context: Context<'_>, files: &[PathBuf]) -> Result<Report, Er
     let foreign = files.iter().filter(|file| !is_planned(file));
     gaps.extend(foreign.map(|file| format!("{} is a file of a published crate or of std", file.display())));
     Ok(Report::of(placed, &results, &clean))
+}
+
+fn build_all(context: Context<'_>) -> Vec<BuildFault> {
+    if !context.workspace.is_prepared(context.workspace.checked_crates()) {
+        context.stores.start_on_std();
+    }
+    context.workspace.build_faults()
 }

@@ -6,6 +6,7 @@
 
 mod table;
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -34,15 +35,16 @@ pub struct CleanCrates<'a> {
 }
 
 impl<'a> CleanCrates<'a> {
-    /// None for so few crates that each is as soon opened, and where nothing may be stored.
+    /// None if the crates are too few to gain from a table, and where nothing may be stored.
     pub fn load(stores: &'a Stores, db: &Database, crates: &[CrateId]) -> Option<CleanCrates<'a>> {
         if crates.len() < CRATES_WORTH_A_TABLE || stores.is_twin || db.has_assumption() {
             return None;
         }
         let key = stores.store.hasher("clean crates").with(&(stores.workspace.root().as_os_str(), crates)).finish();
-        // The table has paths and hashes of variables, so it lies outside `index/`. An empty mark there ties it to the
-        // results that it stands for.
-        let table: Table = stores.store.blob(key).and_then(|()| private(stores).blob(key)).unwrap_or_default();
+        // The table has paths and hashes of variables, so it lies outside `index/`. A random number in both places ties
+        // it to the `index/` whose results it stands for.
+        let stored = |tie: u64| private(stores).blob::<(u64, Table)>(key).filter(|(own, _)| *own == tie);
+        let (_, table) = stores.store.blob(key).and_then(stored).unwrap_or_default();
         let entry_holds = table.entries.keys().map(|krate| (*krate, OnceLock::new())).collect();
         let premise_holds = vec![OnceLock::new(); table.premises.len()];
         Some(CleanCrates { stores, key, table, entry_holds, premise_holds })
@@ -53,17 +55,20 @@ impl<'a> CleanCrates<'a> {
         if self.is_clean(db, krate) { from_bytes(&self.table.entries[&krate].value) } else { None }
     }
 
-    /// `opened` are the crates that were checked and found clean, whose results have been kept. `value_of` must read a
+    /// `newly_clean` are the crates that were opened and found clean, whose results have been kept. `value_of` must read a
     /// crate's stored results, and give none if one is missing.
-    pub fn keep<T: Serialize>(self, db: &Database, opened: &[CrateId], value_of: impl Fn(CrateId) -> Option<T>) {
+    pub fn keep<T: Serialize>(self, db: &Database, newly_clean: &[CrateId], value_of: impl Fn(CrateId) -> Option<T>) {
         let stores = self.stores;
-        if opened.len() < CRATES_WORTH_A_TABLE || stores.files.has_overlays() {
+        if newly_clean.len() < CRATES_WORTH_A_TABLE || stores.files.has_overlays() {
             return;
         }
         let mut writer = TableWriter::default();
-        for &krate in opened {
-            if let Some((live, value)) = stores.live(db, krate).zip(value_of(krate)) {
-                add_entry(&mut writer, live, to_bytes(&value));
+        for &krate in newly_clean {
+            if let Some(live) = stores.live(db, krate)
+                && let Some(value) = value_of(krate)
+                && let Some(entry) = entry_of(&mut writer, live, to_bytes(&value))
+            {
+                writer.add(krate, entry);
             }
         }
         if writer.entry_count() < CRATES_WORTH_A_TABLE || !stores.are_healthy() {
@@ -71,8 +76,9 @@ impl<'a> CleanCrates<'a> {
         }
         let still_holds = |krate: &CrateId| self.entry_holds[krate].get() == Some(&true);
         writer.carry_over(self.table, still_holds);
-        private(stores).put_blob(self.key, &writer.finish());
-        stores.store.put_blob(self.key, &());
+        let tie: u64 = RandomState::new().hash_one(());
+        private(stores).put_blob(self.key, &(tie, writer.finish()));
+        stores.store.put_blob(self.key, &tie);
     }
 
     fn is_clean(&self, db: &Database, krate: CrateId) -> bool {
@@ -98,15 +104,15 @@ impl<'a> CleanCrates<'a> {
     }
 }
 
-/// Adds none if the crate rests on something that no other process can find again.
-fn add_entry(writer: &mut TableWriter, live: LiveCrate<'_>, value: Vec<u8>) -> Option<()> {
+/// None if the crate rests on something that no other process can find again.
+fn entry_of(writer: &mut TableWriter, live: LiveCrate<'_>, value: Vec<u8>) -> Option<Entry> {
     // Other crates may come to read its impls, even if its own check has not.
     live.impl_summary()?;
     let mut subjects = live.summary_inputs()?;
     for purpose in [Purpose::Impls, Purpose::Check] {
         subjects.extend(live.graph_inputs(purpose)?);
     }
-    // These follow from the rest.
+    // The crate's own summary and impls cannot change while the other subjects stay the same.
     subjects.retain(|(subject, _)| subject.summarised_crate() != Some(live.krate.id));
     if subjects.iter().any(|(subject, _)| subject.is_unrepeatable()) {
         return None;
@@ -115,8 +121,7 @@ fn add_entry(writer: &mut TableWriter, live: LiveCrate<'_>, value: Vec<u8>) -> O
     subjects.sort_by_key(|(subject, _)| !matches!(subject, Subject::File(_)));
     let provenance = live.results().provenance()?;
     let premises = writer.ids_of(subjects.into_iter().map(|(subject, state)| Premise::of(live, subject, state)));
-    writer.add(live.krate.id, Entry { key: key_of(live), provenance, premises, value });
-    Some(())
+    Some(Entry { key: key_of(live), provenance, premises, value })
 }
 
 fn key_of(live: LiveCrate<'_>) -> Key {

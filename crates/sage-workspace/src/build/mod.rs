@@ -136,7 +136,7 @@ impl Builds {
     pub fn departures(&self, jobs: impl Fn() -> BTreeSet<usize>) -> BTreeSet<Key> {
         // The first look at the baselines fixes them for this process, and a crate that needs no build may be opened
         // before any script has run.
-        if self.records.is_empty() || self.departed.get().is_none() && jobs().is_empty() {
+        if self.records.is_empty() || (self.departed.get().is_none() && jobs().is_empty()) {
             return BTreeSet::new();
         }
         let standing = |job: usize| self.baselines.standing(job, self.job(job), &self.environment);

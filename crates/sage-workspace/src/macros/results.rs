@@ -43,10 +43,15 @@ struct Receipt {
     values: Key,
 }
 
-/// What a crate's results rest on beside its inputs, for one who stores something that stands for them. None for
-/// results that rest on sources alone.
+/// What the macros of a crate's published dependencies have read. A table that stands for the crate's results needs it too.
 #[derive(Serialize, Deserialize)]
-pub struct Provenance(Option<Vec<Evidence>>);
+pub struct Provenance(Basis);
+
+#[derive(Serialize, Deserialize)]
+enum Basis {
+    SourcesAlone,
+    Private(Vec<Evidence>),
+}
 
 /// Where a result is to be stored.
 enum Place {
@@ -124,18 +129,21 @@ impl<'a> Results<'a> {
                 return None;
             }
             if !ledger.private.contains(&self.krate) {
-                return Some(Provenance(None));
+                return Some(Provenance(Basis::SourcesAlone));
             }
             ledger.accounts.keys().copied().collect()
         };
         let seen = self.with_dependencies();
         let evidence = callers.into_iter().filter(|caller| seen.contains(caller)).map(|caller| self.evidence(caller));
-        Some(Provenance(Some(evidence.collect::<Option<_>>()?)))
+        Some(Provenance(Basis::Private(evidence.collect::<Option<_>>()?)))
     }
 
     /// Whether it holds. If so, all that is stored from then on has it too.
     pub fn adopt(&self, provenance: &Provenance) -> bool {
-        provenance.0.as_ref().is_none_or(|evidence| self.adopt_evidence(evidence))
+        match &provenance.0 {
+            Basis::SourcesAlone => true,
+            Basis::Private(evidence) => self.adopt_evidence(evidence),
+        }
     }
 
     fn pointer(&self, key: Key) -> Option<Pointer> {
@@ -225,8 +233,10 @@ impl<'a> Results<'a> {
 
     fn place(&self, key: Key) -> Place {
         match self.provenance() {
-            Some(Provenance(None)) => Place::Shared,
-            Some(Provenance(Some(evidence))) => Place::Private(Pointer { value: hash(&(key, &evidence)), evidence }),
+            Some(Provenance(Basis::SourcesAlone)) => Place::Shared,
+            Some(Provenance(Basis::Private(evidence))) => {
+                Place::Private(Pointer { value: hash(&(key, &evidence)), evidence })
+            }
             None => Place::Nowhere,
         }
     }

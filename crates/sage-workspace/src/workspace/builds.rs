@@ -27,6 +27,11 @@ impl Workspace {
         !self.jobs(&[krate]).is_empty()
     }
 
+    /// Whether all that it needs has been built, and without a failure. It builds nothing.
+    pub fn has_sound_builds(&self, krate: CrateId) -> bool {
+        self.jobs(&[krate]).into_iter().all(|job| self.host.builds.peek(job).is_some_and(|it| it.product.is_ok()))
+    }
+
     /// After [`Workspace::prepare`], the builds that were not even tried, each in words.
     pub fn missing_builds(&self, crates: &[CrateId]) -> Vec<String> {
         let builds = &self.host.builds;

@@ -161,7 +161,7 @@ fn stale_name(db: &dyn Db, def: DefId, &Rule { name, span, .. }: &Rule) -> Optio
         return None;
     }
     let unknown = Finding::new(LintNames::Unknown { name }, span);
-    // It is no slip of the keyboard, and each `matches!` has one.
+    // The name is not misspelt. Looking for a similar one would slow every call of `matches!`, which allows such a lint.
     if is_in(UNSTABLE) {
         return Some(unknown);
     }
