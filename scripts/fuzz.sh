@@ -9,11 +9,11 @@ seed() {
     case $1 in
     check)
         # Each line is an error code and a program, in which «wrong~right» marks two versions.
-        cat crates/sage-analysis/tests/analysis/errors.txt crates/sage-analysis/tests/analysis/errors/*.txt |
+        cat crates/sage-analysis/tests/analysis/errors/*.txt |
             sed -E 's/^[^ ]+ //; s/«[^~]*~([^»]*)»/\1/g; s/⏎/ /g; s/$/%% /' | split -l 1 -a 4 - "$2/seed-"
         ;;
     lowering)
-        cat examples/shop/src/*.rs crates/sage-analysis/tests/analysis/errors.txt crates/sage-check/src/*.rs |
+        cat examples/shop/src/*.rs crates/sage-analysis/tests/analysis/errors/*.txt crates/sage-check/src/*.rs |
             split -l 6 -a 4 - "$2/seed-"
         ;;
     macros) split -l 1 fuzz/seeds/macros.txt "$2/seed-" ;;
