@@ -21,10 +21,10 @@ use crate::{Error, Interrupt};
 const ATTEMPTS: usize = 4;
 
 /// salsa frees no key that a caller outside its queries has used, so it keeps what it has worked out about names that are
-/// long gone. Once edits have added so many keys, some 20 MB, a server starts afresh from the cache. That costs one answer
-/// the time of a first one. An edit that brings no new name adds none.
-// Gap in offset_reuse: after edits have brought thousands of new names, a server works out again what it is asked.
-const MOST_KEYS_FROM_EDITS: usize = 20_000;
+/// long gone. Once edits have added so many values of queries, a server starts afresh from the cache. That costs one answer
+/// the time of a first one. It takes a thousand edits or more, and one that brings no new name adds no value.
+// Gap in offset_reuse: after a thousand edits or more that bring new names, a server works out again what it is asked.
+const MOST_VALUES_FROM_EDITS: usize = 20_000;
 
 /// What an engine is opened with.
 #[derive(Clone)]
@@ -127,7 +127,8 @@ impl Engine {
         self.load_failure = None;
         let is_stored = |path: &PathBuf| self.setup.store.holds(path) || workspace.host().holds_private_result(path);
         let (stored, sources): (Vec<_>, Vec<_>) = state.changed_files().into_iter().partition(is_stored);
-        if state.keys_from_edits > MOST_KEYS_FROM_EDITS || !stored.is_empty() && !state.stores.are_intact() {
+        let has_grown = state.database.values_from_edits() > MOST_VALUES_FROM_EDITS;
+        if has_grown || !stored.is_empty() && !state.stores.are_intact() {
             return self.restart(&mut self.state.lock(), workspace);
         }
         sources.iter().filter(|path| !self.overlays.contains_key(*path)).for_each(|path| state.update(path));

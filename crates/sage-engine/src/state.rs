@@ -10,9 +10,6 @@ use sage_workspace::Watcher;
 use crate::files::Text;
 use crate::stores::Stores;
 
-/// More come from questions about code that had not been looked at, and those keys stay in use.
-const MOST_KEYS_FROM_ONE_EDIT: usize = 256;
-
 /// What is thrown away together when the crate graph changes or a stored file turns out to be damaged.
 pub(crate) struct State {
     pub stores: Arc<Stores>,
@@ -21,10 +18,6 @@ pub(crate) struct State {
     watcher: Option<Watcher>,
     /// Those in which a cfg has been made to hold, the latest first. They last until the next edit.
     pub assumed: Vec<Database>,
-    /// Roughly how many keys the database has gained through edits.
-    pub keys_from_edits: usize,
-    /// How many it had at the last edit.
-    keys: usize,
 }
 
 impl State {
@@ -33,7 +26,7 @@ impl State {
         if stores.rechecks.is_on() {
             database.record_executions();
         }
-        State { stores, database, watcher: None, assumed: Vec::new(), keys_from_edits: 0, keys: 0 }
+        State { stores, database, watcher: None, assumed: Vec::new() }
     }
 
     /// Of the files that answers so far rest on, those that may have been written since the last call.
@@ -61,8 +54,7 @@ impl State {
     pub fn update(&mut self, path: &Path) {
         let Some(text) = self.stores.files.update(path) else { return };
         self.assumed.clear();
-        let before = std::mem::replace(&mut self.keys, self.database.key_count());
-        self.keys_from_edits += (self.keys - before).min(MOST_KEYS_FROM_ONE_EDIT);
+        self.database.note_edit();
         self.database.set_file(path, text);
         self.database.reopen();
     }

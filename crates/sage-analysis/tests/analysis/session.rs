@@ -190,9 +190,10 @@ fn inferences_of_an_untouched_body(texts: impl Iterator<Item = String>) -> usize
 }
 
 #[test]
-fn a_session_starts_afresh_only_after_thousands_of_new_names() {
+fn a_session_starts_afresh_only_after_a_thousand_edits_with_new_names() {
     let statements = (0..1200).map(|edit| format!("/// Edit {edit}.\npub fn same() -> u32 {{ {edit} }}"));
     assert_eq!(inferences_of_an_untouched_body(statements), 0);
-    let names = (0..100).map(|edit| (0..300).map(|item| format!("pub struct New{edit}x{item};")).collect());
-    assert_eq!(inferences_of_an_untouched_body(names), 1);
+    // Each adds one key, but leaves a whole body behind.
+    let functions = (0..1500).map(|edit| format!("pub fn new_{edit}() -> u32 {{ let one = [1]; one[0] }}"));
+    assert_eq!(inferences_of_an_untouched_body(functions), 1);
 }

@@ -1,6 +1,6 @@
 //! Which queries ran, for tests and statistics.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -9,8 +9,6 @@ use super::Database;
 #[derive(Default)]
 pub(super) struct Log {
     is_on: AtomicBool,
-    /// The highest number of a key that a query has run for.
-    last_key: AtomicU32,
     executions: Mutex<Vec<Execution>>,
 }
 
@@ -57,9 +55,6 @@ impl Log {
     }
 
     pub fn note(&self, execution: Execution) {
-        if execution.key.index() > self.last_key.load(Ordering::Relaxed) {
-            self.last_key.fetch_max(execution.key.index(), Ordering::Relaxed);
-        }
         if self.is_on() {
             self.executions.lock().push(execution);
         }
@@ -70,11 +65,6 @@ impl Database {
     /// From now on, notes each query that runs.
     pub fn record_executions(&self) {
         self.shared.log.is_on.store(true, Ordering::Relaxed);
-    }
-
-    /// Roughly how many keys it holds, since salsa numbers them all in one sequence.
-    pub fn key_count(&self) -> usize {
-        self.shared.log.last_key.load(Ordering::Relaxed) as usize
     }
 
     pub fn execution_count(&self) -> usize {

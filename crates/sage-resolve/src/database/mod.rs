@@ -2,6 +2,7 @@
 
 mod executions;
 mod files;
+mod growth;
 pub(crate) mod keys;
 
 use std::ffi::{OsStr, OsString};
@@ -21,6 +22,7 @@ use salsa::{Durability, Setter};
 
 pub use self::executions::Execution;
 use self::executions::Log;
+use self::growth::Growth;
 use self::keys::DatabaseId;
 use crate::homes::Homes;
 use crate::summary::{ImplSummary, Summary};
@@ -108,6 +110,7 @@ struct Shared {
     files: DashMap<PathBuf, SourceFile, FxBuildHasher>,
     opening: OnceLock<Opening>,
     log: Log,
+    growth: Growth,
 }
 
 /// What a database is made from.
@@ -176,8 +179,8 @@ impl Database {
 
     fn with(basis: Basis) -> Database {
         let indexes = basis.graph.crates.keys().map(|id| (*id, Default::default())).collect();
-        let (files, opening, log) = Default::default();
-        let shared = Arc::new(Shared { basis, indexes, files, opening, log });
+        let (files, opening, log, growth) = Default::default();
+        let shared = Arc::new(Shared { basis, indexes, files, opening, log, growth });
         let database = Database { storage: salsa::Storage::default(), id: DatabaseId::next(), shared };
         database.opening();
         database
@@ -275,6 +278,7 @@ impl sage_ir::Db for Database {
     }
 
     fn note_execution(&self, query: &'static str, key: salsa::Id) {
+        self.shared.growth.note(query, key);
         self.shared.log.note(Execution { query, key });
     }
 }
