@@ -68,8 +68,8 @@ measure() {
     # A new name, so that no stored result is used.
     file=$1_$2_$RANDOM.rs
     source_of "$1" "$2" >"$file"
-    command time -o figures -f '%U %S %M' "$SAGE" check "$file" 2>summary
-    awk -v kind="$1" -v size="$2" -v summary="$(cat summary)" \
+    command time -o figures -f '%U %S %M' "$SAGE" check "$file" >/dev/null 2>summary
+    awk -v kind="$1" -v size="$2" -v summary="$(tail -n 1 summary)" \
         '{ printf "%-9s %7d %7.2f s %6d MB  %s\n", kind, size, $1 + $2, $3 / 1024, summary }' figures
 }
 
@@ -83,7 +83,7 @@ borrows 100 1000 10000
 awaits 100 1000 10000
 match 400 4000
 chain 50 500 5000
-array 2000 20000 200000
+array 1000 10000 100000
 module 200 2000 20000
 inherent 2000 20000
 from 1000 10000

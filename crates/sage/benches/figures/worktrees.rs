@@ -14,6 +14,8 @@ const SERVERS: usize = 8;
 pub fn run(bench: &Bench) -> Result<()> {
     let (first, call) = (TOKIO.checkout(bench, TOKIO.name)?, TOKIO.call());
     let start = |root: &_| Client::start(bench.sage(root, &["lsp"]), &Value::Null);
+    // Each server checks every target after an edit. Some of tokio's tests have errors, so the status is of no use.
+    bench.sage(&first, &["check", "--all-targets"]).output()?;
     serve(&mut start(&first)?, &call)?;
     let warm = median(1, 7, || start(&first)?.first_answer(&call))?;
 
