@@ -9,6 +9,7 @@ use sage_syntax::{Symbol, sym};
 use serde::Serialize;
 
 use super::shortlist::{has_many_globs, shortlisted_globs};
+use super::traits::{renamed_in_group, scope_traits};
 use super::visibility::narrower;
 use super::{Binding, Resolution, Resolver, glob_targets, is_visible, module_entries, name_in, traits_declared_in};
 use crate::collect::{imported_name, scope_import};
@@ -73,6 +74,7 @@ fact! {
     /// Those that put a trait in scope in a module or a block.
     pub fn imports_of_trait(db, start: DefId, trait_: DefId) -> Vec<ImportKey> {
         let mut route = Route::new(db, def_info(db, trait_).name, trait_);
+        route.pass_over_groups(start);
         scopes_outwards(db, start).any(|scope| {
             let is_named = route.within(scope);
             route.under_other_names(scope, scope, !is_named) || is_named
@@ -118,6 +120,8 @@ struct Route<'db> {
     namespaces: &'static [Namespace],
     /// The modules whose globs have been followed for the name, and for other names of a trait.
     visited: [FxHashSet<DefId>; 2],
+    /// The modules that are known to give the trait under no other name.
+    passed_over: FxHashSet<DefId>,
     keys: Vec<ImportKey>,
 }
 
@@ -131,7 +135,15 @@ impl<'db> Route<'db> {
             }
             _ => &[Namespace::Type],
         };
-        Route { db, name, def, namespaces, visited: Default::default(), keys: Vec::new() }
+        Route {
+            db,
+            name,
+            def,
+            namespaces,
+            visited: Default::default(),
+            passed_over: Default::default(),
+            keys: Vec::new(),
+        }
     }
 
     fn binding_in(&self, module: DefId) -> Option<Binding> {
@@ -201,6 +213,14 @@ impl<'db> Route<'db> {
         }
     }
 
+    /// Thousands of scopes may share a group of traits. Its globs are followed only if a group has the trait under another name.
+    fn pass_over_groups(&mut self, start: DefId) {
+        let groups = scope_traits(self.db, start).groups.iter().map(|(group, _)| group);
+        if !groups.clone().any(|group| renamed_in_group(self.db, group.module, group.viewer).contains(&self.def)) {
+            self.passed_over.extend(groups.map(|group| group.module));
+        }
+    }
+
     /// Returns whether the module gives `importer` the trait as `_`, or renamed.
     fn under_other_names(&mut self, module: DefId, importer: DefId, follows_globs: bool) -> bool {
         let (db, names, mut is_found) = (self.db, scope(self.db, module), false);
@@ -221,8 +241,9 @@ impl<'db> Route<'db> {
             return is_found;
         }
         for (glob, target) in names.globs.iter().zip(glob_targets(db, module)) {
+            let target = target.def().filter(|target| !self.passed_over.contains(target));
             if is_visible(db, glob.visibility, importer)
-                && target.def().is_some_and(|target| self.under_other_names(target, importer, true))
+                && target.is_some_and(|target| self.under_other_names(target, importer, true))
             {
                 is_found = true;
                 if is_own {

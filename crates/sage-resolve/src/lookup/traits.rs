@@ -142,6 +142,15 @@ fact! {
     }
 }
 
+fact! {
+    about("the renamed traits that globs bring from {}", module);
+    /// Those of a group that come as `_`, or under a name that is not their own.
+    pub(super) fn renamed_in_group(db, module: DefId, viewer: DefId) -> Vec<DefId> {
+        let named = group_traits(db, module, viewer).traits.list.iter();
+        named.filter(|(name, def)| *name != def_info(db, *def).name).map(|(_, def)| *def).collect()
+    }
+}
+
 fn is_large(db: &dyn Db, module: DefId) -> bool {
     has_many_globs(module, scope(db, module)) || traits_declared_in(db, module).list.len() >= MANY_TRAITS
 }

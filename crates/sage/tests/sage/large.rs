@@ -76,6 +76,19 @@ fn a_trait_at_the_end_of_a_chain_of_globs() {
 }
 
 #[test]
+fn a_trait_that_many_globs_bring_without_its_name_makes_them_used() {
+    let modules = numbered(40, "pub use m@::*; mod m@ { pub struct S@; }");
+    let fixture = Fixture::new(&format!(
+        "pub mod all {{ {modules} pub use writing::*; mod writing {{ pub use std::fmt::Write as _; }} }}
+        pub mod user {{ use crate::all::*; pub fn f(text: &mut String) {{ _ = text.write_char('a') }} }}
+        pub mod other {{ use crate::all::*; pub fn f(text: &String) -> String {{ text.clone() }} }}"
+    ));
+    let output = finish(sage(&fixture.root, &["check", "--message-format=short"]), "").stdout;
+    let unused = output.lines().filter(|line| line.contains("unused import"));
+    assert_eq!(unused.map(|line| line.split(':').nth(1)).collect::<Vec<_>>(), [Some("3")], "{output}");
+}
+
+#[test]
 fn a_wide_record() {
     let (fields, values, names) = (numbered(100, "a@: bool,"), numbered(99, "a@: true,"), numbered(99, "a@,"));
     let output = check(&format!(
