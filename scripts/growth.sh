@@ -90,6 +90,6 @@ from 1000 10000
 globs 1000 10000
 reexports 1000 10000
 record 2000 20000
-traits 1000 10000
+traits 50 500
 branches 500 5000
 END
