@@ -125,16 +125,19 @@ fn is_built_in(name: &str) -> bool {
 }
 
 /// How many tokens the attribute or doc comment that starts the slice has, and whether it is an inner one.
+///
+/// None if the slice ends inside it, as a node does that the parser has closed after a syntax error.
 pub fn attribute_len(tokens: &[Token]) -> Option<(usize, bool)> {
     let is_bracket = |token: &Token| token.kind == TokenKind::Open(Delimiter::Bracket);
-    match tokens {
-        [Token { kind: TokenKind::Doc { inner }, .. }, ..] => Some((1, *inner)),
-        [pound, group, ..] if pound.is_punct(b'#') && is_bracket(group) => Some((1 + group.tree_len(), false)),
+    let (length, is_inner) = match tokens {
+        [Token { kind: TokenKind::Doc { inner }, .. }, ..] => (1, *inner),
+        [pound, group, ..] if pound.is_punct(b'#') && is_bracket(group) => (1 + group.tree_len(), false),
         [pound, bang, group, ..] if pound.is_punct(b'#') && bang.is_punct(b'!') && is_bracket(group) => {
-            Some((2 + group.tree_len(), true))
+            (2 + group.tree_len(), true)
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    (length <= tokens.len()).then_some((length, is_inner))
 }
 
 /// Splits off the inner, or the outer, attributes and doc comments that start the slice.

@@ -70,6 +70,11 @@ fn broken_code_in_which_the_parser_recurses_as_it_recovers() {
 }
 
 #[test]
+fn a_broken_attribute_in_which_the_parser_ends_a_statement() {
+    assert_refused("fn f() { #[a = &?b c; d] e; }", "error: expected");
+}
+
+#[test]
 fn broken_types_that_lead_from_one_return_type_to_the_next() {
     assert_refused(&format!("type T = {}();", "()::a::()->".repeat(700_000)), "not checked");
 }
